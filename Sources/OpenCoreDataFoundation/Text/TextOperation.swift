@@ -1,0 +1,4 @@
+/// A test of one text against a pattern.
+package enum TextOperation: Int, CaseIterable, Sendable {
+    case beginsWith, endsWith, contains, like, matches
+}

@@ -1,0 +1,44 @@
+import OpenCoreDataFoundation
+
+/// A checked model with every name resolved to an index, so that per-row code never looks one up.
+package final class Schema: Sendable {
+    package let definition: ModelDefinition
+    /// In Apple's numbering order: roots by name ignoring case, each followed by its descendants, depth first.
+    package let entities: [Entity]
+    /// Every declared property, at its `id`.
+    package let properties: [Property]
+    private let entitiesByName: [String: Entity]
+
+    /// - Throws: An error naming the entity and property that make the model unusable.
+    package init(_ definition: ModelDefinition) throws {
+        var builder = SchemaBuilder(definition)
+        (entities, properties) = try builder.build()
+        self.definition = definition
+        entitiesByName = Dictionary(uniqueKeysWithValues: entities.map { ($0.name, $0) })
+    }
+
+    package func entity(named name: String) -> Entity? { entitiesByName[name] }
+
+    /// - Throws: An error that names the nearest entity.
+    package func requireEntity(named name: String) throws -> Entity {
+        if let entity = entitiesByName[name] { return entity }
+        let hint = Suggestion.sentence(for: name, among: entitiesByName.keys)
+        throw ErrorCode.general.error("The model has no entity named \"\(name)\".\(hint)")
+    }
+
+    package func root(of entity: Entity) -> Entity { entities[entity.root] }
+
+    package func owner(of property: Property) -> Entity { entities[property.owner] }
+
+    package func destination(of relationship: Property) -> Entity { entities[relationship.destination] }
+
+    package func inverse(of relationship: Property) -> Property? { relationship.inverse.map { properties[$0] } }
+
+    /// The inverse as a store sees it: a transient one does not count.
+    package func storedInverse(of relationship: Property) -> Property? {
+        inverse(of: relationship).flatMap { $0.isStored ? $0 : nil }
+    }
+
+    /// `Entity.property`, for messages.
+    package func qualifiedName(of property: Property) -> String { "\(owner(of: property).name).\(property.name)" }
+}

@@ -1,0 +1,133 @@
+import Foundation
+import OpenCoreDataFoundation
+
+/// Checks a definition and resolves its names.
+struct SchemaBuilder {
+    /// An entity's place in the hierarchy.
+    private struct Node {
+        let definition: EntityDefinition
+        let parent: Int?
+        let root: Int
+        /// The `id` of the first property that it declares.
+        let firstProperty: Int
+        var end: Int
+    }
+
+    private let model: ModelDefinition
+    private var nodes: [Node] = []
+    private var indexes: [String: Int] = [:]
+
+    init(_ model: ModelDefinition) { self.model = model }
+
+    mutating func build() throws -> ([Entity], [Property]) {
+        try numberEntities()
+        var entities: [Entity] = []
+        var declared: [Property] = []
+        for (index, node) in nodes.enumerated() {
+            var properties = node.parent.map { entities[$0].properties } ?? []
+            var names = Set(properties.map(\.name))
+            var slotCount = properties.count(where: \.hasCell)
+            for definition in node.definition.properties {
+                guard !definition.name.isEmpty else { throw failure("\(node.definition.name) has an unnamed property") }
+                let subject = "\(node.definition.name).\(definition.name)"
+                guard names.insert(definition.name).inserted else { throw failure("\(subject) is declared twice") }
+                let (destination, inverse) = try resolve(definition, subject: subject)
+                let property = Property(
+                    definition: definition, id: declared.count, owner: index, index: properties.count,
+                    nextSlot: slotCount, destination: destination, inverse: inverse)
+                if property.hasCell { slotCount += 1 }
+                properties.append(property)
+                declared.append(property)
+            }
+            entities.append(
+                Entity(
+                    definition: node.definition, parent: node.parent, root: node.root, subtree: index..<node.end,
+                    properties: properties, uniquenessConstraints: try constraints(of: node.definition, in: properties))
+            )
+        }
+        return (entities, declared)
+    }
+
+    private mutating func numberEntities() throws {
+        guard model.entities.count <= ObjectKey.entityLimit else {
+            throw failure("it has more than \(ObjectKey.entityLimit) entities")
+        }
+        guard !model.entities.contains(where: \.name.isEmpty) else { throw failure("an entity has no name") }
+        // Reversed, because the stack below takes from the end.
+        let sorted = model.entities.sorted { ($0.name.lowercased(), $0.name) > ($1.name.lowercased(), $1.name) }
+        let children = Dictionary(grouping: sorted, by: \.parent)
+        var stack: [(EntityDefinition, Int?)] = (children[nil] ?? []).map { ($0, nil) }
+        var propertyCount = 0
+        while let (definition, parent) = stack.popLast() {
+            let index = nodes.count
+            guard indexes.updateValue(index, forKey: definition.name) == nil else {
+                throw failure("two entities are named \(definition.name)")
+            }
+            let root = parent.map { nodes[$0].root } ?? index
+            nodes.append(
+                Node(definition: definition, parent: parent, root: root, firstProperty: propertyCount, end: index + 1))
+            propertyCount += definition.properties.count
+            stack += (children[definition.name] ?? []).map { ($0, index) }
+        }
+        if nodes.count < sorted.count,
+            let stray = sorted.last(where: { $0.parent.map { indexes[$0] == nil } ?? false }), let parent = stray.parent
+        {
+            let cause = sorted.contains { $0.name == parent } ? "does not descend from a root entity" : "does not exist"
+            throw failure("\(parent), the parent of \(stray.name), \(cause)")
+        }
+        for node in nodes.reversed() {
+            guard let parent = node.parent, let index = indexes[node.definition.name] else { continue }
+            nodes[parent].end = max(nodes[parent].end, nodes[index].end)
+        }
+    }
+
+    private func resolve(_ property: PropertyDefinition, subject: String) throws -> (destination: Int, inverse: Int?) {
+        switch property.kind {
+        case .attribute(let attribute):
+            if !property.isTransient, attribute.type == .undefined || attribute.type == .objectID {
+                throw failure("\(subject) has no storable type; give it one, or make it transient")
+            }
+            return (-1, nil)
+        case .fetched:
+            return (-1, nil)
+        case .relationship(let relationship):
+            guard let name = relationship.destination else { throw failure("\(subject) has no destination entity") }
+            guard let destination = indexes[name] else {
+                let hint = Suggestion.sentence(for: name, among: indexes.keys)
+                throw failure("\(name), the destination of \(subject), does not exist", hint: hint)
+            }
+            guard let inverse = relationship.inverse else { return (destination, nil) }
+            guard let id = relationshipID(named: inverse, in: destination) else {
+                throw failure("\(name).\(inverse), the inverse of \(subject), is not a relationship")
+            }
+            return (destination, id)
+        }
+    }
+
+    private func relationshipID(named name: String, in entity: Int) -> Int? {
+        for index in sequence(first: entity, next: { nodes[$0].parent }) {
+            let properties = nodes[index].definition.properties
+            guard let position = properties.firstIndex(where: { $0.name == name }) else { continue }
+            guard case .relationship = properties[position].kind else { return nil }
+            return nodes[index].firstProperty + position
+        }
+        return nil
+    }
+
+    private func constraints(of entity: EntityDefinition, in properties: [Property]) throws -> [[Property]] {
+        try entity.uniquenessConstraints.filter { !$0.isEmpty }.map { names in
+            try names.map { name in
+                guard let property = properties.first(where: { $0.name == name }), property.hasCell else {
+                    throw failure(
+                        "a uniqueness constraint of \(entity.name) names \"\(name)\", "
+                            + "which is not a stored attribute or to-one relationship")
+                }
+                return property
+            }
+        }
+    }
+
+    private func failure(_ cause: String, hint: String = "") -> NSError {
+        ErrorCode.general.error("The model is not valid: \(cause).\(hint)")
+    }
+}

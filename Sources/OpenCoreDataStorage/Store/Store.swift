@@ -1,0 +1,53 @@
+import Foundation
+import OpenCoreDataSchema
+
+/// Where rows live. A store answers queries and applies change sets; it knows no managed object.
+///
+/// Every method may be called from any thread, sees only whole saves, and throws once the store is closed.
+package protocol Store: AnyObject, Sendable {
+    var schema: Schema { get }
+    var nilRule: NilRule { get }
+    /// The UUID that object URIs carry.
+    var identifier: String { get }
+
+    /// The metadata as last saved, with `NSStoreType`, `NSStoreUUID` and the model's hashes.
+    func metadata() throws -> StoreMetadata
+
+    func rows(matching query: Query) throws -> [Row]
+    func keys(matching query: Query) throws -> [ObjectKey]
+    /// The number of rows that `rows(matching:)` would return.
+    func count(matching query: Query) throws -> Int
+    func values(matching query: Query, projection: Projection) throws -> [[Value]]
+
+    /// The rows that exist, in any order. The keys are of one hierarchy; each row carries its own concrete entity.
+    func rows(for keys: [ObjectKey]) throws -> [Row]
+    /// The members of a stored to-many for each owner: in order if it has one, and otherwise by primary key.
+    func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]]
+    /// The bytes behind a `Value.external`.
+    func externalData(named name: String) throws -> Data
+
+    /// Sets aside primary keys in the entity's hierarchy. No key is ever issued twice.
+    func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64>
+    /// Applies all the changes or none.
+    ///
+    /// - Throws: `SaveConflict` when rows changed under the writer or a constraint is broken; otherwise an `NSError`.
+    func save(_ changes: ChangeSet) throws -> KeyAssignment
+
+    /// Gives up files and memory. Closing again does nothing.
+    func close()
+}
+
+/// A store's metadata: a property list with the keys of Core Data and of the app.
+///
+/// Unchecked because it holds property-list values only.
+package struct StoreMetadata: @unchecked Sendable {
+    package static let typeKey: String = "NSStoreType"
+    package static let identifierKey: String = "NSStoreUUID"
+    package static let hashesKey: String = "NSStoreModelVersionHashes"
+
+    package var values: [String: Any]
+
+    package init(_ values: [String: Any]) { self.values = values }
+
+    package var entityHashes: [String: Data]? { values[Self.hashesKey] as? [String: Data] }
+}
