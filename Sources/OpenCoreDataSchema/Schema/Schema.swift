@@ -1,4 +1,6 @@
+import Foundation
 import OpenCoreDataFoundation
+import Synchronization
 
 /// A checked model with every name resolved to an index, so that per-row code never looks one up.
 package final class Schema: Sendable {
@@ -8,6 +10,7 @@ package final class Schema: Sendable {
     /// Every declared property, at its `id`.
     package let properties: [Property]
     private let entitiesByName: [String: Entity]
+    private let cachedHashes: Mutex<[String: Data]?> = Mutex(nil)
 
     /// - Throws: An error naming the entity and property that make the model unusable.
     package init(_ definition: ModelDefinition) throws {
@@ -16,6 +19,24 @@ package final class Schema: Sendable {
         self.definition = definition
         entitiesByName = Dictionary(uniqueKeysWithValues: entities.map { ($0.name, $0) })
     }
+
+    /// Entity name to version hash, computed on first use.
+    package var entityHashes: [String: Data] {
+        cachedHashes.withLock { cached in
+            let hashes = cached ?? definition.entityHashes
+            cached = hashes
+            return hashes
+        }
+    }
+
+    /// The value of `NSStoreModelVersionChecksumKey`.
+    package var versionChecksum: String { entityHashes.versionChecksum }
+
+    /// The value of `NSStoreModelVersionHashesDigest`.
+    package var hashesDigest: String { entityHashes.hashesDigest }
+
+    /// Whether a stored attribute is a composite, which makes its entity's hash differ from Apple's.
+    package var hasCompositeAttributes: Bool { properties.contains { $0.isStored && $0.type == .composite } }
 
     package func entity(named name: String) -> Entity? { entitiesByName[name] }
 
