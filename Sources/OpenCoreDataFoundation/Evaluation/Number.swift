@@ -1,0 +1,111 @@
+import Foundation
+
+/// A constant as arithmetic sees it: Booleans are 0 and 1, and dates are seconds since 2001.
+enum Number {
+    case integer(Int64)
+    case double(Double)
+    case decimal(Decimal)
+
+    init?(_ constant: Constant) {
+        switch constant {
+        case .boolean(let boolean): self = .integer(boolean ? 1 : 0)
+        case .integer(let integer): self = .integer(integer)
+        case .double(let double): self = .double(double)
+        case .decimal(let decimal): self = decimal.isNaN ? .double(.nan) : .decimal(decimal)
+        case .date(let date): self = .double(date.timeIntervalSinceReferenceDate)
+        default: return nil
+        }
+    }
+
+    /// - Throws: An error that names `purpose` when the constant is not a number.
+    init(_ constant: Constant, for purpose: String) throws {
+        guard let number = Number(constant) else {
+            throw ErrorCode.general.error("\(purpose) needs a number, but was given \(constant.kindName).")
+        }
+        self = number
+    }
+
+    /// An undefined result is nil.
+    var constant: Constant {
+        switch self {
+        case .integer(let integer): .integer(integer)
+        case .double(let double): double.isNaN ? .null : .double(double)
+        case .decimal(let decimal): decimal.isNaN ? .null : .decimal(decimal)
+        }
+    }
+
+    var date: Constant { double.isNaN ? .null : .date(Date(timeIntervalSinceReferenceDate: double)) }
+
+    var double: Double {
+        switch self {
+        case .integer(let integer): Double(integer)
+        case .double(let double): double
+        // Text gives the nearest double, which NSDecimalNumber's conversion does not.
+        case .decimal(let decimal): Double(decimal.description) ?? .nan
+        }
+    }
+
+    /// The number without its fraction, if that fits 64 bits.
+    var truncated: Int64? {
+        guard case .integer(let integer) = self else { return Int64(exactly: double.rounded(.towardZero)) }
+        return integer
+    }
+
+    private var decimal: Decimal {
+        switch self {
+        case .integer(let integer): Decimal(integer)
+        case .double(let double): Decimal(string: double.description).flatMap { double.isFinite ? $0 : nil } ?? .nan
+        case .decimal(let decimal): decimal
+        }
+    }
+
+    /// Exact for integers and decimals. NaN equals itself and precedes every number, so that sorting is consistent.
+    func compare(_ other: Number) -> ComparisonResult {
+        switch (self, other) {
+        case (.integer(let left), .integer(let right)): return ComparisonResult(left, right)
+        case (.decimal, .decimal), (.decimal, .integer), (.integer, .decimal):
+            return ComparisonResult(decimal, other.decimal)
+        case (.integer(let left), .double(let right)) where Double(left) == right:
+            return ComparisonResult(Int128(left), Int128(right))
+        case (.double(let left), .integer(let right)) where left == Double(right):
+            return ComparisonResult(Int128(left), Int128(right))
+        default:
+            let (left, right) = (double, other.double)
+            guard left.isNaN || right.isNaN else { return ComparisonResult(left, right) }
+            return ComparisonResult(left.isNaN ? 0 : 1, right.isNaN ? 0 : 1)
+        }
+    }
+
+    func adding(_ other: Number) throws -> Number { try combine(other, +, +, +) }
+    func subtracting(_ other: Number) throws -> Number { try combine(other, -, -, -) }
+    func multiplied(by other: Number) throws -> Number { try combine(other, *, *, *) }
+
+    func divided(by other: Number) throws -> Number {
+        other.double == 0 ? .double(.nan) : try combine(other, /, /, /)
+    }
+
+    /// - Throws: An error when the integer does not fit 64 bits.
+    static func narrowing(_ wide: Int128) throws -> Number {
+        guard let integer = Int64(exactly: wide) else {
+            throw ErrorCode.general.error("The result of a calculation does not fit a 64-bit integer.")
+        }
+        return .integer(integer)
+    }
+
+    private func combine(
+        _ other: Number, _ integers: (Int128, Int128) -> Int128, _ decimals: (Decimal, Decimal) -> Decimal,
+        _ doubles: (Double, Double) -> Double
+    ) throws -> Number {
+        switch (self, other) {
+        case (.integer(let left), .integer(let right)): try .narrowing(integers(Int128(left), Int128(right)))
+        case (.decimal, _), (_, .decimal): .decimal(decimals(decimal, other.decimal))
+        default: .double(doubles(double, other.double))
+        }
+    }
+}
+
+extension ComparisonResult {
+    init<Value: Comparable>(_ left: Value, _ right: Value) {
+        self = left == right ? .orderedSame : left < right ? .orderedAscending : .orderedDescending
+    }
+}

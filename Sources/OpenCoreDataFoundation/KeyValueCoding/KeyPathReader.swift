@@ -1,0 +1,114 @@
+import Foundation
+
+/// Follows key paths through objects, dictionaries, collections and the stored properties of plain Swift values.
+package enum KeyPathReader {
+    /// What an object's own key-value coding returns is passed on as it is. Other results are `publicValue`s.
+    ///
+    /// - Throws: An error when a key is unknown or a collection operator does not suit its values.
+    package static func value(forKeyPath keyPath: String, of object: Any?) throws -> Any? {
+        var keys = keys(of: keyPath)[...]
+        var current = object
+        while let key = keys.first, let coding = current as? any KeyValueCoding {
+            current = try value(forKey: key, of: coding)
+            keys.removeFirst()
+        }
+        if keys.isEmpty { return current }
+        let rest = Constant(current)
+        return rest == .null ? nil : try read(keys, from: rest).publicValue
+    }
+
+    static func keys(of keyPath: String) -> [String] {
+        keyPath.utf8.split(separator: UInt8(ascii: "."), omittingEmptySubsequences: false)
+            .map { String(decoding: $0, as: UTF8.self) }
+    }
+
+    /// A key read from a set gives one value per member, equal ones too, so that sums agree with a fetch's.
+    static func read(_ keys: ArraySlice<String>, from start: Constant) throws -> Constant {
+        var current = start
+        // An operator applies to the values of the keys after it, so it waits for the end of the path.
+        var operators: [CollectionOperator] = []
+        for key in keys {
+            guard key.utf8.first == UInt8(ascii: "@") else {
+                current = try read(key, from: current)
+                continue
+            }
+            let collectionOperator = try CollectionOperator(key: key)
+            if collectionOperator.takesKeyPath {
+                operators.append(collectionOperator)
+            } else {
+                current = try collectionOperator.apply(to: current)
+            }
+        }
+        return try operators.reversed().reduce(current) { try $1.apply(to: $0) }
+    }
+
+    static func read(_ key: String, from value: Constant) throws -> Constant {
+        switch (value, key) {
+        case (.null, _), (_, "self"): return value
+        case (.array(let members), _): return .array(try members.map { try read(key, from: $0) })
+        case (.set(let members), _): return .set(try members.map { try read(key, from: $0) }.filter { $0 != .null })
+        case (.object(let opaque), _): return Constant(try self.value(forKey: key, ofObject: opaque.value))
+        case (.string(let string), "length"): return .integer(Int64(string.utf16.count))
+        case (.string(let string), "lowercaseString"): return .string(string.lowercased())
+        case (.string(let string), "uppercaseString"): return .string(string.uppercased())
+        case (.data(let data), "length"): return .integer(Int64(data.count))
+        case (.date(let date), "timeIntervalSince1970"): return .double(date.timeIntervalSince1970)
+        case (.date(let date), "timeIntervalSinceReferenceDate"): return .double(date.timeIntervalSinceReferenceDate)
+        case (.uuid(let uuid), "UUIDString"): return .string(uuid.uuidString)
+        case (.url(let url), "absoluteString"): return .string(url.absoluteString)
+        default: throw ErrorCode.general.error("The key \"\(key)\" cannot be read from \(value.kindName).")
+        }
+    }
+
+    private static func value(forKey key: String, of object: any KeyValueCoding) throws -> Any? {
+        if key == "self" { return object }
+        try object.checkKey(key)
+        return object.value(forKey: key)
+    }
+
+    private static func value(forKey key: String, ofObject object: Any) throws -> Any? {
+        if let coding = object as? any KeyValueCoding { return try value(forKey: key, of: coding) }
+        if let dictionary = object as? any KeyedCollection { return dictionary.member(forKey: key) }
+        var labels: [String] = []
+        for mirror in sequence(first: Mirror(reflecting: object), next: \.superclassMirror) {
+            for case (let label?, let value) in mirror.children {
+                if label == key { return value }
+                labels.append(label)
+            }
+        }
+        throw ErrorCode.general.error(
+            "\(type(of: object)) has no stored property \"\(key)\".\(Suggestion.sentence(for: key, among: labels))")
+    }
+}
+
+/// A Swift or Foundation dictionary, read without bridging all of it.
+protocol KeyedCollection {
+    var pairs: [(key: Any, value: Any)] { get }
+    func member(forKey key: Any) -> Any?
+}
+
+extension Dictionary: KeyedCollection {
+    var pairs: [(key: Any, value: Any)] { map { ($0, $1) } }
+    func member(forKey key: Any) -> Any? { (key as? Key).flatMap { self[$0] } }
+}
+
+extension NSDictionary: KeyedCollection {
+    var pairs: [(key: Any, value: Any)] { Array(self) }
+    func member(forKey key: Any) -> Any? { object(forKey: key) }
+}
+
+extension Constant {
+    var dictionary: (any KeyedCollection)? {
+        guard case .object(let opaque) = self else { return nil }
+        return opaque.value as? any KeyedCollection
+    }
+
+    /// The members of a collection, which for a dictionary are its values. Nil has none.
+    func members(for purpose: String) throws -> [Constant] {
+        if self == .null { return [] }
+        guard let members = members ?? dictionary?.pairs.map({ Constant($0.value) }) else {
+            throw ErrorCode.general.error("\(purpose) needs a collection, but was given \(kindName).")
+        }
+        return members
+    }
+}

@@ -1,0 +1,12 @@
+/// An object whose properties can be read and written by name.
+package protocol KeyValueCoding: AnyObject {
+    func value(forKey key: String) -> Any?
+    func setValue(_ value: Any?, forKey key: String)
+    /// Throws when `value(forKey:)` would trap because the key is unknown.
+    func checkKey(_ key: String) throws
+}
+
+/// A value that predicates compare by a stand-in, so that a managed object equals its object ID.
+package protocol PredicateIdentity {
+    var predicateIdentity: AnyHashable { get }
+}
