@@ -15,7 +15,7 @@ extension ExpressionTree {
         case .keyPath(.evaluatedObject, let keys): keys.joined(separator: ".")
         case .function(let name, let arguments) where arguments.count <= 1:
             "\(name)(\(arguments.first?.derivationText ?? ""))"
-        case let other: String(describing: other)
+        case let other: other.format
         }
     }
 }

@@ -1,0 +1,150 @@
+import Foundation
+import OpenCoreDataFoundation
+
+/// A model on disk, in any of the forms that Xcode saves or compiles. Versions are read only on request.
+package struct ModelFile: Sendable {
+    package struct Version: Hashable, Sendable {
+        /// The file's name without its extension.
+        package let name: String
+        /// The `.xcdatamodel` folder or the `.mom` file.
+        package let url: URL
+
+        /// Whether it is in Xcode 3's binary format, for which `load()` throws.
+        package var isXcode3Binary: Bool { source?.lastPathComponent == "elements" }
+
+        /// The file that holds the model.
+        fileprivate var source: URL? {
+            [url, url.appendingPathComponent("contents"), url.appendingPathComponent("elements")]
+                .first { $0.fileType == .typeRegular }
+        }
+
+        fileprivate init(_ url: URL) {
+            name = url.deletingPathExtension().lastPathComponent
+            self.url = url
+        }
+
+        /// - Throws: An error that names the file, and the line if it is XML.
+        package func load() throws -> ModelDefinition {
+            let file = source ?? url
+            return try FormatError.reporting("The model", file: file) {
+                guard !isXcode3Binary else { throw FormatError.xcode3Model }
+                return try ModelDefinition(fileContents: file.reading { try Data(contentsOf: file) })
+            }
+        }
+    }
+
+    /// In natural order of their names: `Model`, `Model 2`, `Model 10`.
+    package let versions: [Version]
+    /// The version that the bundle marks as current. Without a usable mark, the last one that is not from Xcode 3.
+    package let current: Version
+
+    /// - Parameter url: An `.xcdatamodeld`, an `.xcdatamodel` or its `contents`, a `.momd`, or a `.mom`.
+    /// - Throws: An error that names the file if no model is there.
+    package init(at url: URL) throws {
+        guard url.isFileURL else { throw ErrorCode.fileReadUnknown.error("A model can be read only from a file URL.") }
+        let url = Self.modelURL(for: url)
+        let type = try url.reading { try url.targetAttributes()[.type] as? FileAttributeType }
+        if Version(url).source != nil {
+            current = Version(url)
+            versions = [current]
+            return
+        }
+        versions = type == .typeDirectory ? try Self.versions(in: url) : []
+        guard let last = versions.last(where: { !$0.isXcode3Binary }) ?? versions.last else {
+            throw ErrorCode.fileReadCorrupt.error(
+                file: url,
+                "No model is here. A model is an .xcdatamodeld, .xcdatamodel, .momd or .mom, with its contents.")
+        }
+        current = Self.markedVersion(in: url, among: versions) ?? last
+    }
+
+    /// The version or bundle that a URL stands for.
+    private static func modelURL(for url: URL) -> URL {
+        // Without a trailing slash, which would keep a plain file from being found.
+        let url = URL(fileURLWithPath: url.absoluteURL.path, isDirectory: false)
+        let folder = url.deletingLastPathComponent()
+        if url.lastPathComponent == "contents", folder.pathExtension == "xcdatamodel", url.fileType != nil {
+            return modelURL(for: folder)
+        }
+        // An `.omo` is a private copy of the `.mom` beside it.
+        let compiled = url.deletingPathExtension().appendingPathExtension("mom")
+        return url.pathExtension == "omo" && compiled.fileType != nil ? compiled : url
+    }
+
+    private static func versions(in bundle: URL) throws -> [Version] {
+        let names = try bundle.reading { try FileManager.default.contentsOfDirectory(atPath: bundle.path) }
+        // Archives made on macOS add a hidden `._` twin of each file, and version control leaves empty folders.
+        return names.filter { !$0.hasPrefix(".") }.sorted()
+            .map { Version(bundle.appendingPathComponent($0, isDirectory: false)) }
+            .filter { ["xcdatamodel", "mom"].contains($0.url.pathExtension.lowercased()) && !$0.url.isEmptyShell }
+            .sorted { $0.name.compare($1.name, options: [.numeric, .caseInsensitive]) == .orderedAscending }
+    }
+
+    private static func markedVersion(in bundle: URL, among versions: [Version]) -> Version? {
+        let marks = [
+            (".xccurrentversion", "_XCCurrentVersionName"),
+            ("VersionInfo.plist", "NSManagedObjectModel_CurrentVersionName"),
+        ]
+        for (file, key) in marks {
+            let url = bundle.appendingPathComponent(file)
+            guard url.fileType == .typeRegular,
+                let mark = try? PropertyList(reading: Data(contentsOf: url))[key]?.string
+            else { continue }
+            let name = mark.hasSuffix(".xcdatamodel") ? String(mark.dropLast(".xcdatamodel".count)) : mark
+            // The file systems that Xcode runs on ignore case.
+            return versions.first { $0.name == name } ?? versions.first { $0.name.lowercased() == name.lowercased() }
+        }
+        return nil
+    }
+}
+
+extension ModelDefinition {
+    /// Tells the format by the bytes, since files get renamed.
+    fileprivate init(fileContents data: Data) throws {
+        if data.starts(with: PropertyList.binaryMagic) {
+            try self.init(archive: BinaryPropertyListReader.read(data), size: data.count)
+        } else if data.starts(with: "SQLite format 3".utf8) {
+            throw FormatError("it is a SQLite database, not a model")
+        } else {
+            let root = try XMLTree(data)
+            self =
+                try root.tag == "plist"
+                ? Self(archive: PropertyList(root), size: data.count) : ModelXMLReader.read(root)
+        }
+    }
+}
+
+extension FormatError {
+    static var xcode3Model: FormatError {
+        var error = FormatError(
+            "it is in Xcode 3's binary format. Open it in Xcode, set its Tools Version to Xcode 4 or later in the "
+                + "File inspector and save it, or use its compiled .mom")
+        error.isUnsupported = true
+        return error
+    }
+}
+
+extension URL {
+    /// The type of what is here, after following links; nil if nothing is.
+    fileprivate var fileType: FileAttributeType? { try? targetAttributes()[.type] as? FileAttributeType }
+
+    /// Whether this is a folder with nothing but hidden files.
+    fileprivate var isEmptyShell: Bool {
+        (try? FileManager.default.contentsOfDirectory(atPath: path))?.allSatisfy { $0.hasPrefix(".") } ?? false
+    }
+
+    fileprivate func targetAttributes() throws -> [FileAttributeKey: Any] {
+        try FileManager.default.attributesOfItem(atPath: resolvingSymlinksInPath().path)
+    }
+
+    /// Runs a file operation, and names this file in its error.
+    fileprivate func reading<Result>(_ operation: () throws -> Result) throws -> Result {
+        do {
+            return try operation()
+        } catch {
+            let code = ErrorCode(rawValue: (error as NSError).code) ?? .fileReadUnknown
+            let cause = code == .fileReadNoSuchFile ? "There is no such file." : error.localizedDescription
+            throw code.error(file: self, "The model cannot be read. \(cause)", userInfo: [NSUnderlyingErrorKey: error])
+        }
+    }
+}

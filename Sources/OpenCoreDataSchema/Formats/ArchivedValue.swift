@@ -1,0 +1,129 @@
+import Foundation
+
+/// A place in a keyed archive's object graph, which is followed on demand because it has cycles.
+///
+/// No class is instantiated. Depth and total work are limited, so a reader may recurse freely.
+struct ArchivedValue {
+    static let depthLimit: Int = 256
+
+    private final class Table {
+        let objects: [PropertyList]
+        /// Shared objects can make a small archive stand for a huge tree.
+        var stepsLeft: Int
+
+        init(objects: [PropertyList], stepsLeft: Int) {
+            self.objects = objects
+            self.stepsLeft = stepsLeft
+        }
+    }
+
+    /// A plain value, or an object's fields.
+    let content: PropertyList
+    /// The key that led here, for messages.
+    private let key: String
+    private let table: Table
+    private let depth: Int
+
+    /// - Parameter size: The archive's size in bytes, which bounds the work that reading it may take.
+    static func root(of archive: PropertyList, size: Int) throws -> ArchivedValue {
+        guard case .array(let objects) = archive["$objects"], let top = archive["$top"],
+            let root = try ArchivedValue(
+                content: top, key: "$top", table: Table(objects: objects, stepsLeft: 100_000 + 4 * size), depth: 0
+            ).child("root")
+        else { throw FormatError("it is not a keyed archive") }
+        return root
+    }
+
+    /// The object's class; empty for a plain value.
+    var className: String {
+        guard case .uid(let uid) = content["$class"], table.objects.indices.contains(uid) else { return "" }
+        return table.objects[uid]["$classname"]?.string ?? ""
+    }
+
+    var keys: [String] {
+        if case .dictionary(let fields) = content { fields.keys.sorted() } else { [] }
+    }
+
+    func has(_ key: String) -> Bool { content[key] != nil }
+
+    /// The value under a key, unless it is absent or nil.
+    func child(_ key: String) throws -> ArchivedValue? { try content[key].flatMap { try follow($0, key: key) } }
+
+    func require(_ key: String) throws -> ArchivedValue {
+        guard let child = try child(key) else { throw FormatError("an object under \(self.key) lacks \(key)") }
+        return child
+    }
+
+    func string(_ key: String) throws -> String? { try child(key)?.string() }
+
+    /// 0 when absent, as for a keyed unarchiver.
+    func integer(_ key: String) throws -> Int {
+        guard let child = try child(key) else { return 0 }
+        switch child.content {
+        case .integer(let integer): return Int(clamping: integer)
+        case .boolean(let flag): return flag ? 1 : 0
+        default: throw child.mismatch("an integer")
+        }
+    }
+
+    func flag(_ key: String) throws -> Bool { try integer(key) != 0 }
+
+    /// The enumeration case whose raw value is under a key.
+    func choice<Choice: RawRepresentable<UInt>>(_ key: String) throws -> Choice {
+        let number = try integer(key)
+        guard let choice = UInt(exactly: number).flatMap(Choice.init) else {
+            throw FormatError.unsupported("the value \(number) for \(key)")
+        }
+        return choice
+    }
+
+    /// The members of the array or set under a key; none when it is absent.
+    func elements(_ key: String) throws -> [ArchivedValue] { try child(key)?.elements() ?? [] }
+
+    /// The entries of the dictionary under a key; none when it is absent.
+    func entries(_ key: String) throws -> [(key: String, value: ArchivedValue)] { try child(key)?.entries() ?? [] }
+
+    func string() throws -> String {
+        guard let string = try content.string ?? child("NS.string")?.content.string else { throw mismatch("a string") }
+        return string
+    }
+
+    func elements() throws -> [ArchivedValue] {
+        if case .array(let members) = content["NS.objects"] ?? content {
+            return try members.compactMap { try follow($0, key: key) }
+        }
+        // Ordered sets number their members' keys.
+        guard className.hasSuffix("OrderedSet") else { throw mismatch("a collection") }
+        return try (0..<keys.count).compactMap { try child("NS.object.\($0)") }
+    }
+
+    /// In the archive's order.
+    func entries() throws -> [(key: String, value: ArchivedValue)] {
+        // The second form is the entity dictionary of model caches.
+        let keys = try child("NS.keys") ?? child("searchMapping")?.child("keys")
+        let values = try child("NS.objects") ?? child("values")
+        guard let keys = try keys?.elements(), let values = try values?.elements(), keys.count == values.count else {
+            throw mismatch("a dictionary")
+        }
+        return try zip(keys, values).map { key, value in
+            guard let name = try? key.string() else { throw FormatError.unsupported("a key that is not a string") }
+            return (name, value)
+        }
+    }
+
+    func mismatch(_ expected: String) -> FormatError { FormatError("the value under \(key) is not \(expected)") }
+
+    private func follow(_ reference: PropertyList, key: String) throws -> ArchivedValue? {
+        table.stepsLeft -= 1
+        guard table.stepsLeft >= 0, depth < Self.depthLimit else {
+            throw FormatError("its objects are nested too deeply, or contain themselves")
+        }
+        var content = reference
+        if case .uid(let uid) = reference {
+            guard table.objects.indices.contains(uid) else { throw FormatError("\(key) refers to no object") }
+            guard uid != 0 else { return nil }
+            content = table.objects[uid]
+        }
+        return ArchivedValue(content: content, key: key, table: table, depth: depth + 1)
+    }
+}

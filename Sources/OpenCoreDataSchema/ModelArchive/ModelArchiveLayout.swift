@@ -1,0 +1,38 @@
+/// What the reader and the writer of model archives agree on beyond Apple's key names.
+enum ModelArchiveLayout {
+    /// Bits of an attribute's `NSFlagsKey`.
+    static let externalStorageBit: Int = 4
+    static let preservedOnDeletionBit: Int = 16
+
+    /// The bits of `NSFetchRequestFlags`, lowest first.
+    static var fetchFlags: [WritableKeyPath<FetchDefinition, Bool>] {
+        [
+            \.returnsDistinctResults, \.includesSubentities, \.includesPropertyValues, \.returnsObjectsAsFaults,
+            \.includesPendingChanges,
+        ]
+    }
+
+    // Keys of our own, for what Apple's compiler drops or archives in a way that is not known. Unarchivers pass over
+    // keys that they do not ask for.
+    static let codeGenerationKey: String = "OCDCodeGeneration"
+    static let usesScalarTypeKey: String = "OCDUsesScalarType"
+    static let compositeElementsKey: String = "OCDElements"
+}
+
+extension AttributeType {
+    /// The class of an attribute's values, where the type alone decides it.
+    package var valueClassName: String? {
+        switch self {
+        case .integer16, .integer32, .integer64, .double, .float, .boolean: "NSNumber"
+        case .decimal: "NSDecimalNumber"
+        case .string: "NSString"
+        case .date: "NSDate"
+        case .binary: "NSData"
+        case .uuid: "NSUUID"
+        case .uri: "NSURL"
+        case .objectID: "NSManagedObjectID"
+        case .composite: "NSDictionary"
+        case .undefined, .transformable: nil
+        }
+    }
+}

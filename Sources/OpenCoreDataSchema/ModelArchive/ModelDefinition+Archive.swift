@@ -1,0 +1,36 @@
+import Foundation
+
+extension ModelDefinition {
+    /// Far above any real model: one with a hundred entities takes a few hundred kilobytes.
+    private static let cacheSizeLimit: Int = 64 << 20
+
+    /// Reads a compiled model: the contents of a `.mom` file.
+    package init(archive: Data) throws {
+        self = try FormatError.reporting("The compiled model") {
+            try ModelDefinition(archive: PropertyList(reading: archive), size: archive.count)
+        }
+    }
+
+    /// Reads the model that a store carries, without any details that only its app can decode.
+    package init(modelCache: Data) throws {
+        self = try FormatError.reporting("The store's model cache") {
+            let isCompressed = !modelCache.starts(with: PropertyList.binaryMagic)
+            let archive = isCompressed ? try Deflate.decompress(modelCache, limit: Self.cacheSizeLimit) : modelCache
+            let root = try ArchivedValue.root(of: BinaryPropertyListReader.read(archive), size: archive.count)
+            return try ModelArchiveReader(skipsUnsupportedDetails: true).model(root)
+        }
+    }
+
+    init(archive: PropertyList, size: Int) throws {
+        self = try ModelArchiveReader(skipsUnsupportedDetails: false).model(.root(of: archive, size: size))
+    }
+
+    /// The contents of a `.mom` file. Equal models give equal bytes.
+    ///
+    /// Details that hold an app's code or values, such as a block predicate, are left out.
+    /// - Throws: An error if names are repeated or a parent is missing. A model that `Schema` accepts never fails.
+    package func archived() throws -> Data { try ModelArchiveWriter(self).root.archived() }
+
+    /// The contents of a store's `Z_MODELCACHE`: `archived()`, compressed.
+    package func modelCache() throws -> Data { try Deflate.compress(archived()) }
+}
