@@ -34,7 +34,9 @@ enum Number {
         }
     }
 
-    var date: Constant { double.isNaN ? .null : .date(Date(timeIntervalSinceReferenceDate: double)) }
+    var isNaN: Bool { constant == .null }
+
+    var date: Constant { isNaN ? .null : .date(Date(timeIntervalSinceReferenceDate: double)) }
 
     var double: Double {
         switch self {

@@ -163,3 +163,8 @@ extension Range: ConstantConvertible {
         return .array([Constant(lowerBound), last])
     }
 }
+
+extension [String: Constant] {
+    /// Variables as blocks and subclasses receive them.
+    var publicValues: [String: Any] { mapValues { $0.publicValue ?? NSNull() } }
+}

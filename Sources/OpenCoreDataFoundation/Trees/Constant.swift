@@ -18,6 +18,25 @@ package enum Constant: Hashable, Sendable {
     case set([Constant])
     /// Anything else: a managed object, an object ID, an entity, a dictionary, a user's own value.
     case object(Opaque)
+
+    /// Equality of case and content. Strings are equal only if their bytes are, as in a store.
+    package static func == (left: Constant, right: Constant) -> Bool {
+        switch (left, right) {
+        case (.null, .null): true
+        case (.boolean(let left), .boolean(let right)): left == right
+        case (.integer(let left), .integer(let right)): left == right
+        case (.double(let left), .double(let right)): left == right
+        case (.decimal(let left), .decimal(let right)): left == right
+        case (.string(let left), .string(let right)): left.utf8.elementsEqual(right.utf8)
+        case (.date(let left), .date(let right)): left == right
+        case (.uuid(let left), .uuid(let right)): left == right
+        case (.url(let left), .url(let right)): left == right
+        case (.data(let left), .data(let right)): left == right
+        case (.array(let left), .array(let right)), (.set(let left), .set(let right)): left == right
+        case (.object(let left), .object(let right)): left == right
+        default: false
+        }
+    }
 }
 
 /// Carries a user's value or object through a tree.

@@ -1,0 +1,102 @@
+import Foundation
+
+extension NSExpression {
+    /// Parses a format that the program supplies, and traps if it is malformed.
+    public convenience init(format expressionFormat: String, _ args: Any?...) {
+        self.init(adopting: trappingErrors { try ExpressionTree(parsing: expressionFormat, arguments: args) })
+    }
+
+    /// Parses a format that the program supplies, and traps if it is malformed.
+    public convenience init(format expressionFormat: String, argumentArray arguments: [Any]) {
+        self.init(adopting: trappingErrors { try ExpressionTree(parsing: expressionFormat, arguments: arguments) })
+    }
+
+    /// Creates a constant.
+    public convenience init(forConstantValue obj: Any?) { self.init(tree: .constant(Constant(obj))) }
+
+    /// Creates a variable. The name has no dollar sign.
+    public convenience init(forVariable string: String) { self.init(tree: .variable(string)) }
+
+    /// Creates an expression that reads a dotted key path from the evaluated object.
+    public convenience init(forKeyPath keyPath: String) { self.init(tree: ExpressionTree(keyPath: keyPath)) }
+
+    /// Creates a call of a built-in function such as `sum:` or `add:to:`, and traps if there is none of that name.
+    public convenience init(forFunction name: String, arguments parameters: [Any]) {
+        let name = trappingErrors { try Function.fullName(of: name, argumentCount: parameters.count) }
+        self.init(tree: .function(name, Self.trees(parameters)))
+    }
+
+    /// Creates a call of a method on the value of another expression.
+    ///
+    /// Linux cannot call methods by name, so evaluation reads a selector without arguments as a key, and fails on others.
+    public convenience init(forFunction target: NSExpression, selectorName name: String, arguments parameters: [Any]?) {
+        let arguments = Self.trees(parameters ?? [])
+        switch (name, arguments.first) {
+        case ("valueForKey:", .keyPath(.evaluatedObject, let keys)),
+            ("valueForKeyPath:", .keyPath(.evaluatedObject, let keys)):
+            self.init(tree: target.tree.appending(keys))
+        case ("valueForKey:", .constant(.string(let keyPath))), ("valueForKeyPath:", .constant(.string(let keyPath))):
+            self.init(tree: target.tree.appending(KeyPathReader.keys(of: keyPath)))
+        default: self.init(tree: .call(target.tree, selector: name, arguments))
+        }
+    }
+
+    /// Creates a list of expressions.
+    public convenience init(forAggregate subexpressions: [NSExpression]) {
+        self.init(tree: .aggregate(subexpressions.map(\.tree)))
+    }
+
+    /// Creates the set of the values in either of two collections.
+    public convenience init(forUnionSet left: NSExpression, with right: NSExpression) {
+        self.init(tree: .setOperation(.union, left.tree, right.tree))
+    }
+
+    /// Creates the set of the values in both of two collections.
+    public convenience init(forIntersectSet left: NSExpression, with right: NSExpression) {
+        self.init(tree: .setOperation(.intersect, left.tree, right.tree))
+    }
+
+    /// Creates the set of the values in one collection that are not in another.
+    public convenience init(forMinusSet left: NSExpression, with right: NSExpression) {
+        self.init(tree: .setOperation(.minus, left.tree, right.tree))
+    }
+
+    /// Creates the members of a collection that pass a predicate, in which a variable stands for each.
+    public convenience init(
+        forSubquery expression: NSExpression, usingIteratorVariable variable: String, predicate: NSPredicate
+    ) {
+        self.init(tree: .subquery(expression.tree, variable: variable, predicate.tree))
+    }
+
+    /// Creates a choice between two expressions.
+    public convenience init(
+        forConditional predicate: NSPredicate, trueExpression: NSExpression, falseExpression: NSExpression
+    ) {
+        self.init(tree: .conditional(predicate.tree, trueExpression.tree, falseExpression.tree))
+    }
+
+    /// Creates an expression that asks a closure, passing the object, the arguments' values as constants, and the context.
+    public convenience init(
+        block: @escaping (Any?, [NSExpression], NSMutableDictionary?) -> Any, arguments: [NSExpression]?
+    ) {
+        self.init(adopting: BlockExpression(block, arguments: arguments?.map(\.tree) ?? []).tree)
+    }
+
+    /// Returns `SELF`.
+    public class func expressionForEvaluatedObject() -> NSExpression { .make(.evaluatedObject) }
+
+    /// Returns `ANYKEY`, which can be written and compared but not evaluated.
+    public class func expressionForAnyKey() -> NSExpression { .make(.anyKey) }
+
+    private convenience init(adopting tree: ExpressionTree) {
+        guard let expression = Self.make(tree) as? Self else {
+            self.init(tree: tree)
+            return
+        }
+        self.init(becoming: expression)
+    }
+
+    private static func trees(_ parameters: [Any]) -> [ExpressionTree] {
+        parameters.map { ExpressionTree(value: Constant($0)) }
+    }
+}

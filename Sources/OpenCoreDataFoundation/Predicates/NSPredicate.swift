@@ -1,0 +1,134 @@
+import Foundation
+
+/// A condition that fetches and filters test objects against.
+///
+///     NSPredicate(format: "%K BEGINSWITH[cd] %@ AND population > %d", "name", prefix, 1_000_000)
+open class NSPredicate: NSObject, NSCopying {
+    /// Nil when only a subclass's code can answer.
+    let storedTree: PredicateTree?
+
+    /// The predicate as a value. A subclass from another module is opaque, since it may override evaluation.
+    package var tree: PredicateTree { transparentTree ?? .opaque(Opaque(self)) }
+
+    private var transparentTree: PredicateTree? {
+        let type = type(of: self)
+        return type == NSComparisonPredicate.self || type == NSCompoundPredicate.self || type == NSPredicate.self
+            ? storedTree : nil
+    }
+
+    static var emptyError: NSError {
+        ErrorCode.general.error(
+            "NSPredicate() holds no condition. Use a format, or override evaluate(with:substitutionVariables:).")
+    }
+
+    /// The predicate for a tree, of the subclass that suits it.
+    package static func make(_ tree: PredicateTree) -> NSPredicate {
+        switch tree {
+        case .constant: NSPredicate(tree: tree)
+        case .and, .or, .not: NSCompoundPredicate(tree: tree)
+        case .comparison: NSComparisonPredicate(tree: tree)
+        case .opaque(let opaque): opaque.value as? NSPredicate ?? NSPredicate(tree: tree)
+        }
+    }
+
+    /// Creates a predicate with no condition, for subclasses that override evaluation.
+    public override init() { storedTree = nil }
+
+    init(tree: PredicateTree) { storedTree = tree }
+
+    /// Parses a format that the program supplies, and traps if it is malformed.
+    ///
+    /// `%K` takes a key path. `%@` and the numeric specifiers take any value, including nil.
+    public convenience init(format predicateFormat: String, _ args: Any?...) {
+        self.init(adopting: trappingErrors { try PredicateTree(parsing: predicateFormat, arguments: args) })
+    }
+
+    /// Parses a format that the program supplies, and traps if it is malformed.
+    public convenience init(format predicateFormat: String, argumentArray arguments: [Any]?) {
+        self.init(adopting: trappingErrors { try PredicateTree(parsing: predicateFormat, arguments: arguments ?? []) })
+    }
+
+    /// Parses a format that may be malformed, such as one that an end user typed. Apple's Foundation lacks this.
+    ///
+    /// - Throws: An error that says where the format broke.
+    public convenience init(validating predicateFormat: String, arguments: [Any?] = []) throws {
+        self.init(adopting: try PredicateTree(parsing: predicateFormat, arguments: arguments))
+    }
+
+    /// Creates a predicate that always gives the same answer.
+    public convenience init(value: Bool) { self.init(adopting: .constant(value)) }
+
+    /// Creates a predicate that asks a closure, passing it the object and the substitution variables.
+    public convenience init(block: @escaping (Any?, [String: Any]?) -> Bool) {
+        self.init(adopting: BlockPredicate(block).tree)
+    }
+
+    private convenience init(adopting tree: PredicateTree) {
+        if let predicate = Self.make(tree) as? Self {
+            self.init(becoming: predicate)
+        } else {
+            self.init(tree: tree)
+        }
+    }
+
+    /// The predicate as a format string.
+    open var predicateFormat: String { storedTree?.format ?? super.description }
+
+    open override var description: String { predicateFormat }
+
+    /// Tests an object. Traps if a key is unknown or a value does not suit its operator.
+    open func evaluate(with object: Any?) -> Bool { evaluate(with: object, substitutionVariables: nil) }
+
+    /// Tests an object, with values for the predicate's variables.
+    open func evaluate(with object: Any?, substitutionVariables bindings: [String: Any]?) -> Bool {
+        trappingErrors {
+            guard let storedTree else { throw Self.emptyError }
+            return try storedTree.evaluate(with: object, variables: bindings?.mapValues { Constant($0) } ?? [:])
+        }
+    }
+
+    /// Returns a predicate with values in place of variables. Use `NSNull()` for nil.
+    open func withSubstitutionVariables(_ variables: [String: Any]) -> Self {
+        guard let tree = storedTree?.substituting(variables.mapValues { Constant($0) }), tree != storedTree else {
+            return self
+        }
+        guard let predicate = (Self.self == NSPredicate.self ? NSPredicate(tree: tree) : Self.make(tree)) as? Self
+        else {
+            fatalError("\(Self.self) must override withSubstitutionVariables(_:) to use variables.")
+        }
+        return predicate
+    }
+
+    /// Returns the predicate itself, since it cannot change.
+    open func copy(with zone: NSZone? = nil) -> Any { self }
+
+    open override func isEqual(_ object: Any?) -> Bool {
+        guard let other = object as? NSPredicate else { return false }
+        if other === self { return true }
+        guard let tree = transparentTree else { return false }
+        return tree.fingerprint == other.transparentTree?.fingerprint
+    }
+
+    open override var hash: Int { transparentTree?.fingerprint.text.hashValue ?? super.hash }
+}
+
+extension NSPredicate: ClassCluster {}
+
+private final class BlockPredicate: NSPredicate {
+    private let block: (Any?, [String: Any]?) -> Bool
+
+    init(_ block: @escaping (Any?, [String: Any]?) -> Bool) {
+        self.block = block
+        super.init()
+    }
+
+    override var predicateFormat: String { "BLOCKPREDICATE(\(Unmanaged.passUnretained(self).toOpaque()))" }
+
+    override func evaluate(with object: Any?, substitutionVariables bindings: [String: Any]?) -> Bool {
+        block(object, bindings)
+    }
+
+    override func withSubstitutionVariables(_ variables: [String: Any]) -> Self {
+        Self { [block] object, bindings in block(object, variables.merging(bindings ?? [:]) { own, _ in own }) }
+    }
+}

@@ -1,0 +1,13 @@
+/// The name of an Objective-C method, such as `localizedStandardCompare:`. On Linux it is only a name.
+public struct Selector: Hashable, Sendable, ExpressibleByStringLiteral, CustomStringConvertible {
+    public let description: String
+
+    public init(_ name: String) { description = name }
+    public init(stringLiteral value: String) { description = value }
+}
+
+/// Returns the selector with a name.
+public func NSSelectorFromString(_ aSelectorName: String) -> Selector { Selector(aSelectorName) }
+
+/// Returns the name of a selector.
+public func NSStringFromSelector(_ aSelector: Selector) -> String { aSelector.description }
