@@ -21,8 +21,14 @@ struct XMLTree {
 extension XMLTree {
     /// Parses a document. One that declares entities is refused, so nothing outside it is ever read.
     init(_ data: Data) throws {
+        let data = try Self.prepared(data)
+        // The parser does not report declarations, and would drop what refers to them.
+        if let declaration = data.range(of: Data("<!ENTITY".utf8)) {
+            let line = 1 + data[..<declaration.lowerBound].count { $0 == UInt8(ascii: "\n") }
+            throw FormatError("XML entity declarations are not allowed", line: line)
+        }
         let builder = TreeBuilder()
-        let parser = XMLParser(data: try Self.prepared(data))
+        let parser = XMLParser(data: data)
         parser.shouldResolveExternalEntities = false
         parser.delegate = builder
         let succeeded = parser.parse()
@@ -61,7 +67,10 @@ private final class TreeBuilder: NSObject, XMLParserDelegate {
         _ parser: XMLParser, didStartElement tag: String, namespaceURI: String?, qualifiedName: String?,
         attributes: [String: String]
     ) {
-        guard open.count < Self.depthLimit else { return stop(parser, "elements are nested too deeply") }
+        guard open.count < Self.depthLimit else {
+            failure = failure ?? FormatError("elements are nested too deeply", line: parser.lineNumber)
+            return parser.abortParsing()
+        }
         open.append(XMLTree(tag: tag, attributes: attributes, line: parser.lineNumber))
     }
 
@@ -74,24 +83,9 @@ private final class TreeBuilder: NSObject, XMLParserDelegate {
         if !open.isEmpty { open[open.count - 1].text += text }
     }
 
-    func parser(_ parser: XMLParser, foundInternalEntityDeclarationWithName name: String, value: String?) {
-        stop(parser, "XML entity declarations are not allowed")
-    }
-
-    func parser(
-        _ parser: XMLParser, foundExternalEntityDeclarationWithName name: String, publicID: String?, systemID: String?
-    ) {
-        stop(parser, "XML entity declarations are not allowed")
-    }
-
     func parser(_ parser: XMLParser, parseErrorOccurred error: any Error) {
         let detail = (error as NSError).userInfo[NSLocalizedDescriptionKey] as? String
         let summary = detail?.split(whereSeparator: \.isNewline).first.map { " (\($0))" } ?? ""
         failure = failure ?? FormatError("the XML is not well formed\(summary)", line: parser.lineNumber)
-    }
-
-    private func stop(_ parser: XMLParser, _ cause: String) {
-        failure = failure ?? FormatError(cause, line: parser.lineNumber)
-        parser.abortParsing()
     }
 }

@@ -52,7 +52,7 @@ struct ModelXMLReader {
         let members = try element.all("fetchIndexElement").map { member in
             IndexDefinition.Element(
                 name: try member["property"] ?? member["expression"] ?? member.require("property"),
-                expression: try member.parse("expression") { try ExpressionTree(parsing: $0, arguments: []) },
+                expression: try member.parse("expression") { try ExpressionTree(parsing: $0) },
                 isAscending: member["order"] != "descending", isRTree: member["type"]?.lowercased() == "rtree")
         }
         var index = IndexDefinition(name: element["name"] ?? "", elements: members)
@@ -100,7 +100,7 @@ struct ModelXMLReader {
         attribute.usesScalarType = element.flag("usesScalarValueType")
         if element.flag("derived") {
             attribute.derivation = try element.parse("derivationExpression") {
-                try ExpressionTree(parsing: $0, arguments: []).compiledDerivation
+                try ExpressionTree(parsing: $0).compiledDerivation
             }
             guard attribute.derivation != nil else { throw element.lacks("derivationExpression") }
         }

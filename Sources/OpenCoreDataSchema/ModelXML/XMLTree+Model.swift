@@ -38,7 +38,7 @@ extension XMLTree {
     }
 
     func predicate(_ name: String) throws -> PredicateTree? {
-        try parse(name) { try PredicateTree(parsing: $0, arguments: []) }
+        try parse(name) { try PredicateTree(parsing: $0) }
     }
 
     /// Nil when the attribute is absent or blank.
