@@ -1,0 +1,56 @@
+import Foundation
+
+/// Finds the models that ship with a program.
+///
+/// SwiftPM puts each target's resources in a folder beside the executable, where `Bundle.main` does not look.
+struct ModelLocator {
+    /// Compiled forms first: beside its source, a compiled model is the one that the build chose.
+    private static let extensions: [String] = ["momd", "mom", "xcdatamodeld", "xcdatamodel"]
+
+    /// The folders to search, in order.
+    let folders: [URL]
+
+    /// Searches the bundles, or for nil the main bundle and the resource bundles beside the executable.
+    init(bundles: [Bundle]?) {
+        guard let bundles else {
+            self.init(programFolders: [Bundle.main.resourceURL, Bundle.main.executableURL?.deletingLastPathComponent()])
+            return
+        }
+        self.init(folders: bundles.map { $0.resourceURL ?? $0.bundleURL })
+    }
+
+    /// Searches the folders, then the resource bundles in them.
+    init(programFolders: [URL?]) {
+        let roots = programFolders.compactMap(\.self)
+        let bundles = roots.flatMap(Self.contents).filter { ["resources", "bundle"].contains($0.pathExtension) }
+        self.init(folders: roots + bundles.map { Bundle(url: $0)?.resourceURL ?? $0 })
+    }
+
+    private init(folders: [URL]) {
+        var seen: Set<String> = []
+        self.folders = folders.filter { seen.insert($0.resolvingSymlinksInPath().path).inserted }
+    }
+
+    /// The program's model of this name, given without an extension.
+    static func url(forModelNamed name: String) -> URL? { ModelLocator(bundles: nil).url(forModelNamed: name) }
+
+    func url(forModelNamed name: String) -> URL? { models.first { Self.name(of: $0) == name } }
+
+    /// Every model, in one form for each name in a folder.
+    var models: [URL] {
+        folders.flatMap { folder in
+            let files = Self.contents(of: folder)
+            var names: Set<String> = []
+            return Self.extensions.flatMap { suffix in files.filter { $0.pathExtension == suffix } }
+                .filter { names.insert(Self.name(of: $0)).inserted }
+        }
+    }
+
+    private static func name(of model: URL) -> String { model.deletingPathExtension().lastPathComponent }
+
+    /// Hidden files are left out: archives made on a Mac hold a `._` companion for each file.
+    private static func contents(of folder: URL) -> [URL] {
+        let names = (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? []
+        return names.filter { !$0.hasPrefix(".") }.sorted().map(folder.appendingPathComponent)
+    }
+}

@@ -1,0 +1,85 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObjectModel {
+    /// Loads a model as `init(validatingContentsOf:)` does. On failure it writes the cause to standard error.
+    public convenience init?(contentsOf url: URL) {
+        guard let definition = Self.logFailure({ try Self.definition(at: url) }) else { return nil }
+        self.init(definition)
+    }
+
+    /// Loads an `.xcdatamodel` or `.mom`, the current version of an `.xcdatamodeld` or `.momd`, or the model that a
+    /// SQLite store carries. This is an addition to Apple's API.
+    ///
+    /// - Throws: An error that names the file and what is wrong with it.
+    public convenience init(validatingContentsOf url: URL) throws { self.init(try Self.definition(at: url)) }
+
+    /// Combines copies of models. If they conflict, it writes the cause to standard error and gives nil.
+    public convenience init?(byMerging models: [NSManagedObjectModel]?) {
+        let models = models ?? []
+        guard let merged = Self.logFailure({ try ModelDefinition.merging(models.map(\.definition)) }) else {
+            return nil
+        }
+        self.init(merged, madeFrom: models)
+    }
+
+    /// Combines those of the models that together describe a store, or gives nil if none do.
+    public convenience init?(byMerging models: [NSManagedObjectModel], forStoreMetadata metadata: [String: Any]) {
+        guard var missing = Self.entityHashes(inStoreMetadata: metadata) else { return nil }
+        // Largest first, because an early version of a model is often a part of a later one.
+        let candidates = models.map { (model: $0, hashes: $0.entityVersionHashesByName) }
+            .sorted { $0.hashes.count > $1.hashes.count }
+        var chosen: [NSManagedObjectModel] = []
+        for (model, hashes) in candidates where !hashes.isEmpty && hashes.allSatisfy({ missing[$0.key] == $0.value }) {
+            chosen.append(model)
+            for name in hashes.keys { missing[name] = nil }
+        }
+        guard missing.isEmpty else { return nil }
+        self.init(byMerging: chosen)
+    }
+
+    /// Combines the current versions of all models in the bundles.
+    ///
+    /// Nil stands for the main bundle and the SwiftPM resource bundles beside it. If a model cannot be read, this
+    /// writes the cause to standard error and gives nil.
+    public class func mergedModel(from bundles: [Bundle]?) -> NSManagedObjectModel? {
+        let models = logFailure {
+            try ModelLocator(bundles: bundles).models.map(NSManagedObjectModel.init(validatingContentsOf:))
+        }
+        return models.flatMap { NSManagedObjectModel(byMerging: $0) }
+    }
+
+    /// Combines the versions of the bundles' models that together describe a store, or gives nil if none do.
+    ///
+    /// Nil stands for the main bundle and the SwiftPM resource bundles beside it.
+    public class func mergedModel(from bundles: [Bundle]?, forStoreMetadata metadata: [String: Any])
+        -> NSManagedObjectModel?
+    {
+        let versions = ModelLocator(bundles: bundles).models.flatMap { url in
+            logFailure { try ModelFile(at: url).versions } ?? []
+        }
+        let models = versions.compactMap { NSManagedObjectModel(contentsOf: $0.url) }
+        return NSManagedObjectModel(byMerging: models, forStoreMetadata: metadata)
+    }
+
+    static func entityHashes(inStoreMetadata metadata: [String: Any]) -> [String: Data]? {
+        StoreMetadata(metadata).entityHashes
+    }
+
+    private static func definition(at url: URL) throws -> ModelDefinition {
+        try Schema(ModelFile(at: url).current.load(), file: url).definition
+    }
+
+    /// For Apple's entry points, which can report a failure only as nil.
+    private static func logFailure<Success>(_ body: () throws -> Success) -> Success? {
+        do {
+            return try body()
+        } catch {
+            try? FileHandle.standardError.write(contentsOf: Data("CoreData: \(error.localizedDescription)\n".utf8))
+            return nil
+        }
+    }
+}

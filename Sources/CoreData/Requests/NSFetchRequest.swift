@@ -1,0 +1,151 @@
+import Foundation
+import OpenCoreDataFoundation
+
+/// Says which objects to fetch, in what order and in what form.
+///
+///     let request = NSFetchRequest<NSManagedObject>(entityName: "Book")
+///     request.predicate = NSPredicate(format: "year >= %d", 2000)
+///     request.sortDescriptors = [NSSortDescriptor(key: "title", ascending: true)]
+///     let books = try context.fetch(request)
+///
+/// `ResultType` has no constraint, because without Objective-C `NSFetchRequestResult` cannot conform to itself.
+open class NSFetchRequest<ResultType>: NSPersistentStoreRequest {
+    private(set) final var settings = FetchSettings()
+
+    /// A request that needs its `entity` set.
+    public override init() {}
+
+    /// A request for the entity of this name in the model of the context that runs it.
+    public convenience init(entityName: String) {
+        self.init()
+        settings.entityName = entityName
+    }
+
+    /// A view of another request's settings: a change through either shows in both.
+    convenience init(sharing settings: FetchSettings) {
+        self.init()
+        self.settings = settings
+    }
+
+    /// The name of the entity to fetch.
+    open var entityName: String? { settings.entityName }
+
+    /// The entity to fetch. A request made with a name need not have one.
+    open var entity: NSEntityDescription? {
+        get { settings.entity }
+        set { settings.entity = newValue }
+    }
+
+    /// What an object must satisfy. Nil matches all.
+    open var predicate: NSPredicate? {
+        get { settings.predicate }
+        set { settings.predicate = newValue }
+    }
+
+    /// The order of the results, most significant first.
+    open var sortDescriptors: [NSSortDescriptor]? {
+        get { settings.sortDescriptors }
+        set { settings.sortDescriptors = newValue }
+    }
+
+    /// The form of the results, which must suit `ResultType`. Managed objects by default.
+    open var resultType: NSFetchRequestResultType {
+        get { settings.resultType }
+        set { settings.resultType = newValue }
+    }
+
+    /// The most results to return. 0, the default, means no limit.
+    open var fetchLimit: Int {
+        get { settings.fetchLimit }
+        set { settings.fetchLimit = newValue }
+    }
+
+    /// The number of results to skip.
+    open var fetchOffset: Int {
+        get { settings.fetchOffset }
+        set { settings.fetchOffset = newValue }
+    }
+
+    /// The number of objects whose values are loaded at a time. 0, the default, loads all at once.
+    open var fetchBatchSize: Int {
+        get { settings.fetchBatchSize }
+        set { settings.fetchBatchSize = newValue }
+    }
+
+    /// Whether objects of sub-entities match. True by default.
+    open var includesSubentities: Bool {
+        get { settings.includesSubentities }
+        set { settings.includesSubentities = newValue }
+    }
+
+    /// Whether the context's unsaved changes count. True by default. Dictionary results never see them.
+    open var includesPendingChanges: Bool {
+        get { settings.includesPendingChanges }
+        set { settings.includesPendingChanges = newValue }
+    }
+
+    /// Whether values are read along with the objects' identities. True by default.
+    open var includesPropertyValues: Bool {
+        get { settings.includesPropertyValues }
+        set { settings.includesPropertyValues = newValue }
+    }
+
+    /// Whether objects stay faults until they are first used. True by default.
+    open var returnsObjectsAsFaults: Bool {
+        get { settings.returnsObjectsAsFaults }
+        set { settings.returnsObjectsAsFaults = newValue }
+    }
+
+    /// Whether objects that the context already has take the store's current values.
+    open var shouldRefreshRefetchedObjects: Bool {
+        get { settings.shouldRefreshRefetchedObjects }
+        set { settings.shouldRefreshRefetchedObjects = newValue }
+    }
+
+    /// Relationships whose objects are loaded along with the results.
+    open var relationshipKeyPathsForPrefetching: [String]? {
+        get { settings.relationshipKeyPathsForPrefetching }
+        set { settings.relationshipKeyPathsForPrefetching = newValue }
+    }
+
+    /// The columns of dictionary results, as key paths or `NSPropertyDescription`s. Nil means all attributes.
+    open var propertiesToFetch: [Any]? {
+        get { settings.propertiesToFetch }
+        set { settings.propertiesToFetch = newValue }
+    }
+
+    /// Whether equal dictionary results are returned once.
+    open var returnsDistinctResults: Bool {
+        get { settings.returnsDistinctResults }
+        set { settings.returnsDistinctResults = newValue }
+    }
+
+    /// What dictionary results are grouped by, as key paths or `NSPropertyDescription`s.
+    open var propertiesToGroupBy: [Any]? {
+        get { settings.propertiesToGroupBy }
+        set { settings.propertiesToGroupBy = newValue }
+    }
+
+    /// What a group must satisfy.
+    open var havingPredicate: NSPredicate? {
+        get { settings.havingPredicate }
+        set { settings.havingPredicate = newValue }
+    }
+
+    open override var requestType: NSPersistentStoreRequestType { .fetchRequestType }
+
+    /// A request with the same settings, which change independently.
+    open override func copy(with zone: NSZone? = nil) -> Any { NSFetchRequest(sharing: settings.copy()) }
+
+    open override func isEqual(_ object: Any?) -> Bool {
+        (object as? NSPersistentStoreRequest)?.fetchSettings.map(settings.isEqual) ?? false
+    }
+
+    open override var hash: Int { entityName.hashValue }
+
+    open override var description: String {
+        "<NSFetchRequest entity: \(entityName ?? "nil"); predicate: \(predicate?.predicateFormat ?? "nil")>"
+    }
+
+    override var fetchSettings: FetchSettings? { settings }
+}

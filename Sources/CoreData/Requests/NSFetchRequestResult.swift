@@ -1,0 +1,24 @@
+import Foundation
+
+/// A type that a fetch can return: a managed object, an object ID, a dictionary or a count.
+public protocol NSFetchRequestResult: NSObjectProtocol {}
+
+extension NSNumber: NSFetchRequestResult {}
+
+extension NSDictionary: NSFetchRequestResult {}
+
+/// The form of a fetch's results.
+public struct NSFetchRequestResultType: OptionSet, Hashable, Sendable {
+    public let rawValue: UInt
+
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+
+    /// An `NSManagedObject` for each match.
+    public static let managedObjectResultType: NSFetchRequestResultType = []
+    /// An `NSManagedObjectID` for each match.
+    public static let managedObjectIDResultType = NSFetchRequestResultType(rawValue: 1)
+    /// An `NSDictionary` of saved values for each match or group.
+    public static let dictionaryResultType = NSFetchRequestResultType(rawValue: 2)
+    /// One `NSNumber`: the number of matches.
+    public static let countResultType = NSFetchRequestResultType(rawValue: 4)
+}
