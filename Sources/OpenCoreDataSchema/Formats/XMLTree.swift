@@ -19,16 +19,10 @@ struct XMLTree {
 }
 
 extension XMLTree {
-    /// Parses a document. One that declares entities is refused, so nothing outside it is ever read.
+    /// Parses a document. Nothing outside it is ever read.
     init(_ data: Data) throws {
-        let data = try Self.prepared(data)
-        // The parser does not report declarations, and would drop what refers to them.
-        if let declaration = data.range(of: Data("<!ENTITY".utf8)) {
-            let line = 1 + data[..<declaration.lowerBound].count { $0 == UInt8(ascii: "\n") }
-            throw FormatError("XML entity declarations are not allowed", line: line)
-        }
         let builder = TreeBuilder()
-        let parser = XMLParser(data: data)
+        let parser = XMLParser(data: try Self.plainMarkup(of: Self.decoded(data)))
         parser.shouldResolveExternalEntities = false
         parser.delegate = builder
         let succeeded = parser.parse()
@@ -38,21 +32,58 @@ extension XMLTree {
         self = root
     }
 
-    private static func prepared(_ data: Data) throws -> Data {
+    /// The document without the markup that Foundation's parser mishandles, on the same lines.
+    ///
+    /// It traps on an empty processing instruction, drops references to declared entities, and would believe the
+    /// encoding in the XML declaration, which editors do not update.
+    private static func plainMarkup(of text: String) throws -> Data {
+        var rest = Array(text.utf8)[...]
+        if rest.starts(with: "\u{FEFF}".utf8) { rest.removeFirst(3) }
+        var output = Data()
+        while let start = rest.firstIndex(of: UInt8(ascii: "<")) {
+            output += rest[..<start]
+            rest = rest[start...]
+            guard let (opening, closing) = sections.first(where: { rest.starts(with: $0.0.utf8) }) else {
+                if rest.starts(with: "<!".utf8), !rest.starts(with: "<!DOCTYPE".utf8) {
+                    throw FormatError("DTD declarations are not allowed", line: 1 + output.count { $0 == newline })
+                }
+                output.append(rest.removeFirst())
+                continue
+            }
+            guard let end = rest.dropFirst(opening.utf8.count).firstRange(of: closing.utf8)?.upperBound else {
+                throw FormatError("\(opening) is never closed", line: 1 + output.count { $0 == newline })
+            }
+            output +=
+                opening == "<?"
+                ? Array("<!--".utf8) + rest[..<end].filter { $0 == newline } + "-->".utf8 : Array(rest[..<end])
+            rest = rest[end...]
+        }
+        return output + rest
+    }
+
+    private static let sections: [(String, String)] = [("<?", "?>"), ("<!--", "-->"), ("<![CDATA[", "]]>")]
+    private static let newline: UInt8 = UInt8(ascii: "\n")
+
+    /// The parser also traps on invalid UTF-8.
+    private static func decoded(_ data: Data) throws -> String {
         let encoding: String.Encoding
         switch Array(data.prefix(2)) {
         case []: throw FormatError("it is empty")
         case [0xFF, 0xFE], [0x3C, 0]: encoding = .utf16LittleEndian
         case [0xFE, 0xFF], [0, 0x3C]: encoding = .utf16BigEndian
-        default: return data
+        default:
+            let lines = data.split(separator: newline, omittingEmptySubsequences: false)
+            guard let bad = lines.firstIndex(where: { String(validating: $0, as: UTF8.self) == nil }) else {
+                return String(decoding: data, as: UTF8.self)
+            }
+            let declaration = String(decoding: data.prefix { $0 != UInt8(ascii: ">") }, as: UTF8.self).lowercased()
+            guard declaration.contains(/iso-8859-1\b|windows-1252/) else {
+                throw FormatError("it is not text in UTF-8 or UTF-16", line: bad + 1)
+            }
+            encoding = .windowsCP1252
         }
-        guard var text = String(data: data, encoding: encoding) else { throw FormatError("it is not valid UTF-16") }
-        if text.unicodeScalars.first == "\u{FEFF}" { text.unicodeScalars.removeFirst() }
-        // An editor that saves as UTF-16 may leave a declaration that says otherwise, so the declaration goes.
-        if text.hasPrefix("<?xml"), let end = text.range(of: "?>") {
-            text = text[..<end.upperBound].filter(\.isNewline) + text[end.upperBound...]
-        }
-        return Data(text.utf8)
+        guard let text = String(data: data, encoding: encoding) else { throw FormatError("its text is damaged") }
+        return text
     }
 }
 
@@ -67,10 +98,7 @@ private final class TreeBuilder: NSObject, XMLParserDelegate {
         _ parser: XMLParser, didStartElement tag: String, namespaceURI: String?, qualifiedName: String?,
         attributes: [String: String]
     ) {
-        guard open.count < Self.depthLimit else {
-            failure = failure ?? FormatError("elements are nested too deeply", line: parser.lineNumber)
-            return parser.abortParsing()
-        }
+        guard open.count < Self.depthLimit else { return stop(parser, "elements are nested too deeply") }
         open.append(XMLTree(tag: tag, attributes: attributes, line: parser.lineNumber))
     }
 
@@ -83,9 +111,20 @@ private final class TreeBuilder: NSObject, XMLParserDelegate {
         if !open.isEmpty { open[open.count - 1].text += text }
     }
 
+    func parser(_ parser: XMLParser, foundCDATA block: Data) {
+        self.parser(parser, foundCharacters: String(decoding: block, as: UTF8.self))
+    }
+
     func parser(_ parser: XMLParser, parseErrorOccurred error: any Error) {
         let detail = (error as NSError).userInfo[NSLocalizedDescriptionKey] as? String
         let summary = detail?.split(whereSeparator: \.isNewline).first.map { " (\($0))" } ?? ""
-        failure = failure ?? FormatError("the XML is not well formed\(summary)", line: parser.lineNumber)
+        stop(parser, "the XML is not well formed\(summary)")
+    }
+
+    /// Left alone, the parser carries on after an error with whatever it can recover.
+    private func stop(_ parser: XMLParser, _ cause: String) {
+        guard failure == nil else { return }
+        failure = FormatError(cause, line: parser.lineNumber)
+        parser.abortParsing()
     }
 }

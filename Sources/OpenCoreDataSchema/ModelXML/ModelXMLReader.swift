@@ -38,6 +38,13 @@ struct ModelXMLReader {
         entity.uniquenessConstraints = element.all("uniquenessConstraints", "uniquenessConstraint")
             .map { $0.all("constraint").compactMap { $0["value"] } }.filter { !$0.isEmpty }
         entity.indexes = try element.all("fetchIndex").map(Self.index)
+        // The compiler also marks a property that has a fetch index to itself.
+        for (position, property) in entity.properties.enumerated()
+        where entity.indexes.contains(where: {
+            $0.elements == [.init(name: property.name)] && $0.partialPredicate == nil
+        }) {
+            entity.properties[position].isIndexed = true
+        }
         entity.indexes += element.all("compoundIndexes", "compoundIndex").map { index in
             IndexDefinition(name: "", elements: index.all("index").compactMap { $0["value"] }.map { .init(name: $0) })
         }

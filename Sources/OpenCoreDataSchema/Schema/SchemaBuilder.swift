@@ -45,7 +45,21 @@ struct SchemaBuilder {
                     properties: properties, uniquenessConstraints: try constraints(of: node.definition, in: properties))
             )
         }
+        try checkInverses(of: declared, in: entities)
         return (entities, declared)
+    }
+
+    /// Keeping an inverse that leads elsewhere would store objects of the wrong entity in it.
+    private func checkInverses(of properties: [Property], in entities: [Entity]) throws {
+        for property in properties {
+            guard let inverse = property.inverse.map({ properties[$0] }) else { continue }
+            let (owner, target) = (entities[property.owner], entities[inverse.destination])
+            guard owner.root == target.root else {
+                throw failure(
+                    "\(entities[inverse.owner].name).\(inverse.name), the inverse of \(owner.name).\(property.name), "
+                        + "leads to \(target.name) and not back to \(owner.name)")
+            }
+        }
     }
 
     private mutating func numberEntities() throws {
