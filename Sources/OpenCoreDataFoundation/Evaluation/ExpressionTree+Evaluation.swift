@@ -98,8 +98,7 @@ extension ExpressionTree {
                 inner.variables[variable] = member
                 return try test(inner)
             }
-            if case .set = collection { return .set(matches) }
-            return .array(matches)
+            return collection.collection(of: matches)
         }
     }
 

@@ -123,7 +123,7 @@ struct FormatWriter {
             write(base: base)
             text += "."
         }
-        text += keys.map { Self.isReserved($0) ? "#" + $0 : $0 }.joined(separator: ".")
+        text += keys.map { Self.needsEscape($0) ? "#" + $0 : $0 }.joined(separator: ".")
     }
 
     private mutating func write(function name: String, _ arguments: [ExpressionTree]) {
@@ -141,8 +141,11 @@ struct FormatWriter {
     /// Writes what a key or an index is applied to.
     private mutating func write(base: ExpressionTree) {
         // A dot after a number would be read as part of it.
-        if case .constant(let value) = base, Number(value) != nil { return write([base], between: "(", and: ")") }
-        write(operand: base)
+        switch base {
+        case .constant(.boolean), .constant(.integer), .constant(.double), .constant(.decimal):
+            write([base], between: "(", and: ")")
+        default: write(operand: base)
+        }
     }
 
     private mutating func write(operand: ExpressionTree) {
@@ -156,7 +159,8 @@ struct FormatWriter {
         }
     }
 
-    private static func isReserved(_ key: String) -> Bool {
+    private static func needsEscape(_ key: String) -> Bool {
+        if key.unicodeScalars.first?.isDigit == true { return true }
         guard let word = Lexer.asciiUppercased(key) else { return false }
         return Token.keywords[word] != nil || Token.literals[word] != nil || Token.positions[word] != nil
     }

@@ -31,9 +31,7 @@ enum CollectionOperator: String, CaseIterable {
         let members = try collection.members(for: rawValue)
         func union(of values: [Constant], isDistinct: Bool) -> Constant {
             let values = values.filter { $0 != .null }
-            guard isDistinct else { return .array(values) }
-            if case .set = collection { return .set(values.distinct) }
-            return .array(values.distinct)
+            return isDistinct ? collection.collection(of: values.distinct) : .array(values)
         }
         switch self {
         case .count: return .integer(Int64(members.count))

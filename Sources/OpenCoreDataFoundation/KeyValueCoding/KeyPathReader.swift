@@ -22,31 +22,33 @@ package enum KeyPathReader {
             .map { String(decoding: $0, as: UTF8.self) }
     }
 
-    /// A key read from a set gives one value per member, equal ones too, so that sums agree with a fetch's.
+    /// A key read from a set gives one value per member, equal ones and nil too, so that results agree with a fetch's.
     static func read(_ keys: ArraySlice<String>, from start: Constant) throws -> Constant {
-        var current = start
-        // An operator applies to the values of the keys after it, so it waits for the end of the path.
-        var operators: [CollectionOperator] = []
-        for key in keys {
+        // Each key can nest the result a level deeper, and reading recurses through the levels.
+        guard keys.count <= Parser.maximumDepth else {
+            throw ErrorCode.general.error("A key path has more than \(Parser.maximumDepth) keys.")
+        }
+        var (current, rest) = (start, keys)
+        while let key = rest.popFirst() {
             guard key.utf8.first == UInt8(ascii: "@") else {
                 current = try read(key, from: current)
                 continue
             }
             let collectionOperator = try CollectionOperator(key: key)
-            if collectionOperator.takesKeyPath {
-                operators.append(collectionOperator)
-            } else {
-                current = try collectionOperator.apply(to: current)
+            if collectionOperator.takesKeyPath, !rest.isEmpty {
+                let values = try current.members(for: key).map { try read(rest, from: $0) }
+                return try collectionOperator.apply(to: current.collection(of: values))
             }
+            current = try collectionOperator.apply(to: current)
         }
-        return try operators.reversed().reduce(current) { try $1.apply(to: $0) }
+        return current
     }
 
     static func read(_ key: String, from value: Constant) throws -> Constant {
         switch (value, key) {
         case (.null, _), (_, "self"): return value
-        case (.array(let members), _): return .array(try members.map { try read(key, from: $0) })
-        case (.set(let members), _): return .set(try members.map { try read(key, from: $0) }.filter { $0 != .null })
+        case (.array(let members), _), (.set(let members), _):
+            return value.collection(of: try members.map { try read(key, from: $0) })
         case (.object(let opaque), _): return Constant(try self.value(forKey: key, ofObject: opaque.value))
         case (.string(let string), "length"): return .integer(Int64(string.utf16.count))
         case (.string(let string), "lowercaseString"): return .string(string.lowercased())
@@ -101,6 +103,11 @@ extension Constant {
     var dictionary: (any KeyedCollection)? {
         guard case .object(let opaque) = self else { return nil }
         return opaque.value as? any KeyedCollection
+    }
+
+    /// Other members in a collection of the same kind.
+    func collection(of members: [Constant]) -> Constant {
+        if case .set = self { .set(members) } else { .array(members) }
     }
 
     /// The members of a collection, which for a dictionary are its values. Nil has none.

@@ -68,8 +68,8 @@ struct Lexer {
         case "0"..."9", ".": return Token(kind: .number, start: start, text: number())
         case "%": return try argument()
         case "$": return Token(kind: .variable, start: start, text: try name(after: 1))
-        case "#": return Token(kind: .name, start: start, text: try name(after: 1))
-        case "@": return Token(kind: .name, start: start, text: "@" + (try name(after: 1)))
+        case "#": return Token(kind: .key, start: start, text: try name(after: 1))
+        case "@": return Token(kind: .key, start: start, text: "@" + (try name(after: 1)))
         case ":" where peek(1) == "=": throw error("assignment to a variable is not supported.", at: start)
         default: return try word()
         }

@@ -44,8 +44,8 @@ extension Parser {
         case .anyKey: return .anyKey
         case .variable: return .variable(token.text)
         case .keyPath: return ExpressionTree(keyPath: token.text)
-        case .name where !token.text.utf8.contains(UInt8(ascii: ":")): return .keyPath(.evaluatedObject, [token.text])
-        case .name: throw error("expected ( after the name of a function.")
+        case .name where !token.isKey: throw error("expected ( after the name of a function.")
+        case .name, .key: return .keyPath(.evaluatedObject, [token.text])
         case .number:
             guard let number = Constant(numeral: sign == "-" ? sign + token.text : token.text) else {
                 throw error("this is not a number, or is too large.", at: token)
@@ -80,7 +80,7 @@ extension Parser {
                 keys += KeyPathReader.keys(of: token.text)
             } else if case .constant(.string(let keyPath)) = token.value {
                 keys += KeyPathReader.keys(of: keyPath)
-            } else if token.text.isEmpty || token.kind == .variable || token.kind == .number {
+            } else if !token.isKey {
                 throw error("expected a key after the dot.", at: token)
             } else if token.kind != .evaluatedObject {
                 keys.append(token.text)

@@ -1,8 +1,10 @@
 /// One word, value or sign of a format string.
 struct Token {
     enum Kind {
-        /// A name with no meaning of its own, one escaped with `#`, or a collection operator.
+        /// A word that is not reserved: a key, a function or a position.
         case name
+        /// A name escaped with `#`, or a collection operator.
+        case key
         /// The argument of `%K`.
         case keyPath
         case variable
@@ -28,6 +30,9 @@ struct Token {
     /// The spelling of a word or a number. Even a reserved word is a key after a dot.
     var text: String = ""
     var value: ExpressionTree = .constant(.null)
+
+    /// Whether the token can be a key after a dot.
+    var isKey: Bool { !text.isEmpty && kind != .variable && kind != .number && !text.utf8.contains(UInt8(ascii: ":")) }
 
     /// The reserved words, in upper case.
     static let keywords: [String: Kind] = [

@@ -22,14 +22,14 @@ extension Constant {
         case .boolean(let boolean): NSNumber(value: boolean)
         case .integer(let integer): NSNumber(value: integer)
         case .double(let double): NSNumber(value: double)
-        case .decimal(let decimal): NSDecimalNumber(decimal: decimal)
+        case .decimal(let decimal): HashableDecimalNumber(decimal: decimal)
         case .string(let string): string
         case .date(let date): date
         case .uuid(let uuid): uuid
         case .url(let url): url
         case .data(let data): data
         case .array(let elements): NSArray(array: elements.map { $0.publicValue ?? NSNull() })
-        case .set(let elements): NSSet(array: elements.map { $0.publicValue ?? NSNull() })
+        case .set(let elements): NSSet(array: elements.compactMap(\.publicValue))
         case .object(let opaque): opaque.value
         }
     }

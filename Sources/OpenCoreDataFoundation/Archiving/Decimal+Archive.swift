@@ -1,0 +1,31 @@
+import Foundation
+
+/// Apple's archived form of a decimal: a mantissa of up to eight 16-bit words, lowest first, and a power of ten.
+extension Decimal {
+    static let archivedClasses: [String] = ["NSDecimalNumberPlaceholder", "NSDecimalNumber", "NSNumber", "NSValue"]
+
+    var archivedFields: [String: Archive.Entry] {
+        let mantissa = isNaN ? 0 : UInt128(significand.magnitude.description) ?? 0
+        let fields: [String: Constant] = [
+            "NS.exponent": Constant(exponent), "NS.length": Constant((128 - mantissa.leadingZeroBitCount + 15) / 16),
+            "NS.negative": .boolean(isNaN || self < 0), "NS.compact": .boolean(!mantissa.isMultiple(of: 10)),
+            "NS.mantissa": .data(Data((0..<16).map { UInt8(truncatingIfNeeded: mantissa >> (8 * $0)) })),
+            "NS.mantissa.bo": .integer(1),
+        ]
+        return fields.mapValues(Archive.Entry.value)
+    }
+
+    init?(archivedField field: (String) -> Constant?) {
+        guard case .data(let bytes)? = field("NS.mantissa"), bytes.count == 16,
+            case .integer(let length)? = field("NS.length"), (0...8).contains(length),
+            case .integer(let exponent)? = field("NS.exponent"), (-128...127).contains(exponent),
+            case .boolean(let isNegative)? = field("NS.negative"),
+            let magnitude = Decimal(
+                string: String(bytes.prefix(2 * Int(length)).reversed().reduce(UInt128(0)) { $0 << 8 | UInt128($1) }))
+        else { return nil }
+        // A negative number of no length is how NaN is written.
+        self =
+            length == 0 && isNegative
+            ? .nan : Decimal(sign: isNegative ? .minus : .plus, exponent: Int(exponent), significand: magnitude)
+    }
+}
