@@ -1,0 +1,34 @@
+import OpenCoreDataSchema
+
+extension Layout {
+    /// The statements that make the model's tables and indexes, and the table of entities and their last keys.
+    package func creationStatements(in dialect: some SQLDialect) -> [SQL] {
+        let entities: [SQL] = schema.entities.map { entity in
+            let parent = entity.parent.map { numbers[$0] } ?? 0
+            let values: [Value] = [.integer(numbers[entity.index]), .text(entity.name), .integer(parent), .integer(0)]
+            return "INSERT INTO Z_PRIMARYKEY VALUES (\(values.map { SQL(.value($0)) }))"
+        }
+        return tables.map { $0.definition(in: dialect) } + indexes.map(\.definition)
+            + ["CREATE TABLE Z_PRIMARYKEY (Z_ENT INTEGER PRIMARY KEY, Z_NAME VARCHAR, Z_SUPER INTEGER, Z_MAX INTEGER)"]
+            + entities
+    }
+}
+
+extension Layout.Table {
+    package func definition(in dialect: some SQLDialect) -> SQL {
+        var parts: [SQL] = columns.map { "\(name: $0.name) \(dialect.columnType(for: $0.type))" }
+        if keyCount == 1 {
+            parts[0] += " PRIMARY KEY"
+        } else {
+            parts.append("PRIMARY KEY (\(columns.prefix(keyCount).map { SQL(name: $0.name) }))")
+        }
+        return "CREATE TABLE \(name: name) ( \(parts) )"
+    }
+}
+
+extension Layout.Index {
+    package var definition: SQL {
+        let columns: [SQL] = terms.map { "\(name: $0.column)\($0.suffix)" }
+        return "CREATE \(isUnique ? "UNIQUE INDEX" : "INDEX" as SQL) \(name: name) ON \(name: table) (\(columns))"
+    }
+}

@@ -1,0 +1,93 @@
+import OpenCoreDataSchema
+
+/// Where a schema's objects live: Apple's tables, columns and entity numbers.
+package struct Layout: Sendable {
+    package struct Column: Sendable {
+        package let name: String
+        package let type: AttributeType
+    }
+
+    package struct Table: Sendable {
+        package let name: String
+        package let columns: [Column]
+        /// The columns of the primary key, from the first: one in an entity's table, two in a join table.
+        package let keyCount: Int
+    }
+
+    package struct Index: Sendable {
+        package let name: String
+        package let table: String
+        /// Each column, with the words that follow it.
+        package let terms: [(column: String, suffix: SQL)]
+        package let isUnique: Bool
+    }
+
+    /// The columns of a stored attribute or to-one, or those that name the owner of a to-many.
+    package struct Cell: Sendable {
+        package var column: String
+        /// Holds the concrete entity of the object that `column` names.
+        package var entityColumn: String?
+        /// Holds the row's place among the members of that object.
+        package var orderColumn: String?
+    }
+
+    /// A stored to-many, as a table with a row for each owner and member.
+    package struct Membership: Sendable {
+        package enum Form: Sendable {
+            /// The members' rows hold the owner in the cell of the inverse to-one.
+            case inverseCell
+            /// The members' rows hold the owner in a column that no property reads.
+            case ownColumn
+            case joinTable
+            /// A join table in which a row links both ways.
+            case symmetric
+        }
+
+        package var form: Form
+        package var table: String
+        package var owner: Cell
+        package var member: String
+
+        var isJoinTable: Bool { form == .joinTable || form == .symmetric }
+    }
+
+    package let schema: Schema
+    /// The `Z_ENT` of each entity, or 0 for one that the store lacks.
+    package let numbers: [Int64]
+    /// The table of each entity.
+    let tableNames: [String]
+    package internal(set) var tables: [Table] = []
+    package internal(set) var indexes: [Index] = []
+    /// By `Property.id`.
+    var cells: [Cell?]
+    var memberships: [Membership?]
+    /// The properties that some index starts with.
+    var indexed: Set<Property> = []
+
+    init(empty schema: Schema, numbers: [Int64]) {
+        self.schema = schema
+        self.numbers = numbers
+        tableNames = schema.entities.map { "Z" + schema.root(of: $0).name.uppercased() }
+        cells = Array(repeating: nil, count: schema.properties.count)
+        memberships = Array(repeating: nil, count: schema.properties.count)
+    }
+
+    package func cell(of property: Property) -> Cell {
+        guard let cell = cells[property.id] else {
+            preconditionFailure("\(schema.qualifiedName(of: property)) is not a stored attribute or to-one.")
+        }
+        return cell
+    }
+
+    /// Nil for anything but a to-many that this store holds.
+    package func membership(of relationship: Property) -> Membership? { memberships[relationship.id] }
+
+    func table(of entity: Int) -> SQL { SQL(name: tableNames[entity]) }
+}
+
+extension SQL {
+    /// The columns that every entity's table starts with.
+    static let primaryKey: SQL = SQL(name: "Z_PK")
+    static let entityNumber: SQL = SQL(name: "Z_ENT")
+    static let version: SQL = SQL(name: "Z_OPT")
+}

@@ -1,0 +1,81 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// Turns a stored entity number and primary key into an `ObjectKey`.
+package struct KeyDecoder: Sendable {
+    /// The entity that a number outside its subtree stands for.
+    private let declared: Entity
+    private let entitiesByNumber: [Int]
+
+    init(declared: Entity, entitiesByNumber: [Int]) {
+        self.declared = declared
+        self.entitiesByNumber = entitiesByNumber
+    }
+
+    package func key(entityNumber: Int64, primaryKey: Int64) throws -> ObjectKey {
+        guard primaryKey >= 0, primaryKey <= ObjectKey.numberLimit else {
+            throw ErrorCode.fileReadCorrupt.error("The store holds a key of \(declared.name) that is out of range.")
+        }
+        let entity =
+            entityNumber >= 0 && entityNumber < entitiesByNumber.count ? entitiesByNumber[Int(entityNumber)] : -1
+        return ObjectKey(entity: declared.subtree.contains(entity) ? entity : declared.index, number: primaryKey)
+    }
+}
+
+/// How the result columns for an entity and its descendants become rows. They start with the primary key, the
+/// entity number and the version.
+package final class RowPlan: Sendable {
+    package struct Cell: Sendable {
+        package let column: Int
+        package let kind: ValueKind
+        /// For a to-one: the column of its entity number, or -1.
+        package let entityColumn: Int
+        package let target: KeyDecoder?
+    }
+
+    package let keys: KeyDecoder
+    package let columnCount: Int
+    /// The columns, read from the first alias of a statement.
+    let selection: SQL
+    private let cellsByEntity: [[Cell]]
+    private let firstEntity: Int
+
+    /// A plan for each entity.
+    static func all(for layout: Layout) -> [RowPlan] {
+        var entitiesByNumber = [Int](repeating: -1, count: Int(layout.numbers.max() ?? 0) + 1)
+        for (entity, number) in layout.numbers.enumerated() where number != 0 { entitiesByNumber[Int(number)] = entity }
+        let decoders = layout.schema.entities.map { KeyDecoder(declared: $0, entitiesByNumber: entitiesByNumber) }
+        return layout.schema.entities.map { RowPlan(for: $0, layout: layout, decoders: decoders) }
+    }
+
+    private init(for entity: Entity, layout: Layout, decoders: [KeyDecoder]) {
+        let alias = Source.alias(0)
+        var columns: [SQL] = ["\(alias).\(.primaryKey)", "\(alias).\(.entityNumber)", "\(alias).\(.version)"]
+        func select(_ name: String) -> Int {
+            columns.append("\(alias).\(name: name)")
+            return columns.count - 1
+        }
+        var known: [Property: Cell] = [:]
+        cellsByEntity = layout.schema.entities[entity.subtree].map { concrete in
+            guard layout.numbers[concrete.index] != 0 || concrete === entity else { return [] }
+            return concrete.cells.map { property in
+                let stored = layout.cell(of: property)
+                let cell =
+                    known[property]
+                    ?? Cell(
+                        column: select(stored.column), kind: ValueKind(of: property),
+                        entityColumn: stored.entityColumn.map(select) ?? -1,
+                        target: property.kind == .toOne ? decoders[property.destination] : nil)
+                known[property] = cell
+                return cell
+            }
+        }
+        keys = decoders[entity.index]
+        columnCount = columns.count
+        selection = "\(columns)"
+        firstEntity = entity.index
+    }
+
+    /// The cells of a concrete entity, at their slots.
+    package func cells(of entity: Int) -> [Cell] { cellsByEntity[entity - firstEntity] }
+}

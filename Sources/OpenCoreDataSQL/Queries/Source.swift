@@ -1,0 +1,25 @@
+import OpenCoreDataSchema
+
+/// The `FROM` clause of one `SELECT`. It grows as expressions follow relationships, so it is written last.
+final class FromClause {
+    var sql: SQL = ""
+}
+
+/// One table of a statement, and what is known about its rows.
+struct Source {
+    let number: Int
+    /// Every row is of this entity or a descendant.
+    let entity: Entity
+    /// Where the joins that start here go.
+    let clause: FromClause
+
+    static func alias(_ number: Int) -> SQL { "t\(literal: number)" }
+
+    var alias: SQL { Self.alias(number) }
+
+    var primaryKey: SQL { "\(alias).\(.primaryKey)" }
+
+    var entityNumber: SQL { "\(alias).\(.entityNumber)" }
+
+    func column(_ name: String) -> SQL { "\(alias).\(name: name)" }
+}

@@ -1,0 +1,103 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// What databases spell differently.
+///
+/// A decimal that a function or an aggregate computes is in the dialect's *exact form*, which keeps every digit and
+/// need not compare with stored numbers. Arguments of kind `.decimal` come in either form.
+package protocol SQLDialect: Sendable {
+    /// The most parameters that a statement built for reuse may have.
+    var parameterLimit: Int { get }
+
+    func columnType(for type: AttributeType) -> SQL
+    /// An insertion that skips rows whose primary key is taken.
+    func insertIfAbsent(into target: SQL, rows: SQL) -> SQL
+    func window(offset: Int, limit: Int?) -> SQL
+    /// A subquery of the values, which may be any number.
+    func elements(of values: [Value]) -> SQL
+    /// The same condition, with a hint that an index on it narrows a search very little.
+    func unselective(_ condition: SQL) -> SQL
+
+    func fold(_ text: SQL, options: TextOptions) -> SQL
+    func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) -> SQL
+    func collate(_ text: SQL, by collation: TextCollation) -> SQL
+
+    func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) -> SQL
+    /// The aggregate must belong to the query that `witness` is a column of, whatever its argument reads.
+    func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) -> SQL
+
+    /// A number in exact form.
+    func exactForm(of number: Value) -> Value
+    /// Makes a number in exact form sort by its value.
+    func collateExact(_ number: SQL) -> SQL
+    /// -1, 0 or 1 for two numbers, of which at least one is in exact form.
+    func compareExact(_ left: Term, _ right: Term) -> SQL
+}
+
+/// The case of `Value` that an expression's results are read as, whatever form the database gives them.
+package enum ValueKind: Int, Sendable {
+    case integer, real, decimal, text, bytes
+    /// Exactly 16 bytes.
+    case uuid
+    /// Bytes, or the name of the file that holds them.
+    case external
+    /// The bits of an `ObjectKey`.
+    case object
+    /// Whichever case the database holds.
+    case natural
+
+    package init(_ type: AttributeType) {
+        switch type {
+        case .integer16, .integer32, .integer64, .boolean: self = .integer
+        case .double, .float, .date: self = .real
+        case .decimal: self = .decimal
+        case .string, .uri: self = .text
+        case .binary, .transformable: self = .bytes
+        case .uuid: self = .uuid
+        case .objectID: self = .object
+        case .undefined, .composite: self = .natural
+        }
+    }
+
+    init(of property: Property) { self = property.isExternal ? .external : ValueKind(property.type) }
+
+    init(of value: Value) {
+        switch value {
+        case .null: self = .natural
+        case .integer: self = .integer
+        case .real: self = .real
+        case .decimal: self = .decimal
+        case .text: self = .text
+        case .bytes: self = .bytes
+        case .external: self = .external
+        case .object: self = .object
+        }
+    }
+
+    /// The place in `Value`'s order, or nil when it is not known. Values of different ranks are never equal.
+    var rank: Int? {
+        switch self {
+        case .integer, .real, .decimal: 1
+        case .text: 2
+        case .bytes, .uuid, .external: 3
+        case .object: 4
+        case .natural: nil
+        }
+    }
+}
+
+/// An expression and the kind of its values.
+package struct Term: Sendable {
+    package var sql: SQL
+    package var kind: ValueKind
+    /// Whether it is a decimal in the dialect's exact form.
+    package var isExact: Bool = false
+}
+
+extension SQLDialect {
+    /// The test that follows an expression, for a set that is not empty. Large sets share one statement.
+    func isIn(_ values: [Value]) -> SQL {
+        values.count <= 8 ? "IN (\(values.map { SQL(.value($0)) }))" : "IN (\(elements(of: values)))"
+    }
+}

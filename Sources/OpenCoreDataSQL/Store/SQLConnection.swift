@@ -1,0 +1,59 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// A database that holds one store, and lends out connections to it. Any thread may call it.
+package protocol SQLDatabase: Sendable {
+    var dialect: any SQLDialect { get }
+    /// The store's UUID.
+    var identifier: String { get }
+
+    /// Lends a connection on which each statement sees whole saves only.
+    func read<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result
+    /// Runs `body` in a transaction that excludes other writers, and commits unless it throws.
+    func write<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result
+    func externalData(named name: String) throws -> Data
+    func close()
+}
+
+/// Runs statements. It deals in whole rows and batches, so that the work for each cell stays next to the driver.
+///
+/// A write that breaks a unique index throws `UniquenessViolation`.
+package protocol SQLConnection: AnyObject {
+    func execute(_ sql: SQL) throws
+    /// Reads as many leading columns as there are kinds.
+    func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]]
+    /// Every column of every result, row after row, with 0 for null.
+    func integers(_ sql: SQL) throws -> [Int64]
+    /// The results start with a primary key and an entity number.
+    func keys(_ sql: SQL, decoder: KeyDecoder) throws -> [ObjectKey]
+    /// The rows, and any columns after the plan's as `integers` gives them.
+    func rows(_ sql: SQL, plan: RowPlan) throws -> (rows: [Row], extras: [Int64])
+
+    /// Runs the statement for each tuple of integers, and returns the positions of those that changed no row.
+    @discardableResult func execute(_ batch: IntegerBatch) throws -> [Int]
+    /// Runs the statement for each `rowCount` rows, with their temporary keys replaced. Returns the position of the
+    /// first row of each run that changed nothing.
+    @discardableResult func execute(_ statement: RowStatement, rows: ArraySlice<Row>, keys: KeyAssignment) throws
+        -> [Int]
+
+    /// Says that the cells which name these external files are about to be overwritten or deleted.
+    func releaseExternalData(named names: [String])
+
+    func metadata() throws -> StoreMetadata
+    /// Replaces the app's keys. Core Data's own keys stay when they are left out.
+    func setMetadata(_ metadata: StoreMetadata) throws
+}
+
+/// A write that a unique index refused.
+package struct UniquenessViolation: Error {
+    /// The index's columns, as `TABLE.COLUMN` in upper case.
+    package let columns: [String]
+    /// What to throw if the model does not declare that index.
+    package let underlying: any Error
+
+    package init(columns: [String], underlying: any Error) {
+        self.columns = columns
+        self.underlying = underlying
+    }
+}

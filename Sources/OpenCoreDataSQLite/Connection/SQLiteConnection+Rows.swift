@@ -1,0 +1,135 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension SQLiteConnection: SQLConnection {
+    func execute(_ sql: SQL) throws { try forEachResult(of: sql) { _ in } }
+
+    func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]] {
+        var results: [[Value]] = []
+        try forEachResult(of: sql) { statement in
+            results.append(kinds.enumerated().map { Self.column($0, of: statement).value(as: $1) })
+        }
+        return results
+    }
+
+    func integers(_ sql: SQL) throws -> [Int64] {
+        var integers: [Int64] = []
+        try forEachResult(of: sql) { Self.appendIntegers(of: $0, from: 0, to: &integers) }
+        return integers
+    }
+
+    func keys(_ sql: SQL, decoder: KeyDecoder) throws -> [ObjectKey] {
+        var keys: [ObjectKey] = []
+        try forEachResult(of: sql) { keys.append(try Self.key(of: $0, decoder: decoder)) }
+        return keys
+    }
+
+    func rows(_ sql: SQL, plan: RowPlan) throws -> (rows: [Row], extras: [Int64]) {
+        var (rows, extras) = ([Row](), [Int64]())
+        var values = [SQLiteValue](repeating: SQLiteValue(handle: nil), count: plan.columnCount)
+        try forEachResult(of: sql) { statement in
+            let key = try Self.key(of: statement, decoder: plan.keys)
+            let cells = plan.cells(of: key.entity)
+            var byteCount = 0
+            for slot in cells.indices {
+                values[slot] = Self.column(cells[slot].column, of: statement)
+                byteCount += values[slot].byteCount(as: cells[slot].kind)
+            }
+            let version = Self.column(2, of: statement)
+            var row = Row(
+                key: key, version: version.isNull ? 1 : version.integer, cellCount: cells.count, byteCapacity: byteCount
+            )
+            for slot in cells.indices {
+                guard let target = cells[slot].target else {
+                    values[slot].store(as: cells[slot].kind, in: &row, at: slot)
+                    continue
+                }
+                let (primaryKey, entityColumn) = (values[slot].integer, cells[slot].entityColumn)
+                guard primaryKey != 0 else { continue }
+                let number = entityColumn < 0 ? 0 : sqlite3_column_int64(statement, Int32(entityColumn))
+                row.setObject(try target.key(entityNumber: number, primaryKey: primaryKey), at: slot)
+            }
+            rows.append(row)
+            Self.appendIntegers(of: statement, from: plan.columnCount, to: &extras)
+        }
+        return (rows, extras)
+    }
+
+    @discardableResult func execute(_ batch: IntegerBatch) throws -> [Int] {
+        guard !batch.integers.isEmpty else { return [] }
+        return try withStatement(batch.text) { statement in
+            try (0..<batch.integers.count / batch.width).filter { tuple in
+                for index in 0..<batch.width {
+                    try check(
+                        sqlite3_bind_int64(statement, Int32(index + 1), batch.integers[tuple * batch.width + index]))
+                }
+                return try !change(with: statement, text: batch.text)
+            }
+        }
+    }
+
+    @discardableResult func execute(_ plan: RowStatement, rows: ArraySlice<Row>, keys: KeyAssignment) throws -> [Int] {
+        // Text and data are bound in place, so the rows must outlive the bindings.
+        defer { withExtendedLifetime(rows) {} }
+        return try withStatement(plan.text) { statement in
+            try stride(from: rows.startIndex, to: rows.endIndex, by: plan.rowCount).filter { first in
+                var index: Int32 = 0
+                for row in rows[first..<first + plan.rowCount] {
+                    for parameter in plan.parameters {
+                        index += 1
+                        try check(bind(parameter, of: row, plan: plan, keys: keys, to: statement, at: index))
+                    }
+                }
+                return try !change(with: statement, text: plan.text)
+            }
+        }
+    }
+
+    func releaseExternalData(named names: [String]) { externalWrites.release(names) }
+
+    private func bind(
+        _ parameter: RowStatement.Parameter, of row: Row, plan: RowStatement, keys: KeyAssignment,
+        to statement: OpaquePointer, at index: Int32
+    ) throws -> Int32 {
+        let destination = SQLiteDestination.parameter(statement: statement, index: index)
+        switch parameter {
+        case .primaryKey: return sqlite3_bind_int64(statement, index, try keys.permanent(row.key).number)
+        case .version: return sqlite3_bind_int64(statement, index, row.version)
+        case .entityNumber(let slot):
+            return destination.put(row.object(at: slot).map { .integer(plan.entityNumbers[$0.entity]) } ?? .null)
+        case .externalCell(let slot): return destination.put(try externalWrites.cell(for: row[slot]))
+        case .cell(let slot):
+            let kind = row.kind(at: slot)
+            switch kind {
+            case .integer: return sqlite3_bind_int64(statement, index, row.integer(at: slot))
+            case .real: return sqlite3_bind_double(statement, index, row.real(at: slot))
+            case .text, .bytes:
+                return row.withBytes(at: slot) { destination.put($0, isText: kind == .text, copying: false) }
+            case .external: return destination.put(.bytes(try externalWrites.read(row.text(at: slot))))
+            case .decimal: return destination.put(row[slot])
+            case .null, .object:
+                guard let key = row.object(at: slot) else { return sqlite3_bind_null(statement, index) }
+                return sqlite3_bind_int64(statement, index, try keys.permanent(key).number)
+            }
+        }
+    }
+
+    /// Reading a column's value object is safe here, because no other thread uses the connection meanwhile.
+    private static func column(_ index: Int, of statement: OpaquePointer) -> SQLiteValue {
+        SQLiteValue(handle: sqlite3_column_value(statement, Int32(index)))
+    }
+
+    private static func key(of statement: OpaquePointer, decoder: KeyDecoder) throws -> ObjectKey {
+        try decoder.key(
+            entityNumber: sqlite3_column_int64(statement, 1), primaryKey: sqlite3_column_int64(statement, 0))
+    }
+
+    private static func appendIntegers(of statement: OpaquePointer, from first: Int, to integers: inout [Int64]) {
+        for column in Int32(first)..<sqlite3_column_count(statement) {
+            integers.append(sqlite3_column_int64(statement, column))
+        }
+    }
+}

@@ -1,0 +1,179 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+
+/// One connection and its prepared statements. It closes when it is released.
+///
+/// Unchecked because its owner lends it to one thread at a time.
+final class SQLiteConnection: @unchecked Sendable {
+    enum Access {
+        case create, readWrite, readOnly
+        /// Reads the file alone and takes no locks, for a folder in which the log cannot be made.
+        case immutable
+        /// Reads the file and its log and takes no locks, for a folder in which the log's index cannot be made.
+        case unshared
+        case memory
+    }
+
+    private struct CachedStatement {
+        let handle: OpaquePointer
+        var lastUse: Int
+    }
+
+    private static let cacheCapacity: Int = 128
+    /// Longer statements come from huge predicates, which seldom repeat.
+    private static let longestCachedText: Int = 32 << 10
+
+    let url: URL
+    let handle: OpaquePointer
+    let state: CallbackState = CallbackState()
+    /// The files of the transaction in progress.
+    var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
+    private let trace: (@Sendable (String) -> Void)?
+    private var statements: [String: CachedStatement] = [:]
+    private var clock: Int = 0
+
+    /// Opening reads nothing, so the first statement is the one that finds a bad file.
+    ///
+    /// - Parameter shownURL: The file that errors name, when this one only stands in for it.
+    init(_ location: URL, reportingAs shownURL: URL? = nil, access: Access, options: SQLiteOptions) throws {
+        let url = shownURL ?? location
+        let (query, flags): (String, Int32) =
+            switch access {
+            case .create: ("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
+            case .readWrite, .memory: ("", SQLITE_OPEN_READWRITE)
+            case .readOnly: ("", SQLITE_OPEN_READONLY)
+            case .immutable: ("?immutable=1", SQLITE_OPEN_READONLY)
+            case .unshared: ("?vfs=unix-none", SQLITE_OPEN_READONLY)
+            }
+        let name = access == .memory ? ":memory:" : URL(fileURLWithPath: location.path).absoluteString + query
+        var opened: OpaquePointer?
+        let status = sqlite3_open_v2(name, &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil)
+        guard status == SQLITE_OK, let opened else {
+            defer { sqlite3_close(opened) }
+            throw SQLiteFailure.error(
+                status, message: String(cString: sqlite3_errstr(status)), systemError: sqlite3_system_errno(opened),
+                file: url)
+        }
+        self.url = url
+        handle = opened
+        trace = options.trace
+        sqlite3_extended_result_codes(handle, 1)
+        sqlite3_busy_timeout(handle, options.timeout > 0 ? Int32(min(options.timeout * 1000, Double(Int32.max))) : 0)
+        try SQLiteFunctions.register(on: self)
+        try check(SetTable.register(on: handle, state: state))
+        // In this mode SQLite keeps the log's index in memory.
+        if access == .unshared { try execute("PRAGMA locking_mode = EXCLUSIVE") }
+    }
+
+    deinit {
+        for statement in statements.values { sqlite3_finalize(statement.handle) }
+        sqlite3_close_v2(handle)
+    }
+
+    /// Runs `body` in a transaction, and commits unless it throws.
+    func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
+        try execute(forWriting ? "BEGIN IMMEDIATE" : "BEGIN")
+        do {
+            let result = try body()
+            try execute("COMMIT")
+            return result
+        } catch {
+            // After some errors, such as a full disk, SQLite has rolled back already.
+            if sqlite3_get_autocommit(handle) == 0 { try? execute("ROLLBACK") }
+            throw error
+        }
+    }
+
+    /// Calls `body` with the statement on each result.
+    func forEachResult(of sql: SQL, _ body: (OpaquePointer) throws -> Void) throws {
+        try withStatement(sql.text) { statement in
+            for (index, binding) in zip(Int32(1)..., sql.bindings) {
+                let parameter = SQLiteDestination.parameter(statement: statement, index: index)
+                switch binding {
+                case .value(let value): try check(parameter.put(value))
+                case .set(let values):
+                    try check(parameter.put(.integer(Int64(state.sets.count))))
+                    state.sets.append(values)
+                }
+            }
+            trace?(sql.text)
+            while try step(statement) { try body(statement) }
+        }
+    }
+
+    /// Runs a statement whose parameters are bound, and says whether it changed a row.
+    func change(with statement: OpaquePointer, text: String) throws -> Bool {
+        trace?(text)
+        _ = try step(statement)
+        sqlite3_reset(statement)
+        return sqlite3_changes(handle) > 0
+    }
+
+    /// Lends a prepared statement, and afterwards resets it and drops its bindings.
+    func withStatement<Result>(_ text: String, _ body: (OpaquePointer) throws -> Result) throws -> Result {
+        let isCached = text.utf8.count <= Self.longestCachedText
+        let statement = try isCached ? cachedStatement(text) : prepare(text)
+        defer {
+            sqlite3_reset(statement)
+            sqlite3_clear_bindings(statement)
+            if !isCached { sqlite3_finalize(statement) }
+            // Resetting finishes open aggregates, whose errors belong to no result.
+            (state.sets, state.error) = ([], nil)
+        }
+        return try body(statement)
+    }
+
+    func check(_ status: Int32) throws {
+        if status != SQLITE_OK { throw failure(status) }
+    }
+
+    private func step(_ statement: OpaquePointer) throws -> Bool {
+        let status = sqlite3_step(statement)
+        guard status == SQLITE_ROW || status == SQLITE_DONE else { throw failure(status) }
+        return status == SQLITE_ROW
+    }
+
+    private func failure(_ status: Int32) -> any Error {
+        if let thrown = state.error.take() { return thrown }
+        let message = String(cString: sqlite3_errmsg(handle))
+        let error = SQLiteFailure.error(status, message: message, systemError: sqlite3_system_errno(handle), file: url)
+        guard status == SQLiteFailure.brokenUniqueIndex else { return error }
+        // The message is the only place where SQLite names the columns: "UNIQUE constraint failed: T.A, T.B".
+        let columns = message.drop { $0 != ":" }.dropFirst(2).uppercased().components(separatedBy: ", ")
+        return UniquenessViolation(columns: columns, underlying: error)
+    }
+
+    private func cachedStatement(_ text: String) throws -> OpaquePointer {
+        clock += 1
+        if let index = statements.index(forKey: text) {
+            statements.values[index].lastUse = clock
+            return statements.values[index].handle
+        }
+        let statement = try prepare(text)
+        if statements.count >= Self.cacheCapacity,
+            let oldest = statements.min(by: { $0.value.lastUse < $1.value.lastUse })
+        {
+            sqlite3_finalize(oldest.value.handle)
+            statements[oldest.key] = nil
+        }
+        statements[text] = CachedStatement(handle: statement, lastUse: clock)
+        return statement
+    }
+
+    private func prepare(_ text: String) throws -> OpaquePointer {
+        var statement: OpaquePointer?
+        let status = sqlite3_prepare_v2(handle, text, -1, &statement, nil)
+        guard status == SQLITE_OK, let statement else { throw failure(status) }
+        return statement
+    }
+}
+
+/// What a connection shares with the callbacks that SQLite makes while a statement runs.
+final class CallbackState {
+    /// The sets that are bound to the statement.
+    var sets: [[Value]] = []
+    /// What a function threw, for the statement to throw in turn.
+    var error: (any Error)?
+}

@@ -1,0 +1,133 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// A result column or a function's argument, valid until its statement moves on.
+///
+/// SQLite lets any column hold any class of value, so each is converted to the kind that is asked for. What cannot
+/// be converted is nil.
+struct SQLiteValue {
+    let handle: OpaquePointer?
+
+    var storageClass: Int32 { sqlite3_value_type(handle) }
+
+    var isNull: Bool { storageClass == SQLITE_NULL }
+
+    /// 0 for null.
+    var integer: Int64 { sqlite3_value_int64(handle) }
+
+    var real: Double { sqlite3_value_double(handle) }
+
+    /// The bytes of a blob, or the UTF-8 of anything else.
+    var bytes: UnsafeRawBufferPointer {
+        let start =
+            storageClass == SQLITE_BLOB ? sqlite3_value_blob(handle) : UnsafeRawPointer(sqlite3_value_text(handle))
+        return UnsafeRawBufferPointer(start: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(handle)))
+    }
+
+    var text: String { String(decoding: bytes, as: UTF8.self) }
+
+    /// The room that it takes in a row beyond its cell.
+    func byteCount(as kind: ValueKind) -> Int {
+        switch kind {
+        case .text, .bytes, .uuid, .external: Int(sqlite3_value_bytes(handle))
+        case .decimal: MemoryLayout<Decimal>.size
+        default: 0
+        }
+    }
+
+    func value(as kind: ValueKind) -> Value {
+        let storageClass = storageClass
+        guard storageClass != SQLITE_NULL else { return .null }
+        switch kind {
+        case .integer: return .integer(integer)
+        case .real: return .real(real)
+        case .text: return .text(text)
+        case .bytes: return .bytes(Data(bytes))
+        case .object: return .object(ObjectKey(bits: integer))
+        case .decimal:
+            let decimal: Decimal? =
+                switch storageClass {
+                case SQLITE_INTEGER: Decimal(integer)
+                case SQLITE_FLOAT: StoredDecimal.decimal(from: real)
+                default: Decimal(string: text)
+                }
+            return decimal.map(Value.decimal) ?? .null
+        case .uuid:
+            if bytes.count == 16 { return .bytes(Data(bytes)) }
+            return UUID(uuidString: text).map { .bytes(withUnsafeBytes(of: $0.uuid) { Data($0) }) } ?? .null
+        case .external:
+            let (kind, content) = ExternalCell.decode(bytes)
+            return kind == .external ? .external(String(decoding: content, as: UTF8.self)) : .bytes(Data(content))
+        case .natural:
+            switch storageClass {
+            case SQLITE_INTEGER: return value(as: .integer)
+            case SQLITE_FLOAT: return value(as: .real)
+            case SQLITE_TEXT: return value(as: .text)
+            default: return value(as: .bytes)
+            }
+        }
+    }
+
+    /// The same conversion, straight into an attribute's cell that is still nil.
+    func store(as kind: ValueKind, in row: inout Row, at slot: Int) {
+        guard !isNull else { return }
+        switch kind {
+        case .integer: row.setInteger(integer, at: slot)
+        case .real: row.setReal(real, at: slot)
+        case .text: row.setBytes(bytes, kind: .text, at: slot)
+        case .bytes: row.setBytes(bytes, kind: .bytes, at: slot)
+        case .uuid where bytes.count == 16: row.setBytes(bytes, kind: .bytes, at: slot)
+        case .external:
+            let (kind, content) = ExternalCell.decode(bytes)
+            row.setBytes(content, kind: kind, at: slot)
+        default: row[slot] = value(as: kind)
+        }
+    }
+}
+
+/// Where a value goes in SQLite: a statement's parameter, or a function's result.
+enum SQLiteDestination {
+    case parameter(statement: OpaquePointer, index: Int32)
+    case result(context: OpaquePointer?)
+
+    /// SQLite copies the bytes. The status is that of binding.
+    @discardableResult func put(_ value: Value) -> Int32 {
+        switch (value, self) {
+        case (.null, .parameter(let statement, let index)): return sqlite3_bind_null(statement, index)
+        case (.null, .result(let context)): sqlite3_result_null(context)
+        case (.integer(let integer), .parameter(let statement, let index)):
+            return sqlite3_bind_int64(statement, index, integer)
+        case (.integer(let integer), .result(let context)): sqlite3_result_int64(context, integer)
+        case (.real(let real), .parameter(let statement, let index)): return sqlite3_bind_double(statement, index, real)
+        case (.real(let real), .result(let context)): sqlite3_result_double(context, real)
+        case (.decimal(let decimal), _): return put(StoredDecimal.value(of: decimal))
+        case (.object(let key), _): return put(.integer(key.rank))
+        case (.text(var text), _): return text.withUTF8 { put(UnsafeRawBufferPointer($0), isText: true, copying: true) }
+        case (.bytes(let data), _): return data.withUnsafeBytes { put($0, isText: false, copying: true) }
+        case (.external(let name), _): return put(.bytes(ExternalCell.reference(to: name)))
+        }
+        return SQLITE_OK
+    }
+
+    /// Without copying, the bytes must stay in place for as long as they are bound.
+    func put(_ bytes: UnsafeRawBufferPointer, isText: Bool, copying: Bool) -> Int32 {
+        // A null pointer would turn an empty value into nil.
+        let start = bytes.baseAddress ?? UnsafeRawPointer(("" as StaticString).utf8Start)
+        let characters = start.assumingMemoryBound(to: CChar.self)
+        let (count, encoding) = (sqlite3_uint64(bytes.count), UInt8(SQLITE_UTF8))
+        // SQLITE_TRANSIENT and SQLITE_STATIC, which are macros that Swift does not import.
+        let lifetime = copying ? unsafeBitCast(-1, to: sqlite3_destructor_type.self) : nil
+        switch self {
+        case .parameter(let statement, let index):
+            return isText
+                ? sqlite3_bind_text64(statement, index, characters, count, lifetime, encoding)
+                : sqlite3_bind_blob64(statement, index, start, count, lifetime)
+        case .result(let context) where isText: sqlite3_result_text64(context, characters, count, lifetime, encoding)
+        case .result(let context): sqlite3_result_blob64(context, start, count, lifetime)
+        }
+        return SQLITE_OK
+    }
+}

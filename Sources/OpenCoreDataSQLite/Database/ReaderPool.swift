@@ -1,0 +1,107 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
+import Synchronization
+
+/// Read-only connections to one file, one for each thread that is reading. They change no byte of the store or of
+/// its log, even as they close.
+final class ReaderPool: Sendable {
+    private struct Reader {
+        let connection: SQLiteConnection
+        /// For a connection that takes no locks, the state of the files for which its cache is right.
+        let snapshot: [StoreFiles.Status?]?
+    }
+
+    private static let idleLimit: Int = 8
+
+    private let files: StoreFiles
+    private let options: SQLiteOptions
+    private let pragmas: Pragmas
+    private let original: StoreFiles.Status?
+    private let hadLog: Bool
+    /// Nil once closed.
+    private let idle: Mutex<[Reader]?> = Mutex([])
+
+    init(_ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas) {
+        self.files = files
+        self.options = options
+        self.pragmas = pragmas
+        original = files.status
+        hadLog = files.logStatus != nil
+    }
+
+    deinit { close() }
+
+    /// Reads a store once, in one transaction.
+    ///
+    /// - Parameter recovering: Whether a save that a crash interrupted may be rolled back first.
+    static func inspect<Result>(
+        _ files: StoreFiles, options: SQLiteOptions = SQLiteOptions(), recovering: Bool = true,
+        _ body: (SQLiteConnection) throws -> Result
+    ) throws -> Result {
+        try files.requireContent()
+        let pool = ReaderPool(files, options: options, pragmas: try Pragmas(options, store: files.url))
+        defer { pool.close() }
+        do {
+            return try pool.read { connection in try connection.transaction(forWriting: false) { try body(connection) }
+            }
+        } catch  where recovering && SQLiteFailure.error(error, isAnyOf: SQLiteFailure.unrecoveredJournal) {
+            files.settle()
+            return try inspect(files, options: options, recovering: false, body)
+        }
+    }
+
+    func read<Result>(_ body: (SQLiteConnection) throws -> Result) throws -> Result {
+        var reader = try idle.withLock { readers in
+            guard readers != nil else { throw Self.closedError(files.url) }
+            return readers?.popLast()
+        }
+        if let snapshot = reader?.snapshot, snapshot != currentSnapshot { reader = nil }
+        let lent = try reader ?? connect()
+        defer { idle.withLock { if $0?.count ?? .max < Self.idleLimit { $0?.append(lent) } } }
+        return try body(lent.connection)
+    }
+
+    /// - Throws: An error when the path no longer leads to the file that was opened.
+    func checkFileIsInPlace() throws {
+        guard original?.isSameFile(as: files.status) == true else {
+            throw ErrorCode.fileNoSuchFile.error(
+                file: files.url, "The store was destroyed, moved or replaced while it was open. Open it again.")
+        }
+    }
+
+    func close() {
+        guard idle.withLock({ $0.take() != nil }) else { return }
+        // Reading made an empty log, which only a connection that may write can remove safely.
+        if !hadLog, files.logStatus?.size == 0, original?.isSameFile(as: files.status) == true { files.settle() }
+    }
+
+    static func closedError(_ url: URL) -> NSError { ErrorCode.storeOperation.error(file: url, "The store is closed.") }
+
+    private var currentSnapshot: [StoreFiles.Status?] { [files.status, files.logStatus] }
+
+    private func connect() throws -> Reader {
+        try checkFileIsInPlace()
+        do {
+            return Reader(connection: try connect(.readOnly), snapshot: nil)
+        } catch  where isCausedByReadOnlyFolder(error) {
+            let snapshot = currentSnapshot
+            let hasLog = files.logStatus?.size ?? 0 > 0
+            return Reader(connection: try connect(hasLog ? .unshared : .immutable), snapshot: snapshot)
+        }
+    }
+
+    private func connect(_ access: SQLiteConnection.Access) throws -> SQLiteConnection {
+        let connection = try SQLiteConnection(files.url, access: access, options: options)
+        try connection.touch()
+        try pragmas.apply(.everyConnection, to: connection)
+        return connection
+    }
+
+    /// To read a store in WAL mode, SQLite makes two files beside it unless they are there.
+    private func isCausedByReadOnlyFolder(_ error: any Error) -> Bool {
+        SQLiteFailure.error(error, isAnyOf: SQLITE_READONLY, SQLITE_CANTOPEN)
+            && !SQLiteFailure.error(error, isAnyOf: SQLiteFailure.unrecoveredJournal)
+            && !files.isInWritableFolder
+    }
+}

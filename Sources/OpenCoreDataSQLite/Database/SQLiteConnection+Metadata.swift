@@ -1,0 +1,144 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension SQLiteConnection {
+    /// The version of Apple's framework whose layout new stores follow.
+    private static let frameworkVersion: Int = 1526
+    /// How the metadata keys that belong to Core Data begin.
+    private static let reservedPrefixes: [String] = ["NS", "_NS", "PFCloudKit"]
+
+    /// Reads the file's header, which makes SQLite check the file and open its log.
+    func touch() throws { _ = try schemaVersion() }
+
+    func schemaVersion() throws -> Int64 { try integers("PRAGMA schema_version").first ?? 0 }
+
+    func isEmpty() throws -> Bool { try integers("SELECT 1 FROM sqlite_master LIMIT 1").isEmpty }
+
+    func requireStore() throws {
+        for table in ["Z_METADATA", "Z_PRIMARYKEY"] where try !hasTable(table) {
+            throw ErrorCode.fileReadCorrupt.error(
+                file: url, "This SQLite database is not a Core Data store: it has no table \(table).")
+        }
+    }
+
+    func metadata() throws -> StoreMetadata {
+        let rows = try values("SELECT Z_UUID, Z_PLIST FROM Z_METADATA ORDER BY Z_VERSION LIMIT 1", as: [.text, .bytes])
+        guard let row = rows.first, case .bytes(let data) = row[1],
+            var values = try? PropertyListSerialization.propertyList(from: data, format: nil) as? [String: Any]
+        else { throw ErrorCode.fileReadCorrupt.error(file: url, "The store's metadata is missing or damaged.") }
+        values[StoreMetadata.identifierKey] = row[0].string
+        values[StoreMetadata.typeKey] = StoreMetadata.sqliteType
+        return StoreMetadata(values)
+    }
+
+    func setMetadata(_ metadata: StoreMetadata) throws {
+        let reserved = try self.metadata().values.filter { Self.reservedPrefixes.contains(where: $0.key.hasPrefix) }
+        try writeMetadata(reserved.merging(metadata.values) { $1 })
+    }
+
+    func cachedModel() throws -> ModelDefinition? {
+        guard try hasTable("Z_MODELCACHE"),
+            case .bytes(let data)? = try values("SELECT Z_CONTENT FROM Z_MODELCACHE", as: [.bytes]).first?.first,
+            !data.isEmpty
+        else { return nil }
+        return try naming(url) { try ModelDefinition(modelCache: data) }
+    }
+
+    /// Makes an empty database a store. Another process may be doing the same, so it looks again under the lock.
+    func initializeIfEmpty(schema: Schema, pragmas: Pragmas) throws {
+        guard try isEmpty() else { return }
+        let statements = try Layout(predicting: schema).creationStatements(in: SQLiteDialect())
+        let cache = try schema.definition.modelCache()
+        try pragmas.apply(.creation, to: self)
+        try transaction(forWriting: true) {
+            guard try isEmpty() else { return }
+            for statement in statements { try execute(statement) }
+            try execute("CREATE TABLE Z_METADATA (Z_VERSION INTEGER PRIMARY KEY, Z_UUID VARCHAR(255), Z_PLIST BLOB)")
+            try execute("CREATE TABLE Z_MODELCACHE (Z_CONTENT BLOB)")
+            try execute("INSERT INTO Z_MODELCACHE VALUES (\(bind: .bytes(cache)))")
+            try execute("INSERT INTO Z_METADATA (Z_VERSION) VALUES (1)")
+            try writeMetadata([
+                StoreMetadata.identifierKey: UUID().uuidString,
+                StoreMetadata.hashesKey: schema.entityHashes,
+                "NSStoreModelVersionHashesVersion": 3,
+                "NSStoreModelVersionHashesDigest": schema.hashesDigest,
+                "NSStoreModelVersionChecksumKey": schema.versionChecksum,
+                "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
+                "NSPersistenceFrameworkVersion": Self.frameworkVersion,
+                "NSPersistenceMaximumFrameworkVersion": Self.frameworkVersion,
+                "_NSAutoVacuumLevel": String(try integers("PRAGMA auto_vacuum").first ?? 0),
+            ])
+        }
+    }
+
+    func catalog() throws -> Catalog {
+        let records = try values("SELECT Z_ENT, Z_NAME, Z_SUPER FROM Z_PRIMARYKEY", as: [.integer, .text, .integer])
+        var columns: [String: [String]] = [:]
+        // A virtual table cannot be described without its module, and no entity lives in one.
+        for table in try names(where: "type = 'table' AND rootpage > 0 AND name LIKE 'Z%'") {
+            columns[table.uppercased()] = try values("PRAGMA table_info(\(name: table))", as: [.integer, .text])
+                .map { $0[1].string.uppercased() }
+        }
+        return Catalog(
+            entities: records.map { .init(number: $0[0].int64, name: $0[1].string, parent: $0[2].int64) },
+            columns: columns, triggers: try names(where: "type = 'trigger'"))
+    }
+
+    private func hasTable(_ name: String) throws -> Bool {
+        try !names(where: "type = 'table' AND name = \(bind: .text(name))").isEmpty
+    }
+
+    private func names(where test: SQL) throws -> [String] {
+        try values("SELECT name FROM sqlite_master WHERE \(test)", as: [.text]).map { $0[0].string }
+    }
+
+    /// The UUID has a column of its own.
+    private func writeMetadata(_ values: [String: Any]) throws {
+        var list = values
+        list[StoreMetadata.typeKey] = StoreMetadata.sqliteType
+        guard let identifier = list.removeValue(forKey: StoreMetadata.identifierKey) as? String,
+            StoreMetadata(list).entityHashes != nil || list[StoreMetadata.hashesKey] == nil
+        else {
+            throw ErrorCode.save.error(
+                file: url, "In metadata, NSStoreUUID must be a string, and NSStoreModelVersionHashes hold data by name."
+            )
+        }
+        if let key = list.first(where: { !PropertyListSerialization.propertyList($1, isValidFor: .binary) })?.key {
+            throw ErrorCode.save.error(file: url, "The metadata for \"\(key)\" is not a property list value.")
+        }
+        let data = try PropertyListSerialization.data(fromPropertyList: list, format: .binary, options: 0)
+        try execute("UPDATE Z_METADATA SET Z_UUID = \(bind: .text(identifier)), Z_PLIST = \(bind: .bytes(data))")
+    }
+}
+
+/// Adds the file to the errors of code that does not know it.
+func naming<Result>(_ url: URL, _ body: () throws -> Result) throws -> Result {
+    do {
+        return try body()
+    } catch let error as NSError {
+        throw (ErrorCode(rawValue: error.code) ?? .storeOpen).error(file: url, error.localizedDescription)
+    }
+}
+
+extension StoreMetadata {
+    fileprivate static let sqliteType: String = "SQLite"
+
+    var identifier: String { values[Self.identifierKey] as? String ?? "" }
+}
+
+extension Value {
+    /// Empty for anything but text.
+    fileprivate var string: String {
+        guard case .text(let text) = self else { return "" }
+        return text
+    }
+
+    /// 0 for anything but an integer.
+    fileprivate var int64: Int64 {
+        guard case .integer(let integer) = self else { return 0 }
+        return integer
+    }
+}

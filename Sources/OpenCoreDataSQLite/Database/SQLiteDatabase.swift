@@ -1,0 +1,113 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataStorage
+import Synchronization
+
+/// An open store: one connection that writes, and a pool that reads without waiting for it.
+final class SQLiteDatabase: SQLDatabase {
+    private struct Writer {
+        let connection: SQLiteConnection
+        /// SQLite's count of changes to tables and indexes, as last checked.
+        var schemaVersion: Int64
+    }
+
+    let dialect: any SQLDialect = SQLiteDialect()
+    let identifier: String
+    private let files: StoreFiles
+    private let entityHashes: [String: Data]?
+    private let isReadOnly: Bool
+    private let usesLog: Bool
+    /// Nil for a database in memory.
+    private let pool: ReaderPool?
+    private let readsThroughWriter: Bool
+    private let writer: Mutex<Writer?>
+    private let isOpen: Atomic<Bool> = Atomic(true)
+
+    init(
+        _ files: StoreFiles, contents: StoreContents, writer: SQLiteConnection?, pool: ReaderPool?, pragmas: Pragmas,
+        isReadOnly: Bool
+    ) {
+        self.files = files
+        self.pool = pool
+        self.isReadOnly = isReadOnly
+        self.writer = Mutex(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
+        identifier = contents.metadata.identifier
+        entityHashes = contents.metadata.entityHashes
+        usesLog = pragmas.usesLog && !isReadOnly
+        readsThroughWriter = pragmas.isExclusive && writer != nil
+    }
+
+    deinit { close() }
+
+    func read<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result {
+        guard let pool, !readsThroughWriter else { return try withWriter { try body($0.connection) } }
+        // Without a log of its own, a connection would pick up that of a new store at the same path.
+        if !usesLog, isOpen.load(ordering: .relaxed) { try pool.checkFileIsInPlace() }
+        return try pool.read(body)
+    }
+
+    func write<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result {
+        guard !isReadOnly else {
+            throw ErrorCode.fileWriteNoPermission.error(file: files.url, "The store was opened read-only.")
+        }
+        return try withWriter { writer in
+            let connection = writer.connection
+            if !usesLog { try pool?.checkFileIsInPlace() }
+            connection.externalWrites = ExternalWrites(folder: pool == nil ? nil : files.external)
+            do {
+                let result = try connection.transaction(forWriting: true) {
+                    // Destroying a store takes the same lock, so the answer holds until the commit.
+                    try pool?.checkFileIsInPlace()
+                    try checkStoreIsUnchanged(&writer)
+                    let result = try body(connection)
+                    try connection.externalWrites.willCommit()
+                    return result
+                }
+                connection.externalWrites.didCommit()
+                return result
+            } catch {
+                // A commit whose flush failed may yet turn out to be on the disk.
+                if !SQLiteFailure.error(error, isAnyOf: SQLiteFailure.failedSync) {
+                    connection.externalWrites.didRollBack()
+                }
+                throw error
+            }
+        }
+    }
+
+    func externalData(named name: String) throws -> Data {
+        guard isOpen.load(ordering: .relaxed) else { throw ReaderPool.closedError(files.url) }
+        return try ExternalWrites(folder: pool == nil ? nil : files.external).read(name)
+    }
+
+    /// The writer goes last, so that it can move the log into the store and remove it.
+    func close() {
+        isOpen.store(false, ordering: .relaxed)
+        pool?.close()
+        writer.withLock { $0 = nil }
+    }
+
+    private func withWriter<Result>(_ body: (inout Writer) throws -> Result) throws -> Result {
+        var result: Result?
+        try writer.withLock { stored in
+            guard var writer = stored else { return }
+            defer { stored = writer }
+            result = try body(&writer)
+        }
+        guard let result else { throw ReaderPool.closedError(files.url) }
+        return result
+    }
+
+    /// Another connection may have migrated the store, or put another in its place.
+    private func checkStoreIsUnchanged(_ writer: inout Writer) throws {
+        let version = try writer.connection.schemaVersion()
+        guard version != writer.schemaVersion else { return }
+        let metadata = try writer.connection.metadata()
+        guard metadata.identifier == identifier, metadata.entityHashes == entityHashes else {
+            throw ErrorCode.incompatibleSchema.error(
+                file: files.url, "The store was replaced or migrated while it was open. Open it again.")
+        }
+        writer.schemaVersion = version
+    }
+}

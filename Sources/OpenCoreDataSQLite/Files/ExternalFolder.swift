@@ -1,0 +1,145 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The cell of an attribute that allows external storage: a prefix byte, then the bytes or a file's name.
+enum ExternalCell {
+    private static let inlinePrefix: UInt8 = 1
+    private static let filePrefix: UInt8 = 2
+
+    static func inline(_ data: Data) -> Data { [inlinePrefix] + data }
+
+    static func reference(to name: String) -> Data { Data([filePrefix] + name.utf8 + [0]) }
+
+    /// A cell with neither prefix is taken as the bytes themselves.
+    static func decode(_ cell: UnsafeRawBufferPointer) -> (kind: Row.Kind, content: UnsafeRawBufferPointer) {
+        switch cell.first {
+        case inlinePrefix: (.bytes, UnsafeRawBufferPointer(rebasing: cell.dropFirst()))
+        case filePrefix: (.external, UnsafeRawBufferPointer(rebasing: cell.dropFirst().prefix { $0 != 0 }))
+        default: (.bytes, cell)
+        }
+    }
+}
+
+/// The folder beside a store that holds its large values, a file each. A file never changes once it is written.
+struct ExternalFolder: Sendable {
+    let store: URL
+    /// The hidden folder that contains it.
+    let support: URL
+    let url: URL
+
+    init(store: URL) {
+        self.store = store
+        let name = ".\(store.deletingPathExtension().lastPathComponent)_SUPPORT"
+        support = store.deletingLastPathComponent().appendingPathComponent(name, isDirectory: true)
+        url = support.appendingPathComponent("_EXTERNAL_DATA", isDirectory: true)
+    }
+
+    var exists: Bool { FileManager.default.fileExists(atPath: url.path) }
+
+    /// Stores whose names differ only in their extensions share the folder, so none of them may delete from it.
+    var isShared: Bool {
+        let (folder, stem) = (store.deletingLastPathComponent(), store.deletingPathExtension().lastPathComponent)
+        let names = (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? []
+        return names.filter { $0.hasPrefix(stem) && $0 != store.lastPathComponent }.map(folder.appendingPathComponent)
+            .contains { $0.deletingPathExtension().lastPathComponent == stem && StoreFiles($0).hasSQLiteHeader }
+    }
+
+    func names() throws -> [String] {
+        exists ? try FileManager.default.contentsOfDirectory(atPath: url.path).filter(Self.isFileName) : []
+    }
+
+    func read(_ name: String) throws -> Data {
+        guard Self.isFileName(name) else {
+            throw ErrorCode.fileReadCorrupt.error(file: store, "The name of an external value is not a UUID.")
+        }
+        guard FileManager.default.fileExists(atPath: file(name).path) else {
+            throw ErrorCode.fileReadNoSuchFile.error(
+                file: file(name), "This file holds a value of \(store.lastPathComponent), and it is missing.")
+        }
+        return try Data(contentsOf: file(name))
+    }
+
+    /// The file's content is on disk when this returns; its name is after `synchronize`.
+    func write(_ data: Data, named name: String) throws {
+        try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
+        try data.write(to: file(name), options: .withoutOverwriting)
+        try StoreFiles.synchronize(file(name))
+    }
+
+    /// Gives this folder a file of another one. Returns false if it has that file already, or the file is gone.
+    func adopt(_ name: String, from other: ExternalFolder) throws -> Bool {
+        guard !FileManager.default.fileExists(atPath: file(name).path) else { return false }
+        try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
+        if link(other.file(name).path, file(name).path) == 0 { return true }
+        // Another file system, or one without links. The copy gets its name only once it is whole.
+        let scratch = UUID().uuidString
+        defer { remove([scratch]) }
+        do {
+            try write(other.read(name), named: scratch)
+        } catch  where !FileManager.default.fileExists(atPath: other.file(name).path) {
+            return false
+        }
+        try FileManager.default.moveItem(at: file(scratch), to: file(name))
+        return true
+    }
+
+    func synchronize() throws {
+        for folder in [url, support, support.deletingLastPathComponent()] { try StoreFiles.synchronize(folder) }
+    }
+
+    /// A file that cannot be removed only wastes space.
+    func remove(_ names: some Sequence<String>) {
+        for name in names where Self.isFileName(name) { unlink(file(name).path) }
+    }
+
+    private func file(_ name: String) -> URL { url.appendingPathComponent(name, isDirectory: false) }
+
+    /// Names come from the store, and must not lead out of the folder.
+    private static func isFileName(_ name: String) -> Bool { name.utf8.count == 36 && UUID(uuidString: name) != nil }
+}
+
+/// The external files that one transaction adds and gives up.
+struct ExternalWrites {
+    /// Larger values go to a file.
+    private static let inlineLimit: Int = 128 << 10
+
+    /// Nil keeps every value in its row.
+    let folder: ExternalFolder?
+    private var added: [String] = []
+    private var released: Set<String> = []
+
+    init(folder: ExternalFolder?) { self.folder = folder }
+
+    mutating func release(_ names: [String]) { released.formUnion(names) }
+
+    /// What to put in the cell. Each file belongs to one cell, so a name that another cell still holds is copied.
+    mutating func cell(for value: Value) throws -> Value {
+        switch value {
+        case .external(let name): return released.remove(name) != nil ? value : try cell(for: .bytes(read(name)))
+        case .bytes(let data):
+            guard let folder, data.count > Self.inlineLimit else { return .bytes(ExternalCell.inline(data)) }
+            let name = UUID().uuidString
+            added.append(name)
+            try folder.write(data, named: name)
+            return .external(name)
+        default: return value
+        }
+    }
+
+    func read(_ name: String) throws -> Data {
+        guard let folder else { throw ErrorCode.fileReadNoSuchFile.error("A store in memory has no external files.") }
+        return try folder.read(name)
+    }
+
+    func willCommit() throws {
+        if !added.isEmpty { try folder?.synchronize() }
+    }
+
+    func didCommit() {
+        if let folder, !released.isEmpty, !folder.isShared { folder.remove(released) }
+    }
+
+    func didRollBack() { folder?.remove(added) }
+}

@@ -1,0 +1,157 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
+
+/// The files of one store.
+///
+/// Only SQLite may open the main file: closing any descriptor of it drops all of this process's locks on it.
+struct StoreFiles: Sendable {
+    /// What the file system says about a file.
+    struct Status: Equatable {
+        let device: UInt64
+        let inode: UInt64
+        let size: Int64
+        let isRegular: Bool
+        private let modified: [Int]
+
+        init?(path: String) {
+            var info = stat()
+            guard stat(path, &info) == 0 else { return nil }
+            (device, inode, size) = (UInt64(info.st_dev), UInt64(info.st_ino), Int64(info.st_size))
+            isRegular = info.st_mode & S_IFMT == S_IFREG
+            modified = [info.st_mtim.tv_sec, info.st_mtim.tv_nsec]
+        }
+
+        func isSameFile(as other: Status?) -> Bool { device == other?.device && inode == other?.inode }
+    }
+
+    let url: URL
+    /// With links resolved, since SQLite keeps the log beside the real file.
+    let path: String
+
+    init(_ url: URL) {
+        self.url = url.absoluteURL
+        path = url.resolvingSymlinksInPath().path
+    }
+
+    /// Apple's name for a database in memory.
+    var isNullDevice: Bool { path == "/dev/null" }
+
+    var status: Status? { Status(path: path) }
+
+    var logStatus: Status? { Status(path: path + "-wal") }
+
+    var external: ExternalFolder { ExternalFolder(store: url) }
+
+    var isInWritableFolder: Bool { FileManager.default.isWritableFile(atPath: folder.path) }
+
+    private var folder: URL { URL(fileURLWithPath: path).deletingLastPathComponent() }
+
+    var hasSQLiteHeader: Bool {
+        guard status?.isRegular == true,
+            let connection = try? SQLiteConnection(url, access: .readOnly, options: SQLiteOptions())
+        else { return false }
+        return withExtendedLifetime(connection) {
+            var file: UnsafeMutablePointer<sqlite3_file>?
+            sqlite3_file_control(connection.handle, "main", SQLITE_FCNTL_FILE_POINTER, &file)
+            var header = [UInt8](repeating: 0, count: 16)
+            let status = file?.pointee.pMethods?.pointee.xRead(file, &header, Int32(header.count), 0)
+            return status == SQLITE_OK && header.elementsEqual("SQLite format 3\0".utf8)
+        }
+    }
+
+    /// Says whether the store's file is there.
+    ///
+    /// - Throws: An error when the location cannot hold a store.
+    func checkLocation() throws -> Bool {
+        guard url.isFileURL else {
+            throw ErrorCode.storeOpen.error(
+                "A SQLite store needs a file URL, not one of scheme \(url.scheme ?? "none").")
+        }
+        if let status {
+            guard status.isRegular else {
+                throw ErrorCode.fileReadUnknown.error(file: url, "This is a folder or a device, not a store's file.")
+            }
+            return true
+        }
+        guard errno != EACCES else {
+            throw ErrorCode.fileReadNoPermission.error(
+                file: url, "There is no permission to look in the store's folder.")
+        }
+        return false
+    }
+
+    func requireFolder() throws {
+        guard Status(path: folder.path)?.isRegular == false else {
+            throw ErrorCode.fileNoSuchFile.error(
+                file: url, "The folder \(folder.path) does not exist. Create it first.")
+        }
+    }
+
+    func requireContent() throws {
+        guard try checkLocation() else {
+            throw ErrorCode.fileReadNoSuchFile.error(file: url, "There is no such store.")
+        }
+        guard status?.size != 0 else { throw ErrorCode.fileReadCorrupt.error(file: url, "The file is empty.") }
+    }
+
+    /// Has SQLite roll back an interrupted save, and remove the log if no one else is using it.
+    func settle() {
+        try? SQLiteConnection(url, access: .readWrite, options: SQLiteOptions()).touch()
+    }
+
+    /// A place in the same folder for a database that is to become this one.
+    func makeScratch() -> StoreFiles { StoreFiles(folder.appendingPathComponent(".\(UUID().uuidString).tmp")) }
+
+    /// Gives a finished database this store's name, unless a file has it.
+    func install(_ scratch: StoreFiles) throws {
+        // SQLite would apply a log that an earlier store left behind.
+        if status == nil { try removeLogs() }
+        if link(scratch.path, path) != 0 {
+            // Some file systems have no links.
+            guard errno != EEXIST, status == nil, rename(scratch.path, path) == 0 else {
+                throw Self.systemError(path, "created")
+            }
+        }
+        try Self.remove(scratch.path)
+        try Self.synchronize(folder)
+    }
+
+    /// The main file goes first, because SQLite discards a log that has none.
+    func removeDatabase() throws {
+        try Self.remove(path)
+        try removeLogs()
+    }
+
+    private func removeLogs() throws {
+        for suffix in ["-wal", "-shm", "-journal"] { try Self.remove(path + suffix) }
+    }
+
+    /// Flushes a file or a folder to the disk.
+    static func synchronize(_ url: URL) throws {
+        let descriptor = open(url.path, O_RDONLY | O_CLOEXEC)
+        guard descriptor >= 0 else { throw systemError(url.path, "flushed") }
+        defer { close(descriptor) }
+        // Some file systems cannot flush a folder.
+        guard fsync(descriptor) == 0 || errno == EINVAL else { throw systemError(url.path, "flushed") }
+    }
+
+    /// The error for the system call that has just failed.
+    static func systemError(_ path: String, _ participle: String) -> NSError {
+        let number = errno
+        let code: ErrorCode =
+            switch number {
+            case EEXIST: .fileWriteFileExists
+            case ENOSPC, EDQUOT: .fileWriteOutOfSpace
+            case EACCES, EPERM, EROFS: .fileWriteNoPermission
+            default: .fileWriteUnknown
+            }
+        return code.error(
+            file: URL(fileURLWithPath: path), "The file cannot be \(participle): \(String(cString: strerror(number))).",
+            userInfo: [NSUnderlyingErrorKey: NSError(domain: NSPOSIXErrorDomain, code: Int(number))])
+    }
+
+    private static func remove(_ path: String) throws {
+        guard unlink(path) == 0 || errno == ENOENT else { throw systemError(path, "removed") }
+    }
+}

@@ -1,0 +1,83 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// SQL for SQLite 3.15 and later, with the functions that `SQLiteFunctions` registers.
+///
+/// The exact form of a decimal is its text.
+package struct SQLiteDialect: SQLDialect {
+    package let parameterLimit: Int = 999
+
+    package init() {}
+
+    package func columnType(for type: AttributeType) -> SQL {
+        switch type {
+        case .integer16, .integer32, .integer64, .boolean, .objectID: "INTEGER"
+        case .double, .float: "FLOAT"
+        case .date: "TIMESTAMP"
+        case .decimal: "DECIMAL"
+        case .string, .uri: "VARCHAR"
+        case .binary, .uuid, .transformable, .undefined, .composite: "BLOB"
+        }
+    }
+
+    package func insertIfAbsent(into target: SQL, rows: SQL) -> SQL { "INSERT OR IGNORE INTO \(target) \(rows)" }
+
+    package func window(offset: Int, limit: Int?) -> SQL {
+        "LIMIT \(bind: .integer(Int64(limit.map { max($0, 0) } ?? -1))) OFFSET \(bind: .integer(Int64(offset)))"
+    }
+
+    package func elements(of values: [Value]) -> SQL {
+        "SELECT value FROM \(SQL(verbatim: SetTable.name))(\(SQL(.set(values))))"
+    }
+
+    package func unselective(_ condition: SQL) -> SQL { "likelihood(\(condition), 0.25)" }
+
+    package func fold(_ text: SQL, options: TextOptions) -> SQL { "cd_fold(\(text), \(literal: options.rawValue))" }
+
+    package func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) -> SQL {
+        "cd_match(\(text), \(pattern), \(literal: operation.rawValue), \(literal: options.rawValue))"
+    }
+
+    package func collate(_ text: SQL, by collation: TextCollation) -> SQL {
+        "\(text) COLLATE \(SQL(verbatim: Self.name(of: collation)))"
+    }
+
+    /// Each argument is followed by the code of its kind, and the code of the result's kind comes last.
+    package func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) -> SQL {
+        "\(SQL(verbatim: Self.name(of: function)))(\(arguments.map(Self.tagged)), \(literal: result.rawValue))"
+    }
+
+    /// SQLite gives an aggregate to the innermost query whose columns it mentions, so each mentions the witness.
+    package func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) -> SQL {
+        let anchored: SQL = "CASE WHEN \(witness) IS NOT NULL THEN \(argument.sql) END"
+        let isDecimal = argument.kind == .decimal
+        switch aggregate {
+        case .count: return "COUNT(\(anchored))"
+        case .minimum where !isDecimal: return "MIN(\(anchored))"
+        case .maximum where !isDecimal: return "MAX(\(anchored))"
+        default:
+            let name = Self.name(of: aggregate, isDecimal: isDecimal)
+            return "\(SQL(verbatim: name))(\(anchored), \(literal: argument.kind.rawValue))"
+        }
+    }
+
+    package func exactForm(of number: Value) -> Value {
+        number.decimal.flatMap { $0.isNaN ? nil : .text($0.description) } ?? number
+    }
+
+    package func collateExact(_ number: SQL) -> SQL { "\(number) COLLATE cd_decimal" }
+
+    package func compareExact(_ left: Term, _ right: Term) -> SQL { "cd_compare(\([left, right].map(Self.tagged)))" }
+
+    static func name(of collation: TextCollation) -> String { "cd_" + collation.rawValue.dropLast() }
+
+    static func name(of function: ScalarFunction) -> String { "cd_" + function.rawValue.prefix { $0 != ":" } }
+
+    static func name(of aggregate: Aggregate, isDecimal: Bool) -> String {
+        "cd_" + aggregate.rawValue.dropLast() + (isDecimal ? "_decimal" : "")
+    }
+
+    private static func tagged(_ term: Term) -> SQL { "\(term.sql), \(literal: term.kind.rawValue)" }
+}

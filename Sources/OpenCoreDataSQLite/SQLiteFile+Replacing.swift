@@ -1,0 +1,148 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+
+extension SQLiteFile {
+    /// What is found where a store is about to be removed or replaced.
+    private enum Occupant {
+        case nothing
+        case store
+        /// A SQLite file too damaged to tell what it is.
+        case damaged
+    }
+
+    /// Removes a store, its log and its external files. Connections that still have it open can no longer save.
+    ///
+    /// - Throws: An error when the file is something else than a store. A missing store is no error.
+    package static func destroy(at url: URL, options: SQLiteOptions) throws {
+        let files = StoreFiles(url)
+        guard !files.isNullDevice else { return }
+        if try occupant(of: files, options: options) == .store {
+            // The lock waits for a save in progress, and the next one finds the file gone.
+            try withWriteLock(on: files, options: options) { try files.removeDatabase() }
+        } else {
+            try files.removeDatabase()
+        }
+        let external = files.external
+        if FileManager.default.fileExists(atPath: external.support.path), !external.isShared {
+            try FileManager.default.removeItem(at: external.support)
+        }
+    }
+
+    /// Makes the destination a complete copy of the source as of one moment, or leaves it as it was.
+    ///
+    /// The source may be open and in use. Connections to the destination can no longer save, unless the copy has
+    /// the same UUID and model.
+    package static func replace(at destination: URL, withStoreAt source: URL, options: SQLiteOptions) throws {
+        let (target, origin) = (StoreFiles(destination), StoreFiles(source))
+        _ = try metadata(at: source)
+        guard origin.status?.isSameFile(as: target.status) != true else { return }
+        let occupant = try occupant(of: target, options: options)
+        try target.requireFolder()
+
+        let staged = target.makeScratch()
+        defer { try? staged.removeDatabase() }
+        var obsolete = Set(try target.external.names())
+        var adopted: [String] = []
+        do {
+            let copy = try SQLiteConnection(staged.url, reportingAs: destination, access: .create, options: options)
+            try snapshot(origin, into: copy, options: options) { name in
+                obsolete.remove(name)
+                if try target.external.adopt(name, from: origin.external) { adopted.append(name) }
+            }
+            try copy.execute("PRAGMA journal_mode = DELETE")
+            if !adopted.isEmpty { try target.external.synchronize() }
+            if occupant == .store {
+                try overwrite(target, with: copy, options: options)
+            } else {
+                try target.removeDatabase()
+                try target.install(staged)
+            }
+        } catch {
+            target.external.remove(adopted)
+            throw error
+        }
+        if !obsolete.isEmpty, !target.external.isShared { target.external.remove(obsolete) }
+    }
+
+    private static func occupant(of files: StoreFiles, options: SQLiteOptions) throws -> Occupant {
+        guard !options.isReadOnly else {
+            throw ErrorCode.fileWriteNoPermission.error(
+                file: files.url, "A read-only store cannot be removed or replaced.")
+        }
+        guard try files.checkLocation(), files.status?.size != 0 else { return .nothing }
+        do {
+            try ReaderPool.inspect(files, options: options) { if try !$0.isEmpty() { try $0.requireStore() } }
+            return .store
+        } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT, SQLITE_NOTADB) && files.hasSQLiteHeader {
+            return .damaged
+        }
+    }
+
+    private static func withWriteLock(on files: StoreFiles, options: SQLiteOptions, _ body: () throws -> Void) throws {
+        let connection = try SQLiteConnection(files.url, access: .readWrite, options: options)
+        try connection.transaction(forWriting: true, body)
+    }
+
+    /// Copies the database, and calls `keep` for each external file that the copy may name.
+    private static func snapshot(
+        _ origin: StoreFiles, into copy: SQLiteConnection, options: SQLiteOptions, keep: (String) throws -> Void
+    ) throws {
+        let pool = ReaderPool(origin, options: options, pragmas: try Pragmas(options, store: origin.url))
+        defer { pool.close() }
+        try pool.read { reader in
+            func begin() throws {
+                try reader.execute("BEGIN")
+                try reader.touch()
+            }
+            try begin()
+            // A file is written before the save that names it, so without the folder the copy names none.
+            if origin.external.exists {
+                try reader.execute("COMMIT")
+                func beginAndKeepFiles() throws {
+                    try begin()
+                    for name in try origin.external.names() { try keep(name) }
+                }
+                // A later save could delete files that the copy names, so writers wait until they are linked.
+                if FileManager.default.isWritableFile(atPath: origin.path), origin.isInWritableFolder {
+                    let locker = try SQLiteConnection(origin.url, access: .readWrite, options: options)
+                    try locker.execute("BEGIN IMMEDIATE")
+                    try beginAndKeepFiles()
+                    try locker.execute("ROLLBACK")
+                } else {
+                    try beginAndKeepFiles()
+                }
+            }
+            try copy.load(from: reader)
+            try reader.execute("COMMIT")
+        }
+    }
+
+    /// One transaction of the destination, so that its own log and locks make the change whole and safe.
+    private static func overwrite(_ target: StoreFiles, with copy: SQLiteConnection, options: SQLiteOptions) throws {
+        let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
+        try connection.touch()
+        // A database with a log cannot change the size of its pages.
+        if let size = try connection.integers("PRAGMA page_size").first, try copy.integers("PRAGMA page_size") != [size]
+        {
+            try copy.execute("PRAGMA page_size = \(literal: size)")
+            try copy.execute("VACUUM")
+        }
+        try connection.load(from: copy)
+        // The change is committed. If this fails, the log just keeps it a while longer.
+        try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    }
+}
+
+extension SQLiteConnection {
+    /// Replaces the whole database in one transaction.
+    fileprivate func load(from source: SQLiteConnection) throws {
+        guard let backup = sqlite3_backup_init(handle, "main", source.handle, "main") else {
+            return try check(sqlite3_extended_errcode(handle))
+        }
+        let status = sqlite3_backup_step(backup, -1)
+        try check(sqlite3_backup_finish(backup))
+        if status != SQLITE_DONE { try check(status) }
+    }
+}

@@ -1,0 +1,109 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Stores in Apple's SQLite layout, by their location.
+package enum SQLiteFile {
+    /// Opens a store, or creates it where there is no file or an empty one. `/dev/null` gives a private database.
+    ///
+    /// - Throws: An error that names the file and the cause. The file and its log are then as they were.
+    package static func open(_ url: URL, schema: Schema, options: SQLiteOptions) throws -> any Store {
+        let files = StoreFiles(url)
+        let pragmas = try Pragmas(options, store: url)
+        var (writer, pool): (SQLiteConnection?, ReaderPool?)
+        let contents: StoreContents
+        func readContents(_ connection: SQLiteConnection) throws -> StoreContents {
+            try connection.transaction(forWriting: false) {
+                try StoreContents(of: connection, schema: schema, options: options)
+            }
+        }
+        if options.isReadOnly, !files.isNullDevice {
+            try files.requireContent()
+            let readers = ReaderPool(files, options: options, pragmas: pragmas)
+            (contents, pool) = (try readers.read(readContents), readers)
+        } else {
+            let connection = try connectWriter(files, schema: schema, options: options)
+            if options.createsIfMissing || files.isNullDevice {
+                try connection.initializeIfEmpty(schema: schema, pragmas: pragmas)
+            }
+            contents = try readContents(connection)
+            try pragmas.apply(.everyConnection, to: connection)
+            try pragmas.apply(.writer, to: connection)
+            try connection.touch()
+            writer = connection
+            if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
+        }
+        let database = SQLiteDatabase(
+            files, contents: contents, writer: writer, pool: pool, pragmas: pragmas, isReadOnly: options.isReadOnly)
+        return SQLStore(database: database, layout: contents.layout, triggers: contents.triggers)
+    }
+
+    /// Creates an empty store as one self-contained file. It never overwrites.
+    package static func create(_ url: URL, schema: Schema) throws {
+        let (files, options) = (StoreFiles(url), SQLiteOptions())
+        guard try !files.checkLocation() else {
+            throw ErrorCode.fileWriteFileExists.error(file: url, "The file exists already.")
+        }
+        try files.requireFolder()
+        let staged = files.makeScratch()
+        defer { try? staged.removeDatabase() }
+        try SQLiteConnection(staged.url, reportingAs: url, access: .create, options: options)
+            .initializeIfEmpty(schema: schema, pragmas: Pragmas(options, store: url))
+        try files.install(staged)
+    }
+
+    package static func metadata(at url: URL) throws -> StoreMetadata {
+        try inspectStore(at: url) { try $0.metadata() }
+    }
+
+    /// Replaces the app's keys. Core Data's own keys stay when they are left out.
+    package static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws {
+        _ = try self.metadata(at: url)
+        let connection = try SQLiteConnection(url, access: .readWrite, options: SQLiteOptions())
+        try connection.transaction(forWriting: true) { try connection.setMetadata(metadata) }
+    }
+
+    /// The model that the store was last written with. Old stores have none.
+    package static func cachedModel(at url: URL) throws -> ModelDefinition? {
+        try inspectStore(at: url) { try $0.cachedModel() }
+    }
+
+    /// Whether the file begins as a SQLite database does. Safe while the store is open in this process.
+    package static func isDatabase(at url: URL) -> Bool { url.isFileURL && StoreFiles(url).hasSQLiteHeader }
+
+    private static func inspectStore<Result>(at url: URL, _ body: (SQLiteConnection) throws -> Result) throws -> Result
+    {
+        try ReaderPool.inspect(StoreFiles(url)) { connection in
+            try connection.requireStore()
+            return try body(connection)
+        }
+    }
+
+    /// Finds every reason to refuse that must be found before a connection that can write is made.
+    private static func connectWriter(
+        _ files: StoreFiles, schema: Schema, options: SQLiteOptions
+    ) throws -> SQLiteConnection {
+        if files.isNullDevice { return try SQLiteConnection(files.url, access: .memory, options: options) }
+        if !options.createsIfMissing { try files.requireContent() }
+        if try !files.checkLocation() {
+            try files.requireFolder()
+            _ = try Layout(predicting: schema)
+        } else if files.logStatus != nil, files.status?.size != 0 {
+            // On closing, such a connection would move the log into the store.
+            try ReaderPool.inspect(files, options: options) { connection in
+                if try !connection.isEmpty() || !options.createsIfMissing {
+                    _ = try StoreContents(of: connection, schema: schema, options: options)
+                }
+            }
+        }
+        let connection = try SQLiteConnection(files.url, access: .create, options: options)
+        guard sqlite3_db_readonly(connection.handle, "main") != 1 else {
+            throw ErrorCode.fileWriteNoPermission.error(
+                file: files.url, "The file cannot be written. Open it read-only.")
+        }
+        return connection
+    }
+}

@@ -1,0 +1,18 @@
+import Foundation
+
+/// How a SQLite store is opened.
+package struct SQLiteOptions: Sendable {
+    package var isReadOnly: Bool = false
+    /// By name. An unknown name or an unfit value makes the open fail.
+    package var pragmas: [String: String] = [:]
+    /// How long to wait for another writer, in seconds.
+    package var timeout: TimeInterval = 30
+    package var createsIfMissing: Bool = true
+    /// A configuration: only these entities must match the store. A new store still gets every table.
+    package var entityNames: Set<String>?
+    package var ignoresVersionHashes: Bool = false
+    /// Called with the text of each statement that runs. It must not use the store.
+    package var trace: (@Sendable (String) -> Void)?
+
+    package init() {}
+}
