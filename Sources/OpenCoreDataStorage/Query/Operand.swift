@@ -33,10 +33,6 @@ package indirect enum Operand: Hashable, Sendable {
 }
 
 extension AttributeType {
-    package var isInteger: Bool { self == .integer16 || self == .integer32 || self == .integer64 || self == .boolean }
-
-    package var isNumeric: Bool { isInteger || self == .double || self == .float || self == .decimal }
-
     /// The type in which arithmetic on these types is done.
     static func arithmetic(of types: [AttributeType]) -> AttributeType {
         types.allSatisfy(\.isInteger) ? .integer64 : types.contains(.decimal) ? .decimal : .double

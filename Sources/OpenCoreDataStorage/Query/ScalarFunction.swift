@@ -125,11 +125,7 @@ package enum ScalarFunction: String, CaseIterable, Sendable {
     }
 
     private static func whole(_ left: Value, _ right: Value, _ operation: (Int64, Int64) -> Int64?) -> Value {
-        func integer(_ value: Value) -> Int64? {
-            if case .integer(let integer) = value { return integer }
-            return value.double.flatMap { Int64(exactly: $0.rounded(.towardZero)) }
-        }
-        guard let left = integer(left), let right = integer(right) else { return .null }
+        guard let left = left.truncatedInteger, let right = right.truncatedInteger else { return .null }
         return operation(left, right).map(Value.integer) ?? .null
     }
 

@@ -1,0 +1,100 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+extension Binding {
+    /// Stands for an object of another hierarchy or store. No row has the primary key 0.
+    private static let noObject: ObjectKey = ObjectKey(entity: 0, number: 0)
+
+    static func areComparable(_ left: AttributeType, _ right: AttributeType) -> Bool {
+        func isNumber(_ type: AttributeType) -> Bool { type.isNumeric || type == .date }
+        return left == right || left == .undefined || right == .undefined
+            || (isNumber(left) && isNumber(right)) || (left.isText && right.isText)
+    }
+
+    /// Equal transformables need not have equal bytes, and external bytes are not in the row.
+    static func requireComparable(_ operand: Operand) throws {
+        guard case .attribute(_, let attribute) = operand, attribute.type == .transformable || attribute.isExternal
+        else { return }
+        throw NeedsObjects(reason: "the contents of \"\(attribute.name)\"")
+    }
+
+    func operand(_ term: Term, comparedWith subject: Operand) throws -> Operand {
+        if case .constant(let constant) = term {
+            let value = try value(constant, comparedWith: subject)
+            switch value {
+            case .real where subject.type != .date: return .constant(value, .double)
+            case .integer where subject.type != .date: return .constant(value, .integer64)
+            case .decimal: return .constant(value, .decimal)
+            default: return .constant(value, subject.type)
+            }
+        }
+        let other = try operand(term)
+        try Self.requireComparable(other)
+        guard Self.areComparable(subject.type, other.type), root(of: subject) == root(of: other) else {
+            throw failure("\(describe(subject)) cannot be compared with \(describe(other)).")
+        }
+        return other
+    }
+
+    /// The constant in the form that the subject's values have. Text is read as a number, date or UUID where needed.
+    func value(_ constant: Constant, comparedWith subject: Operand) throws -> Value {
+        let type = subject.type
+        switch constant {
+        case .object(let opaque) where type == .objectID:
+            guard case .object(let key)? = binder.resolve(opaque) else { break }
+            let expected = root(of: subject)
+            return .object(expected == nil || schema.entities[key.entity].root == expected ? key : Self.noObject)
+        case .string(let text) where type == .uuid:
+            // Text that is no UUID equals none.
+            return UUID(uuidString: text).flatMap { Value.natural(.uuid($0))?.value } ?? .bytes(Data())
+        case .string(let text) where type == .date:
+            guard let date = Self.date(text) else { break }
+            return .real(date.timeIntervalSinceReferenceDate)
+        case .string(let text) where type.isNumeric:
+            guard let number = Int64(text).map(Constant.integer) ?? Double(text).map(Constant.double) else { break }
+            return try value(number, comparedWith: subject)
+        case .integer(let number) where type.isText:
+            return .text(String(number))
+        case .uuid(let uuid) where type.isText:
+            return .text(uuid.uuidString)
+        default:
+            guard let (value, natural) = Value.natural(constant), Self.areComparable(type, natural) else { break }
+            if type == .decimal, let decimal = value.decimal, !decimal.isNaN { return .decimal(decimal) }
+            guard case .decimal(let decimal) = value else { return value }
+            return Int64(decimal.description).map(Value.integer) ?? .real(value.double ?? .nan)
+        }
+        let hint = type == .date ? " Pass a Date, or text such as 2024-05-31T12:00:00Z." : ""
+        throw failure("\(describe(subject)) cannot be compared with \(Self.kind(of: constant)).\(hint)")
+    }
+
+    /// An ISO 8601 time, or a day, which starts at midnight UTC.
+    private static func date(_ text: String) -> Date? {
+        let time = text.utf8.count == 10 ? text + "T00:00:00Z" : text
+        return try? Date.ISO8601FormatStyle(includingFractionalSeconds: time.contains(".")).parse(time)
+    }
+
+    private func root(of operand: Operand) -> Int? {
+        guard case .object(let path) = operand else { return nil }
+        if let hop = path.hops.last { return schema.destination(of: hop).root }
+        return path.scope == 0 ? binder.entity.root : scopeRoots[path.scope - 1]
+    }
+
+    func describe(_ operand: Operand) -> String {
+        switch operand {
+        case .attribute(_, let attribute): "\(schema.qualifiedName(of: attribute)) (\(attribute.type.name))"
+        case .object(let path): path.hops.last.map { "the relationship \(schema.qualifiedName(of: $0))" } ?? "an object"
+        default: "a value of type \(operand.type.name)"
+        }
+    }
+
+    /// Names a constant without showing it.
+    static func kind(of constant: Constant) -> String {
+        switch constant {
+        case .null: "nil"
+        case .array, .set: "a collection"
+        case .object(let opaque): "an instance of \(Swift.type(of: opaque.value))"
+        default: "the given \(Value.natural(constant)?.type.name ?? "") value"
+        }
+    }
+}

@@ -1,0 +1,73 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// Thrown for a valid predicate or sort that rows cannot answer, because it reads what only objects have.
+package struct NeedsObjects: Error {
+    package let reason: String
+}
+
+/// Turns predicates, sort keys and expressions into the parts of a `Query`, and finds their errors on the way.
+package struct QueryBinder {
+    /// What a user's object in a predicate stands for.
+    package enum Reference {
+        case object(ObjectKey)
+        case entity(Entity)
+    }
+
+    package let schema: Schema
+    package let entity: Entity
+    /// Columns that `$name` or a plain key may stand for, in the `having` and the sort of a projection.
+    package var aliases: [String: Operand] = [:]
+    /// Whether an aggregate of a single value reduces the objects of a group, as `sum:(price)` does in a projection.
+    package var allowsTotals: Bool = false
+    let resolve: (Opaque) -> Reference?
+
+    package init(schema: Schema, entity: Entity, resolve: @escaping (Opaque) -> Reference? = { _ in nil }) {
+        self.schema = schema
+        self.entity = entity
+        self.resolve = resolve
+    }
+
+    package func condition(_ predicate: PredicateTree) throws -> Condition {
+        var binding = Binding(binder: self)
+        return try binding.condition(predicate)
+    }
+
+    package func ordering(_ key: SortKey) throws -> Ordering {
+        let operand = try column(.path(key.keyPath))
+        try Binding.requireComparable(operand)
+        return Ordering(operand, isAscending: key.isAscending, collation: operand.type.isText ? key.collation : .binary)
+    }
+
+    /// A single value for each object or group.
+    package func column(_ expression: ExpressionTree) throws -> Operand {
+        var binding = Binding(binder: self)
+        return try binding.operand(binding.term(expression))
+    }
+}
+
+/// The state of binding one predicate or expression.
+struct Binding {
+    /// What an expression stands for.
+    indirect enum Term {
+        /// Left untyped until it meets what it is compared with.
+        case constant(Constant)
+        case value(Operand)
+        case object(Path, Entity)
+        /// The `entity` of an object, or that entity's `name`.
+        case entity(Path, isName: Bool)
+        /// One element for each member.
+        case collection(Members, element: Term)
+        case list([Term])
+    }
+
+    let binder: QueryBinder
+    var variables: [String: Term] = [:]
+    /// The root entity of the members in each scope after the first.
+    var scopeRoots: [Int] = []
+
+    var schema: Schema { binder.schema }
+
+    func failure(_ cause: String) -> NSError { ErrorCode.general.error("Cannot fetch \(binder.entity.name): \(cause)") }
+}

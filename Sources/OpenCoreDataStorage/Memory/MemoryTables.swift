@@ -1,0 +1,132 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// The contents of a `MemoryStore`.
+struct MemoryTables: RowSource, Sendable {
+    private struct Constraint: Sendable {
+        let entity: Entity
+        let properties: [Property]
+        var holders: Set<[Value]> = []
+
+        /// Nil where the constraint does not bind the row.
+        func values(of row: Row) -> [Value]? {
+            guard entity.subtree.contains(row.key.entity) else { return nil }
+            let values = properties.map { row[$0.slot] }
+            return values.contains(where: \.isNull) ? nil : values
+        }
+    }
+
+    private let schema: Schema
+    /// For each root entity, the row of each primary key from 1. Deleted and reserved keys hold nil.
+    private var tables: [[Row?]]
+    /// For each to-many, the members by their owner's primary key. Deleted members are skipped on reading.
+    private var links: [[Int64: [ObjectKey]]]
+    private var constraints: [Constraint]
+
+    init(schema: Schema) {
+        self.schema = schema
+        tables = Array(repeating: [], count: schema.entities.count)
+        links = Array(repeating: [:], count: schema.properties.count)
+        constraints = schema.entities.flatMap { entity in
+            entity.uniquenessConstraints.map { Constraint(entity: entity, properties: $0) }
+        }
+    }
+
+    /// The rows of the entity's whole hierarchy, by primary key.
+    func rows(of entity: Entity) -> [Row] { tables[entity.root].compactMap { $0 } }
+
+    func row(for key: ObjectKey) -> Row? {
+        let root = schema.entities[key.entity].root
+        return tables[root].indices.contains(Int(key.number) - 1) ? tables[root][Int(key.number) - 1] : nil
+    }
+
+    func members(of relationship: Property, owner: ObjectKey) -> [Row] {
+        let keys = links[relationship.id][owner.number] ?? []
+        var seen = Set<Int64>()
+        return (relationship.isOrdered ? keys : keys.sorted { $0.number < $1.number })
+            .compactMap { seen.insert($0.number).inserted ? row(for: $0) : nil }
+    }
+
+    mutating func reserveKeys(count: Int, for entity: Entity) -> Range<Int64> {
+        let first = Int64(tables[entity.root].count + 1)
+        tables[entity.root] += repeatElement(nil, count: count)
+        return first..<first + Int64(count)
+    }
+
+    /// Everything that can fail is checked before the first change.
+    mutating func apply(_ changes: ChangeSet) throws -> KeyAssignment {
+        try checkVersions(changes)
+        try checkDerivations(changes)
+        let replaced = (changes.updates.map(\.row.key) + changes.deletions.map(\.key)).compactMap(row)
+        var written = changes.inserts + changes.updates.map(\.row)
+        try checkUniqueness(of: written, replacing: replaced)
+
+        let assignment = KeyAssignment(changes.inserts.map(\.key), schema: schema) { reserveKeys(count: $1, for: $0) }
+        for index in written.indices {
+            assignment.apply(to: &written[index])
+            written[index].version += 1
+            store(written[index], at: written[index].key)
+        }
+        for index in constraints.indices {
+            let (freed, taken) = (replaced.compactMap(constraints[index].values), written.compactMap(constraints[index].values))
+            constraints[index].holders.subtract(freed)
+            constraints[index].holders.formUnion(taken)
+        }
+        for link in changes.links { apply(link, assignment) }
+        for deletion in changes.deletions where row(for: deletion.key) != nil {
+            store(nil, at: deletion.key)
+            for relationship in schema.entities[deletion.key.entity].relationships {
+                links[relationship.id][deletion.key.number] = nil
+            }
+        }
+        return assignment
+    }
+
+    private mutating func store(_ row: Row?, at key: ObjectKey) {
+        tables[schema.entities[key.entity].root][Int(key.number) - 1] = row
+    }
+
+    private mutating func apply(_ link: ChangeSet.Link, _ assignment: KeyAssignment) {
+        let owner = assignment[link.owner].number
+        var members = links[link.relationship.id].removeValue(forKey: owner) ?? []
+        let ordered = link.order?.map { assignment[$0] }
+        let displaced = Set((link.removed + (ordered ?? [])).map(\.number))
+        if !displaced.isEmpty { members.removeAll { displaced.contains($0.number) } }
+        if let ordered {
+            members = ordered + members
+        } else {
+            members += link.added.map { assignment[$0] }
+        }
+        if !members.isEmpty { links[link.relationship.id][owner] = members }
+    }
+
+    private func checkVersions(_ changes: ChangeSet) throws {
+        let stale =
+            changes.updates.filter { row(for: $0.row.key)?.version != $0.row.version }.map(\.row.key)
+            + changes.deletions.filter { row(for: $0.key)?.version ?? $0.version != $0.version }.map(\.key)
+        guard stale.isEmpty else { throw SaveConflict.versions(stale) }
+    }
+
+    private func checkUniqueness(of written: [Row], replacing replaced: [Row]) throws {
+        for constraint in constraints {
+            let freed = Set(replaced.compactMap(constraint.values))
+            var taken = Set<[Value]>()
+            for values in written.compactMap(constraint.values) {
+                guard taken.insert(values).inserted, !constraint.holders.contains(values) || freed.contains(values) else {
+                    throw SaveConflict.uniqueness(constraint.entity, constraint.properties)
+                }
+            }
+        }
+    }
+
+    /// Nothing computes derived attributes here, so no object may have one.
+    private func checkDerivations(_ changes: ChangeSet) throws {
+        for entity in Set(changes.inserts.map(\.key.entity)) {
+            for property in schema.entities[entity].cells where property.attribute?.derivation != nil {
+                throw ErrorCode.featureUnsupported.error(
+                    "\(schema.qualifiedName(of: property)) is a derived attribute, which this store cannot compute.")
+            }
+        }
+    }
+}
