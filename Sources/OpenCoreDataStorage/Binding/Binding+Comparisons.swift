@@ -112,7 +112,9 @@ extension Binding {
     }
 
     private func membership(of element: Term, in constants: [Constant], _ options: TextOptions) throws -> Condition {
-        if case .entity(let path, let isName) = element { return .isEntity(path, try entities(constants, byName: isName)) }
+        if case .entity(let path, let isName) = element {
+            return .isEntity(path, try entities(constants, byName: isName))
+        }
         let subject = try operand(element)
         try Self.requireComparable(subject)
         let options = subject.type.isText && options.folds ? options : []

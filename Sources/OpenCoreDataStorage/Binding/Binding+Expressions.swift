@@ -13,7 +13,9 @@ extension Binding {
             if let term = variables[name] ?? binder.aliases[name].map(Term.value) { return term }
             throw failure("the variable $\(name) has no value. Give it one with withSubstitutionVariables(_:).")
         case .keyPath(let base, let keys):
-            if case .evaluatedObject = base, keys.count == 1, let alias = binder.aliases[keys[0]] { return .value(alias) }
+            if case .evaluatedObject = base, keys.count == 1, let alias = binder.aliases[keys[0]] {
+                return .value(alias)
+            }
             return try follow(keys[...], from: term(base))
         case .aggregate(let elements):
             let terms = try elements.map { try term($0) }
@@ -155,7 +157,8 @@ extension Binding {
         return term
     }
 
-    private mutating func collectionOperator(_ key: String, then keys: ArraySlice<String>, on term: Term) throws -> Term {
+    private mutating func collectionOperator(_ key: String, then keys: ArraySlice<String>, on term: Term) throws -> Term
+    {
         guard let aggregate = Aggregate(rawValue: key == "@avg" ? "average:" : key.dropFirst() + ":") else {
             throw NeedsObjects(reason: "the collection operator \(key)")
         }

@@ -69,7 +69,8 @@ package final class Evaluator {
             }
             return try matcher(operation, pattern: pattern, options: options).matches(text)
         case .exists(let members): return try !visit(members) { false }
-        case .isEntity(let path, let entities): return try row(at: path).map { entities.contains($0.key.entity) } ?? unknown
+        case .isEntity(let path, let entities):
+            return try row(at: path).map { entities.contains($0.key.entity) } ?? unknown
         }
     }
 

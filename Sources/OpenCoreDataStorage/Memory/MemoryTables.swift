@@ -69,7 +69,9 @@ struct MemoryTables: RowSource, Sendable {
             store(written[index], at: written[index].key)
         }
         for index in constraints.indices {
-            let (freed, taken) = (replaced.compactMap(constraints[index].values), written.compactMap(constraints[index].values))
+            let (freed, taken) = (
+                replaced.compactMap(constraints[index].values), written.compactMap(constraints[index].values)
+            )
             constraints[index].holders.subtract(freed)
             constraints[index].holders.formUnion(taken)
         }
@@ -113,7 +115,8 @@ struct MemoryTables: RowSource, Sendable {
             let freed = Set(replaced.compactMap(constraint.values))
             var taken = Set<[Value]>()
             for values in written.compactMap(constraint.values) {
-                guard taken.insert(values).inserted, !constraint.holders.contains(values) || freed.contains(values) else {
+                guard taken.insert(values).inserted, !constraint.holders.contains(values) || freed.contains(values)
+                else {
                     throw SaveConflict.uniqueness(constraint.entity, constraint.properties)
                 }
             }

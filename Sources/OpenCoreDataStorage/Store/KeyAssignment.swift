@@ -19,6 +19,10 @@ package struct KeyAssignment: Sendable {
         }
     }
 
+    package var isEmpty: Bool { permanent.isEmpty }
+
+    package mutating func assign(_ key: ObjectKey, to temporary: ObjectKey) { permanent[temporary] = key }
+
     /// The permanent form of a key; any other key is returned as it is.
     package subscript(key: ObjectKey) -> ObjectKey { key.isTemporary ? permanent[key] ?? key : key }
 

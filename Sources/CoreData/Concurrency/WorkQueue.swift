@@ -1,0 +1,64 @@
+import Dispatch
+import Foundation
+
+/// The serial queue of a context or a coordinator, which can be re-entered by the thread that is on it.
+final class WorkQueue: Sendable {
+    static let main: WorkQueue = {
+        DispatchQueue.main.setSpecific(key: mainKey, value: true)
+        return WorkQueue(DispatchQueue.main)
+    }()
+
+    private static let mainKey: DispatchSpecificKey<Bool> = DispatchSpecificKey()
+
+    private let queue: DispatchQueue
+
+    private init(_ queue: DispatchQueue) { self.queue = queue }
+
+    convenience init(label: String) { self.init(DispatchQueue(label: label)) }
+
+    var isCurrent: Bool {
+        ThreadState.current.queues.contains { $0 === self } || (self === Self.main && Self.isOnMain)
+    }
+
+    /// After an `await`, the main actor need not be on the main thread.
+    private static var isOnMain: Bool { DispatchQueue.getSpecific(key: mainKey) == true || Thread.isMainThread }
+
+    func sync<Result>(_ body: () throws -> Result) rethrows -> Result {
+        if isCurrent { return try entered(body) }
+        // Inside another queue's block, dispatch no longer says that this thread holds the main queue.
+        if Self.main.isCurrent { return try Self.main.entered { try queue.sync { try entered(body) } } }
+        return try queue.sync { try entered(body) }
+    }
+
+    func async(_ body: @escaping () -> Void) {
+        let work = Handover(body)
+        queue.async { self.entered(work.value) }
+    }
+
+    /// Suspends until the queue has run the body. `rescue` lets the caller's own closure do the rethrowing.
+    nonisolated(nonsending) func run<Result>(
+        _ body: @escaping () throws -> Result, rescue: (any Error) throws -> Result
+    ) async rethrows -> Result {
+        let outcome: Handover<Swift.Result<Result, any Error>> = await withCheckedContinuation { continuation in
+            async { continuation.resume(returning: Handover(Swift.Result(catching: body))) }
+        }
+        switch outcome.value {
+        case .success(let result): return result
+        case .failure(let error): return try rescue(error)
+        }
+    }
+
+    private func entered<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let state = ThreadState.current
+        state.queues.append(self)
+        defer { state.queues.removeLast() }
+        return try body()
+    }
+}
+
+/// Passes a value to another queue. Unchecked because the sender does not use it again.
+private struct Handover<Value>: @unchecked Sendable {
+    let value: Value
+
+    init(_ value: Value) { self.value = value }
+}

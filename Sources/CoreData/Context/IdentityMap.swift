@@ -1,0 +1,69 @@
+import OpenCoreDataSchema
+
+/// The one instance of each object in a context, held weakly.
+///
+/// An open-addressed table on integers, because `Dictionary`'s hashing would cost as much as the rest of a fetch.
+/// Objects may die on any thread, so they never remove themselves: dead entries are dropped when the table fills.
+struct IdentityMap {
+    /// A primary key within its hierarchy, whatever concrete entity a key claims.
+    struct Identity: Equatable {
+        fileprivate let bits: Int64
+
+        init(_ key: ObjectKey, root: Int) { bits = ObjectKey(entity: root, number: key.number).bits }
+    }
+
+    private struct Entry {
+        /// 0 marks a free entry; no object has the number 0.
+        var bits: Int64 = 0
+        weak var object: NSManagedObject?
+    }
+
+    private var entries: [Entry] = Array(repeating: Entry(), count: 16)
+    private var occupied: Int = 0
+
+    /// An object that is also known by an older or a reserved key is listed once.
+    var objects: [NSManagedObject] {
+        entries.compactMap { entry in entry.object.flatMap { $0.identity.bits == entry.bits ? $0 : nil } }
+    }
+
+    subscript(identity: Identity) -> NSManagedObject? {
+        get {
+            let index = index(of: identity.bits)
+            return entries[index].bits == 0
+                ? nil : entries[index].object.flatMap { $0.flags.contains(.gone) ? nil : $0 }
+        }
+        set {
+            if newValue != nil { reserve(1) }
+            let index = index(of: identity.bits)
+            if entries[index].bits == 0 {
+                guard newValue != nil else { return }
+                entries[index].bits = identity.bits
+                occupied += 1
+            }
+            entries[index].object = newValue
+        }
+    }
+
+    mutating func reserve(_ additional: Int) {
+        guard (occupied + additional) * 4 > entries.count * 3 else { return }
+        let live = entries.filter { $0.bits != 0 && $0.object != nil }
+        var capacity = 16
+        while capacity < (live.count + additional) * 2 { capacity *= 2 }
+        entries = Array(repeating: Entry(), count: capacity)
+        occupied = live.count
+        for entry in live { entries[index(of: entry.bits)] = entry }
+    }
+
+    /// The entry that holds these bits, or the free one where they belong.
+    private func index(of bits: Int64) -> Int {
+        let mask = entries.count - 1
+        let mixed = UInt64(bitPattern: bits) &* 0x9E37_79B9_7F4A_7C15
+        var index = Int(truncatingIfNeeded: mixed &>> UInt64(mask.leadingZeroBitCount))
+        while entries[index].bits != 0, entries[index].bits != bits { index = (index + 1) & mask }
+        return index
+    }
+}
+
+extension NSManagedObject {
+    final var identity: IdentityMap.Identity { IdentityMap.Identity(key, root: runtime.entity.root) }
+}

@@ -1,0 +1,155 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObjectContext {
+    /// What has happened since the last objects-did-change notification.
+    struct Event {
+        var touched: [NSManagedObject] = []
+        var refreshed: [NSManagedObject] = []
+        var invalidated: [NSManagedObject] = []
+        /// Deleted objects whose delete rules have yet to be applied.
+        var unpropagated: [NSManagedObject] = []
+        var isPosting: Bool = false
+        var isPropagating: Bool = false
+        var isScheduled: Bool = false
+
+        var hasNews: Bool { !(touched.isEmpty && refreshed.isEmpty && invalidated.isEmpty) }
+    }
+
+    final func insertObject(_ object: NSManagedObject) {
+        if object.context === self {
+            guard object.change == .deleted, !object.isInaccessible else { return }
+            pending.setChange(object.flags.contains(.stored) ? .updated : .inserted, of: object)
+            return objectDidChange(object)
+        }
+        let name = object.runtime.entity.name
+        guard object.context == nil else { fatalError("This \(name) belongs to another context.") }
+        guard !object.flags.contains(.gone) else {
+            fatalError("This \(name) was deleted, rolled back or reset, and cannot be inserted again. Make a new one.")
+        }
+        guard object.runtime.schema === requiredRuntime.schema else {
+            fatalError("This \(name) was made with another model than the context's.")
+        }
+        object.row.key = object.key
+        object.applyTransformableDefaults()
+        register(object)
+        pending.setChange(.inserted, of: object)
+        objectDidChange(object)
+        object.awakeFromInsert()
+    }
+
+    final func deleteObject(_ object: NSManagedObject) {
+        guard !object.flags.contains(.gone) else { return }
+        guard object.context === self else {
+            fatalError("This \(object.runtime.entity.name) is not in the context that is asked to delete it.")
+        }
+        object.fireFault()
+        guard object.isLive else { return }
+        pending.setChange(.deleted, of: object)
+        objectDidChange(object)
+        event.unpropagated.append(object)
+        object.prepareForDeletion()
+    }
+
+    final func objectDidChange(_ object: NSManagedObject) {
+        guard !object.flags.contains(.gone) else { return }
+        if object.change == .none { pending.setChange(.updated, of: object) }
+        pending.noteChange(of: object)
+        if !object.flags.contains(.unprepared) {
+            object.flags.insert(.unprepared)
+            if isSaving { pending.unprepared.append(object) }
+        }
+        touch(object)
+    }
+
+    final func touch(_ object: NSManagedObject) {
+        guard !object.flags.contains(.touched) else { return }
+        object.flags.insert(.touched)
+        event.touched.append(object)
+        scheduleEndOfEvent()
+    }
+
+    /// A main-queue context that is used directly has no `perform` to end its event.
+    final func scheduleEndOfEvent() {
+        guard !event.isScheduled, queue === WorkQueue.main, queue.isCurrent else { return }
+        event.isScheduled = true
+        queue.async { [weak self] in
+            self?.event.isScheduled = false
+            self?.processPendingChanges()
+        }
+    }
+
+    final func finishEvent() {
+        if propagatesDeletesAtEndOfEvent { propagateDeletes() }
+        // An observer that fetches or saves comes back here. Its changes go into the next round.
+        guard !event.isPosting else { return }
+        event.isPosting = true
+        defer { event.isPosting = false }
+        for _ in 0..<Self.roundLimit {
+            guard event.hasNews else { return }
+            postChanges()
+            if propagatesDeletesAtEndOfEvent { propagateDeletes() }
+        }
+    }
+
+    private func postChanges() {
+        var changes: [NotificationKey: [NSManagedObject]] = [
+            .refreshedObjects: event.refreshed, .invalidatedObjects: event.invalidated,
+        ]
+        var (inserted, updated, deleted): ([NSManagedObject], [NSManagedObject], [NSManagedObject]) = ([], [], [])
+        for object in event.touched {
+            object.flags.remove(.touched)
+            switch (object.isLive, object.flags.contains(.announced)) {
+            case (true, false): inserted.append(object)
+            case (true, true): if object.hasChanges { updated.append(object) }
+            case (false, true): deleted.append(object)
+            case (false, false): break
+            }
+            if object.isLive { object.flags.insert(.announced) } else { object.flags.remove(.announced) }
+        }
+        (event.touched, event.refreshed, event.invalidated) = ([], [], [])
+        (changes[.insertedObjects], changes[.updatedObjects], changes[.deletedObjects]) = (inserted, updated, deleted)
+        changes = changes.filter { !$0.value.isEmpty }
+        if !changes.isEmpty { post(.NSManagedObjectContextObjectsDidChange, changes) }
+    }
+
+    // MARK: Delete rules
+
+    /// Cascades first, so that each `prepareForDeletion` sees whole relationships, and only then nullifies.
+    final func propagateDeletes() {
+        guard !event.isPropagating else { return }
+        event.isPropagating = true
+        defer { event.isPropagating = false }
+        while !event.unpropagated.isEmpty {
+            var deleted: [NSManagedObject] = []
+            while !event.unpropagated.isEmpty {
+                let wave = event.unpropagated.filter { $0.change == .deleted }
+                event.unpropagated = []
+                apply(.cascade, to: wave) { _, _, destination in delete(destination) }
+                deleted += wave
+            }
+            apply(.nullify, to: deleted) { object, relationship, destination in
+                object.disconnect(from: destination, by: relationship)
+            }
+        }
+    }
+
+    private func apply(
+        _ rule: DeleteRule, to objects: [NSManagedObject],
+        _ action: (NSManagedObject, Property, NSManagedObject) -> Void
+    ) {
+        for (_, group) in Dictionary(grouping: objects, by: \.key.entity).sorted(by: { $0.key < $1.key }) {
+            for relationship in group[0].runtime.entity.relationships
+            where relationship.relationship?.deleteRule == rule {
+                if relationship.isStored { keepingError { _ = try loadDestinations(of: relationship, owners: group) } }
+                for object in group {
+                    for destination in object.destinations(of: relationship) {
+                        action(object, relationship, destination)
+                    }
+                }
+            }
+        }
+    }
+}

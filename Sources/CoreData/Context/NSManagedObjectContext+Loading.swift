@@ -1,0 +1,90 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObjectContext {
+    /// Gives a fault its row, along with the rest of its batch. False when the row does not exist.
+    final func load(_ object: NSManagedObject) throws -> Bool {
+        guard let batch = object.batch else {
+            try loadRows(of: [object])
+            return object.flags.contains(.hasRow)
+        }
+        let objects = batch.keys.compactMap(registeredObject)
+        try loadRows(of: objects)
+        try prefetch(batch.prefetchedRoutes, from: objects)
+        return object.flags.contains(.hasRow)
+    }
+
+    /// For a property access, which cannot throw.
+    final func loadOrGiveUp(_ object: NSManagedObject) {
+        keepingError {
+            guard try !load(object), object.context === self else { return }
+            guard shouldDeleteInaccessibleFaults else { throw Self.missingObject(object.objectID) }
+            markInaccessible(object)
+        }
+    }
+
+    /// The object acts as deleted, with no values.
+    final func markInaccessible(_ object: NSManagedObject) {
+        object.attach(object.runtime.emptyRow)
+        object.attachments = []
+        object.flags.remove(.fault)
+        pending.setChange(.deleted, of: object)
+        objectDidChange(object)
+    }
+
+    /// Loads, by one statement, those objects of one hierarchy that have no row yet.
+    final func loadRows(of objects: [NSManagedObject]) throws {
+        guard objects.contains(where: { !$0.flags.contains(.hasRow) }) else { return }
+        let store = try requiredStore()
+        let keys = objects.filter { !$0.flags.contains(.hasRow) && $0.context === self }.map(\.key)
+        for row in try store.backing.rows(for: keys.filter { !$0.isTemporary }) {
+            guard object(for: row).fits(row) else {
+                let name = store.backing.schema.entities[row.key.entity].name
+                throw ErrorCode.referentialIntegrity.error(
+                    "\(name)/p\(row.key.number) is referred to as another entity.")
+            }
+        }
+    }
+
+    /// Loads a to-many, by one statement, for those owners that have not loaded it yet.
+    final func loadMembers(of relationship: Property, owners: [NSManagedObject]) throws {
+        guard owners.contains(where: { $0.toMany(for: relationship).members == nil }) else { return }
+        let store = try requiredStore()
+        let waiting = owners.filter { $0.toMany(for: relationship).members == nil && $0.context === self }
+        let members = try store.backing.members(of: relationship, owners: waiting.map(\.key))
+        for (owner, rows) in zip(waiting, members) {
+            owner.toMany(for: relationship).load(rows.map(object(for:)))
+        }
+    }
+
+    /// Loads each chain of relationships with one statement per step. The objects stay faults, but hold their values.
+    final func prefetch(_ routes: [[Property]], from objects: [NSManagedObject]) throws {
+        for route in routes {
+            var owners = objects
+            for relationship in route {
+                let declaring = requiredRuntime.schema.owner(of: relationship).subtree
+                owners.removeAll { !declaring.contains($0.key.entity) || !$0.flags.contains(.hasRow) }
+                owners = try loadDestinations(of: relationship, owners: owners)
+            }
+        }
+    }
+
+    /// The distinct objects that a stored relationship leads to from owners that have their rows.
+    final func loadDestinations(of relationship: Property, owners: [NSManagedObject]) throws -> [NSManagedObject] {
+        var reached: [NSManagedObject]
+        if relationship.kind == .toMany {
+            try loadMembers(of: relationship, owners: owners)
+            reached = owners.flatMap { $0.toMany(for: relationship).elements }
+        } else {
+            reached = owners.compactMap { $0.storedDestination(of: relationship) }
+        }
+        if requiredRuntime.schema.storedInverse(of: relationship)?.kind != .toOne {
+            var seen = Set<ObjectIdentifier>()
+            reached.removeAll { !seen.insert(ObjectIdentifier($0)).inserted }
+        }
+        try loadRows(of: reached)
+        return reached
+    }
+}

@@ -1,0 +1,152 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObjectContext {
+    /// The object if the context has it already. It never goes to the store.
+    public func registeredObject(for objectID: NSManagedObjectID) -> NSManagedObject? {
+        key(for: objectID).flatMap(registeredObject)
+    }
+
+    /// The object, as a fault if the context does not have it. If there is no such object, the fault acts as deleted.
+    public func object(with objectID: NSManagedObjectID) -> NSManagedObject {
+        if let key = key(for: objectID) { return object(for: key) }
+        let entity = objectID.runtime
+        let stranger = entity.objectClass.init(_entity: entity.description, _context: nil)
+        stranger.cachedID = objectID
+        stranger.row = entity.emptyRow
+        stranger.detach()
+        stranger.change = .deleted
+        return stranger
+    }
+
+    /// The object with its values loaded.
+    ///
+    /// - Throws: `NSManagedObjectReferentialIntegrityError` when there is no such object.
+    public func existingObject(with objectID: NSManagedObjectID) throws -> NSManagedObject {
+        guard let key = key(for: objectID) else { throw Self.missingObject(objectID) }
+        let object = object(for: key)
+        guard try object.flags.contains(.hasRow) || load(object), !object.isInaccessible else {
+            throw Self.missingObject(objectID)
+        }
+        object.fireFault()
+        return object
+    }
+
+    /// Gives new objects the IDs that they will have once saved.
+    public func obtainPermanentIDs(for objects: [NSManagedObject]) throws {
+        var waiting = MemberList()
+        for object in objects where object.objectID.isTemporaryID {
+            guard object.context === self else {
+                throw ErrorCode.general.error("An object of \(object.runtime.entity.name) is not in this context.")
+            }
+            waiting.append(object)
+        }
+        guard !waiting.isEmpty else { return }
+        let store = try requiredStore()
+        try store.requireWritable(waiting.elements.lazy.map(\.runtime.entity))
+        let keys = try KeyAssignment(waiting.elements.map(\.key), schema: store.backing.schema) {
+            try store.backing.reserveKeys(count: $1, for: $0)
+        }
+        // The objects keep their temporary keys until the save, since other unsaved rows hold those.
+        for object in waiting.elements {
+            let key = keys[object.key]
+            pending.reservedKeys.assign(key, to: object.key)
+            registry[IdentityMap.Identity(key, root: object.runtime.entity.root)] = object
+            let id = NSManagedObjectID(key: key, runtime: object.runtime, origin: store.origin)
+            object.runtime.identityLock.withLock { _ in object.cachedID = id }
+        }
+    }
+
+    static func missingObject(_ id: NSManagedObjectID) -> NSError {
+        ErrorCode.referentialIntegrity.error("The object \(id.uriRepresentation()) is not in the store.")
+    }
+
+    /// The key under which this context knows the ID's object, or nil for an ID of another store or model.
+    final func key(for id: NSManagedObjectID) -> ObjectKey? {
+        guard let schema = runtime?.schema,
+            id.isTemporaryID
+                ? id.runtime.schema === schema : id.origin?.identifier == currentStore()?.origin.identifier,
+            let entity = id.runtime.schema === schema ? id.runtime.entity : schema.entity(named: id.runtime.entity.name)
+        else { return nil }
+        let key = ObjectKey(entity: entity.index, number: id.key.number)
+        return registeredObject(for: key)?.key ?? key
+    }
+
+    final func registeredObject(for key: ObjectKey) -> NSManagedObject? {
+        runtime.flatMap { registry[IdentityMap.Identity(key, root: $0.entities[key.entity].entity.root)] }
+    }
+
+    final func object(for key: ObjectKey) -> NSManagedObject {
+        if let object = registeredObject(for: key) { return object }
+        let entity = requiredRuntime.entities[key.entity]
+        let object = entity.objectClass.init(_entity: entity.description, _context: nil)
+        object.key = key
+        object.row = entity.emptyRow
+        object.attachments = []
+        object.cachedID = nil
+        object.origin = attachedStore?.origin
+        object.flags = [.fault, .stored, .announced]
+        register(object)
+        return object
+    }
+
+    /// The object of a fetched row. One that has been read keeps its values.
+    final func object(for row: Row) -> NSManagedObject {
+        let object = object(for: row.key)
+        if object.isFault, object.change == .none, object.fits(row) { object.attach(row) }
+        return object
+    }
+
+    final func register(_ object: NSManagedObject) {
+        object.context = self
+        registry[object.identity] = object
+        if retainsRegisteredObjects { retained.append(object) }
+    }
+
+    final func unregister(_ objects: [NSManagedObject]) {
+        guard !objects.isEmpty else { return }
+        for object in objects {
+            if registry[object.identity] === object { registry[object.identity] = nil }
+            pending.setChange(.none, of: object)
+            object.detach()
+        }
+        retained.removeAll { $0.flags.contains(.gone) }
+        deletionCount += 1
+    }
+
+    // MARK: The store
+
+    /// Notices a store that was removed or exchanged, whose primary keys mean other objects in the next one.
+    final func currentStore() -> NSPersistentStore? {
+        let store = persistentStoreCoordinator?.store
+        guard store !== attachedStore else { return store }
+        let former = attachedStore
+        attachedStore = store
+        guard former != nil else { return store }
+        let stale = registry.objects.filter { $0.flags.contains(.stored) }
+        if stale.contains(where: \.hasChanges) || !pending.reservedKeys.isEmpty {
+            keep(ErrorCode.storeOperation.error("The store was removed while the context had unsaved changes to it."))
+        }
+        invalidate(stale)
+        event.invalidated += stale
+        return store
+    }
+
+    final func requiredStore() throws -> NSPersistentStore {
+        _ = try usableRuntime()
+        guard let store = currentStore() else {
+            throw ErrorCode.storeOperation.error("The coordinator has no persistent store. Load or add one first.")
+        }
+        return store
+    }
+}
+
+extension NSManagedObject {
+    /// A fault whose row turned out to be gone.
+    final var isInaccessible: Bool { change == .deleted && flags.contains(.stored) && row.key.number == 0 }
+
+    /// False when a link or an ID claims another entity than the row has.
+    final func fits(_ row: Row) -> Bool { runtime.entity.subtree.contains(row.key.entity) }
+}

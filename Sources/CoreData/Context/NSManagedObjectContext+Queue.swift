@@ -1,0 +1,60 @@
+import Foundation
+import OpenCoreDataFoundation
+
+extension NSManagedObjectContext {
+    public enum ScheduledTaskType: Hashable, Sendable {
+        /// Runs at once when the caller is on the context's queue already.
+        case immediate
+        /// Always waits for the blocks that were queued before.
+        case enqueued
+    }
+
+    /// Queues the block, and processes pending changes after it.
+    public func perform(_ block: @escaping () -> Void) {
+        queue.async { self.runEvent(block) }
+    }
+
+    /// Runs the block on the context's queue and waits for it. It may be nested.
+    public func performAndWait(_ block: () -> Void) {
+        queue.sync { entered(block) }
+    }
+
+    /// Runs the block on the context's queue and gives back its result or its error. It may be nested.
+    @_disfavoredOverload
+    public func performAndWait<T>(_ block: () throws -> T) rethrows -> T {
+        try queue.sync { try entered(block) }
+    }
+
+    /// Runs the block on the context's queue without blocking the caller's thread, and processes pending changes
+    /// after it.
+    public nonisolated(nonsending) func perform<T>(
+        schedule: ScheduledTaskType = .immediate, _ block: @escaping () throws -> T
+    ) async rethrows -> T {
+        if schedule == .immediate, queue.isCurrent { return try queue.sync { try runEvent(block) } }
+        return try await queue.run({ try self.runEvent(block) }, rescue: { throw $0 })
+    }
+
+    private func runEvent<T>(_ block: () throws -> T) rethrows -> T {
+        try entered {
+            defer { processPendingChanges() }
+            return try block()
+        }
+    }
+
+    private func entered<T>(_ block: () throws -> T) rethrows -> T {
+        let state = ThreadState.current
+        state.contexts.append(self)
+        defer { state.contexts.removeLast() }
+        return try block()
+    }
+}
+
+extension NSFetchRequest {
+    /// Fetches in the context whose `perform` block is running.
+    public func execute() throws -> [ResultType] {
+        guard let context = ThreadState.current.contexts.last else {
+            throw ErrorCode.general.error("execute() needs a context. Call it inside perform or performAndWait.")
+        }
+        return try context.fetch(self)
+    }
+}

@@ -1,0 +1,166 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+import Synchronization
+
+/// The queue that a context and its objects belong to.
+public enum NSManagedObjectContextConcurrencyType: UInt, Sendable {
+    case privateQueueConcurrencyType = 1
+    case mainQueueConcurrencyType = 2
+}
+
+/// A scratch pad of managed objects: it fetches them, keeps one instance of each, tracks their changes and saves them.
+///
+/// Use it on its own queue, through `perform`. It is `Sendable` so that it can be handed there; nothing else about it
+/// is safe to call from two threads.
+open class NSManagedObjectContext: NSObject, @unchecked Sendable {
+    public struct ConcurrencyType: RawRepresentable, Hashable, Sendable {
+        public var rawValue: NSManagedObjectContextConcurrencyType
+
+        public init(rawValue: NSManagedObjectContextConcurrencyType) { self.rawValue = rawValue }
+
+        public static let mainQueue: ConcurrencyType = .init(rawValue: .mainQueueConcurrencyType)
+        public static let privateQueue: ConcurrencyType = .init(rawValue: .privateQueueConcurrencyType)
+    }
+
+    /// How often changes may cause further changes, in observers or in `willSave`, before that counts as a loop.
+    static let roundLimit: Int = 1000
+
+    public let concurrencyType: NSManagedObjectContextConcurrencyType
+
+    /// Set it once, before the context is used.
+    open var persistentStoreCoordinator: NSPersistentStoreCoordinator? {
+        didSet {
+            guard oldValue !== persistentStoreCoordinator else { return }
+            if runtime != nil { reset() }
+            runtime = try? persistentStoreCoordinator?.runtime.get()
+        }
+    }
+
+    /// A label for debugging. It may be read and set from any thread.
+    open var name: String? {
+        get { label.withLock { $0 } }
+        set { label.withLock { $0 = newValue } }
+    }
+
+    public private(set) lazy var userInfo: NSMutableDictionary = NSMutableDictionary()
+
+    /// Whether unchanged objects stay in memory when nothing else refers to them.
+    open var retainsRegisteredObjects: Bool = false {
+        didSet { retained = retainsRegisteredObjects ? registry.objects : [] }
+    }
+
+    /// Whether delete rules are applied at the end of each event. When false they wait for the save.
+    open var propagatesDeletesAtEndOfEvent: Bool = true
+
+    /// Whether a fault whose row is gone becomes a deleted object. When false, saves fail until a reset.
+    open var shouldDeleteInaccessibleFaults: Bool = true
+
+    final let queue: WorkQueue
+    final private(set) var runtime: ModelRuntime?
+    final var registry: IdentityMap = IdentityMap()
+    final var retained: [NSManagedObject] = []
+    final let pending: PendingChanges = PendingChanges()
+    /// The store that the stored objects came from.
+    final var attachedStore: NSPersistentStore?
+    /// Why a value could not be loaded. Saves throw it until a reset, so that no placeholder is written.
+    final var keptError: (any Error)?
+    /// Counts the times that objects went away, so that to-many relationships know when to look for them.
+    final var deletionCount: Int = 0
+    final var event: Event = Event()
+    final var isSaving: Bool = false
+    private let label: Mutex<String?> = Mutex(nil)
+
+    public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
+        self.concurrencyType = concurrencyType
+        queue = concurrencyType == .mainQueueConcurrencyType ? .main : WorkQueue(label: "NSManagedObjectContext")
+    }
+
+    public convenience init(_ type: ConcurrencyType) { self.init(concurrencyType: type.rawValue) }
+
+    deinit {
+        // Inverse relationships are reference cycles.
+        for object in registry.objects { object.detach() }
+    }
+
+    open var hasChanges: Bool { pending.count > 0 }
+
+    open var insertedObjects: Set<NSManagedObject> { Set(pending.objects(.inserted)) }
+
+    open var updatedObjects: Set<NSManagedObject> { Set(pending.objects(.updated)) }
+
+    /// The stored objects that the next save deletes.
+    open var deletedObjects: Set<NSManagedObject> {
+        Set(pending.objects(.deleted).filter { $0.flags.contains(.stored) })
+    }
+
+    open var registeredObjects: Set<NSManagedObject> { Set(registry.objects) }
+
+    /// Adds a new object to the context, or takes back the deletion of one of its own.
+    open func insert(_ object: NSManagedObject) { insertObject(object) }
+
+    /// Marks an object for deletion by the next save. Its delete rules are applied when changes are processed.
+    open func delete(_ object: NSManagedObject) { deleteObject(object) }
+
+    /// Writes all changes in one transaction.
+    ///
+    /// - Throws: A validation, conflict or store error. Nothing is written then, and the changes stay pending.
+    open func save() throws { try saveChanges() }
+
+    /// Drops all unsaved changes. Objects go back to their values as last fetched or saved.
+    open func rollback() { discardChanges() }
+
+    /// Forgets all objects and unsaved changes. Objects that are still referred to lose their values.
+    open func reset() { forgetObjects() }
+
+    /// Reloads an object's stored values, putting its unsaved changes back on top or dropping them.
+    open func refresh(_ object: NSManagedObject, mergeChanges flag: Bool) {
+        refreshObject(object, keepingChanges: flag)
+    }
+
+    /// Turns the unchanged objects into faults, and reloads the others under their changes.
+    open func refreshAllObjects() {
+        for object in registry.objects { refresh(object, mergeChanges: object.hasChanges) }
+    }
+
+    /// Applies delete rules and posts the objects-did-change notification. It runs by itself after each `perform`
+    /// block, and before a fetch or a save.
+    open func processPendingChanges() { finishEvent() }
+
+    /// The objects, IDs, dictionaries or count that the request asks for. All but dictionaries reflect unsaved changes.
+    open func fetch<T>(_ request: NSFetchRequest<T>) throws -> [T] { try Fetch(request.settings, in: self).results() }
+
+    /// The number of results that `fetch` would give, without making objects.
+    open func count<T>(for request: NSFetchRequest<T>) throws -> Int { try Fetch(request.settings, in: self).count() }
+
+    final var requiredRuntime: ModelRuntime {
+        do {
+            return try usableRuntime()
+        } catch {
+            fatalError(error.localizedDescription)
+        }
+    }
+
+    final func usableRuntime() throws -> ModelRuntime {
+        if let runtime { return runtime }
+        guard let coordinator = persistentStoreCoordinator else {
+            throw ErrorCode.general.error("The context has no persistent store coordinator. Set one before using it.")
+        }
+        return try coordinator.runtime.get()
+    }
+
+    final func keep(_ error: any Error) {
+        guard keptError == nil else { return }
+        keptError = error
+        Log.error("A value could not be loaded, so saves will fail until a reset. \(error.localizedDescription)")
+    }
+
+    final func keepingError(_ body: () throws -> Void) {
+        do {
+            try body()
+        } catch {
+            keep(error)
+        }
+    }
+}

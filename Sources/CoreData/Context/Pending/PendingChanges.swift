@@ -1,0 +1,50 @@
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The objects that a context's next save will write. It keeps them alive until then.
+final class PendingChanges {
+    /// The number of objects with a change.
+    private(set) var count: Int = 0
+    /// During a save, the objects whose `willSave` is due.
+    var unprepared: [NSManagedObject] = []
+    /// The keys that `obtainPermanentIDs(for:)` set aside.
+    var reservedKeys: KeyAssignment = KeyAssignment()
+    /// In the order of their first change. One whose change was taken back stays listed.
+    private var listed: [NSManagedObject] = []
+    /// By root entity.
+    private var families: [PendingFamily?] = []
+
+    var changed: [NSManagedObject] { count == listed.count ? listed : listed.filter { $0.change != .none } }
+
+    func objects(_ change: NSManagedObject.Change) -> [NSManagedObject] { listed.filter { $0.change == change } }
+
+    /// The changed objects of an entity's hierarchy, or nil when there are none.
+    func family(of entity: Entity) -> PendingFamily? { entity.root < families.count ? families[entity.root] : nil }
+
+    func setChange(_ change: NSManagedObject.Change, of object: NSManagedObject) {
+        count += (change == .none ? 0 : 1) - (object.change == .none ? 0 : 1)
+        object.change = change
+        guard change != .none, !object.flags.contains(.listed) else { return }
+        object.flags.insert(.listed)
+        listed.append(object)
+        let root = object.runtime.entity.root
+        if families.isEmpty { families = Array(repeating: nil, count: object.runtime.schema.entities.count) }
+        if families[root] == nil { families[root] = PendingFamily() }
+        families[root]?.add(object)
+    }
+
+    /// Tells the indexes that a changed object's values are no longer the ones they saw.
+    func noteChange(of object: NSManagedObject) {
+        guard !object.flags.contains(.unindexed) else { return }
+        object.flags.insert(.unindexed)
+        family(of: object.runtime.entity)?.noteChange(of: object)
+    }
+
+    func removeAll() {
+        for object in listed {
+            object.change = .none
+            object.flags.subtract([.listed, .unindexed, .unprepared])
+        }
+        (count, listed, families, unprepared, reservedKeys) = (0, [], [], [], KeyAssignment())
+    }
+}

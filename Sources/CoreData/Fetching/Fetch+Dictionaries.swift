@@ -1,0 +1,132 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension Fetch {
+    private struct Column {
+        let name: String
+        let operand: Operand
+        /// The type that an expression description asks for.
+        var resultType: AttributeType?
+    }
+
+    /// Values straight from the store. A nil value leaves its key out.
+    func dictionaries() throws -> [NSDictionary] {
+        do {
+            var binder = binder
+            binder.allowsTotals = true
+            let columns = try columns(binder)
+            for column in columns where column.resultType != nil { binder.aliases[column.name] = column.operand }
+            let projection = try projection(of: columns, binder)
+            var query = try storedQuery()
+            query.orderings = try orderings(for: projection, binder)
+            return try store.values(matching: query, projection: projection).map { values in
+                let dictionary = NSMutableDictionary(capacity: columns.count)
+                for (column, value) in zip(columns, values) {
+                    if let value = try publicValue(value, of: column) { dictionary[column.name] = value }
+                }
+                return dictionary
+            }
+        } catch let error as NeedsObjects {
+            throw failure(
+                "it uses \(error.reason), and dictionaries come straight from the store. Fetch objects instead")
+        }
+    }
+
+    private func columns(_ binder: QueryBinder) throws -> [Column] {
+        if let properties = settings.propertiesToFetch, !properties.isEmpty {
+            return try properties.map { try column(for: $0, binder) }
+        }
+        if let groups = settings.propertiesToGroupBy, !groups.isEmpty {
+            return try groups.map { try column(for: $0, binder) }
+        }
+        return entity.cells.filter { $0.kind == .attribute }.map {
+            Column(name: $0.name, operand: .attribute(Path(), $0))
+        }
+    }
+
+    private func column(for property: Any, _ binder: QueryBinder) throws -> Column {
+        if let description = property as? NSExpressionDescription {
+            guard let expression = description.expression else {
+                throw failure("the expression description \"\(description.name)\" has no expression")
+            }
+            let type = AttributeType(rawValue: description.expressionResultType.rawValue) ?? .undefined
+            return Column(name: description.name, operand: try binder.column(expression.tree), resultType: type)
+        }
+        guard let keyPath = (property as? NSPropertyDescription)?.name ?? property as? String else {
+            throw failure(
+                "a property to fetch or group by is of type \(type(of: property)), not a key path or a description")
+        }
+        return Column(name: keyPath, operand: try binder.column(.path(keyPath)))
+    }
+
+    private func projection(of columns: [Column], _ binder: QueryBinder) throws -> Projection {
+        var projection = Projection(columns: columns.map(\.operand))
+        projection.isDistinct = settings.returnsDistinctResults
+        projection.having = try settings.havingPredicate.map { try binder.condition($0.tree) }
+        let groups = try (settings.propertiesToGroupBy ?? []).map { try column(for: $0, binder).operand }
+        guard !groups.contains(where: \.hasTotal) else { throw failure("it groups by an aggregate") }
+        if !groups.isEmpty || projection.having != nil || projection.columns.contains(where: \.hasTotal) {
+            projection.groups = groups
+            if let loose = columns.first(where: { !$0.operand.isDetermined(by: groups) }) {
+                throw failure("\"\(loose.name)\" is neither an aggregate nor in propertiesToGroupBy")
+            }
+            guard projection.having?.isDetermined(by: groups) != false else {
+                throw failure(
+                    "havingPredicate reads a property that is neither in an aggregate nor in propertiesToGroupBy")
+            }
+        } else if projection.isDistinct {
+            // As groups, distinct rows can also be sorted by a property that is not fetched.
+            (projection.groups, projection.isDistinct) = (projection.columns, false)
+        }
+        return projection
+    }
+
+    /// A group sorts where its first object would.
+    private func orderings(for projection: Projection, _ binder: QueryBinder) throws -> [Ordering] {
+        try (settings.sortDescriptors ?? []).map { descriptor in
+            guard let key = descriptor.sortKey else { throw failure("a sort descriptor has a block instead of a key") }
+            var ordering = try binder.ordering(key)
+            guard !projection.isDistinct || projection.columns.contains(ordering.operand) else {
+                throw failure("distinct groups cannot be sorted by \"\(key.keyPath)\", which is not fetched")
+            }
+            if let groups = projection.groups, !ordering.operand.isDetermined(by: groups) {
+                ordering.operand = .total(ordering.isAscending ? .minimum : .maximum, ordering.operand)
+            }
+            guard projection.groups != nil || !ordering.operand.hasTotal else {
+                throw failure("it sorts by an aggregate without grouping")
+            }
+            return ordering
+        }
+    }
+
+    /// What only objects can answer is asked of them first, and the store is given the keys that passed.
+    private func storedQuery() throws -> Query {
+        guard !residualFilters.isEmpty else { return query }
+        let objects = settings.copy()
+        (objects.resultType, objects.includesPendingChanges) = (.managedObjectIDResultType, false)
+        (objects.fetchOffset, objects.fetchLimit, objects.sortDescriptors) = (0, 0, nil)
+        (objects.propertiesToGroupBy, objects.havingPredicate) = (nil, nil)
+        var query = query
+        query.condition = Dependencies.condition(reaching: try Fetch(objects, in: context).keys(), along: [])
+        return query
+    }
+
+    private func publicValue(_ value: Value, of column: Column) throws -> Any? {
+        if case .object(let key) = value { return context.objectID(for: key) }
+        let natural = column.operand.type
+        if let wanted = column.resultType, wanted != natural {
+            if wanted == .date, natural.isNumeric { return value.publicValue(as: .date) }
+            if let converted = Value(value.constant(as: natural), storedAs: wanted) {
+                return converted.publicValue(as: wanted)
+            }
+        }
+        guard case .attribute(_, let attribute) = column.operand else { return value.publicValue(as: natural) }
+        return try value.publicValue(of: attribute, in: binder.schema, store: store)
+    }
+
+    private func failure(_ cause: String) -> NSError {
+        ErrorCode.general.error("Cannot fetch dictionaries of \(entity.name): \(cause).")
+    }
+}

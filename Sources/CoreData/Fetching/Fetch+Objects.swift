@@ -1,0 +1,79 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension Fetch {
+    func objects() throws -> [NSManagedObject] {
+        let routes = try (settings.relationshipKeyPathsForPrefetching ?? []).map(route)
+        if settings.fetchBatchSize > 0, !needsObjects { return try batchedObjects(prefetching: routes) }
+        let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults
+        let objects = try needsObjects ? residualObjects() : objects(of: matches(of: query, wantsRows: wantsRows))
+        try context.prefetch(routes, from: objects)
+        if !settings.returnsObjectsAsFaults {
+            for object in objects { object.fireFault() }
+        }
+        return objects
+    }
+
+    /// Loads all that the store's part of the request finds, and lets the objects answer the rest.
+    func residualObjects() throws -> [NSManagedObject] {
+        var whole = query
+        (whole.offset, whole.limit) = (0, nil)
+        let accepts = try PredicateTree.and(residualFilters).evaluator()
+        var objects = try objects(of: matches(of: whole, wantsRows: true)).filter(accepts)
+        if let last = residualSort.last {
+            // The sort is stable, so ties keep the order of their keys.
+            if !last.ascending { objects.reverse() }
+            objects = try residualSort.sorting(objects)
+        }
+        return query.window(of: objects)
+    }
+
+    private func objects(of matches: [Match]) -> [NSManagedObject] {
+        context.registry.reserve(matches.count)
+        return matches.map { match in
+            guard let row = match.row else { return context.object(for: match.key) }
+            if settings.shouldRefreshRefetchedObjects, let known = context.registeredObject(for: match.key),
+                !known.isFault
+            {
+                context.refresh(known, mergeChanges: true)
+            }
+            return context.object(for: row)
+        }
+    }
+
+    private func batchedObjects(prefetching routes: [[Property]]) throws -> [NSManagedObject] {
+        let keys = try keys()
+        context.registry.reserve(keys.count)
+        var objects: [NSManagedObject] = []
+        objects.reserveCapacity(keys.count)
+        while objects.count < keys.count {
+            let slice = keys[objects.count...].prefix(settings.fetchBatchSize)
+            let batch = FaultBatch(keys: Array(slice), prefetchedRoutes: routes)
+            for key in slice {
+                let object = context.object(for: key)
+                if settings.shouldRefreshRefetchedObjects { context.refresh(object, mergeChanges: true) }
+                if !object.flags.contains(.hasRow) { object.batch = batch }
+                objects.append(object)
+            }
+        }
+        return objects
+    }
+
+    /// The stored relationships that a prefetched key path starts with. An attribute at its end comes with its row.
+    private func route(_ keyPath: String) throws -> [Property] {
+        var route: [Property] = []
+        var current = entity
+        for key in keyPath.components(separatedBy: ".") {
+            guard
+                let property = binder.schema.entities[current.subtree].lazy.compactMap({ $0.property(named: key) })
+                    .first
+            else { throw ErrorCode.general.error("Cannot prefetch \"\(keyPath)\". \(current.unknownKeyMessage(key))") }
+            guard property.isRelationship, property.isStored else { break }
+            route.append(property)
+            current = binder.schema.destination(of: property)
+        }
+        return route
+    }
+}

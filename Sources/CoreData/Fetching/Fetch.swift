@@ -1,0 +1,170 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// One run of a fetch request: the request bound to a query, and what is left for objects to answer.
+struct Fetch {
+    let settings: FetchSettings
+    let context: NSManagedObjectContext
+    let store: any Store
+    let binder: QueryBinder
+    /// The part that the store runs.
+    private(set) var query: Query
+    /// The parts of the predicate that only objects can answer.
+    private(set) var residualFilters: [PredicateTree] = []
+    /// All the sort descriptors, when only objects can answer one of them.
+    private(set) var residualSort: [NSSortDescriptor] = []
+
+    var entity: Entity { query.entity }
+
+    var needsObjects: Bool { !residualFilters.isEmpty || !residualSort.isEmpty }
+
+    init(_ settings: FetchSettings, in context: NSManagedObjectContext) throws {
+        self.settings = settings
+        self.context = context
+        let schema = try context.usableRuntime().schema
+        guard let name = settings.entity?.name ?? settings.entityName else {
+            throw ErrorCode.general.error("The fetch request has no entity. Make it with init(entityName:).")
+        }
+        let entity = try schema.requireEntity(named: name)
+        guard settings.fetchLimit >= 0, settings.fetchOffset >= 0, settings.fetchBatchSize >= 0 else {
+            throw ErrorCode.general.error("The limit, offset and batch size of a fetch of \(name) cannot be negative.")
+        }
+        if settings.includesPendingChanges { context.processPendingChanges() }
+        store = try context.requiredStore().backing
+        binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference)
+        query = Query(entity: entity)
+        query.includesSubentities = settings.includesSubentities
+        query.offset = settings.fetchOffset
+        query.limit = settings.fetchLimit > 0 ? settings.fetchLimit : nil
+        if let predicate = settings.predicate { try bind(predicate.tree) }
+        guard settings.resultType != .dictionaryResultType else { return }
+        guard settings.propertiesToGroupBy?.isEmpty ?? true, settings.havingPredicate == nil else {
+            throw ErrorCode.general.error("Grouping a fetch of \(name) needs the result type .dictionaryResultType.")
+        }
+        try bind(settings.sortDescriptors ?? [])
+    }
+
+    func results<T>() throws -> [T] {
+        switch settings.resultType {
+        case .managedObjectResultType:
+            if let type = T.self as? NSManagedObject.Type { ClassRegistry.register(type) }
+            return try typed(objects())
+        case .managedObjectIDResultType:
+            return try typed(keys().map(context.objectID))
+        case .dictionaryResultType:
+            return try typed(dictionaries())
+        case .countResultType:
+            return try typed([NSNumber(value: count())])
+        default:
+            throw ErrorCode.general.error(
+                "A fetch of \(entity.name) has the unknown result type \(settings.resultType.rawValue).")
+        }
+    }
+
+    func count() throws -> Int {
+        if settings.resultType == .dictionaryResultType { return try dictionaries().count }
+        var unordered = self
+        unordered.query.orderings = []
+        unordered.residualSort = []
+        if unordered.needsObjects { return try unordered.keys().count }
+        guard let overlay = try overlay(for: unordered.query) else { return try store.count(matching: unordered.query) }
+        return try overlay.matches(wantsRows: false).count
+    }
+
+    func keys() throws -> [ObjectKey] {
+        try needsObjects ? residualObjects().map(\.key) : matches(of: query, wantsRows: false).map(\.key)
+    }
+
+    /// What the query finds in the store, corrected for the context's unsaved changes.
+    func matches(of query: Query, wantsRows: Bool) throws -> [Match] {
+        try overlay(for: query)?.matches(wantsRows: wantsRows) ?? store.matches(of: query, wantsRows: wantsRows)
+    }
+
+    private func overlay(for query: Query) throws -> PendingOverlay? {
+        settings.includesPendingChanges && context.hasChanges
+            ? try PendingOverlay(query, context: context, store: store) : nil
+    }
+
+    /// The store gets every part of a conjunction that it can answer.
+    private mutating func bind(_ predicate: PredicateTree) throws {
+        var conditions: [Condition] = []
+        var parts = [predicate]
+        while let part = parts.popLast() {
+            if case .and(let inner) = part {
+                parts += inner.reversed()
+                continue
+            }
+            do {
+                conditions.append(try binder.condition(part))
+            } catch is NeedsObjects {
+                residualFilters.append(part)
+            }
+        }
+        query.condition = conditions.count > 1 ? .and(conditions) : conditions.first
+    }
+
+    private mutating func bind(_ descriptors: [NSSortDescriptor]) throws {
+        for descriptor in descriptors {
+            do {
+                if let key = descriptor.sortKey { query.orderings.append(try binder.ordering(key)) }
+            } catch is NeedsObjects {
+                continue
+            }
+        }
+        guard query.orderings.count < descriptors.count else { return }
+        residualSort = descriptors
+        query.orderings = []
+    }
+
+    private func typed<T>(_ results: [some AnyObject]) throws -> [T] {
+        try results.map { result in
+            if let typed = result as? T { return typed }
+            let way =
+                result is NSManagedObject
+                ? "Check the entity's class in the model, and the request's result type."
+                : "Check the request's result type."
+            throw ErrorCode.general.error("A fetch of \(entity.name) gave \(type(of: result)), not \(T.self). \(way)")
+        }
+    }
+}
+
+/// A result's key, with its row when that is at hand.
+struct Match {
+    let key: ObjectKey
+    let row: Row?
+}
+
+extension Store {
+    func matches(of query: Query, wantsRows: Bool) throws -> [Match] {
+        wantsRows
+            ? try rows(matching: query).map { Match(key: $0.key, row: $0) }
+            : try keys(matching: query).map { Match(key: $0, row: nil) }
+    }
+}
+
+extension NSManagedObjectContext {
+    final func objectID(for key: ObjectKey) -> NSManagedObjectID {
+        if key.isTemporary, let object = registeredObject(for: key) { return object.objectID }
+        return NSManagedObjectID(key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStore?.origin)
+    }
+
+    /// What an argument of a predicate stands for in this context.
+    fileprivate func reference(to argument: Opaque) -> QueryBinder.Reference? {
+        let id: NSManagedObjectID
+        switch argument.value {
+        case let object as NSManagedObject:
+            if object.context === self { return .object(object.key) }
+            id = object.objectID
+        case let objectID as NSManagedObjectID:
+            id = objectID
+        case let description as NSEntityDescription:
+            return description.name.flatMap { runtime?.schema.entity(named: $0) }.map { .entity($0) }
+        default:
+            return nil
+        }
+        // No row has the primary key 0, so an object of another store matches nothing.
+        return .object(key(for: id) ?? ObjectKey(entity: 0, number: 0))
+    }
+}

@@ -1,0 +1,60 @@
+import Foundation
+import OpenCoreDataSchema
+
+/// The part of a property's state that does not fit in a row.
+enum Attachment {
+    /// Keeps alive the object whose key is in a to-one's cell.
+    case destination(NSManagedObject)
+    case toMany(ToMany)
+    case box(ValueBox)
+}
+
+/// A value held as an object: a transient's, a fetched property's, or a stored one in its decoded form.
+final class ValueBox {
+    var value: Any?
+    /// Set from the first unsaved change on. For a transient it holds the value to roll back to.
+    private(set) var committed: Any??
+
+    init(_ value: Any?) { self.value = value }
+
+    var isChanged: Bool { committed != nil }
+
+    func beginChange() {
+        if committed == nil { committed = .some(value) }
+    }
+
+    func commit() { committed = nil }
+
+    func rollBack() {
+        if let old = committed.take() { value = old }
+    }
+}
+
+extension NSManagedObject {
+    final subscript(attachment property: Property) -> Attachment? {
+        get { attachments.isEmpty ? nil : attachments[property.index] }
+        set {
+            if attachments.isEmpty {
+                guard newValue != nil else { return }
+                attachments = Array(repeating: nil, count: runtime.entity.properties.count)
+            }
+            attachments[property.index] = newValue
+        }
+    }
+
+    /// The box of a transient attribute or to-one, which starts with the default value.
+    final func box(for property: Property) -> ValueBox {
+        if case .box(let box)? = self[attachment: property] { return box }
+        let box = ValueBox(property.attribute?.defaultValue.publicValue)
+        self[attachment: property] = .box(box)
+        return box
+    }
+
+    final func toMany(for relationship: Property) -> ToMany {
+        if case .toMany(let toMany)? = self[attachment: relationship] { return toMany }
+        let toMany = ToMany(isOrdered: relationship.isOrdered)
+        if !relationship.isStored || !flags.contains(.stored) { toMany.load([]) }
+        self[attachment: relationship] = .toMany(toMany)
+        return toMany
+    }
+}

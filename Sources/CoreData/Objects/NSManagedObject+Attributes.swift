@@ -1,0 +1,124 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObject {
+    final func attributeValue(_ attribute: Property) -> Any? {
+        guard attribute.hasCell else { return box(for: attribute).value }
+        guard attribute.type == .transformable || attribute.isExternal else {
+            return row[attribute.slot].publicValue(as: attribute.type)
+        }
+        if case .box(let box)? = self[attachment: attribute] { return box.value }
+        guard let value = decode(row[attribute.slot], of: attribute) else { return nil }
+        self[attachment: attribute] = .box(ValueBox(value))
+        return value
+    }
+
+    /// A value that cannot be read is nil, and the context keeps the error so that no save builds on that nil.
+    final func decode(_ stored: Value, of attribute: Property) -> Any? {
+        do {
+            return try stored.publicValue(of: attribute, in: runtime.schema, store: origin?.store?.backing)
+        } catch {
+            context?.keep(error)
+            return nil
+        }
+    }
+
+    final func setAttribute(_ attribute: Property, to value: Any?, isTracked: Bool) {
+        let constant = Constant(value)
+        if attribute.type == .transformable || attribute.type == .undefined || attribute.type == .objectID {
+            setBoxed(attribute, to: constant == .null ? nil : value, isTracked: isTracked)
+        } else {
+            guard let stored = Value(constant, storedAs: attribute.type) else {
+                fatalError(
+                    "\(runtime.schema.qualifiedName(of: attribute)) is of type \(attribute.type.name), "
+                        + "and cannot be set to a value of type \(value.map { "\(type(of: $0))" } ?? "nil").")
+            }
+            if attribute.hasCell {
+                prepareCellChange()
+                row[attribute.slot] = stored
+                if attribute.isExternal { self[attachment: attribute] = nil }
+            } else {
+                setBoxed(attribute, to: stored.publicValue(as: attribute.type), isTracked: isTracked)
+            }
+        }
+        if isTracked { noteChange() } else { noteUntrackedChange() }
+    }
+
+    private func setBoxed(_ attribute: Property, to value: Any?, isTracked: Bool) {
+        let box = box(for: attribute)
+        if attribute.hasCell {
+            // The bytes are made when the object is saved. Until then the cell only tells nil from not nil.
+            box.beginChange()
+            prepareCellChange()
+            row[attribute.slot] = value == nil ? .null : .bytes(Data())
+        } else if isTracked, !flags.contains(.awakening) {
+            box.beginChange()
+        }
+        box.value = value
+    }
+
+    /// Gives a new object the defaults that a row cannot hold.
+    final func applyTransformableDefaults() {
+        for attribute in runtime.transformablesWithDefaults where self[attachment: attribute] == nil {
+            setBoxed(attribute, to: attribute.attribute?.defaultValue.publicValue, isTracked: false)
+        }
+    }
+
+    /// Writes the changed transformables into the row.
+    final func encodeTransformables() throws {
+        for index in attachments.indices {
+            guard case .box(let box)? = attachments[index], box.isChanged, let value = box.value else { continue }
+            let attribute = runtime.entity.properties[index]
+            guard attribute.hasCell else { continue }
+            row[attribute.slot] = .bytes(try attribute.transforming(in: runtime.schema) { try $0.data(from: value) })
+        }
+    }
+
+    @inline(__always)
+    final func prepareCellChange() {
+        if snapshot == nil, flags.contains(.stored) { snapshot = row }
+    }
+}
+
+extension Value {
+    /// The value as key-value coding gives it.
+    func publicValue(as type: AttributeType) -> Any? {
+        switch (self, type) {
+        case (.real(let real), .float) where Double(Float(real)) == real: NSNumber(value: Float(real))
+        default: constant(as: type).publicValue
+        }
+    }
+
+    /// Also reads an external file and decodes a transformable.
+    func publicValue(of attribute: Property, in schema: Schema, store: (any Store)?) throws -> Any? {
+        var value = self
+        if case .external(let name) = self {
+            guard let store else {
+                throw ErrorCode.storeOperation.error(
+                    "\(schema.qualifiedName(of: attribute)) cannot be read, because its store was removed.")
+            }
+            value = .bytes(try store.externalData(named: name))
+        }
+        guard attribute.type == .transformable, case .bytes(let data) = value else {
+            return value.publicValue(as: attribute.type)
+        }
+        return try attribute.transforming(in: schema) { try $0.value(from: data) }
+    }
+}
+
+extension Property {
+    /// Runs the attribute's transformer, adding the attribute's name to its errors.
+    fileprivate func transforming<Result>(in schema: Schema, _ body: (TransformableCoder) throws -> Result) throws
+        -> Result
+    {
+        do {
+            return try body(TransformableCoder(transformerName: attribute?.transformerName))
+        } catch {
+            throw ErrorCode.general.error(
+                "\(schema.qualifiedName(of: self)) cannot be transformed. \(error.localizedDescription)",
+                userInfo: [NSUnderlyingErrorKey: error])
+        }
+    }
+}

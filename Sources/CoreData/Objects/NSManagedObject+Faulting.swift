@@ -1,0 +1,95 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Faults of one batched fetch that are loaded by one statement, when the first of them is needed.
+final class FaultBatch {
+    let keys: [ObjectKey]
+    let prefetchedRoutes: [[Property]]
+
+    init(keys: [ObjectKey], prefetchedRoutes: [[Property]]) {
+        self.keys = keys
+        self.prefetchedRoutes = prefetchedRoutes
+    }
+}
+
+extension NSManagedObject {
+    /// Whether reading the relationship would have to go to the store, or give a fault.
+    public func hasFault(forRelationshipNamed key: String) -> Bool {
+        let relationship = relationship(named: key)
+        guard !isFault else { return true }
+        if relationship.kind == .toOne { return destination(of: relationship)?.isFault ?? false }
+        return toMany(for: relationship).members == nil
+    }
+
+    /// The IDs of a relationship's destinations, in order if it has one.
+    public func objectIDs(forRelationshipNamed key: String) -> [NSManagedObjectID] {
+        destinations(of: relationship(named: key)).map(\.objectID)
+    }
+
+    /// 0 for an object that is not a fault.
+    public var faultingState: Int { isFault ? 1 : 0 }
+
+    @inline(__always)
+    final func fireFault() {
+        if flags.contains(.fault) { fill() }
+    }
+
+    private func fill() {
+        if !flags.contains(.hasRow) { context?.loadOrGiveUp(self) }
+        guard flags.contains(.hasRow), flags.contains(.fault) else { return }
+        flags.remove(.fault)
+        flags.insert(.awakening)
+        awakeFromFetch()
+        flags.remove(.awakening)
+    }
+
+    /// Gives a fault its values, without waking it.
+    final func attach(_ stored: Row) {
+        row = stored
+        snapshot = nil
+        batch = nil
+        flags.insert(.hasRow)
+    }
+
+    final func turnIntoFault(keepingTransients: Bool = false) {
+        let wasAwake = !flags.contains(.fault)
+        if wasAwake { willTurnIntoFault() }
+        row = runtime.emptyRow
+        snapshot = nil
+        flags.remove(.hasRow)
+        flags.insert(.fault)
+        if keepingTransients {
+            for index in attachments.indices where runtime.entity.properties[index].isStored {
+                attachments[index] = nil
+            }
+        } else {
+            attachments = []
+        }
+        if wasAwake { didTurnIntoFault() }
+    }
+
+    /// Cuts the object off from its context and from other objects. Its attributes stay readable.
+    final func detach() {
+        context = nil
+        batch = nil
+        change = .none
+        flags.insert(.gone)
+        flags.subtract([.reported, .listed])
+        for index in attachments.indices where runtime.entity.properties[index].kind != .attribute {
+            attachments[index] = nil
+        }
+    }
+
+    /// Takes the key that a save gave it, so that `objectID` is permanent from now on.
+    final func assume(_ permanent: ObjectKey, origin: StoreOrigin) {
+        runtime.identityLock.withLock { _ in
+            key = permanent
+            self.origin = origin
+            if cachedID?.isTemporaryID == true { cachedID = nil }
+        }
+    }
+
+    /// Whether a relationship may still lead to it after the next save.
+    final var isLive: Bool { change != .deleted && !flags.contains(.gone) }
+}

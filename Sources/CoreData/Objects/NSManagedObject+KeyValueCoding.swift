@@ -1,0 +1,153 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+extension NSManagedObject {
+    /// Follows dotted keys, with collection operators such as `employees.@sum.salary`.
+    public func value(forKeyPath keyPath: String) -> Any? {
+        do {
+            return try KeyPathReader.value(forKeyPath: keyPath, of: self)
+        } catch {
+            fatalError(error.localizedDescription)
+        }
+    }
+
+    /// Sets the last key on the objects that the others lead to. Nothing is set when they lead to nil.
+    public func setValue(_ value: Any?, forKeyPath keyPath: String) {
+        let (owners, key) = owners(ofKeyPath: keyPath)
+        for owner in owners { owner.setValue(value, forKey: key) }
+    }
+
+    /// The values of these keys, with `NSNull` for nil.
+    public func dictionaryWithValues(forKeys keys: [String]) -> [String: Any] {
+        Dictionary(keys.map { ($0, value(forKey: $0) ?? NSNull()) }) { first, _ in first }
+    }
+
+    /// Sets each key to its value, and to nil for `NSNull`.
+    public func setValuesForKeys(_ keyedValues: [String: Any]) {
+        for (key, value) in keyedValues { setValue(value is NSNull ? nil : value, forKey: key) }
+    }
+
+    /// A live view of a to-many relationship: changing it changes the relationship and its inverse.
+    ///
+    /// Foundation on Linux casts any subclass of `NSSet` to an empty `Set`. Use `allObjects` or `value(forKey:)`.
+    public func mutableSetValue(forKey key: String) -> NSMutableSet {
+        let relationship = relationship(named: key)
+        guard relationship.kind == .toMany else {
+            fatalError("\(runtime.entity.name).\(key) is not a to-many relationship.")
+        }
+        return RelationshipSet(owner: self, relationship: relationship)
+    }
+
+    /// A live view of an ordered relationship: changing it changes the relationship and its inverse.
+    public func mutableOrderedSetValue(forKey key: String) -> NSMutableOrderedSet {
+        let relationship = relationship(named: key)
+        guard relationship.isOrdered else {
+            fatalError("\(runtime.entity.name).\(key) is not ordered. Use mutableSetValue(forKey:).")
+        }
+        return OrderedRelationshipSet.of(self, relationship)
+    }
+
+    public func mutableSetValue(forKeyPath keyPath: String) -> NSMutableSet {
+        let (owner, key) = singleOwner(ofKeyPath: keyPath)
+        return owner.mutableSetValue(forKey: key)
+    }
+
+    public func mutableOrderedSetValue(forKeyPath keyPath: String) -> NSMutableOrderedSet {
+        let (owner, key) = singleOwner(ofKeyPath: keyPath)
+        return owner.mutableOrderedSetValue(forKey: key)
+    }
+
+    final func property(named key: String) -> Property {
+        guard let property = runtime.entity.property(named: key) else {
+            fatalError(runtime.entity.unknownKeyMessage(key))
+        }
+        return property
+    }
+
+    final func relationship(named key: String) -> Property {
+        let property = property(named: key)
+        guard property.isRelationship else { fatalError("\(runtime.entity.name).\(key) is not a relationship.") }
+        return property
+    }
+
+    final func value(of property: Property) -> Any? {
+        fireFault()
+        switch property.kind {
+        case .attribute: return attributeValue(property)
+        case .toOne: return destination(of: property)
+        case .toMany: return loadedToMany(for: property).publicValue
+        case .fetched: return fetchedValue(of: property)
+        }
+    }
+
+    final func setValue(_ value: Any?, of property: Property, isTracked: Bool) {
+        fireFault()
+        switch property.kind {
+        case .attribute:
+            setAttribute(property, to: value, isTracked: isTracked)
+        case .toOne:
+            setDestination(Constant(value) == .null ? nil : member(value, of: property), of: property)
+        case .toMany:
+            setMembers(members(in: value, of: property), of: property)
+        case .fetched:
+            fatalError("\(runtime.schema.qualifiedName(of: property)) is a fetched property, which cannot be set.")
+        }
+    }
+
+    /// The keys that every managed object answers.
+    private static let builtInKeys: [String: @Sendable (NSManagedObject) -> Any?] = [
+        "self": { $0 }, "objectID": { $0.objectID }, "entity": { $0.entity },
+        "managedObjectContext": { $0.managedObjectContext },
+        "isInserted": { NSNumber(value: $0.isInserted) }, "isUpdated": { NSNumber(value: $0.isUpdated) },
+        "isDeleted": { NSNumber(value: $0.isDeleted) }, "isFault": { NSNumber(value: $0.isFault) },
+        "hasChanges": { NSNumber(value: $0.hasChanges) },
+    ]
+
+    final func builtInValue(forKey key: String) -> Any? {
+        guard let read = Self.builtInKeys[key] else { return value(forUndefinedKey: key) }
+        return read(self)
+    }
+
+    private func owners(ofKeyPath keyPath: String) -> ([NSManagedObject], key: String) {
+        let keys = keyPath.components(separatedBy: ".")
+        let owners = keys.dropLast().reduce([self]) { owners, key in
+            owners.flatMap { $0.destinations(of: $0.relationship(named: key)) }
+        }
+        return (owners, keys.last ?? keyPath)
+    }
+
+    private func singleOwner(ofKeyPath keyPath: String) -> (NSManagedObject, key: String) {
+        let (owners, key) = owners(ofKeyPath: keyPath)
+        guard owners.count == 1 else {
+            fatalError("The key path \"\(keyPath)\" does not lead through a single object.")
+        }
+        return (owners[0], key)
+    }
+
+    /// Fetched on first use, and again after a refresh.
+    private func fetchedValue(of property: Property) -> Any? {
+        if case .box(let box)? = self[attachment: property] { return box.value }
+        guard case .fetched(var request) = property.definition.kind, let context else { return nil }
+        request.predicate = request.predicate?.substituting([
+            "FETCH_SOURCE": Constant(self), "FETCHED_PROPERTY": Constant(entity.propertiesByName[property.name]),
+        ])
+        do {
+            let objects = try Fetch(FetchSettings(request), in: context).objects()
+            self[attachment: property] = .box(ValueBox(objects))
+            return objects
+        } catch {
+            context.keep(error)
+            return nil
+        }
+    }
+}
+
+extension NSManagedObject: KeyValueCoding, PredicateIdentity {
+    package func checkKey(_ key: String) throws {
+        guard runtime.entity.property(named: key) == nil, Self.builtInKeys[key] == nil else { return }
+        throw ErrorCode.general.error(runtime.entity.unknownKeyMessage(key))
+    }
+
+    package var predicateIdentity: AnyHashable { objectID }
+}

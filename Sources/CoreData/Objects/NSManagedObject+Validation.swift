@@ -1,0 +1,183 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Stands in for Objective-C's pointer type in validation methods.
+public typealias AutoreleasingUnsafeMutablePointer<Pointee> = UnsafeMutablePointer<Pointee>
+
+extension NSManagedObject {
+    /// Checks a value against a property's rules in the model, without setting it.
+    public func validateValue(_ value: AutoreleasingUnsafeMutablePointer<AnyObject?>, forKey key: String) throws {
+        try checkKey(key)
+        guard let property = runtime.entity.property(named: key) else { return }
+        let constant = Constant(value.pointee)
+        var failures = Failures(object: self)
+        if property.kind == .toMany {
+            failures.check(count: members(in: value.pointee, of: property).count, of: property)
+        } else if constant == .null {
+            failures.checkMissing(property)
+        } else if property.kind == .attribute, property.type != .transformable, property.type != .undefined {
+            if let stored = Value(constant, storedAs: property.type) {
+                failures.checkRange(of: stored, property)
+            } else {
+                failures.add(.validation, property, "must be of type \(property.type.name)")
+            }
+        }
+        if constant != .null { failures.checkRules(of: property, value: value.pointee) }
+        try NSError.throwValidation(failures.errors)
+    }
+
+    final func validateProperties() throws {
+        fireFault()
+        var failures = Failures(object: self)
+        for property in runtime.validatedProperties {
+            if property.kind == .toMany {
+                validate(toMany: property, &failures)
+            } else if property.hasCell ? row.kind(at: property.slot) == .null : box(for: property).value == nil {
+                failures.checkMissing(property)
+                continue
+            } else if property.kind == .toOne {
+                validate(toOne: property, &failures)
+            } else if property.hasCell, property.type.isNumeric || property.type == .date {
+                failures.checkRange(of: row[property.slot], property)
+            }
+            if !property.definition.validationRules.isEmpty {
+                failures.checkRules(of: property, value: value(of: property))
+            }
+        }
+        try NSError.throwValidation(failures.errors)
+    }
+
+    final func validateDeleteRules() throws {
+        var failures = Failures(object: self)
+        for relationship in runtime.entity.relationships where relationship.relationship?.deleteRule == .deny {
+            guard destinations(of: relationship).contains(where: { $0.isLive && $0 !== self && $0.exists }) else {
+                continue
+            }
+            failures.add(.relationshipDeniedDelete, relationship, "denies the deletion while it has a destination")
+        }
+        try NSError.throwValidation(failures.errors)
+    }
+
+    /// False for a fault whose row turns out to be gone.
+    private var exists: Bool {
+        fireFault()
+        return isLive
+    }
+
+    private func validate(toOne relationship: Property, _ failures: inout Failures) {
+        guard case .destination(let destination)? = self[attachment: relationship] else { return }
+        let isNew = snapshot.map { !row.hasSameCell(at: relationship.slot, as: $0) } ?? !flags.contains(.stored)
+        if isNew { failures.checkLink(to: destination, relationship) }
+    }
+
+    /// An unchanged to-many is not loaded just to count it.
+    private func validate(toMany relationship: Property, _ failures: inout Failures) {
+        guard case .toMany(let toMany)? = self[attachment: relationship], toMany.isChanged else {
+            if !flags.contains(.stored) { failures.check(count: 0, of: relationship) }
+            return
+        }
+        if relationship.isStored {
+            // A deleted member is simply left out, unless its own deletion has been dealt with already.
+            for member in toMany.added.elements where member.change != .deleted || relationship.inverse != nil {
+                failures.checkLink(to: member, relationship)
+            }
+        }
+        guard let limits = relationship.relationship, limits.minCount > 0 || limits.maxCount > 0 else { return }
+        failures.check(count: destinations(of: relationship).count(where: \.isLive), of: relationship)
+    }
+}
+
+/// Collects what is wrong with one object.
+private struct Failures {
+    let object: NSManagedObject
+    var errors: [NSError] = []
+
+    mutating func add(_ code: ErrorCode, _ property: Property, _ problem: String, userInfo: [String: Any] = [:]) {
+        var userInfo = userInfo
+        userInfo[NSValidationObjectErrorKey] = object
+        userInfo[NSValidationKeyErrorKey] = property.name
+        errors.append(code.error("\(object.runtime.entity.name).\(property.name) \(problem).", userInfo: userInfo))
+    }
+
+    mutating func checkMissing(_ property: Property) {
+        guard !property.definition.isOptional, property.attribute?.derivation == nil else { return }
+        add(.missingMandatoryProperty, property, "is a required value")
+    }
+
+    mutating func checkLink(to destination: NSManagedObject, _ relationship: Property) {
+        if !destination.isLive {
+            add(
+                .validation, relationship, "refers to a deleted object",
+                userInfo: [NSValidationValueErrorKey: destination])
+        } else if destination.context !== object.context {
+            add(.validation, relationship, "refers to an object that is not in the same context")
+        }
+    }
+
+    mutating func check(count: Int, of property: Property) {
+        guard let limits = property.relationship else { return }
+        if count < limits.minCount, count > 0 || !property.definition.isOptional {
+            add(.relationshipLacksMinimumCount, property, "needs at least \(limits.minCount) objects")
+        } else if limits.maxCount > 0, count > limits.maxCount {
+            add(.relationshipExceedsMaximumCount, property, "allows at most \(limits.maxCount) objects")
+        }
+    }
+
+    mutating func checkRange(of value: Value, _ attribute: Property) {
+        let fits: Bool
+        switch (value, attribute.type) {
+        case (.integer(let integer), .integer16): fits = Int16(exactly: integer) != nil
+        case (.integer(let integer), .integer32): fits = Int32(exactly: integer) != nil
+        case (.real, .integer16), (.real, .integer32), (.real, .integer64), (.real, .decimal): fits = false
+        case (.real(let real), .float): fits = Float(real).isFinite || !real.isFinite
+        case (.real(let real), .date) where real.isNaN: return add(.invalidDate, attribute, "is not a valid date")
+        default: fits = true
+        }
+        guard !fits, let number = value.double else { return }
+        add(
+            number < 0 ? .numberTooSmall : .numberTooLarge, attribute, "is outside the range of \(attribute.type.name)",
+            userInfo: [NSValidationValueErrorKey: value.publicValue(as: attribute.type) ?? NSNull()])
+    }
+
+    mutating func checkRules(of property: Property, value: Any?) {
+        guard let value else { return }
+        for rule in property.definition.validationRules {
+            var code = ErrorCode.validation
+            var problem: String
+            do {
+                guard try !rule.predicate.evaluate(with: value) else { continue }
+                problem = "must satisfy \(rule.predicate.format)"
+            } catch {
+                problem = "cannot be checked: \(error.localizedDescription)"
+            }
+            switch rule.warning {
+            case .integer(let number): code = ErrorCode(rawValue: Int(number)) ?? code
+            case .string(let message): problem += ": \(message)"
+            default: break
+            }
+            let details = [
+                NSValidationValueErrorKey: value, NSValidationPredicateErrorKey: NSPredicate.make(rule.predicate),
+            ]
+            add(code, property, problem, userInfo: details)
+        }
+    }
+}
+
+extension NSError {
+    /// Throws one failure as itself, and several as a flat list under `NSDetailedErrorsKey`.
+    static func throwValidation(_ failures: [any Error]) throws {
+        guard failures.count > 1 else { return try failures.first.map { throw $0 } ?? () }
+        let errors = failures.flatMap { failure -> [NSError] in
+            let error = failure as NSError
+            guard error.domain == NSCocoaErrorDomain, error.code == NSValidationMultipleErrorsError else {
+                return [error]
+            }
+            return error.userInfo[NSDetailedErrorsKey] as? [NSError] ?? [error]
+        }
+        let summary = errors.prefix(3).map(\.localizedDescription).joined(separator: " ")
+        throw ErrorCode.multipleErrors.error(
+            "\(errors.count) validation errors occurred. \(summary)", userInfo: [NSDetailedErrorsKey: errors])
+    }
+}

@@ -1,0 +1,244 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// An object of a model's entity, whose values a context loads, tracks and saves.
+///
+/// Use it only on its context's queue. `objectID` and `entity` may be read from anywhere.
+open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitializable {
+    /// What the next save does with an object.
+    enum Change: UInt8 {
+        case none, inserted, updated, deleted
+    }
+
+    struct Flags: OptionSet {
+        let rawValue: UInt16
+
+        /// `awakeFromFetch` has yet to run.
+        static let fault = Flags(rawValue: 1 << 0)
+        /// `row` holds the object's values. A fault has them when a fetch brought them along.
+        static let hasRow = Flags(rawValue: 1 << 1)
+        static let stored = Flags(rawValue: 1 << 2)
+        /// Its context has let go of it: deleted and saved, rolled back, or reset.
+        static let gone = Flags(rawValue: 1 << 3)
+        /// Inside `awakeFromFetch`, where changes are not tracked.
+        static let awakening = Flags(rawValue: 1 << 4)
+        /// In `PendingChanges.objects`.
+        static let listed = Flags(rawValue: 1 << 5)
+        /// Changed since the last objects-did-change notification.
+        static let touched = Flags(rawValue: 1 << 6)
+        /// Changed since the indexes of unsaved objects last saw it.
+        static let unindexed = Flags(rawValue: 1 << 7)
+        /// Changed since its last `willSave`.
+        static let unprepared = Flags(rawValue: 1 << 8)
+        /// Observers know that it exists.
+        static let announced = Flags(rawValue: 1 << 9)
+
+        /// With all of these set, a further change has nothing to tell the context.
+        static let reported: Flags = [.touched, .unindexed, .unprepared]
+    }
+
+    final let runtime: EntityRuntime
+    final var key: ObjectKey
+    final var row: Row
+    /// The stored values, kept from the first change on.
+    final var snapshot: Row?
+    /// What does not fit a row, by `Property.index`. Empty until something does not.
+    final var attachments: [Attachment?] = []
+    /// The faults that load together with this one.
+    final var batch: FaultBatch?
+    final var origin: StoreOrigin?
+    final var cachedID: NSManagedObjectID?
+    final weak var context: NSManagedObjectContext?
+    final var flags: Flags = [.hasRow]
+    final var change: Change = .none
+
+    /// Makes an object with the entity's default values, and inserts it if a context is given.
+    public init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {
+        runtime = EntityRuntime.of(entity, in: context)
+        key = .temporary(entity: runtime.entity.index)
+        row = runtime.defaultRow
+        super.init()
+        context?.insert(self)
+    }
+
+    /// Inserts an object of the entity that this class represents in the context's model.
+    public required convenience init(context: NSManagedObjectContext) {
+        self.init(entity: context.requiredRuntime.entity(for: Self.self).description, insertInto: context)
+    }
+
+    /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it
+    /// `required`.
+    public required convenience init(_entity entity: NSEntityDescription, _context context: NSManagedObjectContext?) {
+        self.init(entity: entity, insertInto: context)
+    }
+
+    deinit {
+        if !attachments.isEmpty { ThreadState.current.release(&attachments) }
+    }
+
+    /// The entity that this class represents, in the newest model that a coordinator uses.
+    open class func entity() -> NSEntityDescription { ModelRuntime.newestEntity(for: self).description }
+
+    /// A request for all objects of this class's entity.
+    @_disfavoredOverload
+    open class func fetchRequest() -> NSFetchRequest<any NSFetchRequestResult> {
+        NSFetchRequest(entityName: ModelRuntime.newestEntity(for: self).entity.name)
+    }
+
+    public var entity: NSEntityDescription { runtime.description }
+
+    /// Nil before insertion, after a saved deletion or a reset, and once the context is released.
+    public var managedObjectContext: NSManagedObjectContext? { context }
+
+    /// Temporary until the object is saved or `obtainPermanentIDs(for:)` is called.
+    public var objectID: NSManagedObjectID {
+        runtime.identityLock.withLock { _ in
+            let id = cachedID ?? NSManagedObjectID(key: key, runtime: runtime, origin: origin)
+            cachedID = id
+            return id
+        }
+    }
+
+    open var isInserted: Bool { change == .inserted }
+
+    open var isUpdated: Bool { change == .updated }
+
+    /// Whether the next save deletes the object.
+    open var isDeleted: Bool { change == .deleted }
+
+    open var isFault: Bool { flags.contains(.fault) }
+
+    open var hasChanges: Bool { change != .none }
+
+    /// Whether a stored property differs from its saved value.
+    open var hasPersistentChangedValues: Bool { !changedProperties.isEmpty }
+
+    // MARK: Life cycle
+
+    /// Called once, when the object is first inserted and its defaults are in place.
+    open func awakeFromInsert() {}
+
+    /// Called when a fault is filled. Changes made here are not tracked.
+    open func awakeFromFetch() {}
+
+    /// Called after a rollback or a refresh has replaced the object's values.
+    open func awake(fromSnapshotEvents flags: NSSnapshotEventType) {}
+
+    /// Called when the object is deleted, while its relationships are intact.
+    open func prepareForDeletion() {}
+
+    /// Called before each save of a changed object, and again if a setter changes it meanwhile.
+    open func willSave() {}
+
+    open func didSave() {}
+
+    open func willTurnIntoFault() {}
+
+    open func didTurnIntoFault() {}
+
+    // MARK: Validation
+
+    /// Checks every property against the model. A save calls it for each inserted object.
+    open func validateForInsert() throws { try validateProperties() }
+
+    /// Checks every property against the model. A save calls it for each updated object.
+    open func validateForUpdate() throws { try validateProperties() }
+
+    /// Fails while a relationship with the deny rule has a destination that is not deleted too.
+    open func validateForDelete() throws { try validateDeleteRules() }
+
+    // MARK: Key-value coding
+
+    /// The value of a property. Numbers are `NSNumber`s, and to-many relationships are `NSSet`s or `NSOrderedSet`s.
+    open func value(forKey key: String) -> Any? {
+        guard let property = runtime.entity.property(named: key) else { return builtInValue(forKey: key) }
+        return value(of: property)
+    }
+
+    /// Sets a property and keeps its inverse. A value of the wrong type stops the program; one out of range fails
+    /// validation.
+    open func setValue(_ value: Any?, forKey key: String) {
+        guard let property = runtime.entity.property(named: key) else { return setValue(value, forUndefinedKey: key) }
+        setValue(value, of: property, isTracked: true)
+    }
+
+    /// Stops the program. Override it to answer keys that are not in the model.
+    open func value(forUndefinedKey key: String) -> Any? { fatalError(runtime.entity.unknownKeyMessage(key)) }
+
+    /// Stops the program. Override it to accept keys that are not in the model.
+    open func setValue(_ value: Any?, forUndefinedKey key: String) { fatalError(runtime.entity.unknownKeyMessage(key)) }
+
+    open func primitiveValue(forKey key: String) -> Any? { value(of: property(named: key)) }
+
+    /// Sets an attribute without marking the object as changed. A relationship is always tracked, with its inverse.
+    open func setPrimitiveValue(_ value: Any?, forKey key: String) {
+        setValue(value, of: property(named: key), isTracked: false)
+    }
+
+    /// Fills the object if it is a fault.
+    open func willAccessValue(forKey key: String?) { fireFault() }
+
+    /// Closes `willAccessValue(forKey:)`; there is nothing to undo.
+    open func didAccessValue(forKey key: String?) {}
+
+    /// Opens a change through a primitive accessor, keeping the old value for a rollback.
+    open func willChangeValue(forKey key: String) {
+        guard let property = runtime.entity.property(named: key) else { return }
+        fireFault()
+        if property.kind == .attribute, !property.hasCell, !flags.contains(.awakening) {
+            box(for: property).beginChange()
+        }
+    }
+
+    /// Closes a change through a primitive accessor, and marks the object as changed.
+    open func didChangeValue(forKey key: String) {
+        guard runtime.entity.property(named: key) != nil else { return }
+        fireFault()
+        noteChange()
+    }
+
+    /// The stored properties that differ from their saved values, with their new values and `NSNull` for nil.
+    open func changedValues() -> [String: Any] {
+        Dictionary(uniqueKeysWithValues: changedProperties.map { ($0.name, value(of: $0) ?? NSNull()) })
+    }
+
+    /// The values as last fetched or saved, with `NSNull` for nil. Nil for the keys gives all stored properties.
+    open func committedValues(forKeys keys: [String]?) -> [String: Any] {
+        fireFault()
+        let properties = keys?.map(property(named:)) ?? runtime.entity.properties.filter(\.isStored)
+        return Dictionary(properties.map { ($0.name, committedValue(of: $0) ?? NSNull()) }) { first, _ in first }
+    }
+
+    /// Names the object without loading it or showing its values.
+    open override var description: String {
+        "<\(type(of: self)): entity \(runtime.entity.name), id \(objectID.uriRepresentation())\(isFault ? ", fault" : "")>"
+    }
+}
+
+/// Why `awake(fromSnapshotEvents:)` is called.
+public struct NSSnapshotEventType: OptionSet, Sendable {
+    public let rawValue: UInt
+
+    public init(rawValue: UInt) { self.rawValue = rawValue }
+
+    public static let undoInsertion: NSSnapshotEventType = .init(rawValue: 2)
+    public static let undoDeletion: NSSnapshotEventType = .init(rawValue: 4)
+    public static let undoUpdate: NSSnapshotEventType = .init(rawValue: 8)
+    public static let rollback: NSSnapshotEventType = .init(rawValue: 16)
+    public static let refresh: NSSnapshotEventType = .init(rawValue: 32)
+    public static let mergePolicy: NSSnapshotEventType = .init(rawValue: 64)
+}
+
+/// Makes `T(entity:insertInto:)` callable on a generic type or a metatype.
+public protocol _ManagedObjectInitializable: AnyObject {
+    init(_entity: NSEntityDescription, _context: NSManagedObjectContext?)
+}
+
+extension _ManagedObjectInitializable {
+    @_disfavoredOverload
+    public init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {
+        self.init(_entity: entity, _context: context)
+    }
+}

@@ -1,0 +1,181 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObject {
+    // MARK: Reading
+
+    final func destination(of relationship: Property) -> NSManagedObject? {
+        fireFault()
+        guard relationship.hasCell else { return box(for: relationship).value as? NSManagedObject }
+        return storedDestination(of: relationship)
+    }
+
+    /// Does not wake a fault, which must have its row.
+    final func storedDestination(of relationship: Property) -> NSManagedObject? {
+        if case .destination(let object)? = self[attachment: relationship] {
+            return object.flags.contains(.gone) ? nil : object
+        }
+        guard let key = row.object(at: relationship.slot), let object = context?.object(for: key) else { return nil }
+        self[attachment: relationship] = .destination(object)
+        return object
+    }
+
+    /// The members are missing only when they cannot be loaded, and the context then keeps the error.
+    final func loadedToMany(for relationship: Property) -> ToMany {
+        let toMany = toMany(for: relationship)
+        guard let context else { return toMany }
+        if toMany.members == nil {
+            context.keepingError { try context.loadMembers(of: relationship, owners: [self]) }
+        }
+        toMany.dropGoneMembers(deletionCount: context.deletionCount)
+        return toMany
+    }
+
+    final func destinations(of relationship: Property) -> [NSManagedObject] {
+        guard relationship.kind == .toMany else { return destination(of: relationship).map { [$0] } ?? [] }
+        fireFault()
+        return loadedToMany(for: relationship).elements
+    }
+
+    final func destinationCount(of relationship: Property) -> Int {
+        fireFault()
+        return loadedToMany(for: relationship).members?.count ?? 0
+    }
+
+    // MARK: Changing
+
+    final func setDestination(_ new: NSManagedObject?, of relationship: Property) {
+        let old = destination(of: relationship)
+        if let new, new !== old {
+            connect(to: new, by: relationship)
+        } else if let old, new == nil {
+            disconnect(from: old, by: relationship)
+        } else if new == nil {
+            // The cell may still name an object that is gone.
+            setSide(relationship, to: nil)
+        }
+        noteChange()
+    }
+
+    final func addMember(_ member: NSManagedObject, to relationship: Property) {
+        if !hasMember(member, in: relationship) { connect(to: member, by: relationship) }
+    }
+
+    final func removeMember(_ member: NSManagedObject, from relationship: Property) {
+        if hasMember(member, in: relationship) { disconnect(from: member, by: relationship) }
+    }
+
+    final func setMembers(_ members: [NSManagedObject], of relationship: Property) {
+        fireFault()
+        var wanted = MemberList()
+        for member in members { wanted.append(member) }
+        let toMany = loadedToMany(for: relationship)
+        for old in toMany.elements where !wanted.contains(old) { disconnect(from: old, by: relationship) }
+        for new in wanted.elements where toMany.members?.contains(new) != true { connect(to: new, by: relationship) }
+        if relationship.isOrdered, toMany.members != nil, !toMany.elements.elementsEqual(wanted.elements, by: ===) {
+            toMany.reorder(wanted.elements)
+        }
+        noteChange()
+    }
+
+    /// Asks the member when its side is a to-one, so that a large to-many need not be loaded.
+    final func hasMember(_ member: NSManagedObject, in relationship: Property) -> Bool {
+        fireFault()
+        if toMany(for: relationship).members == nil, let inverse = runtime.schema.storedInverse(of: relationship),
+            inverse.kind == .toOne, member.has(inverse)
+        {
+            return member.destination(of: inverse) === self
+        }
+        return loadedToMany(for: relationship).members?.contains(member) ?? false
+    }
+
+    /// Makes a link on both sides, first breaking the links that a to-one side had.
+    private func connect(to other: NSManagedObject, by relationship: Property) {
+        if relationship.kind == .toOne, let old = destination(of: relationship) {
+            disconnect(from: old, by: relationship)
+        }
+        let inverse = inverse(of: relationship, on: other)
+        if let inverse, inverse.kind == .toOne, let rival = other.destination(of: inverse), rival !== self {
+            other.setSide(inverse, to: nil)
+            if rival.has(relationship) { rival.dropSide(relationship, other) }
+        }
+        addSide(relationship, other)
+        if let inverse { other.addSide(inverse, self) }
+    }
+
+    final func disconnect(from other: NSManagedObject, by relationship: Property) {
+        dropSide(relationship, other)
+        if let inverse = inverse(of: relationship, on: other) { other.dropSide(inverse, self) }
+    }
+
+    private func inverse(of relationship: Property, on other: NSManagedObject) -> Property? {
+        guard !flags.contains(.awakening), let inverse = runtime.schema.inverse(of: relationship) else { return nil }
+        // The inverse may lead to a sub-entity only.
+        return runtime.schema.destination(of: inverse).subtree.contains(key.entity) ? inverse : nil
+    }
+
+    private func has(_ property: Property) -> Bool { runtime.schema.owner(of: property).subtree.contains(key.entity) }
+
+    private func addSide(_ relationship: Property, _ other: NSManagedObject) {
+        guard relationship.kind == .toMany else { return setSide(relationship, to: other) }
+        fireFault()
+        toMany(for: relationship).add(other)
+        noteChange()
+    }
+
+    private func dropSide(_ relationship: Property, _ other: NSManagedObject) {
+        guard relationship.kind == .toMany else {
+            if destination(of: relationship) === other { setSide(relationship, to: nil) }
+            return
+        }
+        fireFault()
+        (relationship.isOrdered ? loadedToMany(for: relationship) : toMany(for: relationship)).remove(other)
+        noteChange()
+    }
+
+    private func setSide(_ relationship: Property, to other: NSManagedObject?) {
+        fireFault()
+        if relationship.hasCell {
+            prepareCellChange()
+            row.setObject(other?.key, at: relationship.slot)
+            self[attachment: relationship] = other.map(Attachment.destination)
+        } else {
+            let box = box(for: relationship)
+            if !flags.contains(.awakening) { box.beginChange() }
+            box.value = other
+        }
+        noteChange()
+    }
+
+    // MARK: Checking what users pass
+
+    final func member(_ value: Any?, of relationship: Property) -> NSManagedObject {
+        let schema = runtime.schema
+        let destination = schema.destination(of: relationship)
+        guard let object = value as? NSManagedObject, object.runtime.schema === schema,
+            destination.subtree.contains(object.key.entity)
+        else {
+            let given = (value as? NSManagedObject).map { "the entity \($0.runtime.entity.name)" }
+            fatalError(
+                "\(schema.qualifiedName(of: relationship)) takes objects of the entity \(destination.name) in its own "
+                    + "model, not of \(given ?? value.map { "the type \(type(of: $0))" } ?? "nil").")
+        }
+        if let own = context, let other = object.context, own !== other {
+            fatalError(
+                "\(schema.qualifiedName(of: relationship)) cannot link objects of different contexts. "
+                    + "Use object(with:) to get the destination in this one.")
+        }
+        return object
+    }
+
+    final func members(in collection: Any?, of relationship: Property) -> [NSManagedObject] {
+        switch Constant(collection) {
+        case .null: return []
+        case .array(let elements), .set(let elements): return elements.map { member($0.publicValue, of: relationship) }
+        default:
+            fatalError("\(runtime.schema.qualifiedName(of: relationship)) is a to-many relationship, and takes a set.")
+        }
+    }
+}

@@ -1,0 +1,171 @@
+import Foundation
+import OpenCoreDataSchema
+
+/// What `mutableOrderedSetValue(forKey:)` returns.
+///
+/// Foundation's ordered set reads its own storage in members that cannot be overridden, such as `array`. So this set
+/// holds a copy of the members: its `ToMany` keeps the copy current, and each edit is passed on to the relationship.
+final class OrderedRelationshipSet: NSMutableOrderedSet {
+    // The `ToMany` holds this set, so the way back is weak, and an owner that was released is looked up again.
+    private weak var owner: NSManagedObject?
+    private weak var context: NSManagedObjectContext?
+    private let ownerKey: ObjectKey
+    private let relationship: Property
+    /// While true, the overrides only change the copy.
+    private var isCopying: Bool = false
+
+    private init(owner: NSManagedObject, relationship: Property) {
+        self.owner = owner
+        context = owner.context
+        ownerKey = owner.key
+        self.relationship = relationship
+        super.init(capacity: 0)
+    }
+
+    required init(arrayLiteral elements: Any...) {
+        fatalError("Get a relationship's ordered set from mutableOrderedSetValue(forKey:).")
+    }
+
+    required init?(coder: NSCoder) { nil }
+
+    /// Filling the copy takes a pass over the members, so the relationship's last set is used again.
+    static func of(_ owner: NSManagedObject, _ relationship: Property) -> OrderedRelationshipSet {
+        owner.fireFault()
+        let set =
+            owner.loadedToMany(for: relationship).mirror
+            ?? OrderedRelationshipSet(owner: owner, relationship: relationship)
+        set.attach()
+        return set
+    }
+
+    // MARK: Following the relationship
+
+    func relationshipDidAppend(_ member: NSManagedObject) { copying { super.add(member) } }
+
+    func relationshipDidRemove(_ member: NSManagedObject) { copying { super.remove(member) } }
+
+    func relationshipDidChange(to members: [NSManagedObject]) {
+        copying {
+            super.removeAllObjects()
+            super.addObjects(from: members)
+        }
+    }
+
+    /// Does nothing inside an edit, whose result is in the copy already.
+    private func copying(_ change: () -> Void) {
+        guard !isCopying else { return }
+        isCopying = true
+        change()
+        isCopying = false
+    }
+
+    /// Catches up after a refresh, which drops the `ToMany` that this set followed.
+    @discardableResult
+    private func attach() -> NSManagedObject {
+        guard let owner = owner ?? context?.object(for: ownerKey) else {
+            fatalError("The ordered set of \"\(relationship.name)\" was used after its object's context was released.")
+        }
+        self.owner = owner
+        owner.fireFault()
+        let toMany = owner.loadedToMany(for: relationship)
+        if toMany.mirror !== self {
+            toMany.mirror = self
+            relationshipDidChange(to: toMany.elements)
+        }
+        return owner
+    }
+
+    // MARK: Editing
+
+    private func edit(_ change: () -> Void) {
+        guard !isCopying else { return change() }
+        let owner = attach()
+        copying {
+            change()
+            owner.setMembers(array.map { owner.member($0, of: relationship) }, of: relationship)
+        }
+    }
+
+    override func add(_ object: Any) {
+        guard !isCopying else { return super.add(object) }
+        let owner = attach()
+        owner.addMember(owner.member(object, of: relationship), to: relationship)
+    }
+
+    override func remove(_ object: Any) {
+        guard !isCopying else { return super.remove(object) }
+        if let member = object as? NSManagedObject { attach().removeMember(member, from: relationship) }
+    }
+
+    override func insert(_ object: Any, at index: Int) {
+        if !isCopying, attach().destinationCount(of: relationship) == index { return add(object) }
+        edit { super.insert(object, at: index) }
+    }
+
+    override subscript(index: Int) -> Any {
+        get { object(at: index) }
+        set { setObject(newValue, at: index) }
+    }
+
+    override func add(_ objects: UnsafePointer<AnyObject>?, count: Int) { edit { super.add(objects, count: count) } }
+
+    override func addObjects(from array: [Any]) { edit { super.addObjects(from: array) } }
+
+    override func insert(_ objects: [Any], at indexes: IndexSet) { edit { super.insert(objects, at: indexes) } }
+
+    override func setObject(_ object: Any, at index: Int) { edit { super.setObject(object, at: index) } }
+
+    override func replaceObject(at index: Int, with object: Any) {
+        edit { super.replaceObject(at: index, with: object) }
+    }
+
+    override func replaceObjects(in range: NSRange, with objects: UnsafePointer<AnyObject>!, count: Int) {
+        edit { super.replaceObjects(in: range, with: objects, count: count) }
+    }
+
+    override func replaceObjects(at indexes: IndexSet, with objects: [Any]) {
+        edit { super.replaceObjects(at: indexes, with: objects) }
+    }
+
+    override func exchangeObject(at first: Int, withObjectAt second: Int) {
+        edit { super.exchangeObject(at: first, withObjectAt: second) }
+    }
+
+    override func moveObjects(at indexes: IndexSet, to index: Int) {
+        edit { super.moveObjects(at: indexes, to: index) }
+    }
+
+    override func removeObject(at index: Int) { edit { super.removeObject(at: index) } }
+
+    override func removeObjects(in range: NSRange) { edit { super.removeObjects(in: range) } }
+
+    override func removeObjects(at indexes: IndexSet) { edit { super.removeObjects(at: indexes) } }
+
+    override func removeObjects(in array: [Any]) { edit { super.removeObjects(in: array) } }
+
+    override func removeAllObjects() { edit { super.removeAllObjects() } }
+
+    override func intersect(_ other: NSOrderedSet) { edit { super.intersect(other) } }
+
+    override func minus(_ other: NSOrderedSet) { edit { super.minus(other) } }
+
+    override func union(_ other: NSOrderedSet) { edit { super.union(other) } }
+
+    override func intersectSet(_ other: Set<AnyHashable>) { edit { super.intersectSet(other) } }
+
+    override func minusSet(_ other: Set<AnyHashable>) { edit { super.minusSet(other) } }
+
+    override func unionSet(_ other: Set<AnyHashable>) { edit { super.unionSet(other) } }
+
+    override func sort(comparator: (Any, Any) -> ComparisonResult) { edit { super.sort(comparator: comparator) } }
+
+    override func sort(options: NSSortOptions = [], usingComparator comparator: (Any, Any) -> ComparisonResult) {
+        edit { super.sort(options: options, usingComparator: comparator) }
+    }
+
+    override func sortRange(
+        _ range: NSRange, options: NSSortOptions = [], usingComparator comparator: (Any, Any) -> ComparisonResult
+    ) {
+        edit { super.sortRange(range, options: options, usingComparator: comparator) }
+    }
+}

@@ -1,0 +1,42 @@
+import Foundation
+import OpenCoreDataSchema
+
+/// What `mutableSetValue(forKey:)` returns. Foundation builds the other set operations on these overrides.
+final class RelationshipSet: NSMutableSet {
+    private let owner: NSManagedObject
+    private let relationship: Property
+
+    init(owner: NSManagedObject, relationship: Property) {
+        self.owner = owner
+        self.relationship = relationship
+        super.init(capacity: 0)
+    }
+
+    required init(capacity: Int) { fatalError("Get a relationship's set from mutableSetValue(forKey:).") }
+
+    required init?(coder: NSCoder) { nil }
+
+    override var count: Int { owner.destinationCount(of: relationship) }
+
+    override var allObjects: [Any] { owner.destinations(of: relationship) }
+
+    override var description: String { NSSet(array: allObjects).description }
+
+    override func description(withLocale locale: Locale?) -> String { description }
+
+    override func objectEnumerator() -> NSEnumerator { NSArray(array: allObjects).objectEnumerator() }
+
+    override func member(_ object: Any) -> Any? {
+        (object as? NSManagedObject).flatMap { owner.hasMember($0, in: relationship) ? $0 : nil }
+    }
+
+    override func add(_ object: Any) { owner.addMember(owner.member(object, of: relationship), to: relationship) }
+
+    override func remove(_ object: Any) {
+        if let member = object as? NSManagedObject { owner.removeMember(member, from: relationship) }
+    }
+
+    override func removeAllObjects() { owner.setMembers([], of: relationship) }
+
+    override func setSet(_ otherSet: Set<AnyHashable>) { owner.setValue(otherSet, of: relationship, isTracked: true) }
+}

@@ -1,0 +1,80 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+import Synchronization
+
+/// What all objects of one entity share, worked out once.
+///
+/// Unchecked because the model is frozen before this is made.
+final class EntityRuntime: @unchecked Sendable {
+    /// Keeps the description's model alive for as long as an object or an ID needs it.
+    let model: NSManagedObjectModel
+    let description: NSEntityDescription
+    let schema: Schema
+    let entity: Entity
+    let rootName: String
+    let emptyRow: Row
+    let defaultRow: Row
+    let transformablesWithDefaults: [Property]
+    /// The properties for which validation has anything to check.
+    let validatedProperties: [Property]
+    /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
+    let identityLock: Mutex<Void> = Mutex(())
+    private let resolved: Mutex<(type: NSManagedObject.Type?, registryVersion: Int)> = Mutex((nil, -1))
+
+    init(_ entity: Entity, schema: Schema, model: NSManagedObjectModel) {
+        self.model = model
+        description = model.orderedEntities[entity.index]
+        self.schema = schema
+        self.entity = entity
+        rootName = schema.root(of: entity).name
+        emptyRow = Row(key: ObjectKey(entity: entity.index, number: 0), cellCount: entity.cells.count)
+        // The spare bytes spare most new objects a second allocation.
+        let textCount = entity.cells.count { $0.type.isText || $0.type == .uuid }
+        var row = Row(key: emptyRow.key, cellCount: entity.cells.count, byteCapacity: min(textCount * 24, 256))
+        for cell in entity.cells where cell.type != .transformable {
+            row[cell.slot] = cell.attribute.flatMap { Value($0.defaultValue, storedAs: $0.type) } ?? .null
+        }
+        defaultRow = row
+        transformablesWithDefaults = entity.cells.filter {
+            $0.type == .transformable && $0.attribute?.defaultValue != .null
+        }
+        validatedProperties = entity.properties.filter { property in
+            property.kind != .fetched
+                && (property.isRelationship || !property.definition.isOptional || property.type.isNumeric
+                    || property.type == .date || !property.definition.validationRules.isEmpty)
+        }
+    }
+
+    static func of(_ description: NSEntityDescription, in context: NSManagedObjectContext?) -> EntityRuntime {
+        if let runtime = context?.runtime {
+            if let index = description.compiled?.index, runtime.entities.indices.contains(index),
+                runtime.entities[index].description === description
+            {
+                return runtime.entities[index]
+            }
+            // A second copy of the same model is common in tests.
+            guard let twin = description.name.flatMap(runtime.schema.entity(named:)),
+                runtime.schema.entityHashes[twin.name] == description.versionHash
+            else { fatalError("The entity \(description.name ?? "with no name") is not in the context's model.") }
+            return runtime.entities[twin.index]
+        }
+        do {
+            return try ModelRuntime.entity(describedBy: description)
+        } catch {
+            fatalError(error.localizedDescription)
+        }
+    }
+
+    /// The class that the model names, or nil while the program has shown no class of that name.
+    var namedClass: NSManagedObject.Type? {
+        resolved.withLock { resolved in
+            guard resolved.type == nil, resolved.registryVersion != ClassRegistry.version else { return resolved.type }
+            resolved.registryVersion = ClassRegistry.version
+            resolved.type = ClassRegistry.class(named: description.managedObjectClassName)
+            return resolved.type
+        }
+    }
+
+    var objectClass: NSManagedObject.Type { namedClass ?? NSManagedObject.self }
+}

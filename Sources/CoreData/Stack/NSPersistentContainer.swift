@@ -1,0 +1,94 @@
+import Foundation
+import OpenCoreDataFoundation
+
+/// A whole stack: a model, a coordinator with its store, and contexts.
+///
+/// Unchecked because, as on Apple's platforms, the descriptions are set before the container is shared.
+open class NSPersistentContainer: NSObject, @unchecked Sendable {
+    public let name: String
+    public let managedObjectModel: NSManagedObjectModel
+    public let persistentStoreCoordinator: NSPersistentStoreCoordinator
+    /// The context of the main queue.
+    public let viewContext: NSManagedObjectContext = NSManagedObjectContext(.mainQueue)
+
+    /// At first, a SQLite store named after the container in `defaultDirectoryURL()`.
+    open lazy var persistentStoreDescriptions: [NSPersistentStoreDescription] = [
+        NSPersistentStoreDescription(url: Self.defaultDirectoryURL().appendingPathComponent("\(name).sqlite"))
+    ]
+
+    /// Why `init(name:)` has no model. Loading reports it.
+    private var modelError: (any Error)?
+
+    public init(name: String, managedObjectModel model: NSManagedObjectModel) {
+        self.name = name
+        managedObjectModel = model
+        persistentStoreCoordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
+        viewContext.persistentStoreCoordinator = persistentStoreCoordinator
+    }
+
+    /// Uses the model of this name among the program's resources.
+    public convenience init(name: String) {
+        let model = Result {
+            guard let url = ModelLocator.url(forModelNamed: name) else {
+                throw ErrorCode.fileReadNoSuchFile.error(
+                    "The program's resources have no model named \"\(name)\". Add it to the target's resources, "
+                        + "or use init(name:managedObjectModel:).")
+            }
+            return try NSManagedObjectModel(validatingContentsOf: url)
+        }
+        self.init(name: name, managedObjectModel: (try? model.get()) ?? NSManagedObjectModel())
+        if case .failure(let error) = model { modelError = error }
+    }
+
+    /// The program's own folder under `$XDG_DATA_HOME` or `~/.local/share`, made private to the user if it is new.
+    open class func defaultDirectoryURL() -> URL {
+        let environment = ProcessInfo.processInfo.environment
+        // The XDG specification says to ignore a relative path.
+        func folder(_ variable: String) -> URL? {
+            environment[variable].flatMap { $0.hasPrefix("/") ? URL(fileURLWithPath: $0, isDirectory: true) : nil }
+        }
+        let home = folder("HOME") ?? FileManager.default.homeDirectoryForCurrentUser
+        let directory = (folder("XDG_DATA_HOME") ?? home.appendingPathComponent(".local/share"))
+            .appendingPathComponent(
+                Bundle.main.bundleIdentifier ?? ProcessInfo.processInfo.processName, isDirectory: true)
+        // A folder that cannot be made is reported when the store in it is opened.
+        try? FileManager.default.createDirectory(
+            at: directory.deletingLastPathComponent(), withIntermediateDirectories: true)
+        mkdir(directory.path, 0o700)
+        return directory
+    }
+
+    /// Opens each described store, and calls the block for it with the error if there was one.
+    open func loadPersistentStores(
+        completionHandler block: @escaping (NSPersistentStoreDescription, (any Error)?) -> Void
+    ) {
+        for description in persistentStoreDescriptions {
+            if let modelError {
+                block(description, modelError)
+            } else {
+                persistentStoreCoordinator.addPersistentStore(with: description, completionHandler: block)
+            }
+        }
+    }
+
+    /// A new context with a private queue, which saves straight to the store.
+    open func newBackgroundContext() -> NSManagedObjectContext {
+        let context = NSManagedObjectContext(.privateQueue)
+        context.persistentStoreCoordinator = persistentStoreCoordinator
+        return context
+    }
+
+    /// Queues the block on a new background context.
+    open func performBackgroundTask(_ block: @escaping (NSManagedObjectContext) -> Void) {
+        let context = newBackgroundContext()
+        context.perform { block(context) }
+    }
+
+    /// Runs the block on a new background context, and gives back its result or its error.
+    public nonisolated(nonsending) func performBackgroundTask<T>(
+        _ block: @escaping (NSManagedObjectContext) throws -> T
+    ) async rethrows -> T {
+        let context = newBackgroundContext()
+        return try await context.perform { try block(context) }
+    }
+}

@@ -1,0 +1,78 @@
+import Foundation
+import OpenCoreDataSQLite
+import OpenCoreDataStorage
+
+extension NSPersistentStoreCoordinator {
+    /// Reads a store's metadata without a model, and without changing the file.
+    public class func metadataForPersistentStore(
+        ofType storeType: String, at url: URL, options: [AnyHashable: Any]? = nil
+    ) throws -> [String: Any] {
+        try SQLiteFile.metadata(at: StoreRequest(type: storeType, url: url, options: options).file()).values
+    }
+
+    public class func metadataForPersistentStore(
+        type storeType: NSPersistentStore.StoreType, at storeURL: URL, options: [AnyHashable: Any]? = nil
+    ) throws -> [String: Any] {
+        try metadataForPersistentStore(ofType: storeType.rawValue, at: storeURL, options: options)
+    }
+
+    /// Writes a store's metadata at once. Core Data's own keys cannot be removed.
+    public class func setMetadata(
+        _ metadata: [String: Any]?, forPersistentStoreOfType storeType: String, at url: URL,
+        options: [AnyHashable: Any]? = nil
+    ) throws {
+        let file = try StoreRequest(type: storeType, url: url, options: options).file()
+        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: file)
+    }
+
+    public class func setMetadata(
+        _ metadata: [String: Any]?, type storeType: NSPersistentStore.StoreType, at storeURL: URL,
+        options: [AnyHashable: Any]? = nil
+    ) throws {
+        try setMetadata(metadata, forPersistentStoreOfType: storeType.rawValue, at: storeURL, options: options)
+    }
+
+    /// Deletes a store with its log and external files, first removing it from this coordinator if it is there.
+    public func destroyPersistentStore(at url: URL, ofType storeType: String, options: [AnyHashable: Any]? = nil) throws
+    {
+        let request = try StoreRequest(type: storeType, url: url, options: options)
+        try performAndWait {
+            if let store = persistentStore(for: url) { try remove(store) }
+            if storeType == NSSQLiteStoreType {
+                try SQLiteFile.destroy(at: request.file(), options: request.sqliteOptions)
+            }
+        }
+    }
+
+    public func destroyPersistentStore(
+        at url: URL, type storeType: NSPersistentStore.StoreType, options: [AnyHashable: Any]? = nil
+    ) throws {
+        try destroyPersistentStore(at: url, ofType: storeType.rawValue, options: options)
+    }
+
+    /// Makes the destination a complete copy of the source, with its log and external files. The source may be in use.
+    ///
+    /// If this coordinator has the destination open, that store is removed; add it again to see the copy.
+    public func replacePersistentStore(
+        at destinationURL: URL, destinationOptions: [AnyHashable: Any]? = nil, withPersistentStoreFrom sourceURL: URL,
+        sourceOptions: [AnyHashable: Any]? = nil, ofType storeType: String
+    ) throws {
+        let source = try StoreRequest(type: storeType, url: sourceURL, options: sourceOptions).file()
+        let destination = try StoreRequest(type: storeType, url: destinationURL, options: destinationOptions)
+        try performAndWait {
+            // A source that is no store must not cost the caller the open one.
+            _ = try SQLiteFile.metadata(at: source)
+            if let store = persistentStore(for: destinationURL) { try remove(store) }
+            try SQLiteFile.replace(at: destination.file(), withStoreAt: source, options: destination.sqliteOptions)
+        }
+    }
+
+    public func replacePersistentStore(
+        at destinationURL: URL, destinationOptions: [AnyHashable: Any]? = nil, withPersistentStoreFrom sourceURL: URL,
+        sourceOptions: [AnyHashable: Any]? = nil, type sourceType: NSPersistentStore.StoreType
+    ) throws {
+        try replacePersistentStore(
+            at: destinationURL, destinationOptions: destinationOptions, withPersistentStoreFrom: sourceURL,
+            sourceOptions: sourceOptions, ofType: sourceType.rawValue)
+    }
+}

@@ -1,0 +1,79 @@
+import Foundation
+import OpenCoreDataSQLite
+
+/// The type, place and options of a store to be opened.
+open class NSPersistentStoreDescription: NSObject, NSCopying {
+    open var type: String = NSSQLiteStoreType
+    /// `/dev/null` gives a private SQLite store that is never written.
+    open var url: URL?
+    open var configuration: String?
+    /// Whether the store is opened in the background, where the completion handler then runs.
+    open var shouldAddStoreAsynchronously: Bool = false
+    public private(set) var options: [String: NSObject] = [
+        NSMigratePersistentStoresAutomaticallyOption: NSNumber(value: true),
+        NSInferMappingModelAutomaticallyOption: NSNumber(value: true),
+    ]
+
+    public init(url: URL) { self.url = url }
+
+    public override init() { url = URL(fileURLWithPath: "/dev/null") }
+
+    open var isReadOnly: Bool {
+        get { flag(NSReadOnlyPersistentStoreOption) }
+        set { setOption(NSNumber(value: newValue), forKey: NSReadOnlyPersistentStoreOption) }
+    }
+
+    /// How many seconds to wait for another writer.
+    open var timeout: TimeInterval {
+        get { (options[NSPersistentStoreTimeoutOption] as? NSNumber)?.doubleValue ?? SQLiteOptions().timeout }
+        set { setOption(NSNumber(value: newValue), forKey: NSPersistentStoreTimeoutOption) }
+    }
+
+    /// See `NSMigratePersistentStoresAutomaticallyOption`.
+    open var shouldMigrateStoreAutomatically: Bool {
+        get { flag(NSMigratePersistentStoresAutomaticallyOption) }
+        set { setOption(NSNumber(value: newValue), forKey: NSMigratePersistentStoresAutomaticallyOption) }
+    }
+
+    /// See `NSInferMappingModelAutomaticallyOption`.
+    open var shouldInferMappingModelAutomatically: Bool {
+        get { flag(NSInferMappingModelAutomaticallyOption) }
+        set { setOption(NSNumber(value: newValue), forKey: NSInferMappingModelAutomaticallyOption) }
+    }
+
+    open var sqlitePragmas: [String: NSObject] {
+        guard let pragmas = options[NSSQLitePragmasOption] as? NSDictionary else { return [:] }
+        return Dictionary(pragmas.compactMap { key, value in (value as AnyObject as? NSObject).map { ("\(key)", $0) } })
+        { $1 }
+    }
+
+    open func setOption(_ option: NSObject?, forKey key: String) { options[key] = option }
+
+    open func setValue(_ value: NSObject?, forPragmaNamed name: String) {
+        var pragmas = sqlitePragmas
+        pragmas[name] = value
+        options[NSSQLitePragmasOption] = NSDictionary(dictionary: pragmas)
+    }
+
+    open func copy(with zone: NSZone? = nil) -> Any { copyDescription() }
+
+    open override func isEqual(_ object: Any?) -> Bool {
+        guard let other = object as? NSPersistentStoreDescription else { return false }
+        return type == other.type && url == other.url && configuration == other.configuration
+            && options == other.options
+            && shouldAddStoreAsynchronously == other.shouldAddStoreAsynchronously
+    }
+
+    open override var hash: Int { url.hashValue }
+
+    open override var description: String { "<NSPersistentStoreDescription: \(type) \(url?.path ?? "")>" }
+
+    final func copyDescription() -> NSPersistentStoreDescription {
+        let copy = NSPersistentStoreDescription()
+        (copy.type, copy.url, copy.configuration, copy.options) = (type, url, configuration, options)
+        copy.shouldAddStoreAsynchronously = shouldAddStoreAsynchronously
+        return copy
+    }
+
+    private func flag(_ key: String) -> Bool { (options[key] as? NSNumber)?.boolValue ?? false }
+}

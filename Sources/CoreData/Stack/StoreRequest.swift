@@ -1,0 +1,110 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The store types.
+public let NSSQLiteStoreType: String = "SQLite"
+public let NSInMemoryStoreType: String = MemoryStore.type
+
+/// Opens a store so that no byte of it changes.
+public let NSReadOnlyPersistentStoreOption: String = "NSReadOnlyPersistentStoreOption"
+/// A dictionary of SQLite pragmas, such as `["journal_mode": "DELETE"]`.
+public let NSSQLitePragmasOption: String = "NSSQLitePragmasOption"
+/// How many seconds to wait for another writer.
+public let NSPersistentStoreTimeoutOption: String = "NSPersistentStoreTimeoutOption"
+/// Opens a store whatever its version hashes say, as long as it has the model's tables and columns.
+public let NSIgnorePersistentStoreVersioningOption: String = "NSIgnorePersistentStoreVersioningOption"
+/// Accepted, but a store of another model version fails to open with `NSPersistentStoreIncompatibleVersionHashError`.
+public let NSMigratePersistentStoresAutomaticallyOption: String = "NSMigratePersistentStoresAutomaticallyOption"
+/// Accepted, but a store of another model version fails to open with `NSPersistentStoreIncompatibleVersionHashError`.
+public let NSInferMappingModelAutomaticallyOption: String = "NSInferMappingModelAutomaticallyOption"
+
+/// The keys of a store's metadata.
+public let NSStoreTypeKey: String = StoreMetadata.typeKey
+public let NSStoreUUIDKey: String = StoreMetadata.identifierKey
+public let NSStoreModelVersionHashesKey: String = StoreMetadata.hashesKey
+public let NSStoreModelVersionIdentifiersKey: String = "NSStoreModelVersionIdentifiers"
+
+/// A store's type, place and options as a user gave them, checked once.
+struct StoreRequest {
+    let type: String
+    let configuration: String?
+    let url: URL?
+    let options: [AnyHashable: Any]?
+    private(set) var sqliteOptions: SQLiteOptions = SQLiteOptions()
+
+    var isReadOnly: Bool { sqliteOptions.isReadOnly }
+
+    init(type: String, configuration: String? = nil, url: URL?, options: [AnyHashable: Any]?) throws {
+        guard type == NSSQLiteStoreType || type == NSInMemoryStoreType else {
+            throw ErrorCode.invalidStoreType.error(
+                "The store type \"\(type)\" is not supported. Use NSSQLiteStoreType or NSInMemoryStoreType.")
+        }
+        self.type = type
+        self.configuration = configuration
+        self.url = url
+        self.options = options
+        for (key, value) in options ?? [:] { try apply(option: "\(key.base)", value) }
+    }
+
+    /// The file of a SQLite store.
+    func file() throws -> URL {
+        guard type == NSSQLiteStoreType else {
+            throw ErrorCode.storeOperation.error(
+                "An in-memory store has no file. This operation needs NSSQLiteStoreType.")
+        }
+        guard let url, url.isFileURL || url.scheme == nil else {
+            throw ErrorCode.storeOpen.error(
+                "A SQLite store needs a file URL. Use /dev/null for one that is never written.")
+        }
+        return url.isFileURL ? url : URL(fileURLWithPath: url.path)
+    }
+
+    func entityNames(in schema: Schema) throws -> Set<String>? {
+        let configurations = schema.definition.configurations
+        guard let configuration else { return nil }
+        if let names = configurations[configuration] { return Set(names) }
+        if configuration == NSManagedObjectModel.defaultConfigurationName || configuration == "Default" { return nil }
+        let hint = Suggestion.sentence(for: configuration, among: configurations.keys)
+        throw ErrorCode.general.error("The model has no configuration named \"\(configuration)\".\(hint)")
+    }
+
+    func open(schema: Schema) throws -> any Store {
+        guard type == NSSQLiteStoreType else { return try MemoryStore(schema: schema) }
+        var options = sqliteOptions
+        options.entityNames = try entityNames(in: schema)
+        return try SQLiteFile.open(file(), schema: schema, options: options)
+    }
+
+    private mutating func apply(option: String, _ value: Any) throws {
+        let constant = Constant(value)
+        let number = Value.natural(constant)?.value.double
+        func require<Wanted>(_ wanted: Wanted?, _ kind: String) throws -> Wanted {
+            guard let wanted else { throw ErrorCode.general.error("The store option \(option) must be \(kind).") }
+            return wanted
+        }
+        switch option {
+        case NSReadOnlyPersistentStoreOption: sqliteOptions.isReadOnly = try require(number, "a Boolean") != 0
+        case NSIgnorePersistentStoreVersioningOption:
+            sqliteOptions.ignoresVersionHashes = try require(number, "a Boolean") != 0
+        case NSPersistentStoreTimeoutOption: sqliteOptions.timeout = try require(number, "a number of seconds")
+        case NSSQLitePragmasOption:
+            sqliteOptions.pragmas = try require(value as? [String: Any], "a dictionary").mapValues { setting in
+                switch Value.natural(Constant(setting))?.value {
+                case .text(let text): text
+                case .integer(let integer): String(integer)
+                default: try require(nil, "a dictionary of strings and whole numbers")
+                }
+            }
+        case NSMigratePersistentStoresAutomaticallyOption, NSInferMappingModelAutomaticallyOption:
+            // These matter only for a store of another version, and opening one of those throws.
+            _ = try require(number, "a Boolean")
+        default:
+            // Apps keep keys of their own among the options.
+            guard option.hasPrefix("NS"), number != 0 else { return }
+            throw ErrorCode.featureUnsupported.error("The store option \(option) is not supported. Leave it out.")
+        }
+    }
+}
