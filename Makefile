@@ -1,0 +1,27 @@
+# Extra arguments for `swift build` and `swift test`, such as SWIFT_FLAGS='-Xswiftc -warnings-as-errors'.
+SWIFT_FLAGS ?=
+SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
+
+.PHONY: build demo test lint format packages clean
+
+build: packages
+	swift build $(SWIFT_FLAGS)
+
+demo: packages
+	swift run --package-path Examples $(SWIFT_FLAGS) Demo
+
+# FILTER=Pattern runs only the matching tests.
+test: packages
+	swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
+
+lint:
+	@swift format lint --strict --parallel $(SWIFT_FILES)
+
+format:
+	@swift format --in-place --parallel $(SWIFT_FILES)
+
+packages:
+	@Scripts/install-packages.sh
+
+clean:
+	rm -rf .build Examples/.build
