@@ -72,6 +72,8 @@ struct StoreFiles: Sendable {
             guard status.isRegular else {
                 throw ErrorCode.fileReadUnknown.error(file: url, "This is a folder or a device, not a store's file.")
             }
+            // SQLite takes a file of one byte for an empty one, and would write over it.
+            guard status.size != 1 else { throw SQLiteFailure.error(SQLITE_NOTADB, message: "too short", file: url) }
             return true
         }
         guard errno != EACCES else {

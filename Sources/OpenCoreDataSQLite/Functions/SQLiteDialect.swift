@@ -51,7 +51,8 @@ package struct SQLiteDialect: SQLDialect {
 
     /// SQLite gives an aggregate to the innermost query whose columns it mentions, so each mentions the witness.
     package func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) -> SQL {
-        let anchored: SQL = "CASE WHEN \(witness) IS NOT NULL THEN \(argument.sql) END"
+        // Not IS NOT NULL, which SQLite folds away for a primary key.
+        let anchored: SQL = "CASE WHEN \(witness) = \(witness) THEN \(argument.sql) END"
         let isDecimal = argument.kind == .decimal
         switch aggregate {
         case .count: return "COUNT(\(anchored))"

@@ -1,0 +1,88 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+import Testing
+
+@testable import OpenCoreDataSQLite
+
+let largeValue: Data = Data(repeating: 7, count: 200_000)
+
+extension Fixture {
+    var externalNames: [String] { get throws { try ExternalFolder(store: url).names() } }
+}
+
+extension Store {
+    /// The external value of each book that has one.
+    func scans() throws -> [Data] {
+        let book = try schema.requireEntity(named: "Book")
+        let slot = try #require(book.property(named: "scan")).slot
+        return try rows(matching: Query(entity: book)).filter { $0.kind(at: slot) == .external }
+            .map { try externalData(named: $0.text(at: slot)) }
+    }
+}
+
+struct ExternalDataTests {
+    private let fixture: Fixture
+    private let book: ObjectKey
+
+    init() throws {
+        fixture = try Fixture()
+        book = try fixture.insert("Book", [["scan": .bytes(largeValue), "code": .text("a")]])[0]
+    }
+
+    @Test func smallValuesStayInTheRowBehindAPrefix() throws {
+        try fixture.update(book, ["scan": .bytes(Data([2, 3]))])
+        #expect(try fixture.raw("SELECT ZSCAN = x'010203' FROM ZBOOK") == [1])
+        #expect(try fixture.project("Book", fixture.attribute("Book.scan")) == [[.bytes(Data([2, 3]))]])
+        #expect(try fixture.externalNames == [])
+    }
+
+    @Test func aLargeValueLivesInAFileUntilItsRowIsDeleted() throws {
+        let name = try #require(fixture.externalNames.first)
+        #expect(try Data(contentsOf: fixture.directory.file(".Library_SUPPORT/_EXTERNAL_DATA/\(name)")) == largeValue)
+        #expect(try fixture.raw("SELECT length(ZSCAN) FROM ZBOOK") == [38])
+        try fixture.update(book, ["scan": .external(name), "pages": .integer(1)])
+        #expect(try fixture.value("Book.scan", of: book) == .external(name))
+        #expect(try fixture.store.scans() == [largeValue])
+        try fixture.save(deleting: [fixture.row(book)])
+        #expect(try fixture.externalNames == [])
+    }
+
+    @Test func aCopiedCellGetsAFileOfItsOwn() throws {
+        try fixture.insert("Book", "scan", [fixture.value("Book.scan", of: book)])
+        try fixture.save(deleting: [fixture.row(book)])
+        #expect(try fixture.store.scans() == [largeValue])
+    }
+
+    @Test func aFailedSaveKeepsTheOldFileAndNoNewOne() throws {
+        let names = try fixture.externalNames
+        #expect(throws: SaveConflict.self) {
+            try fixture.save(
+                inserts: [fixture.newRow("Book", ["code": .text("a")])],
+                updates: [fixture.changing(fixture.row(book), ["scan": .bytes(largeValue + [1])])])
+        }
+        #expect(try fixture.externalNames == names)
+    }
+
+    @Test func aMissingFileIsAnErrorOnlyWhenItIsRead() throws {
+        ExternalFolder(store: fixture.url).remove(try fixture.externalNames)
+        try fixture.update(book, ["pages": .integer(1)])
+        #expect(try failure { try fixture.store.scans() }.code == 260)
+    }
+
+    @Test func aNameCannotLeadOutOfTheFolder() throws {
+        let bystander = fixture.directory.file("notes")
+        try Data([1]).write(to: bystander)
+        try fixture.raw("UPDATE ZBOOK SET ZSCAN = CAST(char(2) || '../../notes' AS BLOB)")
+        #expect(try failure { try fixture.store.scans() }.code == 259)
+        try fixture.save(deleting: [fixture.row(book)])
+        #expect(try Data(contentsOf: bystander) == Data([1]))
+    }
+
+    @Test func eachOpenOfTheNullDeviceIsPrivateAndKeepsValuesInline() throws {
+        let memory = try Fixture(at: URL(fileURLWithPath: "/dev/null"))
+        let key = try memory.insert("Book", "scan", [.bytes(largeValue)])[0]
+        #expect(try memory.value("Book.scan", of: key) == .bytes(largeValue))
+        #expect(try open(memory.url).count("Book") == 0)
+    }
+}

@@ -1,0 +1,89 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+import OpenCoreDataTestSupport
+import Testing
+
+@testable import OpenCoreDataSQLite
+
+struct ReplaceTests {
+    private let source: Fixture
+    private let book: ObjectKey
+
+    init() throws {
+        source = try Fixture()
+        book = try source.insert("Book", "scan", [.bytes(largeValue)])[0]
+    }
+
+    private func copy(to url: URL) throws {
+        try SQLiteFile.replace(at: url, withStoreAt: source.url, options: SQLiteOptions())
+    }
+
+    @Test func destroyingRemovesEverythingAndStopsOtherWriters() throws {
+        try SQLiteFile.destroy(at: source.url, options: SQLiteOptions())
+        #expect(try FileManager.default.contentsOfDirectory(atPath: source.directory.url.path) == [])
+        try SQLiteFile.destroy(at: source.url, options: SQLiteOptions())
+
+        let successor = try Fixture(at: source.url)
+        _ = try successor.insert("Tag", count: 1)
+        #expect(try failure { try source.insert("Tag", count: 1) }.localizedDescription.contains("destroyed"))
+        source.store.close()
+        #expect(try open(source.url).count("Tag") == 1)
+    }
+
+    @Test func aCopyOfAnOpenStoreIsCompleteAndIgnoresAnOldLog() throws {
+        let (directory, stranger) = (try TemporaryDirectory(), try Fixture())
+        _ = try stranger.insert("Tag", count: 3)
+        let url = directory.file("Copy.sqlite")
+        try FileManager.default.copyItem(atPath: stranger.url.path + "-wal", toPath: url.path + "-wal")
+        try copy(to: url)
+        #expect(try directory.contents().keys.sorted() == [".Copy_SUPPORT", "Copy.sqlite"])
+        try SQLiteFile.destroy(at: source.url, options: SQLiteOptions())
+        let store = try open(url)
+        #expect(try store.scans() == [largeValue] && store.count("Tag") == 0)
+    }
+
+    @Test func replacingAnOpenStoreDropsItsFilesAndStopsItsWriters() throws {
+        let target = try Fixture(pragmas: ["page_size": "1024"])
+        try target.insert("Book", "scan", [.bytes(largeValue + [1]), .bytes(largeValue + [2])])
+        try copy(to: target.url)
+        #expect(try failure { try target.insert("Tag", count: 1) }.localizedDescription.contains("replaced"))
+        #expect(try open(target.url).scans() == [largeValue])
+        #expect(try target.externalNames == source.externalNames)
+    }
+
+    @Test func aFailedReplacementChangesNothing() throws {
+        let target = try Fixture()
+        _ = try target.insert("Tag", count: 1)
+        var options = SQLiteOptions()
+        options.timeout = 0.01
+        try SQLiteConnection(target.url, access: .readWrite, options: options).transaction(forWriting: true) {
+            let error = try failure {
+                try SQLiteFile.replace(at: target.url, withStoreAt: source.url, options: options)
+            }
+            #expect(error.code == 134090)
+        }
+        #expect(try target.find("Tag") == [1] && target.externalNames == [])
+    }
+
+    @Test func storesThatShareAFolderKeepEachOthersFiles() throws {
+        let backup = source.directory.file("Library.backup")
+        try copy(to: backup)
+        try source.update(book, ["scan": .null])
+        try SQLiteFile.destroy(at: source.url, options: SQLiteOptions())
+        #expect(try open(backup).scans() == [largeValue])
+    }
+
+    @Test func copiesAreWholeWhileTheSourceIsWritten() throws {
+        let (writer, directory) = (DispatchGroup(), try TemporaryDirectory())
+        DispatchQueue(label: "writer").async(group: writer) { [source, book] in
+            for round in UInt8(0)..<40 { try? source.update(book, ["scan": .bytes(largeValue + [round])]) }
+        }
+        for round in 0..<8 {
+            try copy(to: directory.file("\(round).sqlite"))
+            #expect(try open(directory.file("\(round).sqlite")).scans().count == 1)
+        }
+        writer.wait()
+        #expect(try source.row(book).version == 41)
+    }
+}

@@ -1,0 +1,92 @@
+import Foundation
+import OpenCoreDataSQL
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+import Testing
+
+struct LayoutTests {
+    private func definitions(_ schema: Schema) throws -> [String] {
+        try Layout(predicting: schema).creationStatements(in: SQLiteDialect()).map { $0.text.replacing("\"", with: "") }
+    }
+
+    private func catalog(_ layout: Layout) -> Catalog {
+        Catalog(
+            entities: layout.schema.entities.map {
+                .init(
+                    number: layout.numbers[$0.index], name: $0.name, parent: $0.parent.map { layout.numbers[$0] } ?? 0)
+            },
+            columns: Dictionary(uniqueKeysWithValues: layout.tables.map { ($0.name, $0.columns.map(\.name)) }))
+    }
+
+    @Test func tablesHaveApplesNamesAndColumnOrder() throws {
+        let start = "Z_PK INTEGER PRIMARY KEY, Z_ENT INTEGER, Z_OPT INTEGER"
+        #expect(
+            try Array(definitions(.library()).prefix(5)) == [
+                "CREATE TABLE ZAUTHOR ( \(start), ZFAVORITE INTEGER, Z2_FAVORITE INTEGER, ZNAME VARCHAR )",
+                "CREATE TABLE ZBOOK ( \(start), ZPAGES INTEGER, ZAUTHOR INTEGER, Z_FOK_AUTHOR INTEGER, "
+                    + "ZPUBLISHED TIMESTAMP, ZWEIGHT FLOAT, ZPRICE DECIMAL, ZCODE VARCHAR, ZTITLE VARCHAR, "
+                    + "ZGENRE VARCHAR, ZUUID BLOB, ZDIGEST BLOB, ZSCAN BLOB )",
+                "CREATE TABLE ZTAG ( \(start), Z1DRAFTS INTEGER, Z_FOK_1DRAFTS INTEGER, ZNAME VARCHAR )",
+                "CREATE TABLE Z_1FRIENDS ( Z_1FRIENDS INTEGER, REFLEXIVE INTEGER, Z_FOK_1FRIENDS INTEGER, "
+                    + "PRIMARY KEY (Z_1FRIENDS, REFLEXIVE) )",
+                "CREATE TABLE Z_2TAGS ( Z_2BOOKS INTEGER, Z_4TAGS INTEGER, Z_FOK_4TAGS INTEGER, "
+                    + "PRIMARY KEY (Z_2BOOKS, Z_4TAGS) )",
+            ])
+    }
+
+    @Test(arguments: [
+        "CREATE INDEX ZBOOK_ZAUTHOR_INDEX ON ZBOOK (ZAUTHOR)", "CREATE INDEX ZBOOK_Z_ENT_INDEX ON ZBOOK (Z_ENT)",
+        "CREATE INDEX Z_Book_byPages ON ZBOOK (ZPAGES COLLATE BINARY ASC)",
+        "CREATE UNIQUE INDEX Z_Book_UNIQUE_code ON ZBOOK (ZCODE COLLATE BINARY ASC)",
+        "CREATE INDEX Z_2TAGS_Z_4TAGS_INDEX ON Z_2TAGS (Z_4TAGS, Z_2BOOKS)",
+    ])
+    func hasIndex(_ definition: String) throws { #expect(try definitions(.library()).contains(definition)) }
+
+    @Test func siblingsDoNotShareAColumn() throws {
+        let children = ["B", "C"].map {
+            EntityDefinition(name: $0, parent: "A", properties: [.attribute("x", .string)])
+        }
+        let schema = try Schema(EntityDefinition(name: "A"), children[0], children[1])
+        #expect(try definitions(schema)[0].hasSuffix("ZX VARCHAR, ZX1 VARCHAR )"))
+    }
+
+    @Test func unstorableModelsAreRefused() throws {
+        let composite = try Schema(EntityDefinition(name: "A", properties: [.attribute("place", .composite)]))
+        #expect(try failure { try Layout(predicting: composite) }.localizedDescription.contains("A.place"))
+        let twins = try Schema(EntityDefinition(name: "Item"), EntityDefinition(name: "ITEM"))
+        #expect(try failure { try Layout(predicting: twins) }.localizedDescription.contains("share a table"))
+    }
+
+    @Test func numbersComeFromTheStoreEvenUnderAnOutdatedName() throws {
+        let schema = try Schema.library()
+        var found = catalog(try Layout(predicting: schema, numbers: [7, 1, 2, 3]))
+        found.entities[2] = .init(number: 2, name: "Story", parent: 1)
+        found.entities.append(.init(number: 16001, name: "CHANGE", parent: 0))
+        let layout = try Layout(reading: found, schema: schema)
+        #expect(layout.numbers == [7, 1, 2, 3])
+        #expect(layout.membership(of: try #require(schema.entities[1].property(named: "tags")))?.table == "Z_1TAGS")
+    }
+
+    @Test func aJoinTableIsFoundUnderEitherSidesName() throws {
+        let schema = try Schema.library()
+        var found = catalog(try Layout(predicting: schema))
+        found.columns["Z_2TAGS"] = nil
+        found.columns["Z_4BOOKS"] = ["Z_4TAGS1", "Z_2BOOKS", "Z_FOK_4TAGS1"]
+        let tags = try #require(schema.entities[1].property(named: "tags"))
+        let stored = try #require(Layout(reading: found, schema: schema).membership(of: tags))
+        #expect([stored.table, stored.owner.column, stored.member] == ["Z_4BOOKS", "Z_2BOOKS", "Z_4TAGS1"])
+        #expect(stored.owner.orderColumn == "Z_FOK_4TAGS1")
+    }
+
+    @Test(
+        arguments: [
+            ("ZTAG", nil, "ZTAG"), ("Z_2TAGS", nil, "Book.tags"), ("ZBOOK", "ZGENRE", "Novel.genre"),
+            ("ZBOOK", "Z_FOK_AUTHOR", "Author.books"),
+        ] as [(String, String?, String)])
+    func whatIsMissingIsNamed(table: String, column: String?, named: String) throws {
+        let schema = try Schema.library()
+        var found = catalog(try Layout(predicting: schema))
+        found.columns[table] = column.flatMap { name in found.columns[table]?.filter { $0 != name } }
+        #expect(try failure { try Layout(reading: found, schema: schema) }.localizedDescription.contains(named))
+    }
+}
