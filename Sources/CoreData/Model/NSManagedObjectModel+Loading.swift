@@ -70,7 +70,12 @@ extension NSManagedObjectModel {
     }
 
     private static func definition(at url: URL) throws -> ModelDefinition {
-        try Schema(ModelFile(at: url).current.load(), file: url).definition
+        let definition =
+            try SQLiteFile.isDatabase(at: url) ? SQLiteFile.cachedModel(at: url) : ModelFile(at: url).current.load()
+        guard let definition else {
+            throw ErrorCode.fileReadCorrupt.error(file: url, "The store holds no model. Load the app's model file.")
+        }
+        return try Schema(definition, file: url).definition
     }
 
     /// For Apple's entry points, which can report a failure only as nil.
