@@ -1,0 +1,58 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+
+struct InfoCommand: Command {
+    private enum Format: String, CaseIterable {
+        case table, json
+    }
+
+    static let syntax = Syntax(
+        name: "info", summary: "Describe a store or a model.", operands: ["PATH"],
+        options: [.model, .format(Format.self)],
+        details: """
+            For a store or a document package: its identity, the model that fits it and its row counts.
+            It is opened read-only. If --model does not fit, the exit status is 1.
+            For a model: its versions, and the entities, properties and hashes of the current one.
+            To see another version, name its .xcdatamodel or .mom.
+            """,
+        example: "coredata info Library.sqlite --model Library.xcdatamodeld")
+
+    private let path: String
+    private let modelPath: String?
+    private let format: Format
+
+    init(_ arguments: Arguments) throws(UsageError) {
+        path = arguments.operands[0]
+        modelPath = arguments.value(of: .model)
+        format = try arguments.format()
+    }
+
+    func run(output: Output) throws {
+        let url = try StoreFile.locate(path)
+        guard Self.isModel(url) else { return try describeStore(to: output) }
+        guard modelPath == nil else { throw UsageError("--model goes with a store, and \(path) is a model.") }
+        try write(ModelReport(ModelFile(at: url)), to: output)
+    }
+
+    private func describeStore(to output: Output) throws {
+        let store = try StoreFile(path: path)
+        // What the store says about itself is worth showing even when the search for its model fails.
+        let search = Result { try store.nearestModel(in: modelPath) }
+        try write(StoreReport(store, model: modelPath == nil ? try? search.get() : search.get()), to: output)
+        if let model = try search.get(), modelPath != nil, !model.fits { throw store.mismatch(with: model) }
+    }
+
+    private func write(_ report: some Report, to output: Output) throws {
+        try output.write(format == .json ? report.json.indented + "\n" : report.text)
+    }
+
+    /// A file that is neither is reported as a broken model if it is named like one, and otherwise as a broken store.
+    private static func isModel(_ url: URL) -> Bool {
+        if SQLiteFile.isDatabase(at: url) { return false }
+        let modelNames = ["xcdatamodeld", "xcdatamodel", "momd", "mom", "omo", "xml", "contents"]
+        if modelNames.contains(url.pathExtension.lowercased()) || url.lastPathComponent == "contents" { return true }
+        return (try? ModelFile(at: url).current.load()) != nil
+    }
+}

@@ -1,0 +1,85 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The results of a query. It keeps only their keys, and reads the values a batch at a time.
+///
+/// An object that another process deletes in the meantime is left out.
+struct ObjectReader {
+    /// An object's ID and stored properties.
+    struct Object {
+        let identifier: String
+        let fields: [(name: String, value: Field)]
+    }
+
+    static let identifierKey: String = "$id"
+    private static let batchSize: Int = 256
+
+    private let store: any Store
+    private let keys: [ObjectKey]
+    /// Every stored property that a result can have, those of sub-entities last.
+    let properties: [Property]
+
+    init(store: any Store, query: Query) throws {
+        self.store = store
+        keys = try store.keys(matching: query)
+        let added = query.entities.dropFirst().flatMap { store.schema.entities[$0].ownProperties }
+        properties = (query.entity.properties + added).filter(\.isStored)
+    }
+
+    func forEachObject(_ body: (Object) throws -> Void) throws {
+        for start in stride(from: 0, to: keys.count, by: Self.batchSize) {
+            let batch = Array(keys[start...].prefix(Self.batchSize))
+            let found = Dictionary(try store.rows(for: batch).map { ($0.key.number, $0) }) { first, _ in first }
+            let rows = batch.compactMap { found[$0.number] }
+            let members = try members(of: rows.map(\.key))
+            for row in rows {
+                let fields = try store.schema.entities[row.key.entity].properties.filter(\.isStored).map { property in
+                    let value = try members[property]?[row.key] ?? field(of: property, in: row)
+                    return (property.name, value)
+                }
+                try body(Object(identifier: identifier(of: row.key), fields: fields))
+            }
+        }
+    }
+
+    private func members(of keys: [ObjectKey]) throws -> [Property: [ObjectKey: Field]] {
+        var members: [Property: [ObjectKey: Field]] = [:]
+        for relationship in properties where relationship.kind == .toMany {
+            let owners = keys.filter { store.schema.owner(of: relationship).subtree.contains($0.entity) }
+            guard !owners.isEmpty else { continue }
+            for (owner, rows) in zip(owners, try store.members(of: relationship, owners: owners)) {
+                members[relationship, default: [:]][owner] = .members(rows.map { identifier(of: $0.key) })
+            }
+        }
+        return members
+    }
+
+    private func identifier(of key: ObjectKey) -> String { "\(store.schema.entities[key.entity].name)/p\(key.number)" }
+
+    private func field(of property: Property, in row: Row) throws -> Field {
+        switch (row[property.slot], property.type) {
+        case (.null, _): .null
+        case (.integer(let integer), .boolean): .boolean(integer != 0)
+        case (.integer(let integer), _): .number(String(integer))
+        case (.real(let seconds), .date): Field(date: seconds)
+        case (.real(let real), let type): Field(real, isFloat: type == .float)
+        case (.decimal(let decimal), _): .decimal(decimal.description)
+        case (.text(let text), _): .text(text)
+        case (.bytes(let bytes), .uuid): Field(uuid: bytes)
+        case (.bytes(let bytes), _): .bytes(bytes)
+        case (.object(let key), _): .text(identifier(of: key))
+        case (.external(let name), _): .bytes(try externalData(named: name, of: property, key: row.key))
+        }
+    }
+
+    private func externalData(named name: String, of property: Property, key: ObjectKey) throws -> Data {
+        do {
+            return try store.externalData(named: name)
+        } catch {
+            throw ErrorCode.fileReadUnknown.error(
+                "The \(property.name) of \(identifier(of: key)) cannot be read. \(error.localizedDescription)")
+        }
+    }
+}

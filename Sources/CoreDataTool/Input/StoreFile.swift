@@ -1,0 +1,109 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// A store named on the command line, and the search for the model that it was written with.
+struct StoreFile {
+    /// A model, and how it compares with the store.
+    struct Candidate {
+        let definition: ModelDefinition
+        /// Nil for the store's model cache.
+        let version: ModelFile.Version?
+        /// The entities that only one of the two has, or whose hashes differ.
+        let differences: [String]
+
+        var fits: Bool { differences.isEmpty }
+    }
+
+    let url: URL
+    let metadata: StoreMetadata
+
+    init(path: String) throws {
+        url = try Self.locate(path)
+        metadata = try SQLiteFile.metadata(at: url)
+    }
+
+    /// The file that a path stands for: itself, or the store in a document package.
+    static func locate(_ path: String) throws -> URL {
+        guard !path.hasPrefix("postgres://"), !path.hasPrefix("postgresql://") else {
+            // The URL is not repeated, since it may hold a password.
+            throw ErrorCode.invalidStoreType.error("PostgreSQL stores are not supported. Name a SQLite store.")
+        }
+        let url = URL(fileURLWithPath: path)
+        let packaged = url.appendingPathComponent("StoreContent/persistentStore")
+        return FileManager.default.fileExists(atPath: packaged.path) ? packaged : url
+    }
+
+    /// The version of the given model that comes closest to the store; without one, the store's own, if it has any.
+    func nearestModel(in modelPath: String?) throws -> Candidate? {
+        guard let modelPath else { return try cachedModel() }
+        let file = try ModelFile(at: URL(fileURLWithPath: modelPath))
+        var nearest: Candidate?
+        var failure: (any Error)?
+        // Of several versions that fit, the current one has the best claim, and then the latest.
+        for version in [file.current] + file.versions.reversed().filter({ $0 != file.current }) {
+            do {
+                let next = candidate(try version.load(), version: version)
+                if next.fits { return next }
+                if next.differences.count < nearest?.differences.count ?? .max { nearest = next }
+            } catch {
+                failure = failure ?? error
+            }
+        }
+        // The version that cannot be read may be the one that fits.
+        if let failure {
+            guard let nearest else { throw failure }
+            throw mismatch(with: nearest, note: " A version could not be read: \(failure.localizedDescription)")
+        }
+        return nearest
+    }
+
+    /// Opens the store read-only with the model that fits it.
+    func open(modelPath: String?) throws -> any Store {
+        guard let model = try nearestModel(in: modelPath) else {
+            throw ErrorCode.storeOpen.error(file: url, "The store holds no model. \(Self.advice)")
+        }
+        return try open(with: model)
+    }
+
+    func open(with model: Candidate) throws -> any Store {
+        guard model.fits else { throw mismatch(with: model) }
+        var options = SQLiteOptions()
+        (options.isReadOnly, options.createsIfMissing) = (true, false)
+        return try SQLiteFile.open(
+            url, schema: Schema(model.definition, file: model.version?.url ?? url), options: options)
+    }
+
+    func mismatch(with model: Candidate, note: String = "") -> NSError {
+        let names = model.differences.joined(separator: ", ")
+        let message =
+            model.version.map {
+                "The store was written with another model. The nearest version, \($0.url.path), differs in: \(names)."
+            } ?? "The store's model cache does not fit it, and differs in: \(names). \(Self.advice)"
+        return ErrorCode.incompatibleVersionHash.error(file: url, message + note)
+    }
+
+    static let advice: String = "Pass --model with the app's .xcdatamodeld, .xcdatamodel, .momd or .mom."
+
+    private func cachedModel() throws -> Candidate? {
+        do {
+            return try SQLiteFile.cachedModel(at: url).map { candidate($0, version: nil) }
+        } catch {
+            throw ErrorCode.storeOpen.error("\(error.localizedDescription) \(Self.advice)")
+        }
+    }
+
+    private func candidate(_ definition: ModelDefinition, version: ModelFile.Version?) -> Candidate {
+        let (stored, hashes) = (metadata.entityHashes ?? [:], definition.entityHashes)
+        let differences = Set(stored.keys).union(hashes.keys).filter { stored[$0] != hashes[$0] }
+        return Candidate(definition: definition, version: version, differences: differences.sorted())
+    }
+}
+
+extension Option {
+    static let model = Option(
+        name: "--model", placeholder: "M",
+        help: "An .xcdatamodeld, .xcdatamodel, .momd or .mom. The default is the store's own model.")
+}

@@ -1,0 +1,79 @@
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The ways to print objects. None of them holds more than a batch of values.
+enum ObjectFormat: String, CaseIterable {
+    case table, jsonl, csv
+
+    /// Wide enough for a UUID.
+    private static let cellWidth: Int = 40
+
+    func write(_ objects: ObjectReader, to output: Output) throws {
+        switch self {
+        case .table: try writeTable(objects, to: output)
+        case .jsonl: try writeLines(objects, to: output)
+        case .csv: try writeRecords(objects, to: output)
+        }
+    }
+
+    /// Reads everything twice, first for the widths.
+    private func writeTable(_ objects: ObjectReader, to output: Output) throws {
+        let columns = Columns(objects.properties)
+        var table = Table(
+            [Table.Column(title: ObjectReader.identifierKey)]
+                + columns.properties.map {
+                    Table.Column(
+                        title: $0[0].name, isNumeric: $0.allSatisfy { $0.type.isNumeric && $0.type != .boolean },
+                        widthLimit: Self.cellWidth)
+                })
+        func row(_ object: ObjectReader.Object) -> [String] { columns.fields(of: object).map { $0?.summary ?? "" } }
+        try objects.forEachObject { table.measure(row($0)) }
+        try output.write(table.header)
+        try objects.forEachObject { try output.write(table.line(row($0))) }
+    }
+
+    private func writeLines(_ objects: ObjectReader, to output: Output) throws {
+        try objects.forEachObject { object in
+            let identifier = (ObjectReader.identifierKey, JSON.string(object.identifier))
+            try output.write(line: JSON.object([identifier] + object.fields.map { ($0.name, $0.value.json) }).compact)
+        }
+    }
+
+    private func writeRecords(_ objects: ObjectReader, to output: Output) throws {
+        let columns = Columns(objects.properties)
+        let isTerminal = output.isTerminal
+        func write(_ fields: [Field]) throws {
+            let record = CSV.record(fields)
+            try output.write((isTerminal ? record.escapedForTerminal : record) + "\r\n")
+        }
+        try write(([ObjectReader.identifierKey] + columns.properties.map { $0[0].name }).map(Field.text))
+        try objects.forEachObject { try write(columns.fields(of: $0).map { $0 ?? .null }) }
+    }
+}
+
+/// A column for each property name. Sub-entities that use the same name share it.
+private struct Columns {
+    /// The properties behind each column after the ID's.
+    private(set) var properties: [[Property]] = []
+    private var positions: [String: Int] = [:]
+
+    init(_ all: [Property]) {
+        for property in all {
+            if let position = positions[property.name] {
+                properties[position].append(property)
+            } else {
+                positions[property.name] = properties.count
+                properties.append([property])
+            }
+        }
+    }
+
+    /// The ID, then a field for each column: nil where the object's entity has no such property.
+    func fields(of object: ObjectReader.Object) -> [Field?] {
+        var fields = [Field?](repeating: nil, count: properties.count)
+        for (name, value) in object.fields {
+            if let position = positions[name] { fields[position] = value }
+        }
+        return [.text(object.identifier)] + fields
+    }
+}

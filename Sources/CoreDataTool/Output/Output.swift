@@ -1,0 +1,38 @@
+import Foundation
+import OpenCoreDataFoundation
+
+/// A buffered stream of text whose failures are thrown.
+final class Output {
+    /// The other end of a pipe was closed: nobody wants the rest, and nothing is wrong.
+    struct ReaderLeft: Error {}
+
+    private static let capacity: Int = 1 << 16
+
+    private let handle: FileHandle
+    private var buffer: [UInt8] = []
+
+    init(_ handle: FileHandle) { self.handle = handle }
+
+    var isTerminal: Bool { isatty(handle.fileDescriptor) == 1 }
+
+    func write(_ text: String) throws {
+        buffer += text.utf8
+        if buffer.count >= Self.capacity { try flush() }
+    }
+
+    func write(line: String) throws { try write(line + "\n") }
+
+    func flush() throws {
+        guard !buffer.isEmpty else { return }
+        defer { buffer.removeAll(keepingCapacity: true) }
+        do {
+            try handle.write(contentsOf: buffer)
+        } catch {
+            let cause = (error as NSError).userInfo[NSUnderlyingErrorKey] as? NSError
+            guard let cause, cause.domain == NSPOSIXErrorDomain else { throw error }
+            if cause.code == EPIPE { throw ReaderLeft() }
+            let reason = String(cString: strerror(Int32(cause.code)))
+            throw ErrorCode.fileWriteUnknown.error("The output cannot be written: \(reason).")
+        }
+    }
+}

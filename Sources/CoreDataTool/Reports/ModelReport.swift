@@ -1,0 +1,100 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// A model's versions, and the entities of the current one.
+struct ModelReport: Report {
+    private let file: ModelFile
+    private let schema: Schema
+    /// An old version that cannot be read does not keep the others from being shown.
+    private let versions: [(version: ModelFile.Version, schema: Result<Schema, any Error>)]
+
+    init(_ file: ModelFile) throws {
+        func load(_ version: ModelFile.Version) throws -> Schema { try Schema(version.load(), file: version.url) }
+        let current = try load(file.current)
+        self.file = file
+        schema = current
+        versions = file.versions.map { version in
+            (version, Result { version == file.current ? current : try load(version) })
+        }
+    }
+
+    // MARK: Text
+
+    var text: String {
+        let definition = schema.definition
+        let configurations = definition.configurations.sorted { $0.key < $1.key }
+            .map { "\($0.key) (\($0.value.joined(separator: ", ")))" }
+        let facts = Table.text(facts: [
+            "Model": file.current.url.path,
+            "Version identifiers": definition.versionIdentifiers.filter { !$0.isEmpty }.joined(separator: ", "),
+            "Configurations": configurations.joined(separator: ", "),
+            "Fetch requests": definition.fetchTemplates.keys.sorted().joined(separator: ", "),
+            "Note": schema.hasCompositeAttributes
+                ? "Hashes that cover a composite attribute may differ from Apple's." : nil,
+        ])
+        return ([facts, versionTable] + schema.entities.map(text)).joined(separator: "\n")
+    }
+
+    private var versionTable: String {
+        let rows = versions.map { version, schema in
+            let name = version.name + (version == file.current ? " (current)" : "")
+            return switch schema {
+            case .success(let schema): [name, String(schema.entities.count), schema.versionChecksum]
+            case .failure(let error): [name, "", error.localizedDescription]
+            }
+        }
+        return Table.text(
+            [.init(title: "Version"), .init(title: "Entities", isNumeric: true), .init(title: "Checksum")], rows: rows)
+    }
+
+    private func text(of entity: Entity) -> String {
+        let definition = entity.definition
+        let facts = Table.text(facts: [
+            "Entity": entity.name + (definition.isAbstract ? " (abstract)" : ""), "Parent": definition.parent,
+            "Class": definition.className, "Hash": schema.entityHashes[entity.name]?.base64EncodedString(),
+            "Unique": definition.uniquenessConstraints.map { $0.joined(separator: " + ") }.joined(separator: ", "),
+            "Indexes": definition.indexes.map { "\($0.name)(\($0.elements.map(\.name).joined(separator: ", ")))" }
+                .joined(separator: ", "),
+        ])
+        let rows = definition.properties.map { [$0.name, $0.typeText, $0.traits.joined(separator: ", ")] }
+        let columns = ["Property", "Type", "Notes"].map { Table.Column(title: $0) }
+        return facts + (rows.isEmpty ? "" : Table.text(columns, rows: rows))
+    }
+
+    // MARK: JSON
+
+    var json: JSON {
+        let definition = schema.definition
+        let versions: [JSON] = versions.map { version, result in
+            let schema = try? result.get()
+            let problem: String? = if case .failure(let error) = result { error.localizedDescription } else { nil }
+            return [
+                "name": .string(version.name), "current": .boolean(version == file.current),
+                "entityCount": JSON(schema?.entities.count), "checksum": JSON(schema?.versionChecksum),
+                "error": JSON(problem),
+            ]
+        }
+        return [
+            "kind": .string("model"), "path": .string(file.current.url.path), "versions": .array(versions),
+            "checksum": .string(schema.versionChecksum), "versionIdentifiers": JSON(definition.versionIdentifiers),
+            "hasCompositeAttributes": .boolean(schema.hasCompositeAttributes),
+            "configurations": .object(definition.configurations.sorted { $0.key < $1.key }.map { ($0, JSON($1)) }),
+            "fetchRequests": JSON(definition.fetchTemplates.keys.sorted()),
+            "entities": .array(schema.entities.map(json)),
+        ]
+    }
+
+    private func json(of entity: Entity) -> JSON {
+        let definition = entity.definition
+        return [
+            "name": .string(entity.name), "parent": JSON(definition.parent), "class": JSON(definition.className),
+            "abstract": .boolean(definition.isAbstract),
+            "hash": JSON(schema.entityHashes[entity.name]?.base64EncodedString()),
+            "uniquenessConstraints": .array(definition.uniquenessConstraints.map { JSON($0) }),
+            "indexes": .array(
+                definition.indexes.map { ["name": .string($0.name), "elements": JSON($0.elements.map(\.name))] }),
+            "properties": .array(definition.properties.map { $0.json(entityName: entity.name) }),
+        ]
+    }
+}

@@ -1,0 +1,61 @@
+import Foundation
+import Testing
+
+@testable import CoreDataTool
+
+@Suite struct UsageTests {
+    private let workspace: Workspace
+
+    init() throws { workspace = try Workspace() }
+
+    @Test(arguments: [
+        ("", "Name a command"), ("qeury", #"Did you mean "query"?"#), ("query S", "ENTITY is missing"),
+        ("query S E extra", "Unexpected argument"), ("query S E --wher x", #"Did you mean "--where"?"#),
+        ("query S E --limit", "--limit needs a value"), ("query S E --where --count", "--where needs a value"),
+        ("query S E --limit -1", "whole number"), ("query S E --limit=1 --limit=2", "more than once"),
+        ("query S E --count=1", "takes no value"), ("query S E --sort a:down", "KEY:desc"),
+        ("info S --format csv", "table, json"), ("create S", "--model M is missing"),
+    ])
+    func wrongUsageSaysWhatIsWrong(words: String, message: String) throws {
+        let outcome = try workspace.run(words.split(separator: " ").map(String.init))
+        #expect(outcome.status.rawValue == 2 && outcome.output.isEmpty)
+        #expect(outcome.messages.contains(message))
+    }
+
+    @Test(arguments: ["info", "create", "query"]) func everyCommandHasHelpWithAnExample(command: String) throws {
+        let outcome = try workspace.run(command, "--help")
+        #expect(outcome.status.rawValue == 0 && outcome.output.contains("Example:\n  coredata \(command) "))
+        #expect(try workspace.run("help", command).output == outcome.output)
+        #expect(try workspace.run("--help").output.contains("\n  \(command) "))
+    }
+
+    @Test func valuesMayBeAttachedAndOperandsMayFollowTwoDashes() throws {
+        let arguments = try Arguments(["--model=a=b", "--", "--help", "-x"], syntax: QueryCommand.syntax)
+        #expect(arguments.value(of: .model) == "a=b" && arguments.operands == ["--help", "-x"])
+    }
+
+    @Test func messagesCannotSteerATerminal() throws {
+        #expect(try workspace.run("\u{1B}[2J").messages.contains(#"\u001b[2J"#))
+    }
+
+    @Test func aPasswordInAURLIsNotRepeated() throws {
+        let outcome = try workspace.run("info", "postgres://user:secret@host.invalid/db")
+        #expect(outcome.status.rawValue == 1 && !outcome.messages.contains("secret"))
+    }
+
+    @Test func aClosedPipeEndsQuietly() async {
+        await #expect(processExitsWith: .success) {
+            signal(SIGPIPE, SIG_IGN)
+            let pipe = Pipe()
+            try pipe.fileHandleForReading.close()
+            exit(
+                Tool(output: Output(pipe.fileHandleForWriting), messages: Output(.standardError)).run(["--help"])
+                    .rawValue)
+        }
+    }
+
+    @Test func aFullDiskIsAFailure() throws {
+        let full = Output(try FileHandle(forWritingTo: URL(fileURLWithPath: "/dev/full")))
+        #expect(Tool(output: full, messages: full).run(["--help"]) == .failure)
+    }
+}
