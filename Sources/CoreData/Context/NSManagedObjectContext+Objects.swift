@@ -95,7 +95,12 @@ extension NSManagedObjectContext {
     /// The object of a fetched row. One that has been read keeps its values.
     final func object(for row: Row) -> NSManagedObject {
         let object = object(for: row.key)
-        if object.isFault, object.change == .none, object.fits(row) { object.attach(row) }
+        guard object.isFault, object.change == .none, object.fits(row) else { return object }
+        // What was prefetched for a fault belongs to the row that it had then.
+        if object.flags.contains(.hasRow), object.row.version != row.version {
+            object.turnIntoFault(keepingTransients: true)
+        }
+        object.attach(row)
         return object
     }
 

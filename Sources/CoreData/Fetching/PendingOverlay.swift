@@ -33,7 +33,9 @@ struct PendingOverlay {
     }
 
     func matches(wantsRows: Bool) throws -> [Match] {
-        let evaluator = Evaluator(schema: store.schema, source: ContextRows(context: context), nilRule: store.nilRule)
+        let evaluator = Evaluator(
+            schema: store.schema, source: ContextRows(context: context), nilRule: store.nilRule,
+            reservedKeys: context.pending.reservedKeys)
         let unsaved = try evaluator.sorted(
             candidates().filter {
                 try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
@@ -85,7 +87,7 @@ struct PendingOverlay {
 
     private func precedes(_ row: Row, _ match: Match, _ evaluator: Evaluator) throws -> Bool {
         guard !query.orderings.isEmpty, let other = try match.row ?? store.rows(for: [match.key]).first else {
-            return row.key.rank < match.key.rank
+            return evaluator.rank(of: row.key) < match.key.rank
         }
         return try evaluator.sorted([other, row], by: query.orderings).first?.key == row.key
     }

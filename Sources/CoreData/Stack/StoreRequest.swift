@@ -29,6 +29,9 @@ public let NSStoreModelVersionIdentifiersKey: String = "NSStoreModelVersionIdent
 
 /// A store's type, place and options as a user gave them, checked once.
 struct StoreRequest {
+    /// For tests: a `@Sendable (String) -> Void` that is given each SQL statement.
+    static let traceOption: String = "OpenCoreDataTraceOption"
+
     let type: String
     let configuration: String?
     let url: URL?
@@ -90,6 +93,7 @@ struct StoreRequest {
         case NSIgnorePersistentStoreVersioningOption:
             sqliteOptions.ignoresVersionHashes = try require(number, "a Boolean") != 0
         case NSPersistentStoreTimeoutOption: sqliteOptions.timeout = try require(number, "a number of seconds")
+        case Self.traceOption: sqliteOptions.trace = try require(value as? @Sendable (String) -> Void, "a function")
         case NSSQLitePragmasOption:
             sqliteOptions.pragmas = try require(value as? [String: Any], "a dictionary").mapValues { setting in
                 switch Value.natural(Constant(setting))?.value {

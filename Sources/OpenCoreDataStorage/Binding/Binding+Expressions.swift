@@ -29,7 +29,8 @@ extension Binding {
             guard Self.areComparable(first.type, second.type) else {
                 throw failure("the two results of TERNARY are \(first.type.name) and \(second.type.name).")
             }
-            return .value(.conditional(try condition(test), first, second))
+            return .value(
+                .conditional(try condition(test), first.widened(to: second.type), second.widened(to: first.type)))
         case .setOperation(let operation, let left, let right):
             guard let sets = Self.constants([try term(left), try term(right)]) else {
                 throw NeedsObjects(reason: "a set operation on a relationship")
@@ -226,6 +227,14 @@ extension Binding {
             throw failure("\"\(name)\" could mean \(names). Fetch one of those entities.")
         }
         return found.first
+    }
+}
+
+extension Operand {
+    /// An integer as the kind of fraction that it may stand in for, so that dividing it keeps the remainder.
+    fileprivate func widened(to other: AttributeType) -> Operand {
+        guard type.isInteger, other.isNumeric, !other.isInteger else { return self }
+        return .function(.add, [self, .constant(.zero(of: other), other)])
     }
 }
 

@@ -6,12 +6,22 @@ extension Evaluator {
     /// The rows in the order that `Query.orderings` describes.
     package func sorted(_ rows: [Row], by orderings: [Ordering]) throws -> [Row] {
         let keysAscend = orderings.last?.isAscending ?? true
-        let keyed = try rows.map { row in (row: row, values: try orderings.map { try value(of: $0.operand, for: row) })
+        let keyed = try rows.map { row in
+            (row: row, rank: rank(of: row.key), values: try orderings.map { try sortValue(of: $0.operand, for: row) })
         }
         return keyed.sorted { left, right in
             Self.precedes(left.values, right.values, by: orderings)
-                ?? (keysAscend == (left.row.key.rank < right.row.key.rank))
+                ?? (keysAscend == (left.rank < right.rank))
         }.map(\.row)
+    }
+
+    /// The object's place among the primary keys, as they will be once it is saved.
+    package func rank(of key: ObjectKey) -> Int64 { reservedKeys[key].rank }
+
+    private func sortValue(of operand: Operand, for row: Row) throws -> Value {
+        let value = try value(of: operand, for: row)
+        guard case .object(let key) = value else { return value }
+        return .object(reservedKeys[key])
     }
 
     /// The projection of rows that already passed the query's condition, before the offset and limit.

@@ -19,16 +19,20 @@ package final class Evaluator {
     private let schema: Schema
     private let source: any RowSource
     private let nilRule: NilRule
+    /// Unsaved objects that have these keys already sort by them.
+    let reservedKeys: KeyAssignment
     private var scopes: [Int: Row] = [:]
     private var subject: Row?
     /// The objects that totals reduce.
     private var group: [Row] = []
     private var matchers: [Pattern: TextMatcher] = [:]
 
-    package init(schema: Schema, source: any RowSource, nilRule: NilRule) {
+    package init(schema: Schema, source: any RowSource, nilRule: NilRule, reservedKeys: KeyAssignment = KeyAssignment())
+    {
         self.schema = schema
         self.source = source
         self.nilRule = nilRule
+        self.reservedKeys = reservedKeys
     }
 
     package func accepts(_ row: Row, _ condition: Condition?) throws -> Bool {
@@ -94,10 +98,17 @@ package final class Evaluator {
             var accumulator = Accumulator(aggregate)
             for row in group { try accumulator.add(value(of: operand, for: row)) }
             return try accumulator.result()
-        case .function(let function, let arguments): return try function.apply(arguments.map(value))
+        case .function(let function, let arguments): return try function.apply(arguments.map(argument))
         case .conditional(let condition, let first, let second):
             return try value(truth(condition) == true ? first : second)
         }
+    }
+
+    /// The sum of no values is the integer 0, even where they would have been fractions.
+    private func argument(_ operand: Operand) throws -> Value {
+        let value = try value(operand)
+        guard case .integer(0) = value else { return value }
+        return .zero(of: operand.type)
     }
 
     private func combine(_ parts: [Condition], decidedBy decisive: Bool) throws -> Bool? {
