@@ -7,7 +7,7 @@ extension Fetch {
     func objects() throws -> [NSManagedObject] {
         let routes = try (settings.relationshipKeyPathsForPrefetching ?? []).map(route)
         if settings.fetchBatchSize > 0, !needsObjects { return try batchedObjects(prefetching: routes) }
-        let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults
+        let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
         let objects = try needsObjects ? residualObjects() : objects(of: matches(of: query, wantsRows: wantsRows))
         try context.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {

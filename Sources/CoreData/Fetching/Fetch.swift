@@ -69,8 +69,7 @@ struct Fetch {
         unordered.query.orderings = []
         unordered.residualSort = []
         if unordered.needsObjects { return try unordered.keys().count }
-        guard let overlay = try overlay(for: unordered.query) else { return try store.count(matching: unordered.query) }
-        return try overlay.matches(wantsRows: false).count
+        return try overlay(for: unordered.query)?.count() ?? store.count(matching: unordered.query)
     }
 
     func keys() throws -> [ObjectKey] {

@@ -32,23 +32,23 @@ struct PendingOverlay {
         if family == nil, affected.isEmpty { return nil }
     }
 
+    func count() throws -> Int {
+        guard affected.isEmpty, family?.storedCount == 0 else { return try matches(wantsRows: false).count }
+        // With only new objects the store's count is right, and no key has to be read.
+        var whole = query
+        (whole.offset, whole.limit) = (0, windowEnd)
+        let total = try store.count(matching: whole) + unsavedMatches(makeEvaluator()).count
+        return min(max(total - query.offset, 0), query.limit ?? .max)
+    }
+
     func matches(wantsRows: Bool) throws -> [Match] {
-        let evaluator = Evaluator(
-            schema: store.schema, source: ContextRows(context: context), nilRule: store.nilRule,
-            reservedKeys: context.pending.reservedKeys)
-        let unsaved = try evaluator.sorted(
-            candidates().filter {
-                try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
-            },
-            by: query.orderings)
+        let evaluator = makeEvaluator()
+        let unsaved = try evaluator.sorted(unsavedMatches(evaluator), by: query.orderings)
 
         // Ask for enough that the window is full even if every changed object has to go.
         var wider = query
         wider.offset = 0
-        wider.limit = query.limit.flatMap { limit in
-            let (end, overflow) = limit.addingReportingOverflow(query.offset)
-            return overflow || end > Int32.max ? nil : end + (family?.storedCount ?? 0) + affected.count
-        }
+        wider.limit = windowEnd.map { $0 + (family?.storedCount ?? 0) + affected.count }
         // Placing a few objects reads a few rows; placing many would read most of them one by one.
         let wantsRows = wantsRows || (!query.orderings.isEmpty && unsaved.count > 32)
         let stored = try store.matches(of: wider, wantsRows: wantsRows).filter {
@@ -57,10 +57,23 @@ struct PendingOverlay {
         return query.window(of: try merge(unsaved, into: stored, evaluator))
     }
 
-    private func candidates() -> [Row] {
+    /// Nil when the window has no end, or one so far off that adding to it could overflow.
+    private var windowEnd: Int? {
+        query.limit.flatMap { max($0, query.offset) > Int32.max ? nil : $0 + query.offset }
+    }
+
+    private func makeEvaluator() -> Evaluator {
+        Evaluator(
+            schema: store.schema, source: ContextRows(context: context), nilRule: store.nilRule,
+            reservedKeys: context.pending.reservedKeys)
+    }
+
+    private func unsavedMatches(_ evaluator: Evaluator) throws -> [Row] {
         let changed = family?.candidates(for: query.condition, lookUp: context.registeredObject(for:)) ?? []
-        return changed.filter { $0.change == .inserted || $0.change == .updated }.map(\.row)
+        let rows =
+            changed.filter { $0.change == .inserted || $0.change == .updated }.map(\.row)
             + affected.values.filter { !isPending($0.key) }
+        return try rows.filter { try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition) }
     }
 
     private func isPending(_ key: ObjectKey) -> Bool {

@@ -26,6 +26,7 @@ import Testing
             let count = try store.stack.queryCount {
                 let items = try store.fetch {
                     ($0.relationshipKeyPathsForPrefetching, $0.fetchBatchSize) = (["shelf.topics", "tags"], batchSize)
+                    $0.includesPropertyValues = false
                 }
                 for item in items {
                     #expect(item.value(forKeyPath: "shelf.topics.@count") as? Int == 0)

@@ -140,4 +140,74 @@ import Testing
             #expect(item.value(forKey: "shelf") == nil)
         }
     }
+
+    @Test(arguments: GraphStack.types) func refetchingRefreshesOnlyOnRequest(type: String) throws {
+        try FetchFixture.run(type) { store in
+            let items = try store.fetch { ($0.fetchLimit, $0.returnsObjectsAsFaults) = (2, false) }
+            items[1].setValue("unsaved", forKey: "note")
+            for (rank, batchSize) in [(7, 0), (8, 5)] {
+                try store.stack.withContext { other in
+                    for item in items { other.object(with: item.objectID).setValue(rank, forKey: "rank") }
+                    try other.save()
+                }
+                _ = try store.fetch { $0.fetchBatchSize = batchSize }
+                #expect(items.allSatisfy { $0.value(forKey: "rank") as? Int != rank })
+                _ = try store.fetch { ($0.fetchBatchSize, $0.shouldRefreshRefetchedObjects) = (batchSize, true) }
+                #expect(items.allSatisfy { $0.value(forKey: "rank") as? Int == rank })
+                #expect(items[1].value(forKey: "note") as? String == "unsaved")
+            }
+        }
+    }
+
+    @Test(arguments: GraphStack.types) func predicatesMayBeLargeOrDeep(type: String) throws {
+        let tests = (0..<1500).map { NSPredicate(format: "serial == %@", 11 + $0) }
+        let nested = tests.dropFirst().reduce(tests[0]) { NSCompoundPredicate(orPredicateWithSubpredicates: [$0, $1]) }
+        try FetchFixture.run(type) { store in
+            store.insert("Item", ["serial": 13])
+            try #expect(store.serials(where: "serial IN %@", Array(11..<40_000)) == [11, 12, 13])
+            for predicate in [NSCompoundPredicate(orPredicateWithSubpredicates: tests), nested] {
+                try #expect(store.serials { $0.predicate = predicate } == [11, 12, 13])
+            }
+        }
+    }
+
+    @Test(arguments: GraphStack.types) func savingOddValuesChangesNoResult(type: String) throws {
+        let formats = [
+            "weight == nil", "weight > 6", "NOT weight > 6", "weight != 1", "weight == 0", "weight IN {0, 1}",
+            "shelf.items.@max.weight > 6", "weight * 0 == 0", "favorite == nil", "favorite.name == nil",
+            "favorite.tags.@count == 0",
+        ]
+        try FetchFixture.run(type) { store in
+            let (shelf, item) = try (#require(store.fetch("Shelf").first), #require(store.fetch().first))
+            shelf.setValue(item, forKey: "favorite")
+            try store.context.save()
+            store.context.delete(item)
+            for (index, weight) in [Double.nan, .infinity, -.infinity, -0.0].enumerated() {
+                store.insert("Item", ["serial": 13 + index, "weight": weight, "shelf": try store.fetch("Shelf")[2]])
+            }
+            func results() throws -> [[Int]] {
+                try formats.map { format in
+                    try store.fetch(format.hasPrefix("favorite") ? "Shelf" : "Item") {
+                        $0.predicate = NSPredicate(format: format)
+                        $0.sortDescriptors = [NSSortDescriptor(key: "weight", ascending: true)]
+                    }.map(\.graphSerial)
+                }
+            }
+            let unsaved = try results()
+            #expect(unsaved[1] == [14])
+            try store.context.save()
+            try #expect(results() == unsaved)
+        }
+    }
+
+    @Test(arguments: GraphStack.types) func countsOfNewObjectsRespectTheWindow(type: String) throws {
+        try FetchFixture.run(type) { store in
+            for serial in 13...15 { store.insert("Item", ["serial": serial]) }
+            let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
+            for (offset, limit, count) in [(0, 0, 15), (2, 3, 3), (11, 9, 4), (14, .max, 1), (.max, 1, 0)] {
+                (request.fetchOffset, request.fetchLimit) = (offset, limit)
+                try #expect(store.context.count(for: request) == count)
+            }
+        }
+    }
 }

@@ -79,13 +79,19 @@ import Testing
         do {
             request.predicate = try NSPredicate(validating: format, arguments: arguments)
             let count = try context.count(for: request)
-            let results = try [
+            var results = try [
                 serials(.managedObjectIDResultType), serials(.managedObjectResultType, batchSize: 3),
                 serials(.managedObjectResultType),
             ]
+            if !context.hasChanges {
+                (request.resultType, request.propertiesToFetch) = (.dictionaryResultType, ["serial"])
+                results.append(try (context.fetch(request) as? [[String: Int]] ?? []).compactMap { $0["serial"] })
+            }
             guard count == expected.count, results.allSatisfy({ $0 == expected }) else {
                 throw GraphEditor.Mismatch(
-                    description: "Expected \(expected), but counted \(count); IDs, batches and objects were \(results)")
+                    description:
+                        "Expected \(expected), but counted \(count); IDs, batches, objects and dictionaries were \(results)"
+                )
             }
         } catch {
             throw editor.mismatch(
