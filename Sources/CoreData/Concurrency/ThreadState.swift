@@ -20,6 +20,8 @@ final class ThreadState {
     var queues: [WorkQueue] = []
     /// The contexts whose `perform` blocks are running on this thread, outermost first.
     var contexts: [NSManagedObjectContext] = []
+    /// The entity of which `makeObject()` is making an object.
+    var instantiating: EntityRuntime?
     private var releases: [[Attachment?]] = []
     private var isReleasing: Bool = false
 

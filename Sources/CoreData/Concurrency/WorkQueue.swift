@@ -25,9 +25,9 @@ final class WorkQueue: Sendable {
 
     func sync<Result>(_ body: () throws -> Result) rethrows -> Result {
         if isCurrent { return try entered(body) }
-        // Inside another queue's block, dispatch no longer says that this thread holds the main queue.
-        if Self.main.isCurrent { return try Self.main.entered { try queue.sync { try entered(body) } } }
-        return try queue.sync { try entered(body) }
+        // The caller's queues wait for the body, so it may re-enter them, even when dispatch runs it on another thread.
+        let held = ThreadState.current.queues + (Self.main.isCurrent ? [Self.main] : [])
+        return try queue.sync { try entered(holding: held, body) }
     }
 
     func async(_ body: @escaping () -> Void) {
@@ -48,10 +48,11 @@ final class WorkQueue: Sendable {
         }
     }
 
-    private func entered<Result>(_ body: () throws -> Result) rethrows -> Result {
+    private func entered<Result>(holding held: [WorkQueue]? = nil, _ body: () throws -> Result) rethrows -> Result {
         let state = ThreadState.current
-        state.queues.append(self)
-        defer { state.queues.removeLast() }
+        let outer = state.queues
+        state.queues = (held ?? outer) + [self]
+        defer { state.queues = outer }
         return try body()
     }
 }

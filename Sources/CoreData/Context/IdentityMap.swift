@@ -23,7 +23,9 @@ struct IdentityMap {
 
     /// An object that is also known by an older or a reserved key is listed once.
     var objects: [NSManagedObject] {
-        entries.compactMap { entry in entry.object.flatMap { $0.identity.bits == entry.bits ? $0 : nil } }
+        entries.compactMap { entry in
+            entry.object.flatMap { $0.identity.bits == entry.bits && !$0.flags.contains(.gone) ? $0 : nil }
+        }
     }
 
     subscript(identity: Identity) -> NSManagedObject? {
@@ -46,7 +48,7 @@ struct IdentityMap {
 
     mutating func reserve(_ additional: Int) {
         guard (occupied + additional) * 4 > entries.count * 3 else { return }
-        let live = entries.filter { $0.bits != 0 && $0.object != nil }
+        let live = entries.filter { $0.bits != 0 && $0.object?.flags.contains(.gone) == false }
         var capacity = 16
         while capacity < (live.count + additional) * 2 { capacity *= 2 }
         entries = Array(repeating: Entry(), count: capacity)

@@ -49,8 +49,9 @@ extension NSManagedObjectContext {
         guard object.isLive else { return }
         pending.setChange(.deleted, of: object)
         objectDidChange(object)
-        event.unpropagated.append(object)
+        // In this order, a fetch inside the callback does not apply the object's delete rules under it.
         object.prepareForDeletion()
+        event.unpropagated.append(object)
     }
 
     final func objectDidChange(_ object: NSManagedObject) {

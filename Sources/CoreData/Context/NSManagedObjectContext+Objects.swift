@@ -13,7 +13,7 @@ extension NSManagedObjectContext {
     public func object(with objectID: NSManagedObjectID) -> NSManagedObject {
         if let key = key(for: objectID) { return object(for: key) }
         let entity = objectID.runtime
-        let stranger = entity.objectClass.init(_entity: entity.description, _context: nil)
+        let stranger = entity.makeObject()
         stranger.cachedID = objectID
         stranger.row = entity.emptyRow
         stranger.detach()
@@ -81,7 +81,7 @@ extension NSManagedObjectContext {
     final func object(for key: ObjectKey) -> NSManagedObject {
         if let object = registeredObject(for: key) { return object }
         let entity = requiredRuntime.entities[key.entity]
-        let object = entity.objectClass.init(_entity: entity.description, _context: nil)
+        let object = entity.makeObject()
         object.key = key
         object.row = entity.emptyRow
         object.attachments = []
@@ -113,7 +113,6 @@ extension NSManagedObjectContext {
     final func unregister(_ objects: [NSManagedObject]) {
         guard !objects.isEmpty else { return }
         for object in objects {
-            if registry[object.identity] === object { registry[object.identity] = nil }
             pending.setChange(.none, of: object)
             object.detach()
         }

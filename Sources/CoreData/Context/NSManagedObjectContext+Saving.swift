@@ -19,7 +19,8 @@ extension NSManagedObjectContext {
             defer { isSaving = false }
             try prepareObjects()
             try throwKeptError()
-            try store.requireWritable(pending.changed.lazy.map(\.runtime.entity))
+            let written = pending.changed.lazy.filter { $0.isLive || $0.flags.contains(.stored) }
+            try store.requireWritable(written.map(\.runtime.entity))
             saved = commit(try write(to: store), origin: store.origin)
         }
         let deleted = saved[.deletedObjects] ?? []
@@ -121,7 +122,8 @@ extension NSManagedObjectContext {
         for object in objects {
             let committed = object.snapshot ?? object.row
             guard let stored = try store.rows(for: [object.key]).first, stored.version != committed.version,
-                stored.changedSlots(since: committed).isEmpty
+                stored.changedSlots(since: committed).isEmpty,
+                try object.change != .deleted || !hasUnseenMembers(object, in: store)
             else {
                 conflicts.append(object)
                 continue
@@ -133,8 +135,20 @@ extension NSManagedObjectContext {
             let names = Set(conflicts.map(\.runtime.entity.name)).sorted().joined(separator: ", ")
             throw ErrorCode.mergeConflict.error(
                 "\(conflicts.count) of the changed objects (\(names)) were changed or deleted in the store since they "
-                    + "were read. Refresh them or roll back, then save again.",
+                    + "were read. Refresh them and save again, or roll back and refresh them.",
                 userInfo: [NSAffectedObjectsErrorKey: conflicts])
+        }
+    }
+
+    /// Whether another writer gave a deleted object members that its delete rules have not been applied to.
+    private func hasUnseenMembers(_ object: NSManagedObject, in store: any Store) throws -> Bool {
+        try object.runtime.entity.relationships.contains { relationship in
+            guard relationship.kind == .toMany, relationship.isStored,
+                relationship.relationship?.deleteRule != .noAction
+            else { return false }
+            let seen = Set(object.loadedToMany(for: relationship).committedMembers.map(\.key.number))
+            return try store.members(of: relationship, owners: [object.key]).joined()
+                .contains { !seen.contains($0.key.number) }
         }
     }
 

@@ -58,3 +58,8 @@ extension NSManagedObject {
         return toMany
     }
 }
+
+extension Property {
+    /// Whether the value exists in memory only. A fetched property is not stored either, but can be fetched again.
+    var isTransient: Bool { !isStored && kind != .fetched }
+}

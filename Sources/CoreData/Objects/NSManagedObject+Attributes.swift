@@ -20,7 +20,8 @@ extension NSManagedObject {
         do {
             return try stored.publicValue(of: attribute, in: runtime.schema, store: origin?.store?.backing)
         } catch {
-            context?.keep(error)
+            // The file of a deleted object goes with its row, and no save can build on that object.
+            if !flags.contains(.gone) { context?.keep(error) }
             return nil
         }
     }

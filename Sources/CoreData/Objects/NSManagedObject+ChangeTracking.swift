@@ -49,7 +49,9 @@ extension NSManagedObject {
         for attachment in attachments {
             switch attachment {
             case .box(let box): box.commit()
-            case .toMany(let toMany): toMany.commit()
+            case .toMany(let toMany):
+                toMany.commit()
+                toMany.mirror?.ownerKey = row.key
             case .destination, nil: break
             }
         }
@@ -60,7 +62,7 @@ extension NSManagedObject {
         if let stored = snapshot.take() { row = stored }
         for index in attachments.indices {
             switch attachments[index] {
-            case .box(let box) where !runtime.entity.properties[index].isStored: box.rollBack()
+            case .box(let box) where runtime.entity.properties[index].isTransient: box.rollBack()
             case .toMany(let toMany): toMany.rollBack()
             case .box, .destination, nil: attachments[index] = nil
             }
@@ -73,7 +75,7 @@ extension NSManagedObject {
         var merged = stored
         for property in changed { merged[property.slot] = row[property.slot] }
         (row, snapshot) = (merged, stored)
-        for property in runtime.entity.properties where property.isStored || property.kind == .fetched {
+        for property in runtime.entity.properties where !property.isTransient {
             if case .toMany(let toMany)? = self[attachment: property] {
                 toMany.unload()
             } else if !changed.contains(property) {

@@ -36,12 +36,18 @@ extension NSManagedObject {
     }
 
     private func fill() {
-        if !flags.contains(.hasRow) { context?.loadOrGiveUp(self) }
+        if !flags.contains(.hasRow) { loadingContext?.loadOrGiveUp(self) }
         guard flags.contains(.hasRow), flags.contains(.fault) else { return }
         flags.remove(.fault)
         flags.insert(.awakening)
         awakeFromFetch()
         flags.remove(.awakening)
+    }
+
+    /// Nil once the object's store is removed, which makes the object invalid and is no failure to load.
+    final var loadingContext: NSManagedObjectContext? {
+        _ = context?.currentStore()
+        return context
     }
 
     /// Gives a fault its values, without waking it.
@@ -60,7 +66,7 @@ extension NSManagedObject {
         flags.remove(.hasRow)
         flags.insert(.fault)
         if keepingTransients {
-            for index in attachments.indices where runtime.entity.properties[index].isStored {
+            for index in attachments.indices where !runtime.entity.properties[index].isTransient {
                 attachments[index] = nil
             }
         } else {

@@ -142,7 +142,8 @@ private struct Failures {
     }
 
     mutating func checkRules(of property: Property, value: Any?) {
-        guard let value else { return }
+        // An invalid date has its own failure. Foundation would trap on printing an error that held it.
+        guard let value, (value as? Date)?.timeIntervalSinceReferenceDate.isNaN != true else { return }
         for rule in property.definition.validationRules {
             var code = ErrorCode.validation
             var problem: String

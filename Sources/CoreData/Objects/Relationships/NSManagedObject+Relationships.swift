@@ -8,8 +8,8 @@ extension NSManagedObject {
 
     final func destination(of relationship: Property) -> NSManagedObject? {
         fireFault()
-        guard relationship.hasCell else { return box(for: relationship).value as? NSManagedObject }
-        return storedDestination(of: relationship)
+        if relationship.hasCell { return storedDestination(of: relationship) }
+        return (box(for: relationship).value as? NSManagedObject).flatMap { $0.flags.contains(.gone) ? nil : $0 }
     }
 
     /// Does not wake a fault, which must have its row.
@@ -25,7 +25,7 @@ extension NSManagedObject {
     /// The members are missing only when they cannot be loaded, and the context then keeps the error.
     final func loadedToMany(for relationship: Property) -> ToMany {
         let toMany = toMany(for: relationship)
-        guard let context else { return toMany }
+        guard let context = toMany.members == nil ? loadingContext : context else { return toMany }
         if toMany.members == nil {
             context.keepingError { try context.loadMembers(of: relationship, owners: [self]) }
         }
@@ -112,6 +112,8 @@ extension NSManagedObject {
 
     private func inverse(of relationship: Property, on other: NSManagedObject) -> Property? {
         guard !flags.contains(.awakening), let inverse = runtime.schema.inverse(of: relationship) else { return nil }
+        // An object that is its own partner has only one side to change.
+        guard other !== self || inverse !== relationship else { return nil }
         // The inverse may lead to a sub-entity only.
         return runtime.schema.destination(of: inverse).subtree.contains(key.entity) ? inverse : nil
     }

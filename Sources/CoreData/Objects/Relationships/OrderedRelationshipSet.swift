@@ -9,7 +9,8 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     // The `ToMany` holds this set, so the way back is weak, and an owner that was released is looked up again.
     private weak var owner: NSManagedObject?
     private weak var context: NSManagedObjectContext?
-    private let ownerKey: ObjectKey
+    /// A save replaces a temporary one.
+    var ownerKey: ObjectKey
     private let relationship: Property
     /// While true, the overrides only change the copy.
     private var isCopying: Bool = false
@@ -86,6 +87,16 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
         }
     }
 
+    /// For edits that Foundation makes one member at a time, which loses members or reverses them.
+    private func rearrange(_ change: (inout [Any]) -> Void) {
+        edit {
+            var members = array
+            change(&members)
+            super.removeAllObjects()
+            super.addObjects(from: members)
+        }
+    }
+
     override func add(_ object: Any) {
         guard !isCopying else { return super.add(object) }
         let owner = attach()
@@ -120,15 +131,16 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     }
 
     override func replaceObjects(in range: NSRange, with objects: UnsafePointer<AnyObject>!, count: Int) {
-        edit { super.replaceObjects(in: range, with: objects, count: count) }
+        rearrange { $0.replaceSubrange(range.lowerBound..<range.upperBound, with: (0..<count).map { objects[$0] }) }
     }
 
     override func replaceObjects(at indexes: IndexSet, with objects: [Any]) {
-        edit { super.replaceObjects(at: indexes, with: objects) }
+        precondition(indexes.count == objects.count, "Each index needs one object.")
+        rearrange { for (index, object) in zip(indexes, objects) { $0[index] = object } }
     }
 
     override func exchangeObject(at first: Int, withObjectAt second: Int) {
-        edit { super.exchangeObject(at: first, withObjectAt: second) }
+        rearrange { $0.swapAt(first, second) }
     }
 
     override func moveObjects(at indexes: IndexSet, to index: Int) {

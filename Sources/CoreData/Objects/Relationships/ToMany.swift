@@ -56,17 +56,18 @@ final class ToMany {
         cachedValue = nil
     }
 
+    /// The change is recorded even when the members have it already, since they may be older than the other side.
     func add(_ object: NSManagedObject) {
-        guard members?.append(object) != false else { return }
+        members?.append(object)
         cachedValue = nil
         mirror?.relationshipDidAppend(object)
         if !removed.remove(object) { added.append(object) }
     }
 
-    /// An ordered relationship must be loaded.
+    /// Recorded like an addition. An ordered relationship must be loaded.
     func remove(_ object: NSManagedObject) {
         keepOrder()
-        guard members?.remove(object) != false else { return }
+        members?.remove(object)
         cachedValue = nil
         // Removing from the copy takes a scan, which is wasted when nobody else holds it.
         if isKnownUniquelyReferenced(&mirror) { mirror = nil }

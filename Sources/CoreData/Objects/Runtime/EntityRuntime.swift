@@ -59,6 +59,7 @@ final class EntityRuntime: @unchecked Sendable {
             else { fatalError("The entity \(description.name ?? "with no name") is not in the context's model.") }
             return runtime.entities[twin.index]
         }
+        if let runtime = ThreadState.current.instantiating, runtime.description === description { return runtime }
         do {
             return try ModelRuntime.entity(describedBy: description)
         } catch {
@@ -77,4 +78,12 @@ final class EntityRuntime: @unchecked Sendable {
     }
 
     var objectClass: NSManagedObject.Type { namedClass ?? NSManagedObject.self }
+
+    /// An object in no context. Its initializer finds this runtime on the thread, and need not search the models.
+    func makeObject() -> NSManagedObject {
+        let state = ThreadState.current
+        state.instantiating = self
+        defer { state.instantiating = nil }
+        return objectClass.init(_entity: description, _context: nil)
+    }
 }
