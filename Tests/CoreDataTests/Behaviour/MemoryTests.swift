@@ -1,0 +1,77 @@
+import CoreData
+import Synchronization
+import Testing
+
+/// Counts its living instances.
+final class Counted: NSManagedObject {
+    static let living: Atomic<Int> = Atomic(0)
+
+    override init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {
+        Self.living.add(1, ordering: .relaxed)
+        super.init(entity: entity, insertInto: context)
+    }
+
+    deinit { Self.living.subtract(1, ordering: .relaxed) }
+}
+
+extension Behaviour {
+    /// Serialized because the tests share one count.
+    @Suite(.serialized) struct Memory {
+        private var living: Int { Counted.living.load(ordering: .relaxed) }
+
+        @Test("Scenario 36: a chain of 100,000 needs no deep stack", arguments: StoreKind.allCases, [false, true])
+        func chain(kind: StoreKind, hasInverse: Bool) async throws {
+            try await withCheckedThrowingContinuation { (continuation: CheckedContinuation<Void, any Error>) in
+                let worker = Thread { continuation.resume(with: Result { try buildAndDeleteChain(kind, hasInverse) }) }
+                worker.stackSize = 512 * 1024
+                worker.start()
+            }
+            #expect(living == 0)
+        }
+
+        @Test("Scenario 37: an import that resets keeps no objects", arguments: StoreKind.allCases)
+        func importing(kind: StoreKind) throws {
+            try kind.run(.owners(.ordered).entity("Item", class: Counted.self)) { scene in
+                for _ in 0..<5 {
+                    for _ in 0..<100 {
+                        let list = scene.context.add("Owner").mutableOrderedSetValue(forKey: "items")
+                        for _ in 0..<10 { list.add(scene.context.add("Item")) }
+                    }
+                    try scene.context.save()
+                    #expect(living == 1000)
+                    scene.context.reset()
+                    #expect(living == 0)
+                }
+                try scene.elsewhere { other in
+                    let owners = try other.all("Owner")
+                    #expect(owners.flatMap { $0.labels("items") }.count == 5000)
+                    let items = try other.all("Item")
+                    #expect(items.allSatisfy { $0["owner"] != nil } && living == 5000)
+                }
+                #expect(living == 0)
+            }
+        }
+
+        private func buildAndDeleteChain(_ kind: StoreKind, _ hasInverse: Bool) throws {
+            let next = ModelBuilder.Side("Node", "next", .one, .cascadeDeleteRule)
+            let model = ModelBuilder().entity("Node", class: Counted.self)
+            try kind.run(hasInverse ? model.link(next, .init("Node", "previous", .one)) : model.link(next, to: "Node"))
+            { scene in
+                var head: NSManagedObject? = nil
+                for _ in 0..<100_000 {
+                    let node = Counted(context: scene.context)
+                    node["next"] = head
+                    head = node
+                }
+                try scene.context.save()
+                let id = try #require(head?.objectID)
+                // Without an inverse this frees the whole chain, and the cascade has to load it again.
+                head = nil
+                #expect(living == (hasInverse ? 100_000 : 0))
+                scene.context.delete(scene.context.object(with: id))
+                try scene.context.save()
+                #expect(try scene.context.count(for: NSFetchRequest<NSManagedObject>(entityName: "Node")) == 0)
+            }
+        }
+    }
+}

@@ -1,0 +1,96 @@
+import CoreData
+import Testing
+
+extension Behaviour {
+    @Suite struct Queues {
+        private struct Refusal: Error {}
+
+        private static let types: [NSManagedObjectContext.ConcurrencyType] = [.mainQueue, .privateQueue]
+
+        @Test(arguments: StoreKind.allCases, types)
+        func everyFormRunsFromATask(kind: StoreKind, type: NSManagedObjectContext.ConcurrencyType) async throws {
+            try await useEveryForm(kind, type)
+        }
+
+        @MainActor @Test(arguments: StoreKind.allCases, types)
+        func everyFormRunsFromTheMainActor(kind: StoreKind, type: NSManagedObjectContext.ConcurrencyType) async throws {
+            try await useEveryForm(kind, type)
+        }
+
+        @MainActor @Test(arguments: StoreKind.allCases)
+        func aMainContextUsedDirectlyEndsItsEventWithTheTurn(kind: StoreKind) async throws {
+            let scene = try Scene(kind, model: ModelBuilder.items.build())
+            let context = NSManagedObjectContext(.mainQueue)
+            context.persistentStoreCoordinator = scene.coordinator
+            let log = NotificationLog(.NSManagedObjectContextObjectsDidChange, from: context)
+            let item = context.add("Item", "a")
+            #expect(log.take().isEmpty)
+            await withCheckedContinuation { continuation in DispatchQueue.main.async { continuation.resume() } }
+            #expect(log.take() == [["inserted": ["a"]]])
+            try await context.perform { try context.save() }
+            #expect(!item.hasChanges)
+        }
+
+        @Test(.timeLimit(.minutes(1)), arguments: types, types)
+        func queuesCanBeReenteredThroughEachOther(
+            outer: NSManagedObjectContext.ConcurrencyType, inner: NSManagedObjectContext.ConcurrencyType
+        ) async {
+            let (first, second) = (NSManagedObjectContext(outer), NSManagedObjectContext(inner))
+            #expect(await first.perform { second.performAndWait { first.performAndWait { 1 } } } == 1)
+        }
+
+        @Test(arguments: StoreKind.allCases) func concurrentIncrementsAreAllKept(kind: StoreKind) throws {
+            try kind.run(.items) { scene in
+                scene.context.add("Item", "a", ["rank": 0])
+                try scene.reopen()
+                let coordinator = scene.coordinator
+                DispatchQueue.concurrentPerform(iterations: 4) { _ in
+                    let context = NSManagedObjectContext(.privateQueue)
+                    context.persistentStoreCoordinator = coordinator
+                    #expect(throws: Never.self) {
+                        try context.performAndWait { for _ in 0..<10 { try increment(in: context) } }
+                    }
+                }
+                #expect(try scene.context.one("Item", "a")["rank"] as? Int == 40)
+            }
+        }
+
+        private func increment(in context: NSManagedObjectContext) throws {
+            while true {
+                context.reset()
+                let item = try context.one("Item", "a")
+                item["rank"] = try #require(item["rank"] as? Int) + 1
+                do { return try context.save() } catch let error as NSError
+                    where error.code == NSManagedObjectMergeError
+                {}
+            }
+        }
+
+        private nonisolated(nonsending) func useEveryForm(
+            _ kind: StoreKind, _ type: NSManagedObjectContext.ConcurrencyType
+        )
+            async throws
+        {
+            let scene = try Scene(kind, model: ModelBuilder.items.build())
+            let context = NSManagedObjectContext(type)
+            context.persistentStoreCoordinator = scene.coordinator
+            let log = NotificationLog(.NSManagedObjectContextObjectsDidChange, from: context)
+            func queueInsertion(_ name: String) { context.perform { context.add("Item", name) } }
+            queueInsertion("a")
+            queueInsertion("b")
+            #expect(
+                await context.perform(schedule: .enqueued) { log.take() } == [["inserted": ["a"]], ["inserted": ["b"]]])
+            var count = 0
+            context.performAndWait { count = context.insertedObjects.count }
+            #expect(count == 2)
+            try context.performAndWait { try context.performAndWait { try context.save() } }
+            let names = try await context.perform { try context.all("Item").labels }
+            #expect(names == ["a", "b"])
+            #expect(throws: Refusal.self) { try context.performAndWait { throw Refusal() } }
+            do {
+                try await context.perform { throw Refusal() }
+                Issue.record("The block's error was lost.")
+            } catch is Refusal {}
+        }
+    }
+}
