@@ -122,7 +122,7 @@ extension NSManagedObjectContext {
         for object in objects {
             let committed = object.snapshot ?? object.row
             guard let stored = try store.rows(for: [object.key]).first, stored.version != committed.version,
-                stored.changedSlots(since: committed).isEmpty,
+                try hasSameValues(stored, as: committed, in: store),
                 try object.change != .deleted || !hasUnseenMembers(object, in: store)
             else {
                 conflicts.append(object)
@@ -137,6 +137,14 @@ extension NSManagedObjectContext {
                 "\(conflicts.count) of the changed objects (\(names)) were changed or deleted in the store since they "
                     + "were read. Refresh them and save again, or roll back and refresh them.",
                 userInfo: [NSAffectedObjectsErrorKey: conflicts])
+        }
+    }
+
+    /// Bytes that this context saved may since have gone to a file.
+    private func hasSameValues(_ stored: Row, as committed: Row, in store: any Store) throws -> Bool {
+        try stored.changedSlots(since: committed).allSatisfy { slot in
+            guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else { return false }
+            return try store.externalData(named: name) == data
         }
     }
 

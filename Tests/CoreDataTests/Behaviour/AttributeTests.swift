@@ -135,6 +135,17 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases) func dataThatWentToAFileIsNoConflict(kind: StoreKind) throws {
+            try kind.run(externalModel) { scene in
+                let owner = scene.context.add("Owner", "a", ["value": Self.large])
+                try scene.context.save()
+                try scene.elsewhere { $0.add("Item", "i", ["owner": try $0.one("Owner", "a")]) }
+                owner["name"] = "b"
+                try scene.reopen()
+                #expect(try scene.context.one("Owner", "b").labels("items") == ["i"])
+            }
+        }
+
         @Test(arguments: StoreKind.allCases) func readingADeletedObjectsFileDoesNotBlockSaves(kind: StoreKind) throws {
             try kind.run(externalModel) { scene in
                 scene.context.add("Owner", "a", ["value": Self.large])

@@ -69,6 +69,19 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases) func aLostFaultCanBlockSavesUntilAReset(kind: StoreKind) throws {
+            try kind.run(.items) { scene in
+                scene.context.shouldDeleteInaccessibleFaults = false
+                let id = try scene.elsewhere { $0.add("Item", "a") }.objectID
+                try scene.elsewhere { $0.delete($0.object(with: id)) }
+                scene.context.object(with: id)["rank"] = 1
+                #expect(try scene.context.failedSave().code == NSManagedObjectReferentialIntegrityError)
+                scene.context.reset()
+                scene.context.add("Item")
+                try scene.context.save()
+            }
+        }
+
         @Test("Scenario 27: a fault whose row is gone acts as deleted", arguments: StoreKind.allCases)
         func lostFault(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
