@@ -17,8 +17,17 @@ extension NSManagedObject {
 
     /// A value that cannot be read is nil, and the context keeps the error so that no save builds on that nil.
     final func decode(_ stored: Value, of attribute: Property) -> Any? {
+        let store = origin?.store?.backing
         do {
-            return try stored.publicValue(of: attribute, in: runtime.schema, store: origin?.store?.backing)
+            do {
+                return try stored.publicValue(of: attribute, in: runtime.schema, store: store)
+            } catch {
+                // Files are read late, so another writer may have replaced or deleted this one since the row was.
+                guard case .external = stored, let store else { throw error }
+                let current = try store.rows(for: [key]).first?[attribute.slot] ?? .null
+                guard current != stored else { throw error }
+                return try current.publicValue(of: attribute, in: runtime.schema, store: store)
+            }
         } catch {
             // The file of a deleted object goes with its row, and no save can build on that object.
             if !flags.contains(.gone) { context?.keep(error) }

@@ -135,6 +135,18 @@ extension Behaviour {
             }
         }
 
+        @Test func aFileThatAnotherContextReplacedReadsAsTheNewOne() throws {
+            try StoreKind.sqlite.run(externalModel) { scene in
+                scene.context.add("Owner", "a", ["value": Self.large])
+                try scene.reopen()
+                let owner = try scene.context.one("Owner", "a")
+                try scene.elsewhere { try $0.one("Owner", "a")["value"] = Self.large + [1] }
+                #expect(owner["value"] as? Data == Self.large + [1])
+                scene.context.add("Owner", "b")
+                try scene.context.save()
+            }
+        }
+
         @Test(arguments: StoreKind.allCases) func dataThatWentToAFileIsNoConflict(kind: StoreKind) throws {
             try kind.run(externalModel) { scene in
                 let owner = scene.context.add("Owner", "a", ["value": Self.large])
