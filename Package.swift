@@ -1,16 +1,42 @@
 // swift-tools-version: 6.2
 
+import Foundation
 import PackageDescription
+
+/// The folder in which the toolchain keeps SwiftSyntax.
+///
+/// This manifest runs with the toolchain's own PackageDescription loaded, which shows where the toolchain is even
+/// when `swift` is a link or a proxy.
+let hostLibraries: String = {
+    let loaded = (try? String(contentsOfFile: "/proc/self/maps", encoding: .utf8)) ?? ""
+    guard let match = loaded.firstMatch(of: #/ (/.*)/pm/ManifestAPI/libPackageDescription\.so/#) else {
+        fatalError("OpenCoreData needs a Swift toolchain for Linux. Add the dependency under #if os(Linux).")
+    }
+    return "\(match.1)/host"
+}()
+let findsSwiftSyntax: [SwiftSetting] = [.unsafeFlags(["-I", hostLibraries])]
+let linksSwiftSyntax: [LinkerSetting] = [
+    .unsafeFlags(["-L", hostLibraries, "-Xlinker", "-rpath", "-Xlinker", hostLibraries])
+]
 
 let package = Package(
     name: "OpenCoreData",
     products: [
         .library(name: "CoreData", targets: ["CoreData"]),
         .executable(name: "coredata", targets: ["CoreDataTool"]),
+        .plugin(name: "CoreDataPlugin", targets: ["CoreDataPlugin"]),
+        .executable(name: "coredata-adapt", targets: ["CoreDataAdapt"]),
     ],
     targets: [
         // Each module depends only on those listed after it.
-        .executableTarget(name: "CoreDataTool", dependencies: ["OpenCoreDataSQLite"]),
+        .plugin(name: "CoreDataPlugin", capability: .buildTool(), dependencies: ["CoreDataAdapt"]),
+        .executableTarget(
+            name: "CoreDataAdapt", dependencies: ["OpenCoreDataAdapter"], swiftSettings: findsSwiftSyntax),
+        .target(
+            name: "OpenCoreDataAdapter", dependencies: ["OpenCoreDataSchema", "OpenCoreDataCommandLine"],
+            swiftSettings: findsSwiftSyntax, linkerSettings: linksSwiftSyntax),
+        .executableTarget(name: "CoreDataTool", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCommandLine"]),
+        .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
         .target(name: "CoreData", dependencies: ["OpenCoreDataSQLite"]),
         .target(name: "OpenCoreDataSQLite", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCSQLite"]),
         .target(name: "OpenCoreDataSQL", dependencies: ["OpenCoreDataStorage"]),
@@ -21,6 +47,9 @@ let package = Package(
         .systemLibrary(name: "OpenCoreDataCZlib", providers: [.apt(["zlib1g-dev"])]),
 
         .target(name: "OpenCoreDataTestSupport", path: "Tests/Support"),
+        .testTarget(
+            name: "AdapterTests", dependencies: ["OpenCoreDataAdapter", "OpenCoreDataTestSupport"],
+            swiftSettings: findsSwiftSyntax),
         .testTarget(name: "ToolTests", dependencies: ["CoreDataTool", "OpenCoreDataTestSupport"]),
         .testTarget(name: "CoreDataTests", dependencies: ["CoreData", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SQLTests", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataTestSupport"]),

@@ -1,62 +1,38 @@
-import Foundation
+import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
 
-/// The `coredata` program: picks a command, runs it, and turns what it throws into a message and an exit status.
+/// The `coredata` program: picks a command and runs it.
 @main
-struct Tool {
-    enum Status: Int32 {
-        case success, failure, wrongUsage
-    }
+struct Tool: Program {
+    static let name: String = "coredata"
 
     static var commands: [any Command.Type] { [InfoCommand.self, CreateCommand.self, QueryCommand.self] }
 
     let output: Output
     let messages: Output
 
-    static func main() {
-        // A reader that leaves early, such as `head`, then shows as an error from `write`.
-        signal(SIGPIPE, SIG_IGN)
-        let tool = Tool(output: Output(.standardOutput), messages: Output(.standardError))
-        exit(tool.run(Array(CommandLine.arguments.dropFirst())).rawValue)
+    static func main() { runAndExit() }
+
+    static func helpTopic(for words: [String]) -> [String] {
+        [name] + (command(named: words.first).map { [$0.syntax.name] } ?? [])
     }
 
-    func run(_ words: [String]) -> Status {
-        do {
-            try dispatch(words)
-            try output.flush()
-            return .success
-        } catch is Output.ReaderLeft {
-            return .success
-        } catch let error as UsageError {
-            let command = Self.command(named: words.first).map { " \($0.syntax.name)" } ?? ""
-            report("\(error.message)\nRun \"coredata\(command) --help\" for usage.")
-            return .wrongUsage
-        } catch {
-            report(error.localizedDescription)
-            return .failure
-        }
-    }
-
-    private func dispatch(_ words: [String]) throws {
+    func dispatch(_ words: [String]) throws -> ExitStatus {
         guard let name = words.first else { throw UsageError("Name a command: \(Self.names.joined(separator: ", ")).") }
+        let rest = Array(words.dropFirst())
         if Arguments.helpFlags.contains(name) || name == "help" {
-            return try output.write(Self.command(named: words.dropFirst().first)?.syntax.help ?? Self.help)
+            try output.write(Self.command(named: rest.first)?.syntax.help(under: Self.name) ?? Self.help)
+            return .success
         }
         guard let command = Self.command(named: name) else {
             throw UsageError("There is no command \"\(name)\".\(Suggestion.sentence(for: name, among: Self.names))")
         }
-        let rest = Array(words.dropFirst())
-        if Arguments.asksForHelp(rest) { return try output.write(command.syntax.help) }
-        try command.init(Arguments(rest, syntax: command.syntax)).run(output: output)
-    }
-
-    /// Messages quote names from files, so they are escaped like data.
-    private func report(_ message: String) {
-        let lines = message.components(separatedBy: "\n").map(\.escapedForTerminal)
-        // There is nowhere left to report a failure of these.
-        try? output.flush()
-        try? messages.write("coredata: \(lines.joined(separator: "\n"))\n")
-        try? messages.flush()
+        if Arguments.asksForHelp(rest) {
+            try output.write(command.syntax.help(under: Self.name))
+        } else {
+            try command.init(Arguments(rest, syntax: command.syntax)).run(output: output)
+        }
+        return .success
     }
 
     private static var names: [String] { commands.map { $0.syntax.name } }

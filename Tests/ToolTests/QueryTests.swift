@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataCommandLine
 import OpenCoreDataSchema
 import OpenCoreDataTestSupport
 import Testing

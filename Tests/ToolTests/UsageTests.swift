@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataCommandLine
 import Testing
 
 @testable import CoreDataTool

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataCommandLine
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -10,7 +11,7 @@ import Testing
 /// A folder with a model and an empty store, in which the tool can be run.
 struct Workspace {
     struct Outcome {
-        let status: Tool.Status
+        let status: ExitStatus
         let output: String
         let messages: String
 

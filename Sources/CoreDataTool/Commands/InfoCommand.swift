@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
 import OpenCoreDataSQLite
 import OpenCoreDataSchema

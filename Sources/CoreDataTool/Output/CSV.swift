@@ -1,3 +1,5 @@
+import OpenCoreDataCommandLine
+
 /// RFC 4180 records. Nil is an empty cell, and empty text is `""`.
 ///
 /// Text that a spreadsheet would run as a formula gets an apostrophe in front, and so does text that starts with one.

@@ -1,3 +1,5 @@
+import OpenCoreDataCommandLine
+
 /// A JSON value whose objects keep their order and whose numbers keep their spelling, as Foundation's do not.
 enum JSON {
     case null

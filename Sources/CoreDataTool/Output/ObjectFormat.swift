@@ -1,3 +1,4 @@
+import OpenCoreDataCommandLine
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 

@@ -1,3 +1,5 @@
+import OpenCoreDataCommandLine
+
 /// Aligned columns for a terminal. It keeps only their widths: measure every row, then ask for each one's line.
 struct Table {
     struct Column {

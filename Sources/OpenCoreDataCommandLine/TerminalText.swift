@@ -2,7 +2,7 @@ import Foundation
 
 extension Unicode.Scalar {
     /// Whether a terminal would act on this instead of showing it: controls, line breaks and changes of direction.
-    var steersTerminal: Bool {
+    package var steersTerminal: Bool {
         value < 0x20 || (0x7F...0x9F).contains(value) || value == 0x2028 || value == 0x2029
             || value > 0x600 && properties.isBidiControl
     }
@@ -10,13 +10,13 @@ extension Unicode.Scalar {
 
 extension String {
     /// The text with whatever would steer a terminal spelt out, as in `\n` and `\u001b`.
-    var escapedForTerminal: String { escaping(\.steersTerminal) }
+    package var escapedForTerminal: String { escaping(\.steersTerminal) }
 
     /// The number of terminal cells that the escaped text fills.
-    var displayWidth: Int { utf8.allSatisfy { $0 < 0x80 } ? utf8.count : reduce(0) { $0 + $1.displayWidth } }
+    package var displayWidth: Int { utf8.allSatisfy { $0 < 0x80 } ? utf8.count : reduce(0) { $0 + $1.displayWidth } }
 
     /// Spells the chosen scalars, which must be in the basic plane, as JSON does.
-    func escaping(_ isChosen: (Unicode.Scalar) -> Bool) -> String {
+    package func escaping(_ isChosen: (Unicode.Scalar) -> Bool) -> String {
         guard unicodeScalars.contains(where: isChosen) else { return self }
         var text = ""
         for scalar in unicodeScalars {
@@ -30,7 +30,7 @@ extension String {
     }
 
     /// The text escaped and, if it is wider than `width`, cut between characters and ended with an ellipsis.
-    func fitted(to width: Int) -> String {
+    package func fitted(to width: Int) -> String {
         // Enough for any real characters, and a bound on the work for a huge value or endless combining marks.
         let head = String(unicodeScalars.prefix(width * 16))
         let text = head.escapedForTerminal
@@ -43,7 +43,7 @@ extension String {
         return kept + "…"
     }
 
-    func padded(to width: Int, onLeft: Bool = false) -> String {
+    package func padded(to width: Int, onLeft: Bool = false) -> String {
         let padding = String(repeating: " ", count: Swift.max(0, width - displayWidth))
         return onLeft ? padding + self : self + padding
     }

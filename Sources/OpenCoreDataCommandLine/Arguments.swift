@@ -3,18 +3,18 @@ import OpenCoreDataFoundation
 /// A command's words, checked against its syntax.
 ///
 /// Options go anywhere, as `--name value` or `--name=value`. Everything after `--` is an operand.
-struct Arguments {
-    static let helpFlags: Set<String> = ["--help", "-h"]
+package struct Arguments {
+    package static let helpFlags: Set<String> = ["--help", "-h"]
 
     /// As many as the syntax names.
-    private(set) var operands: [String] = []
+    package private(set) var operands: [String] = []
     private var given: [Option: [String]] = [:]
 
-    static func asksForHelp(_ words: [String]) -> Bool {
+    package static func asksForHelp(_ words: [String]) -> Bool {
         words.prefix { $0 != "--" }.contains(where: helpFlags.contains)
     }
 
-    init(_ words: [String], syntax: Syntax) throws(UsageError) {
+    package init(_ words: [String], syntax: Syntax) throws(UsageError) {
         var rest = words[...]
         while let word = rest.popFirst() {
             if word == "--" {
@@ -39,13 +39,13 @@ struct Arguments {
         }
     }
 
-    func contains(_ option: Option) -> Bool { given[option] != nil }
+    package func contains(_ option: Option) -> Bool { given[option] != nil }
 
-    func values(of option: Option) -> [String] { given[option] ?? [] }
+    package func values(of option: Option) -> [String] { given[option] ?? [] }
 
-    func value(of option: Option) -> String? { given[option]?.first }
+    package func value(of option: Option) -> String? { given[option]?.first }
 
-    func count(of option: Option) throws(UsageError) -> Int? {
+    package func count(of option: Option) throws(UsageError) -> Int? {
         guard let text = value(of: option) else { return nil }
         guard let count = Int(text), count >= 0 else {
             throw UsageError("\(option.name) takes a whole number from 0 up, not \"\(text)\".")
@@ -54,7 +54,7 @@ struct Arguments {
     }
 
     /// The value of `Option.format(_:)`.
-    func format<Format: CaseIterable & RawRepresentable<String>>() throws(UsageError) -> Format {
+    package func format<Format: CaseIterable & RawRepresentable<String>>() throws(UsageError) -> Format {
         let names = Format.allCases.map(\.rawValue)
         let name = value(of: .format(Format.self)) ?? names[0]
         guard let format = Format(rawValue: name) else {

@@ -2,27 +2,27 @@ import Foundation
 import OpenCoreDataFoundation
 
 /// A buffered stream of text whose failures are thrown.
-final class Output {
+package final class Output {
     /// The other end of a pipe was closed: nobody wants the rest, and nothing is wrong.
-    struct ReaderLeft: Error {}
+    package struct ReaderLeft: Error {}
 
     private static let capacity: Int = 1 << 16
 
     private let handle: FileHandle
     private var buffer: [UInt8] = []
 
-    init(_ handle: FileHandle) { self.handle = handle }
+    package init(_ handle: FileHandle) { self.handle = handle }
 
-    var isTerminal: Bool { isatty(handle.fileDescriptor) == 1 }
+    package var isTerminal: Bool { isatty(handle.fileDescriptor) == 1 }
 
-    func write(_ text: String) throws {
+    package func write(_ text: String) throws {
         buffer += text.utf8
         if buffer.count >= Self.capacity { try flush() }
     }
 
-    func write(line: String) throws { try write(line + "\n") }
+    package func write(line: String) throws { try write(line + "\n") }
 
-    func flush() throws {
+    package func flush() throws {
         guard !buffer.isEmpty else { return }
         defer { buffer.removeAll(keepingCapacity: true) }
         do {

@@ -1,0 +1,4 @@
+import OpenCoreDataAdapter
+import OpenCoreDataCommandLine
+
+AdapterProgram.runAndExit()

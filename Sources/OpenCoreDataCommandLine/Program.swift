@@ -1,0 +1,58 @@
+import Foundation
+
+package enum ExitStatus: Int32 {
+    case success, failure, wrongUsage
+}
+
+/// A command-line program. What it throws becomes a message and an exit status.
+package protocol Program {
+    static var name: String { get }
+
+    var output: Output { get }
+    var messages: Output { get }
+
+    init(output: Output, messages: Output)
+
+    /// - Returns: `.failure` for one that the program has already explained.
+    func dispatch(_ words: [String]) throws -> ExitStatus
+
+    /// The words that, followed by `--help`, explain this command line.
+    static func helpTopic(for words: [String]) -> [String]
+}
+
+extension Program {
+    package static func helpTopic(for words: [String]) -> [String] { [name] }
+
+    package static func runAndExit() -> Never {
+        // A reader that leaves early, such as `head`, then shows as an error from `write`.
+        signal(SIGPIPE, SIG_IGN)
+        let program = Self(output: Output(.standardOutput), messages: Output(.standardError))
+        exit(program.run(Array(CommandLine.arguments.dropFirst())).rawValue)
+    }
+
+    package func run(_ words: [String]) -> ExitStatus {
+        do {
+            let status = try dispatch(words)
+            try output.flush()
+            try messages.flush()
+            return status
+        } catch is Output.ReaderLeft {
+            return .success
+        } catch let error as UsageError {
+            report("\(error.message)\nRun \"\(Self.helpTopic(for: words).joined(separator: " ")) --help\" for usage.")
+            return .wrongUsage
+        } catch {
+            report(error.localizedDescription)
+            return .failure
+        }
+    }
+
+    /// Messages quote names from files, so they are escaped like data.
+    private func report(_ message: String) {
+        let lines = message.components(separatedBy: "\n").map(\.escapedForTerminal)
+        // There is nowhere left to report a failure of these.
+        try? output.flush()
+        try? messages.write("\(Self.name): \(lines.joined(separator: "\n"))\n")
+        try? messages.flush()
+    }
+}
