@@ -60,6 +60,16 @@ package final class Schema: Sendable {
         inverse(of: relationship).flatMap { $0.isStored ? $0 : nil }
     }
 
+    /// Such as `an attribute of type String`, for messages.
+    package func kindName(of property: Property) -> String {
+        switch property.kind {
+        case .attribute: "an attribute of type \(property.type.name)"
+        case .toOne: "a to-one relationship to \(destination(of: property).name)"
+        case .toMany: "\(property.isOrdered ? "an ordered" : "a to-many") relationship to \(destination(of: property).name)"
+        case .fetched: "a fetched property"
+        }
+    }
+
     /// `Entity.property`, for messages.
     package func qualifiedName(of property: Property) -> String { "\(owner(of: property).name).\(property.name)" }
 }

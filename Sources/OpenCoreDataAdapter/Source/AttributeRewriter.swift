@@ -1,0 +1,57 @@
+import SwiftSyntax
+
+/// Removes the attributes that need Objective-C, and mends imports.
+final class AttributeRewriter: SyntaxVisitor {
+    private static let removedAttributes: Set<String> = [
+        "objc", "objcMembers", "NSManaged", "IBAction", "IBOutlet", "IBInspectable", "IBDesignable",
+    ]
+    /// Foundation's types that `CoreData` supplies instead.
+    private static let suppliedTypes: Set<String> = [
+        "NSPredicate", "NSCompoundPredicate", "NSComparisonPredicate", "NSExpression", "NSSortDescriptor",
+        "ValueTransformer", "NSValueTransformerName", "NSSecureUnarchiveFromDataTransformer",
+    ]
+
+    private let document: Document
+    private let importableModules: Set<String>
+
+    init(_ document: Document, importableModules: Set<String>) {
+        self.document = document
+        self.importableModules = importableModules
+        super.init(viewMode: .sourceAccurate)
+    }
+
+    override func visit(_ node: AttributeSyntax) -> SyntaxVisitorContinueKind {
+        if Self.removedAttributes.contains(node.attributeName.trimmedDescription) { document.remove(node) }
+        return .visitChildren
+    }
+
+    override func visit(_ node: ProtocolDeclSyntax) -> SyntaxVisitorContinueKind {
+        // Only classes adopt an Objective-C protocol, and `weak` relies on that.
+        if node.attributes.named("objc") != nil, node.inheritanceClause == nil {
+            document.insert(": AnyObject", after: node.name)
+        }
+        return .visitChildren
+    }
+
+    override func visit(_ node: ImportDeclSyntax) -> SyntaxVisitorContinueKind {
+        guard let modules = replacements(for: node), let first = modules.first else { return .skipChildren }
+        if let kind = node.importKindSpecifier { document.remove(kind) }
+        let prefix = [node.attributes.oneLine, node.modifiers.oneLine, "import"].filter { !$0.isEmpty }.joined(separator: " ")
+        document.replace(node.path, with: first + modules.dropFirst().map { "; \(prefix) \($0)" }.joined())
+        return .skipChildren
+    }
+
+    /// The modules to import instead, or nil when the import is fine as it is.
+    private func replacements(for node: ImportDeclSyntax) -> [String]? {
+        let path = node.path.map(\.name.name)
+        guard let module = path.first else { return nil }
+        if SourceAdapter.appleOnlyModules.contains(module), !importableModules.contains(module) {
+            guard module == "Combine", importableModules.contains("OpenCombine") else { return ["Foundation"] }
+            return ["OpenCombine", "OpenCombineFoundation", "OpenCombineDispatch"].filter(importableModules.contains)
+        }
+        guard path.count > 1 else { return nil }
+        if module == "CoreData" || (module == "Foundation" && Self.suppliedTypes.contains(path[1])) { return ["CoreData"] }
+        let hasSubmodules = module == "Foundation" || module == "Dispatch" || SourceAdapter.appleOnlyModules.contains(module)
+        return hasSubmodules && node.importKindSpecifier == nil ? [module] : nil
+    }
+}

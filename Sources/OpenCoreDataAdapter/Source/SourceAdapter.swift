@@ -1,0 +1,44 @@
+import OpenCoreDataSchema
+import SwiftParser
+import SwiftSyntax
+
+/// Rewrites what only compiles with Objective-C into plain Swift.
+///
+/// It reads a whole target at once, because a class and its extensions may be in different files. Every change is made
+/// at a syntax node and stays on that node's line, so that the compiler's messages point into the user's own files.
+package struct SourceAdapter {
+    /// Modules that model layers often import without need. On Apple's platforms each of them brings Foundation along.
+    package static let appleOnlyModules: Set<String> = [
+        "AppKit", "AVFoundation", "CloudKit", "Cocoa", "Combine", "Contacts", "CoreFoundation", "CoreGraphics",
+        "CoreImage", "CoreLocation", "CoreServices", "CoreSpotlight", "Darwin", "MapKit", "MobileCoreServices",
+        "ObjectiveC", "os", "OSLog", "Photos", "QuartzCore", "Security", "SwiftData", "SwiftUI", "UIKit",
+        "UniformTypeIdentifiers", "WatchKit", "WidgetKit",
+    ]
+
+    private let files: [SourceFile]
+    private let models: [Schema]
+    private let importableModules: Set<String>
+
+    /// - Parameter importableModules: The modules of the target's dependencies.
+    package init(files: [SourceFile], models: [Schema], importableModules: Set<String>) {
+        self.files = files
+        self.models = models
+        self.importableModules = importableModules
+    }
+
+    /// One text for each file, in order.
+    package func adapt() -> (texts: [String], diagnostics: [Diagnostic]) {
+        let documents = files.map(Document.init)
+        let index = TargetIndex(documents)
+        for document in documents {
+            AttributeRewriter(document, importableModules: importableModules).walk(document.tree)
+            ExpressionRewriter(document, index: index).walk(document.tree)
+        }
+        ManagedMemberRewriter(index: index).rewrite()
+        OverrideRewriter(index: index).rewrite()
+        OptionalRequirementRewriter(index: index).rewrite()
+        RegistrationWriter(index: index).write()
+        ManagedPropertyChecker(index: index, models: models).check()
+        return (documents.map(\.output), documents.flatMap(\.diagnostics))
+    }
+}
