@@ -16,14 +16,21 @@ struct ModelLocator {
             self.init(programFolders: [Bundle.main.resourceURL, Bundle.main.executableURL?.deletingLastPathComponent()])
             return
         }
-        self.init(folders: bundles.map { $0.resourceURL ?? $0.bundleURL })
+        self.init(folders: bundles.flatMap(\.searched).map { $0.resourceURL ?? $0.bundleURL })
     }
 
     /// Searches the folders, then the resource bundles in them.
     init(programFolders: [URL?]) {
-        let roots = programFolders.compactMap(\.self)
-        let bundles = roots.flatMap(Self.contents).filter { ["resources", "bundle"].contains($0.pathExtension) }
-        self.init(folders: roots + bundles.map { Bundle(url: $0)?.resourceURL ?? $0 })
+        let bundles = Self.resourceBundles(in: programFolders).map { Bundle(url: $0)?.resourceURL ?? $0 }
+        self.init(folders: programFolders.compactMap(\.self) + bundles)
+    }
+
+    /// The folders in which SwiftPM has put the targets' resources.
+    static func resourceBundles(in programFolders: [URL?]) -> [URL] {
+        var seen: Set<String> = []
+        return programFolders.compactMap(\.self).flatMap(contents).filter {
+            ["resources", "bundle"].contains($0.pathExtension) && seen.insert($0.resolvingSymlinksInPath().path).inserted
+        }
     }
 
     private init(folders: [URL]) {

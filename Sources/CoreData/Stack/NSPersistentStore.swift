@@ -15,6 +15,8 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
 
         public static let sqlite: StoreType = .init(rawValue: NSSQLiteStoreType)
         public static let inMemory: StoreType = .init(rawValue: NSInMemoryStoreType)
+        /// Using it throws `NSPersistentStoreInvalidTypeError`.
+        public static let binary: StoreType = .init(rawValue: NSBinaryStoreType)
     }
 
     /// Metadata that waits for the next save. A newer one may replace it while that save runs.

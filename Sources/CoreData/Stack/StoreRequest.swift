@@ -7,6 +7,8 @@ import OpenCoreDataStorage
 /// The store types.
 public let NSSQLiteStoreType: String = "SQLite"
 public let NSInMemoryStoreType: String = MemoryStore.type
+/// Here so that source that names it builds. Using it throws `NSPersistentStoreInvalidTypeError`.
+public let NSBinaryStoreType: String = "Binary"
 
 /// Opens a store so that no byte of it changes.
 public let NSReadOnlyPersistentStoreOption: String = "NSReadOnlyPersistentStoreOption"

@@ -20,6 +20,15 @@ extension NSExpression {
     /// Creates an expression that reads a dotted key path from the evaluated object.
     public convenience init(forKeyPath keyPath: String) { self.init(tree: ExpressionTree(keyPath: keyPath)) }
 
+    /// Creates an expression for a Swift key path to an `@NSManaged` or `@objc` property of adapted source.
+    public convenience init<Root, Value>(forKeyPath keyPath: KeyPath<Root, Value>) {
+        guard let name = keyPath._kvcKeyPathString else {
+            fatalError(
+                "The key path \(keyPath) has no name on Linux. Write it as a literal in this call, or use #keyPath.")
+        }
+        self.init(forKeyPath: name)
+    }
+
     /// Creates a call of a built-in function such as `sum:` or `add:to:`, and traps if there is none of that name.
     public convenience init(forFunction name: String, arguments parameters: [Any]) {
         let name = trappingErrors { try Function.fullName(of: name, argumentCount: parameters.count) }

@@ -73,10 +73,12 @@ open class NSSortDescriptor: NSObject, NSCopying {
 
     private init(_ order: Order) { self.order = order }
 
-    /// The dotted key path, if the descriptor was made with one.
+    /// The dotted key path. A Swift key path has one when it leads to a property of adapted source.
     open var key: String? {
-        guard case .key(let key) = order.subject else { return nil }
-        return key
+        switch order.subject {
+        case .key(let key): key
+        case .keyPath(let keyPath): keyPath._kvcKeyPathString
+        }
     }
 
     /// The Swift key path, if the descriptor was made with one.
@@ -150,6 +152,13 @@ open class NSSortDescriptor: NSObject, NSCopying {
     private func compare(values left: Constant, _ right: Constant) throws -> ComparisonResult {
         let name = selector?.description ?? TextCollation.binary.rawValue
         guard let collation = TextCollation(rawValue: name) else {
+            if left == .null || right == .null { return try left.compare(right, collation: .binary) }
+            if let receiver = left.publicValue.map({ $0 as AnyObject }),
+                let method = _ObjectiveC.members(of: type(of: receiver)).method(for: Selector(name)),
+                let result = try method(receiver, [right.publicValue]) as? ComparisonResult
+            {
+                return result
+            }
             let suggestion = Suggestion.sentence(for: name, among: TextCollation.allCases.map(\.rawValue))
             throw ErrorCode.featureUnsupported.error("Linux cannot sort with the selector \(name).\(suggestion)")
         }

@@ -1,4 +1,4 @@
-/// The name of an Objective-C method, such as `localizedStandardCompare:`. On Linux it is only a name.
+/// The name of an Objective-C method, such as `localizedStandardCompare:`. It reaches the `@objc` methods of adapted source.
 public struct Selector: Hashable, Sendable, ExpressibleByStringLiteral, CustomStringConvertible {
     public let description: String
 

@@ -86,6 +86,10 @@ open class ValueTransformer: NSObject {
 
     private static func registered(as name: NSValueTransformerName) -> ValueTransformer? {
         if let entry = registry.withLock({ $0[name] }) { return entry.transformer }
+        if let transformer = _ObjectiveC.makeTransformer(named: name.rawValue) {
+            setValueTransformer(transformer, forName: name)
+            return transformer
+        }
         // Models also name Apple's transformers by their class, or by the constant that holds the name.
         return builtIn.first { own, _ in
             ["Transformer", "TransformerName"].contains { own.rawValue + $0 == name.rawValue }

@@ -10,7 +10,8 @@ final class ToMany {
     private(set) var removed: MemberList = MemberList()
     /// The saved order, kept from the first change that is more than an addition at the end.
     private var committedOrder: [NSManagedObject]?
-    private var cachedValue: NSObject?
+    /// The members as the collection that was last asked for.
+    private var cachedValue: Any?
     /// The ordered set that was handed out for editing.
     var mirror: OrderedRelationshipSet?
     /// The context's `deletionCount` when the members were last cleared of objects that are gone.
@@ -35,9 +36,17 @@ final class ToMany {
 
     /// An immutable copy for key-value coding, shared until the next change.
     var publicValue: NSObject {
-        let value = cachedValue ?? Self.publicValue(of: elements, isOrdered: isOrdered)
+        let value = cachedValue.flatMap { type(of: $0) is AnyClass ? $0 as? NSObject : nil } ?? Self.publicValue(of: elements, isOrdered: isOrdered)
         cachedValue = value
         return value
+    }
+
+    /// The members as a Swift set, shared until the next change.
+    func typedSet<Member>(_ cast: (NSManagedObject) -> Member) -> Set<Member> {
+        if let cachedValue, type(of: cachedValue) == Set<Member>.self, let set = cachedValue as? Set<Member> { return set }
+        let set = Set(elements.map(cast))
+        cachedValue = set
+        return set
     }
 
     static func publicValue(of members: [NSManagedObject], isOrdered: Bool) -> NSObject {

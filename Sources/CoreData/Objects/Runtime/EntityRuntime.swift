@@ -13,6 +13,7 @@ final class EntityRuntime: @unchecked Sendable {
     let schema: Schema
     let entity: Entity
     let rootName: String
+    let keys: ManagedKeyTable
     let emptyRow: Row
     let defaultRow: Row
     let transformablesWithDefaults: [Property]
@@ -28,6 +29,7 @@ final class EntityRuntime: @unchecked Sendable {
         self.schema = schema
         self.entity = entity
         rootName = schema.root(of: entity).name
+        keys = ManagedKeyTable(entity)
         emptyRow = Row(key: ObjectKey(entity: entity.index, number: 0), cellCount: entity.cells.count)
         // The spare bytes spare most new objects a second allocation.
         let textCount = entity.cells.count { $0.type.isText || $0.type == .uuid }

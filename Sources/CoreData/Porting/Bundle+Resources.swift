@@ -1,0 +1,50 @@
+import Foundation
+
+/// What adapted source calls in place of `Bundle`'s own members.
+///
+/// On Apple's platforms a target's resources are in the bundle of its code. SwiftPM links all code into one program,
+/// and puts each target's resources in a folder beside it.
+extension Bundle {
+    /// The resources of the class's module, or the main bundle when it has none.
+    public static func _bundle(for aClass: AnyClass) -> Bundle {
+        resources(ofModule: String(reflecting: aClass).prefix { $0 != "." }) ?? Bundle(for: aClass)
+    }
+
+    /// SwiftPM's bundles have no identifier. So this is the module that the identifier ends with, else the caller's own
+    /// module, else the main bundle.
+    public static func _bundle(identifier: String, caller: String = #fileID) -> Bundle? {
+        Bundle(identifier: identifier) ?? identifier.split(separator: ".").last.flatMap(resources)
+            ?? resources(ofModule: caller.prefix { $0 != "/" }) ?? .main
+    }
+
+    public func _url(forResource name: String?, withExtension suffix: String?, subdirectory: String? = nil) -> URL? {
+        searched.lazy.compactMap { $0.url(forResource: name, withExtension: suffix, subdirectory: subdirectory) }.first
+    }
+
+    /// Gives `URL`s, as on Apple's platforms, where Linux's Foundation gives `NSURL`s.
+    public func _urls(forResourcesWithExtension suffix: String?, subdirectory: String?) -> [URL]? {
+        _paths(forResourcesOfType: suffix, inDirectory: subdirectory).map { URL(fileURLWithPath: $0) }
+    }
+
+    public func _path(forResource name: String?, ofType suffix: String?, inDirectory directory: String? = nil) -> String? {
+        _url(forResource: name, withExtension: suffix, subdirectory: directory)?.path
+    }
+
+    public func _paths(forResourcesOfType suffix: String?, inDirectory directory: String?) -> [String] {
+        searched.flatMap { $0.paths(forResourcesOfType: suffix, inDirectory: directory) }
+    }
+
+    /// The main bundle stands for the whole program.
+    var searched: [Bundle] { bundleURL == Bundle.main.bundleURL ? [self] + Self.resourceBundles : [self] }
+
+    private static let resourceBundles: [Bundle] = ModelLocator.resourceBundles(
+        in: [main.resourceURL, main.executableURL?.deletingLastPathComponent()]
+    ).compactMap(Bundle.init(url:))
+
+    /// The folder is named `Package_Target.resources`.
+    private static func resources(ofModule module: Substring) -> Bundle? {
+        func plain(_ name: some StringProtocol) -> String { String(name.lowercased().map { $0.isLetter || $0.isNumber ? $0 : "_" }) }
+        return resourceBundles.filter { plain($0.bundleURL.deletingPathExtension().lastPathComponent).hasSuffix("_" + plain(module)) }
+            .min { $0.bundlePath.count < $1.bundlePath.count }
+    }
+}

@@ -1,0 +1,104 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// What the accessors of `@NSManaged` properties call. The declared type picks the overload.
+extension NSManagedObject {
+    @inlinable
+    public final subscript<Value: _ManagedValue>(_managed key: _ManagedKey) -> Value {
+        get { Value._read(_ManagedCell(self, key)) ?? Value._empty }
+        set { newValue._write(to: _ManagedCell(self, key)) }
+    }
+
+    @inlinable
+    public final subscript<Value: _ManagedValue>(_managed key: _ManagedKey) -> Value? {
+        get { Value._read(_ManagedCell(self, key)) }
+        set {
+            let cell = _ManagedCell(self, key)
+            if let newValue { newValue._write(to: cell) } else { cell.setNil() }
+        }
+    }
+
+    public final subscript<Object: NSManagedObject>(_managed key: _ManagedKey) -> Object? {
+        get {
+            let cell = _ManagedCell(self, key)
+            guard cell.property.kind == .toOne else { return cell.bridgedValue() }
+            return destination(of: cell.property).map { $0 as? Object ?? cell.refuse(Object.self, holding: $0) }
+        }
+        set { _ManagedCell(self, key).setBridged(newValue) }
+    }
+
+    public final subscript<Object: NSManagedObject>(_managed key: _ManagedKey) -> Set<Object> {
+        get {
+            let cell = _ManagedCell(self, key)
+            guard cell.property.kind == .toMany else { return cell.bridgedValue() }
+            return loadedToMany(for: cell.property).typedSet { $0 as? Object ?? cell.refuse(Set<Object>.self, holding: $0) }
+        }
+        set { _ManagedCell(self, key).setBridged(newValue) }
+    }
+
+    /// Any other type: Foundation's classes, enums, and the values of transformable and transient attributes.
+    @_disfavoredOverload
+    public final subscript<Value>(_managed key: _ManagedKey) -> Value {
+        get { _ManagedCell(self, key).bridgedValue() }
+        set { _ManagedCell(self, key).setBridged(newValue) }
+    }
+}
+
+/// What the generated accessors of to-many relationships call.
+extension NSManagedObject {
+    /// Adds an object, or those of a collection.
+    public final func _add(_ value: Any, in key: _ManagedKey) {
+        let relationship = toManyProperty(key)
+        for member in objects(in: value, of: relationship) { addMember(member, to: relationship) }
+    }
+
+    /// Removes an object, those of a collection, or those at an index or a set of indexes.
+    public final func _remove(_ value: Any, in key: _ManagedKey) {
+        if let indexes = Self.indexes(value) { return orderedSet(key).removeObjects(at: indexes) }
+        let relationship = toManyProperty(key)
+        for member in objects(in: value, of: relationship) { removeMember(member, from: relationship) }
+    }
+
+    public final func _insert(_ value: Any, _ position: Any, in key: _ManagedKey) {
+        let members = objects(in: value, of: toManyProperty(key))
+        let set = orderedSet(key)
+        for (index, member) in zip(requiredIndexes(position, count: members.count), members) { set.insert(member, at: index) }
+    }
+
+    public final func _replace(_ position: Any, _ value: Any, in key: _ManagedKey) {
+        let relationship = toManyProperty(key)
+        let replacements = objects(in: value, of: relationship)
+        var members = destinations(of: relationship)
+        for (index, member) in zip(requiredIndexes(position, count: replacements.count), replacements) { members[index] = member }
+        setMembers(members, of: relationship)
+    }
+
+    private func toManyProperty(_ key: _ManagedKey) -> Property {
+        let property = _ManagedCell(self, key).property
+        guard property.kind == .toMany else {
+            fatalError(
+                "\(type(of: self)) has a to-many accessor for \(runtime.schema.qualifiedName(of: property)), "
+                    + "which is \(runtime.schema.kindName(of: property)).")
+        }
+        return property
+    }
+
+    private func orderedSet(_ key: _ManagedKey) -> NSMutableOrderedSet { mutableOrderedSetValue(forKey: toManyProperty(key).name) }
+
+    private func objects(in value: Any, of relationship: Property) -> [NSManagedObject] {
+        value is NSManagedObject ? [member(value, of: relationship)] : members(in: value, of: relationship)
+    }
+
+    private func requiredIndexes(_ position: Any, count: Int) -> IndexSet {
+        guard let indexes = Self.indexes(position), indexes.count == count else {
+            fatalError("An ordered accessor of \(type(of: self)) needs one index for each of its \(count) objects.")
+        }
+        return indexes
+    }
+
+    private static func indexes(_ position: Any) -> IndexSet? {
+        if position is NSManagedObject { return nil }
+        return (position as? any BinaryInteger).map { IndexSet(integer: Int($0)) } ?? position as? IndexSet
+    }
+}

@@ -1,0 +1,68 @@
+import Foundation
+
+/// The members of a class that can be reached by name.
+///
+/// Unchecked because the closures are global code that captures nothing but key paths.
+package struct MemberTable: @unchecked Sendable {
+    package struct Accessor {
+        package let get: (AnyObject) -> Any?
+        package let set: ((AnyObject, Any?) -> Void)?
+    }
+
+    package typealias Method = (AnyObject, [Any?]) throws -> Any?
+
+    /// The `@objc` properties that have code of their own, by key.
+    package var accessors: [String: Accessor] = [:]
+    package var methods: [String: Method] = [:]
+    var keyPathNames: [AnyKeyPath: String] = [:]
+
+    /// `#selector(handle)` cannot always be spelt out in full, so a bare name finds the one method that starts with it.
+    package func method(for selector: Selector) -> Method? {
+        if let method = methods[selector.description] { return method }
+        let matches = methods.filter { name, _ in
+            name.hasPrefix(selector.description + ":") || name.hasPrefix(selector.description + "With")
+        }
+        return matches.count == 1 ? matches.first?.value : nil
+    }
+
+    func adding(_ other: MemberTable) -> MemberTable {
+        MemberTable(
+            accessors: accessors.merging(other.accessors) { $1 }, methods: methods.merging(other.methods) { $1 },
+            keyPathNames: keyPathNames.merging(other.keyPathNames) { $1 })
+    }
+}
+
+/// Collects a class's members from generated code.
+public final class _Members<Object> {
+    private(set) var table: MemberTable = MemberTable()
+
+    /// Names a key path to an `@NSManaged` property.
+    public func name(_ key: String, _ keyPath: PartialKeyPath<Object>) { table.keyPathNames[keyPath] = key }
+
+    public func property<Value>(_ key: String, _ keyPath: KeyPath<Object, Value>) {
+        name(key, keyPath)
+        let setter = (keyPath as? ReferenceWritableKeyPath<Object, Value>).map { keyPath in
+            { (object: AnyObject, value: Any?) in
+                (object as? Object)?[keyPath: keyPath] = Bridging.require(value, for: "\(Object.self).\(key)")
+            }
+        }
+        table.accessors[key] = MemberTable.Accessor(
+            get: { ($0 as? Object).flatMap { Bridging.object(from: $0[keyPath: keyPath]) } }, set: setter)
+    }
+
+    public func method<Result>(_ selector: String, _ body: @escaping (Object, _Arguments) throws -> Result) {
+        table.methods[selector] = { object, values in
+            try (object as? Object).map { try body($0, _Arguments(values: values, selector: selector)) }
+        }
+    }
+}
+
+/// The arguments of a method that is called by its selector.
+public struct _Arguments {
+    let values: [Any?]
+    let selector: String
+
+    public subscript<Value>(position: Int) -> Value {
+        Bridging.require(position < values.count ? values[position] : nil, for: "Argument \(position + 1) of \(selector)")
+    }
+}

@@ -1,0 +1,24 @@
+import Foundation
+
+// On the protocol, so that classes remain free to declare these methods themselves.
+extension NSObjectProtocol {
+    /// The value of an `@objc` property of adapted source, or of a stored property.
+    @_disfavoredOverload
+    public func value(forKey key: String) -> Any? { value(forKeyPath: key) }
+
+    @_disfavoredOverload
+    public func value(forKeyPath keyPath: String) -> Any? {
+        Bridging.object(from: trappingErrors { try KeyPathReader.value(forKeyPath: keyPath, of: self) })
+    }
+
+    /// Sets an `@objc` property of adapted source.
+    @_disfavoredOverload
+    public func setValue(_ value: Any?, forKey key: String) {
+        if let coding = self as? any KeyValueCoding { return coding.setValue(value, forKey: key) }
+        if let dictionary = self as? NSMutableDictionary { return dictionary[key] = value }
+        guard let set = _ObjectiveC.members(of: Self.self).accessors[key]?.set else {
+            fatalError("\(Self.self) has no property \"\(key)\" that can be set by name. Mark it @objc in adapted source.")
+        }
+        set(self, value)
+    }
+}

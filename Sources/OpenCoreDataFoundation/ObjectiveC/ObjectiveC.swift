@@ -1,0 +1,105 @@
+import Foundation
+import Synchronization
+
+/// What the Objective-C run time would know about a program's classes. Adapted source fills it in at load.
+///
+/// Like every underscored name, it is for generated code and may change in any release.
+public enum _ObjectiveC {
+    /// Unchecked because the closures are global code that captures nothing.
+    private struct State: @unchecked Sendable {
+        var classes: [AnyClass] = []
+        var names: [ObjectIdentifier: String] = [:]
+        var classesByName: [String: AnyClass] = [:]
+        var transformers: [String: () -> ValueTransformer] = [:]
+        /// They run when the class is first asked about, so that loading stays quick.
+        var descriptions: [ObjectIdentifier: [() -> MemberTable]] = [:]
+        var tables: [ObjectIdentifier: MemberTable] = [:]
+        var keyPathNames: [AnyKeyPath: String] = [:]
+    }
+
+    private static let state: Mutex<State> = Mutex(State())
+
+    public static func register(_ type: AnyClass, name: String? = nil, transformer: (@Sendable () -> ValueTransformer)? = nil) {
+        state.withLock { state in
+            state.classes.append(type)
+            state.transformers[name ?? String(reflecting: type)] = transformer
+            guard let name else { return }
+            state.names[ObjectIdentifier(type)] = name
+            state.classesByName[name] = type
+        }
+        if let name, type is any NSCoding.Type { NSKeyedUnarchiver.setClass(type, forClassName: name) }
+    }
+
+    /// The description is isolated only so that it may name members of the main actor. It runs on any thread, as
+    /// Objective-C would call those members.
+    public static func describe<Object>(_ type: Object.Type, with description: @escaping @MainActor (_Members<Object>) -> Void) {
+        let describe = unsafeBitCast(description, to: (@Sendable (_Members<Object>) -> Void).self)
+        state.withLock { state in
+            state.tables = [:]
+            state.descriptions[ObjectIdentifier(type), default: []].append {
+                let members = _Members<Object>()
+                describe(members)
+                return members.table
+            }
+        }
+    }
+
+    /// Gives back the key path, having noted its dotted keys.
+    public static func keyPath<Path: AnyKeyPath>(_ keyPath: Path, named name: String) -> Path {
+        let entry = MemberTable(keyPathNames: [keyPath: name])
+        state.withLock { $0.keyPathNames.merge(entry.keyPathNames) { first, _ in first } }
+        return keyPath
+    }
+
+    /// The registered classes, oldest first.
+    package static var classes: [AnyClass] { state.withLock { $0.classes } }
+
+    package static var classCount: Int { state.withLock { $0.classes.count } }
+
+    /// The class with this `@objc(name)`.
+    package static func `class`(named name: String) -> AnyClass? { state.withLock { $0.classesByName[name] } }
+
+    /// A class's `@objc(name)`.
+    package static func name(of type: AnyClass) -> String? { state.withLock { $0.names[ObjectIdentifier(type)] } }
+
+    static func makeTransformer(named name: String) -> ValueTransformer? {
+        state.withLock { state in state.transformers[name].map { Unchecked(value: $0) } }?.value()
+    }
+
+    /// The members of a class, inherited ones included.
+    package static func members(of type: AnyClass) -> MemberTable {
+        let id = ObjectIdentifier(type)
+        if let table = state.withLock({ $0.tables[id] }) { return table }
+        let descriptions = state.withLock { Unchecked(value: $0.descriptions[id] ?? []) }.value
+        let inherited = _getSuperclass(type).map(members) ?? MemberTable()
+        let table = descriptions.reduce(inherited) { $0.adding($1()) }
+        state.withLock { $0.tables[id] = table }
+        return table
+    }
+
+    /// The dotted keys of a key path to an `@NSManaged` or `@objc` property.
+    static func name(of keyPath: AnyKeyPath) -> String? {
+        let declared = (type(of: keyPath).rootType as? AnyClass).flatMap { members(of: $0).keyPathNames[keyPath] }
+        return declared ?? state.withLock { Unchecked(value: $0.keyPathNames) }.value[keyPath]
+    }
+
+    /// Carries a part of `State` out of its lock.
+    private struct Unchecked<Value>: @unchecked Sendable {
+        let value: Value
+    }
+}
+
+/// `NSClassFromString` for adapted source: it knows `@objc` names too.
+public func _NSClassFromString(_ name: String) -> AnyClass? { _ObjectiveC.class(named: name) ?? NSClassFromString(name) }
+
+/// `NSStringFromClass` for adapted source: it knows `@objc` names too, and takes nested classes.
+public func _NSStringFromClass(_ type: AnyClass) -> String {
+    let full = String(reflecting: type)
+    let framework = ["Foundation.", "CoreData.", "OpenCoreDataFoundation."].first(where: full.hasPrefix)
+    return _ObjectiveC.name(of: type) ?? String(full.dropFirst(framework?.count ?? 0))
+}
+
+extension AnyKeyPath {
+    /// The dotted keys of a key path to an `@NSManaged` or `@objc` property of adapted source.
+    public var _kvcKeyPathString: String? { _ObjectiveC.name(of: self) }
+}
