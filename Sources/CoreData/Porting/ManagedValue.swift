@@ -39,7 +39,7 @@ extension _ManagedValue where Self: FixedWidthInteger {
     @_specialize(where Self == Int32) @_specialize(where Self == Int16)
     public func _write(to cell: _ManagedCell) {
         let unused = Int64.bitWidth - Self.bitWidth
-        let integer = Self.usesBitPattern(in: cell) ? Int64(truncatingIfNeeded: self) << unused >> unused : Int64(exactly: self)
+        let integer = Self.usesBitPattern(in: cell) ? (Int64(truncatingIfNeeded: self) << unused) >> unused : Int64(exactly: self)
         guard let integer, cell.kind(if: { $0.isInteger && $0 != .boolean }) != nil else { return cell.setBridged(self) }
         cell.change { $0.setInteger(integer, at: $1) }
     }

@@ -42,8 +42,9 @@ public final class _Members<Object> {
     public func property<Value>(_ key: String, _ keyPath: KeyPath<Object, Value>) {
         name(key, keyPath)
         let setter = (keyPath as? ReferenceWritableKeyPath<Object, Value>).map { keyPath in
-            { (object: AnyObject, value: Any?) in
-                (object as? Object)?[keyPath: keyPath] = Bridging.require(value, for: "\(Object.self).\(key)")
+            { (object: AnyObject, value: Any?) -> Void in
+                guard let object = object as? Object else { return }
+                object[keyPath: keyPath] = Bridging.require(value, for: "\(Object.self).\(key)")
             }
         }
         table.accessors[key] = MemberTable.Accessor(
