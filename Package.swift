@@ -8,8 +8,12 @@ import PackageDescription
 /// This manifest runs with the toolchain's own PackageDescription loaded, which shows where the toolchain is even
 /// when `swift` is a link or a proxy.
 let hostLibraries: String = {
-    let loaded = (try? String(contentsOfFile: "/proc/self/maps", encoding: .utf8)) ?? ""
-    guard let match = loaded.firstMatch(of: #/ (/.*)/pm/ManifestAPI/libPackageDescription\.so/#) else {
+    // In pieces, because a file in /proc has no size and Foundation would stop at its first short read.
+    let maps = FileHandle(forReadingAtPath: "/proc/self/maps")
+    var loaded = Data()
+    while let piece = try? maps?.read(upToCount: 1 << 16), !piece.isEmpty { loaded += piece }
+    let library = #/ (/.*)/pm/ManifestAPI/libPackageDescription\.so/#
+    guard let match = String(decoding: loaded, as: UTF8.self).firstMatch(of: library) else {
         fatalError("OpenCoreData needs a Swift toolchain for Linux. Add the dependency under #if os(Linux).")
     }
     return "\(match.1)/host"
