@@ -33,7 +33,7 @@ struct Fetch {
         }
         if settings.includesPendingChanges { context.processPendingChanges() }
         store = try context.requiredStore().backing
-        binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference)
+        binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference, isComputed: context.isComputed)
         query = Query(entity: entity)
         query.includesSubentities = settings.includesSubentities
         query.offset = settings.fetchOffset
@@ -147,6 +147,11 @@ extension NSManagedObjectContext {
     final func objectID(for key: ObjectKey) -> NSManagedObjectID {
         if key.isTemporary, let object = registeredObject(for: key) { return object.objectID }
         return NSManagedObjectID(key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStore?.origin)
+    }
+
+    /// Whether the entity's class answers the key with code of its own.
+    fileprivate func isComputed(_ key: String, of entity: Entity) -> Bool {
+        _ObjectiveC.members(of: requiredRuntime.entities[entity.index].objectClass).accessors[key] != nil
     }
 
     /// What an argument of a predicate stands for in this context.

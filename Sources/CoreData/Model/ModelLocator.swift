@@ -29,7 +29,8 @@ struct ModelLocator {
     static func resourceBundles(in programFolders: [URL?]) -> [URL] {
         var seen: Set<String> = []
         return programFolders.compactMap(\.self).flatMap(contents).filter {
-            ["resources", "bundle"].contains($0.pathExtension) && seen.insert($0.resolvingSymlinksInPath().path).inserted
+            ["resources", "bundle"].contains($0.pathExtension)
+                && seen.insert($0.resolvingSymlinksInPath().path).inserted
         }
     }
 

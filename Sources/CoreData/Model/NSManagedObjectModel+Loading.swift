@@ -83,7 +83,7 @@ extension NSManagedObjectModel {
         do {
             return try body()
         } catch {
-            try? FileHandle.standardError.write(contentsOf: Data("CoreData: \(error.localizedDescription)\n".utf8))
+            Log.error(error.localizedDescription)
             return nil
         }
     }

@@ -104,6 +104,11 @@ extension NSManagedObject {
         "hasChanges": { NSNumber(value: $0.hasChanges) },
     ]
 
+    /// The code of an `@objc` property in adapted source.
+    final func customAccessor(forKey key: String) -> MemberTable.Accessor? {
+        _ObjectiveC.members(of: Self.self).accessors[key]
+    }
+
     final func builtInValue(forKey key: String) -> Any? {
         guard let read = Self.builtInKeys[key] else { return value(forUndefinedKey: key) }
         return read(self)
@@ -145,7 +150,9 @@ extension NSManagedObject {
 
 extension NSManagedObject: KeyValueCoding, PredicateIdentity {
     package func checkKey(_ key: String) throws {
-        guard runtime.entity.property(named: key) == nil, Self.builtInKeys[key] == nil else { return }
+        guard runtime.entity.property(named: key) == nil, Self.builtInKeys[key] == nil,
+            customAccessor(forKey: key) == nil
+        else { return }
         throw ErrorCode.general.error(runtime.entity.unknownKeyMessage(key))
     }
 

@@ -7,10 +7,11 @@ import OpenCoreDataStorage
 public typealias AutoreleasingUnsafeMutablePointer<Pointee> = UnsafeMutablePointer<Pointee>
 
 extension NSManagedObject {
-    /// Checks a value against a property's rules in the model, without setting it.
+    /// Checks a value with the class's validation method for the key and the model's rules, without setting it.
     public func validateValue(_ value: AutoreleasingUnsafeMutablePointer<AnyObject?>, forKey key: String) throws {
         try checkKey(key)
         guard let property = runtime.entity.property(named: key) else { return }
+        try runtime.validators.first { $0.property == property }?.validate(value, of: self)
         let constant = Constant(value.pointee)
         var failures = Failures(object: self)
         if property.kind == .toMany {
@@ -31,6 +32,13 @@ extension NSManagedObject {
     final func validateProperties() throws {
         fireFault()
         var failures = Failures(object: self)
+        for validator in runtime.validators {
+            do {
+                try validator.validate(self)
+            } catch {
+                failures.errors.append(error)
+            }
+        }
         for property in runtime.validatedProperties {
             if property.kind == .toMany {
                 validate(toMany: property, &failures)
@@ -92,7 +100,7 @@ extension NSManagedObject {
 /// Collects what is wrong with one object.
 private struct Failures {
     let object: NSManagedObject
-    var errors: [NSError] = []
+    var errors: [any Error] = []
 
     mutating func add(_ code: ErrorCode, _ property: Property, _ problem: String, userInfo: [String: Any] = [:]) {
         var userInfo = userInfo

@@ -153,6 +153,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// The value of a property. Numbers are `NSNumber`s, and to-many relationships are `NSSet`s or `NSOrderedSet`s.
     open func value(forKey key: String) -> Any? {
+        if let accessor = customAccessor(forKey: key) { return accessor.get(self) }
         guard let property = runtime.entity.property(named: key) else { return builtInValue(forKey: key) }
         return value(of: property)
     }
@@ -160,6 +161,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Sets a property and keeps its inverse. A value of the wrong type stops the program; one out of range fails
     /// validation.
     open func setValue(_ value: Any?, forKey key: String) {
+        if let set = customAccessor(forKey: key)?.set { return set(self, value) }
         guard let property = runtime.entity.property(named: key) else { return setValue(value, forUndefinedKey: key) }
         setValue(value, of: property, isTracked: true)
     }

@@ -26,7 +26,9 @@ extension Bundle {
         _paths(forResourcesOfType: suffix, inDirectory: subdirectory).map { URL(fileURLWithPath: $0) }
     }
 
-    public func _path(forResource name: String?, ofType suffix: String?, inDirectory directory: String? = nil) -> String? {
+    public func _path(forResource name: String?, ofType suffix: String?, inDirectory directory: String? = nil)
+        -> String?
+    {
         _url(forResource: name, withExtension: suffix, subdirectory: directory)?.path
     }
 
@@ -43,8 +45,12 @@ extension Bundle {
 
     /// The folder is named `Package_Target.resources`.
     private static func resources(ofModule module: Substring) -> Bundle? {
-        func plain(_ name: some StringProtocol) -> String { String(name.lowercased().map { $0.isLetter || $0.isNumber ? $0 : "_" }) }
-        return resourceBundles.filter { plain($0.bundleURL.deletingPathExtension().lastPathComponent).hasSuffix("_" + plain(module)) }
-            .min { $0.bundlePath.count < $1.bundlePath.count }
+        func plain(_ name: some StringProtocol) -> String {
+            String(name.lowercased().map { $0.isLetter || $0.isNumber ? $0 : "_" })
+        }
+        return resourceBundles.filter {
+            plain($0.bundleURL.deletingPathExtension().lastPathComponent).hasSuffix("_" + plain(module))
+        }
+        .min { $0.bundlePath.count < $1.bundlePath.count }
     }
 }

@@ -43,7 +43,9 @@ public struct _ManagedCell {
 
     func setBridged(_ value: Any?) {
         let isBoxed = property.type == .transformable || property.type == .undefined
-        let bridged = property.isRelationship || (isBoxed && !(value is any RawRepresentable)) ? value : Bridging.object(from: value)
+        let bridged =
+            property.isRelationship || (isBoxed && !(value is any RawRepresentable))
+            ? value : Bridging.object(from: value)
         object.setValue(bridged, of: property, isTracked: !isPrimitive)
     }
 
@@ -58,7 +60,9 @@ public struct _ManagedCell {
 
     /// A to-many under another declaration than its own `NSSet` or `NSOrderedSet`.
     private func otherCollection<Value>(as type: Value.Type) -> Any {
-        if type == NSMutableSet.self || type == NSMutableSet?.self { return object.mutableSetValue(forKey: property.name) }
+        if type == NSMutableSet.self || type == NSMutableSet?.self {
+            return object.mutableSetValue(forKey: property.name)
+        }
         if type == NSMutableOrderedSet.self || type == NSMutableOrderedSet?.self {
             return object.mutableOrderedSetValue(forKey: property.name)
         }

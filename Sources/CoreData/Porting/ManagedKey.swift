@@ -33,9 +33,8 @@ struct ManagedKeyTable: Sendable {
         properties = entity.properties
         // Selectors capitalize a name. A property's own name comes last, and so wins over another's other form.
         for property in properties {
-            let capitalized = property.name.prefix(1).uppercased() + property.name.dropFirst()
-            add(capitalized, property, isPrimitive: false)
-            add("primitive" + capitalized, property, isPrimitive: true)
+            add(property.capitalizedName, property, isPrimitive: false)
+            add("primitive" + property.capitalizedName, property, isPrimitive: true)
         }
         for property in properties { add(property.name, property, isPrimitive: false) }
     }

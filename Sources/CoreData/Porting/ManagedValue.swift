@@ -39,14 +39,18 @@ extension _ManagedValue where Self: FixedWidthInteger {
     @_specialize(where Self == Int32) @_specialize(where Self == Int16)
     public func _write(to cell: _ManagedCell) {
         let unused = Int64.bitWidth - Self.bitWidth
-        let integer = Self.usesBitPattern(in: cell) ? (Int64(truncatingIfNeeded: self) << unused) >> unused : Int64(exactly: self)
-        guard let integer, cell.kind(if: { $0.isInteger && $0 != .boolean }) != nil else { return cell.setBridged(self) }
+        let integer =
+            Self.usesBitPattern(in: cell) ? (Int64(truncatingIfNeeded: self) << unused) >> unused : Int64(exactly: self)
+        guard let integer, cell.kind(if: { $0.isInteger && $0 != .boolean }) != nil else {
+            return cell.setBridged(self)
+        }
         cell.change { $0.setInteger(integer, at: $1) }
     }
 
     /// An unsigned type as wide as its attribute keeps its upper half in the negative numbers.
     private static func usesBitPattern(in cell: _ManagedCell) -> Bool {
-        !isSigned && cell.property.type == (bitWidth == 16 ? .integer16 : bitWidth == 32 ? .integer32 : .integer64) && bitWidth > 8
+        !isSigned && cell.property.type == (bitWidth == 16 ? .integer16 : bitWidth == 32 ? .integer32 : .integer64)
+            && bitWidth > 8
     }
 }
 

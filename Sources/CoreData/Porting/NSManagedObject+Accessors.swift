@@ -32,7 +32,9 @@ extension NSManagedObject {
         get {
             let cell = _ManagedCell(self, key)
             guard cell.property.kind == .toMany else { return cell.bridgedValue() }
-            return loadedToMany(for: cell.property).typedSet { $0 as? Object ?? cell.refuse(Set<Object>.self, holding: $0) }
+            return loadedToMany(for: cell.property).typedSet {
+                $0 as? Object ?? cell.refuse(Set<Object>.self, holding: $0)
+            }
         }
         set { _ManagedCell(self, key).setBridged(newValue) }
     }
@@ -63,14 +65,18 @@ extension NSManagedObject {
     public final func _insert(_ value: Any, _ position: Any, in key: _ManagedKey) {
         let members = objects(in: value, of: toManyProperty(key))
         let set = orderedSet(key)
-        for (index, member) in zip(requiredIndexes(position, count: members.count), members) { set.insert(member, at: index) }
+        for (index, member) in zip(requiredIndexes(position, count: members.count), members) {
+            set.insert(member, at: index)
+        }
     }
 
     public final func _replace(_ position: Any, _ value: Any, in key: _ManagedKey) {
         let relationship = toManyProperty(key)
         let replacements = objects(in: value, of: relationship)
         var members = destinations(of: relationship)
-        for (index, member) in zip(requiredIndexes(position, count: replacements.count), replacements) { members[index] = member }
+        for (index, member) in zip(requiredIndexes(position, count: replacements.count), replacements) {
+            members[index] = member
+        }
         setMembers(members, of: relationship)
     }
 
@@ -84,7 +90,9 @@ extension NSManagedObject {
         return property
     }
 
-    private func orderedSet(_ key: _ManagedKey) -> NSMutableOrderedSet { mutableOrderedSetValue(forKey: toManyProperty(key).name) }
+    private func orderedSet(_ key: _ManagedKey) -> NSMutableOrderedSet {
+        mutableOrderedSetValue(forKey: toManyProperty(key).name)
+    }
 
     private func objects(in value: Any, of relationship: Property) -> [NSManagedObject] {
         value is NSManagedObject ? [member(value, of: relationship)] : members(in: value, of: relationship)

@@ -36,7 +36,8 @@ final class AttributeRewriter: SyntaxVisitor {
     override func visit(_ node: ImportDeclSyntax) -> SyntaxVisitorContinueKind {
         guard let modules = replacements(for: node), let first = modules.first else { return .skipChildren }
         if let kind = node.importKindSpecifier { document.remove(kind) }
-        let prefix = [node.attributes.oneLine, node.modifiers.oneLine, "import"].filter { !$0.isEmpty }.joined(separator: " ")
+        let prefix = [node.attributes.oneLine, node.modifiers.oneLine, "import"].filter { !$0.isEmpty }.joined(
+            separator: " ")
         document.replace(node.path, with: first + modules.dropFirst().map { "; \(prefix) \($0)" }.joined())
         return .skipChildren
     }
@@ -50,8 +51,11 @@ final class AttributeRewriter: SyntaxVisitor {
             return ["OpenCombine", "OpenCombineFoundation", "OpenCombineDispatch"].filter(importableModules.contains)
         }
         guard path.count > 1 else { return nil }
-        if module == "CoreData" || (module == "Foundation" && Self.suppliedTypes.contains(path[1])) { return ["CoreData"] }
-        let hasSubmodules = module == "Foundation" || module == "Dispatch" || SourceAdapter.appleOnlyModules.contains(module)
+        if module == "CoreData" || (module == "Foundation" && Self.suppliedTypes.contains(path[1])) {
+            return ["CoreData"]
+        }
+        let hasSubmodules =
+            module == "Foundation" || module == "Dispatch" || SourceAdapter.appleOnlyModules.contains(module)
         return hasSubmodules && node.importKindSpecifier == nil ? [module] : nil
     }
 }

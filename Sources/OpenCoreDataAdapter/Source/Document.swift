@@ -19,7 +19,8 @@ final class Document {
 
     init(_ file: SourceFile) {
         path = file.path
-        let text = file.text.unicodeScalars.first == "\u{FEFF}" ? String(file.text.unicodeScalars.dropFirst()) : file.text
+        let text =
+            file.text.unicodeScalars.first == "\u{FEFF}" ? String(file.text.unicodeScalars.dropFirst()) : file.text
         bytes = Array(text.utf8)
         tree = Parser.parse(source: text)
         // Under the location directive, an interpreter line would no longer be the first.
@@ -71,7 +72,9 @@ final class Document {
     }
 
     /// Makes the next line count as the node's line in this file.
-    func directive(at node: some SyntaxProtocol) -> String { directive(line: node.startLocation(converter: locations).line) }
+    func directive(at node: some SyntaxProtocol) -> String {
+        directive(line: node.startLocation(converter: locations).line)
+    }
 
     func report(_ severity: Diagnostic.Severity, at node: some SyntaxProtocol, _ message: String) {
         let location = node.startLocation(converter: locations)

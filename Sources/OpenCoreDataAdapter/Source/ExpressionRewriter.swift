@@ -42,7 +42,8 @@ final class ExpressionRewriter: SyntaxVisitor {
             while start >= 2, elements[start].is(TypeExprSyntax.self) { start -= 2 }
             // `try` and `await` stay outside, where they cover the whole cast.
             var operand = elements[start]
-            while let inner = operand.as(TryExprSyntax.self)?.expression ?? operand.as(AwaitExprSyntax.self)?.expression {
+            while let inner = operand.as(TryExprSyntax.self)?.expression ?? operand.as(AwaitExprSyntax.self)?.expression
+            {
                 operand = inner
             }
             document.insert("\(type.oneLine)._viewing(", before: operand)
@@ -61,7 +62,8 @@ final class ExpressionRewriter: SyntaxVisitor {
             redirectBundle(node, callee: callee)
         } else if isRedirected(fullName, in: node) {
             document.replace(callee.baseName, with: "_" + callee.baseName.name)
-            if let module = node.calledExpression.as(MemberAccessExprSyntax.self), module.base?.oneLine == "Foundation" {
+            if let module = node.calledExpression.as(MemberAccessExprSyntax.self), module.base?.oneLine == "Foundation"
+            {
                 module.base.map(document.remove)
                 document.remove(module.period)
             }
@@ -82,10 +84,12 @@ final class ExpressionRewriter: SyntaxVisitor {
 
     private func isRedirected(_ fullName: String, in call: FunctionCallExprSyntax) -> Bool {
         guard !index.functionNames.contains(fullName) else { return false }
-        guard let receiver = call.calledExpression.as(MemberAccessExprSyntax.self)?.base?.oneLine, receiver != "Foundation"
+        guard let receiver = call.calledExpression.as(MemberAccessExprSyntax.self)?.base?.oneLine,
+            receiver != "Foundation"
         else { return Self.redirectedFunctions.contains(fullName) }
         if Self.redirectedMethods.contains(fullName) { return receiver != "Bundle" && receiver != "super" }
-        let isFileManager = receiver.lowercased().contains("filemanager") || call.arguments.oneLine.contains("DomainMask")
+        let isFileManager =
+            receiver.lowercased().contains("filemanager") || call.arguments.oneLine.contains("DomainMask")
         return Self.directoryMethods.contains(fullName) && isFileManager
     }
 
@@ -104,7 +108,9 @@ final class ExpressionRewriter: SyntaxVisitor {
             default: return
             }
         }
-        let keys = keys(of: (keyPath.root.map { $0.oneLine.split(separator: ".").map(String.init) } ?? []) + names, hasRoot: keyPath.root != nil, at: keyPath)
+        let keys = keys(
+            of: (keyPath.root.map { $0.oneLine.split(separator: ".").map(String.init) } ?? []) + names,
+            hasRoot: keyPath.root != nil, at: keyPath)
         document.insert("_ObjectiveC.keyPath(", before: keyPath)
         document.insert(", named: \(keys.literal))", after: keyPath)
     }
@@ -115,7 +121,9 @@ final class ExpressionRewriter: SyntaxVisitor {
         let macro = node.macroName.text
         guard macro == "keyPath" || macro == "selector" else { return .visitChildren }
         // A method may be picked among overloads by a cast.
-        let argument = node.arguments.first.map { $0.expression.as(SequenceExprSyntax.self)?.elements.first ?? $0.expression }
+        let argument = node.arguments.first.map {
+            $0.expression.as(SequenceExprSyntax.self)?.elements.first ?? $0.expression
+        }
         guard let names = argument?.dottedNames, let last = names.last else {
             document.report(.error, at: node, "#\(macro) must name a member, such as #\(macro)(Item.name).")
             return .skipChildren
@@ -165,13 +173,17 @@ final class ExpressionRewriter: SyntaxVisitor {
             && (index.typeNames.contains(name) || name.dropFirst().first?.isLowercase == true)
     }
 
-    private func selector(for reference: DeclReferenceExprSyntax, in owner: String?, at node: some SyntaxProtocol) -> String {
+    private func selector(for reference: DeclReferenceExprSyntax, in owner: String?, at node: some SyntaxProtocol)
+        -> String
+    {
         let name = reference.baseName.name
         let labels = reference.argumentNames?.arguments.map(\.name.name)
-        let type = owner.flatMap { index.typeNames.contains($0) || $0.hasPrefix("NS") ? $0 : nil } ?? node.enclosingTypeName
+        let type =
+            owner.flatMap { index.typeNames.contains($0) || $0.hasPrefix("NS") ? $0 : nil } ?? node.enclosingTypeName
         let candidates = (type.map(index.members) ?? []) + (owner?.hasPrefix("NS") == true ? [] : index.members)
         let method = candidates.lazy.filter { $0.name == name && self.index.isExposed($0) }.compactMap(\.method)
             .first { labels == nil || $0.labels == labels }
-        return method?.selector ?? inferredSelector(name: name, labels: labels ?? (Self.comparisons.contains(name) ? ["_"] : []))
+        return method?.selector
+            ?? inferredSelector(name: name, labels: labels ?? (Self.comparisons.contains(name) ? ["_"] : []))
     }
 }

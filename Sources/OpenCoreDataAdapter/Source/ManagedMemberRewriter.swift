@@ -33,7 +33,9 @@ struct ManagedMemberRewriter {
         }
     }
 
-    private func addAccessors(to member: Member, _ variable: VariableDeclSyntax, _ binding: PatternBindingSyntax, key: String) {
+    private func addAccessors(
+        to member: Member, _ variable: VariableDeclSyntax, _ binding: PatternBindingSyntax, key: String
+    ) {
         guard let type = member.type, binding.initializer == nil, binding.accessorBlock == nil, !member.isStatic else {
             return member.document.report(
                 .error, at: member.identifier,
@@ -89,6 +91,8 @@ struct ManagedMemberRewriter {
         guard selector.hasPrefix(parts[0]) else { return nil }
         let rest = selector.dropFirst(parts[0].count)
         let candidates = rest.indices.dropFirst().lazy.map { String(rest[..<$0]) }
-        return candidates.first { !$0.contains(":") && $0.first?.isLowercase == false && parts.joined(separator: $0) == selector }
+        return candidates.first {
+            !$0.contains(":") && $0.first?.isLowercase == false && parts.joined(separator: $0) == selector
+        }
     }
 }

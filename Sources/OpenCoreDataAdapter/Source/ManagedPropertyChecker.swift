@@ -10,7 +10,9 @@ struct ManagedPropertyChecker {
         "Int", "Int8", "Int16", "Int32", "Int64", "UInt", "UInt8", "UInt16", "UInt32", "UInt64", "Bool", "NSNumber",
     ]
     private static let fractions: Set<String> = ["Double", "Float", "CGFloat", "TimeInterval", "NSNumber"]
-    private static let collections: Set<String> = ["Set", "NSSet", "NSMutableSet", "NSOrderedSet", "NSMutableOrderedSet"]
+    private static let collections: Set<String> = [
+        "Set", "NSSet", "NSMutableSet", "NSOrderedSet", "NSMutableOrderedSet",
+    ]
     private static let attributeTypes: [AttributeType: Set<String>] = [
         .integer16: integers, .integer32: integers, .integer64: integers, .boolean: integers,
         .double: fractions, .float: fractions, .decimal: ["Decimal", "NSDecimalNumber", "NSNumber"],
@@ -18,7 +20,9 @@ struct ManagedPropertyChecker {
         .binary: ["Data", "NSData"], .uuid: ["UUID", "NSUUID"], .uri: ["URL", "NSURL"],
     ]
     /// Any other name could be an alias, an enum or a class that fits.
-    private static let knownTypes: Set<String> = attributeTypes.values.reduce(collections.union(["Array"])) { $0.union($1) }
+    private static let knownTypes: Set<String> = attributeTypes.values.reduce(collections.union(["Array"])) {
+        $0.union($1)
+    }
 
     let index: TargetIndex
     let models: [Schema]
@@ -38,7 +42,8 @@ struct ManagedPropertyChecker {
                 member.document.report(
                     .warning, at: member.identifier,
                     "\(subject) is @NSManaged, but is not in the model. \(first.entity.unknownKeyMessage(key))")
-            } else if !found.contains(where: { fits(type.unwrapped, $1, in: $0) }), let (schema, property) = found.first {
+            } else if !found.contains(where: { fits(type.unwrapped, $1, in: $0) }), let (schema, property) = found.first
+            {
                 member.document.report(
                     .warning, at: type,
                     "\(subject) is declared as \(type.oneLine), but \(schema.qualifiedName(of: property)) in the model is "
@@ -63,14 +68,16 @@ struct ManagedPropertyChecker {
         let isKnown = Self.knownTypes.contains(name) && !index.typeNames.contains(name)
         let declared = entities(of: name)
         switch property.kind {
-        case .attribute: return Self.attributeTypes[property.type].map { isKnown ? $0.contains(name) : declared.isEmpty } ?? true
+        case .attribute:
+            return Self.attributeTypes[property.type].map { isKnown ? $0.contains(name) : declared.isEmpty } ?? true
         case .fetched: return !isKnown || name == "Array"
         case .toMany:
             guard isKnown else { return declared.isEmpty }
             return Self.collections.contains(name) && (property.isOrdered || !name.contains("Ordered"))
         case .toOne:
             let root = schema.destination(of: property).root
-            return !isKnown && (declared.isEmpty || declared.contains { $0.schema !== schema || $0.entity.root == root })
+            return !isKnown
+                && (declared.isEmpty || declared.contains { $0.schema !== schema || $0.entity.root == root })
         }
     }
 }

@@ -13,10 +13,12 @@ struct OptionalRequirementRewriter {
         let methods = requirements.compactMap(\.method)
         guard !methods.isEmpty else { return }
         for member in index.members where !member.scope.syntax.is(ProtocolDeclSyntax.self) {
-            guard let method = member.method, methods.contains(where: { $0.returnsValue && $0.fullName == method.fullName })
+            guard let method = member.method,
+                methods.contains(where: { $0.returnsValue && $0.fullName == method.fullName })
             else { continue }
             let access = member.modifiers.has("public", "open") ? "public " : ""
-            member.document.insert("; \(access)\(Self.twin(of: method)) { \(method.call(method.name.text)) }", after: method)
+            member.document.insert(
+                "; \(access)\(Self.twin(of: method)) { \(method.call(method.name.text)) }", after: method)
         }
         for document in index.documents {
             CallRewriter(document, methods: methods).walk(document.tree)
@@ -32,7 +34,8 @@ struct OptionalRequirementRewriter {
                     + "default in an extension of the protocol.")
         }
         let isPublic = requirement.scope.syntax.modifiers.has("public")
-        let declaration = method.returnsValue ? Self.twin(of: method) : "func \(method.name.text)\(method.signature.oneLine)"
+        let declaration =
+            method.returnsValue ? Self.twin(of: method) : "func \(method.name.text)\(method.signature.oneLine)"
         requirement.modifiers.named("optional").map(document.remove)
         if let result = method.signature.returnClause?.type, method.returnsValue {
             document.replace(method.name, with: "_optional_\(method.name.name)")
@@ -67,12 +70,18 @@ struct OptionalRequirementRewriter {
         }
 
         override func visit(_ node: FunctionCallExprSyntax) -> SyntaxVisitorContinueKind {
-            let chained = node.calledExpression.as(OptionalChainingExprSyntax.self).map { ($0.expression, $0.questionMark) }
-            let forced = node.calledExpression.as(ForceUnwrapExprSyntax.self).map { ($0.expression, $0.exclamationMark) }
+            let chained = node.calledExpression.as(OptionalChainingExprSyntax.self).map {
+                ($0.expression, $0.questionMark)
+            }
+            let forced = node.calledExpression.as(ForceUnwrapExprSyntax.self).map {
+                ($0.expression, $0.exclamationMark)
+            }
             let labels = node.arguments.map { $0.label?.name ?? "_" }
-            guard let (callee, mark) = chained ?? forced, let name = callee.as(MemberAccessExprSyntax.self)?.declName.baseName,
+            guard let (callee, mark) = chained ?? forced,
+                let name = callee.as(MemberAccessExprSyntax.self)?.declName.baseName,
                 let method = methods.first(where: {
-                    $0.name.name == name.name && (node.trailingClosure == nil ? $0.labels == labels : $0.labels.starts(with: labels))
+                    $0.name.name == name.name
+                        && (node.trailingClosure == nil ? $0.labels == labels : $0.labels.starts(with: labels))
                 })
             else { return .visitChildren }
             document.replace(mark, with: "")

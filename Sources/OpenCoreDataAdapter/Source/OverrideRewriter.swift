@@ -50,7 +50,8 @@ struct OverrideRewriter {
             !["objc", "nonobjc", "NSManaged", "IBAction"].contains($0.attributeName.trimmedDescription)
         }
         let isImplicitlyPublic =
-            member.scope.syntax.modifiers.has("public") && !member.modifiers.has("open", "public", "internal", "package")
+            member.scope.syntax.modifiers.has("public")
+            && !member.modifiers.has("open", "public", "internal", "package")
         let modifiers = member.modifiers.filter { !["dynamic", "weak", "unowned"].contains($0.name.text) }
         let head = (kept.map(\.oneLine) + (isImplicitlyPublic ? ["public"] : []) + modifiers.map(\.oneLine))
             .joined(separator: " ")
@@ -62,7 +63,8 @@ struct OverrideRewriter {
             ]
             return "\(head) func \(signature.compactMap(\.self).joined(separator: " ")) { \(method.call(hidden)) }"
         }
-        let accessors = member.binding?.accessorBlock?.accessors.as(AccessorDeclListSyntax.self)?.map(\.accessorSpecifier.text)
+        let accessors = member.binding?.accessorBlock?.accessors.as(AccessorDeclListSyntax.self)?.map(
+            \.accessorSpecifier.text)
         guard let type = member.type, accessors?.contains("get") != false else { return nil }
         let setter = member.isManaged || accessors?.contains("set") == true ? " set { \(hidden) = newValue }" : ""
         return "\(head) var \(member.identifier.text): \(type.oneLine) { get { \(hidden) }\(setter) }"

@@ -50,7 +50,8 @@ struct RegistrationWriter {
             return scope.syntax.genericWhereClause == nil && scope.members.contains(where: index.isExposed)
                 && !index.scopes.contains { $0.typeName == scope.typeName && !$0.isExtension }
         }
-        guard syntax.is(ClassDeclSyntax.self), syntax.inheritanceClause != nil || scope.members.contains(where: index.isExposed)
+        guard syntax.is(ClassDeclSyntax.self),
+            syntax.inheritanceClause != nil || scope.members.contains(where: index.isExposed)
         else { return false }
         return ([Syntax(syntax)] + syntax.ancestors).allSatisfy { node in
             if node.is(CodeBlockSyntax.self) || node.is(ClosureExprSyntax.self) || node.is(AccessorBlockSyntax.self) {
@@ -71,7 +72,8 @@ struct RegistrationWriter {
         let initializers = lineage.flatMap(index.declarations).flatMap(\.declarations)
             .compactMap { $0.as(InitializerDeclSyntax.self) }.filter { !$0.modifiers.has("convenience") }
         if ["ValueTransformer", "NSSecureUnarchiveFromDataTransformer"].contains(lineage.last),
-            initializers.first.map({ $0.signature.parameterClause.parameters.isEmpty && !$0.modifiers.has("private") }) ?? true
+            initializers.first.map({ $0.signature.parameterClause.parameters.isEmpty && !$0.modifiers.has("private") })
+                ?? true
         {
             arguments.append("transformer: { \(scope.typeName)() }")
         }
@@ -91,7 +93,9 @@ struct RegistrationWriter {
         }
         guard isPlain, !member.isManaged, !method.isAsync, method.genericParameterClause == nil else { return [] }
         let call = method.call("object.\(method.name.text)") { position, parameter in
-            let type = parameter.type.as(ImplicitlyUnwrappedOptionalTypeSyntax.self).map { "\($0.wrappedType.oneLine)?" }
+            let type = parameter.type.as(ImplicitlyUnwrappedOptionalTypeSyntax.self).map {
+                "\($0.wrappedType.oneLine)?"
+            }
             return "arguments[\(position)] as \(type ?? parameter.type.oneLine)"
         }
         let parameters = "object, \(method.labels.isEmpty ? "_" : "arguments")"
@@ -101,8 +105,10 @@ struct RegistrationWriter {
     /// `\Child.name` is another key path than `\Parent.name`.
     private func inheritedKeyPaths(of scope: Scope) -> [String] {
         guard !scope.isExtension, let parent = index.lineage(of: scope.typeName).dropFirst().first else { return [] }
-        return index.members(of: parent).filter { $0.isManaged && $0.binding != nil && !$0.isPrivate && !$0.attributes.isRetired }
-            .flatMap { keyPath(of: $0, root: scope.typeName, isAccessor: false) }
+        return index.members(of: parent).filter {
+            $0.isManaged && $0.binding != nil && !$0.isPrivate && !$0.attributes.isRetired
+        }
+        .flatMap { keyPath(of: $0, root: scope.typeName, isAccessor: false) }
     }
 
     private func keyPath(of member: Member, root: String, isAccessor: Bool) -> [String] {

@@ -3,7 +3,9 @@ import SwiftSyntax
 extension String {
     /// The text as a Swift string literal.
     var literal: String {
-        let escaped = unicodeScalars.map { $0 == "\"" || $0 == "\\" || $0.value < 32 ? $0.escaped(asASCII: true) : String($0) }
+        let escaped = unicodeScalars.map {
+            $0 == "\"" || $0 == "\\" || $0.value < 32 ? $0.escaped(asASCII: true) : String($0)
+        }
         return "\"\(escaped.joined())\""
     }
 
@@ -42,7 +44,9 @@ extension SyntaxProtocol {
     }
 
     /// The lines, under the same `#if` conditions as the node.
-    func conditional(_ lines: [String]) -> [String] { compilationCondition.map { ["#if \($0)"] + lines + ["#endif"] } ?? lines }
+    func conditional(_ lines: [String]) -> [String] {
+        compilationCondition.map { ["#if \($0)"] + lines + ["#endif"] } ?? lines
+    }
 }
 
 extension AttributeListSyntax {
@@ -86,7 +90,9 @@ extension TypeSyntax {
     }
 
     var genericArgument: TypeSyntax? {
-        let clause = self.as(IdentifierTypeSyntax.self)?.genericArgumentClause ?? self.as(MemberTypeSyntax.self)?.genericArgumentClause
+        let clause =
+            self.as(IdentifierTypeSyntax.self)?.genericArgumentClause
+            ?? self.as(MemberTypeSyntax.self)?.genericArgumentClause
         return clause?.arguments.first?.argument.as(TypeSyntax.self) ?? self.as(ArrayTypeSyntax.self)?.element
     }
 }
@@ -143,7 +149,9 @@ extension FunctionDeclSyntax {
 /// The selector that Swift gives a method without an explicit one.
 func inferredSelector(name: String, labels: [String], isThrowing: Bool = false) -> String {
     guard let first = labels.first else { return name + (isThrowing ? "AndReturnError:" : "") }
-    let prepositions: Set = ["after", "as", "at", "before", "by", "for", "from", "in", "into", "of", "on", "to", "using", "with"]
+    let prepositions: Set = [
+        "after", "as", "at", "before", "by", "for", "from", "in", "into", "of", "on", "to", "using", "with",
+    ]
     let lastWord = name.lastIndex(where: \.isUppercase).map { name[$0...].lowercased() } ?? name
     let isJoined = prepositions.contains(String(first.prefix { !$0.isUppercase })) || prepositions.contains(lastWord)
     let head = first == "_" ? name : name + (isJoined ? "" : "With") + first.capitalizingFirst

@@ -17,7 +17,9 @@ struct Scope {
     private static func declarations(in list: MemberBlockItemListSyntax) -> [DeclSyntax] {
         list.flatMap { item -> [DeclSyntax] in
             guard let conditional = item.decl.as(IfConfigDeclSyntax.self) else { return [item.decl] }
-            return conditional.clauses.flatMap { $0.elements?.as(MemberBlockItemListSyntax.self).map(declarations) ?? [] }
+            return conditional.clauses.flatMap {
+                $0.elements?.as(MemberBlockItemListSyntax.self).map(declarations) ?? []
+            }
         }
     }
 }
@@ -77,7 +79,9 @@ struct Member {
 
     var isManaged: Bool { attributes.named("NSManaged") != nil }
 
-    var isPrivate: Bool { modifiers.has("private", "fileprivate") || scope.syntax.modifiers.has("private", "fileprivate") }
+    var isPrivate: Bool {
+        modifiers.has("private", "fileprivate") || scope.syntax.modifiers.has("private", "fileprivate")
+    }
 }
 
 /// The classes, protocols and extensions of a whole target.
@@ -117,7 +121,9 @@ final class TargetIndex {
     }
 
     /// The members of a type and its extensions, then those that it inherits.
-    func members(of name: String) -> [Member] { lineage(of: name).flatMap { scopesByType[$0] ?? [] }.flatMap(\.members) }
+    func members(of name: String) -> [Member] {
+        lineage(of: name).flatMap { scopesByType[$0] ?? [] }.flatMap(\.members)
+    }
 
     /// Whether Objective-C would see the member.
     func isExposed(_ member: Member) -> Bool {

@@ -114,7 +114,8 @@ final class ArchiveEncoder: NSCoder {
     }
 
     private static func name(of type: AnyClass) -> String {
-        NSKeyedArchiver.classNameForClass(type) ?? _ObjectiveC.name(of: type) ?? String(String(reflecting: type).trimmingPrefix("Foundation."))
+        NSKeyedArchiver.classNameForClass(type) ?? _ObjectiveC.name(of: type)
+            ?? String(String(reflecting: type).trimmingPrefix("Foundation."))
     }
 
     fileprivate static func lineage(of value: Any, _ name: String, _ mutable: AnyClass) -> [String] {

@@ -2,7 +2,8 @@ import Foundation
 
 extension String {
     /// A string literal that is looked up in a table. Each interpolation is `%lld`, `%lf` or `%@` in its key.
-    public struct LocalizationValue: ExpressibleByStringInterpolation, StringInterpolationProtocol, Equatable, Sendable {
+    public struct LocalizationValue: ExpressibleByStringInterpolation, StringInterpolationProtocol, Equatable, Sendable
+    {
         fileprivate var key: String = ""
         /// The text when the table has no entry.
         fileprivate var untranslated: String = ""
@@ -41,7 +42,10 @@ extension String {
     }
 
     /// The translation in the bundle's `.strings` table, or else the text itself. String catalogs are not read.
-    public init(localized keyAndValue: LocalizationValue, table: String? = nil, bundle: Bundle? = nil, comment: StaticString? = nil) {
+    public init(
+        localized keyAndValue: LocalizationValue, table: String? = nil, bundle: Bundle? = nil,
+        comment: StaticString? = nil
+    ) {
         self.init(key: keyAndValue.key, value: keyAndValue, table: table, bundle: bundle)
     }
 

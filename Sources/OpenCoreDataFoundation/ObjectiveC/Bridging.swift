@@ -20,7 +20,9 @@ package enum Bridging {
     /// Nil when the value is not of the type. A type that is not optional takes nil as its empty value, if it has one.
     package static func value<Value>(from object: Any?, as type: Value.Type) -> Value? {
         guard let object, !(object is NSNull) else {
-            if let optional = type as? any ExpressibleByNilLiteral.Type { return optional.init(nilLiteral: ()) as? Value }
+            if let optional = type as? any ExpressibleByNilLiteral.Type {
+                return optional.init(nilLiteral: ()) as? Value
+            }
             if let empty = type as? any EmptyValue.Type { return empty.emptyValue as? Value }
             return enumCase(NSNumber(value: 0), of: type) as? Value
         }
@@ -31,7 +33,8 @@ package enum Bridging {
 
     static func require<Value>(_ object: Any?, for subject: @autoclosure () -> String) -> Value {
         guard let value = value(from: object, as: Value.self) else {
-            fatalError("\(subject()) is of type \(Value.self), and was given \(object.map { "\(type(of: $0))" } ?? "nil").")
+            fatalError(
+                "\(subject()) is of type \(Value.self), and was given \(object.map { "\(type(of: $0))" } ?? "nil").")
         }
         return value
     }

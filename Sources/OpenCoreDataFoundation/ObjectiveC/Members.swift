@@ -64,6 +64,7 @@ public struct _Arguments {
     let selector: String
 
     public subscript<Value>(position: Int) -> Value {
-        Bridging.require(position < values.count ? values[position] : nil, for: "Argument \(position + 1) of \(selector)")
+        Bridging.require(
+            position < values.count ? values[position] : nil, for: "Argument \(position + 1) of \(selector)")
     }
 }

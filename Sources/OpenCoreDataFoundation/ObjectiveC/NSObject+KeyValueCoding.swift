@@ -17,7 +17,8 @@ extension NSObjectProtocol {
         if let coding = self as? any KeyValueCoding { return coding.setValue(value, forKey: key) }
         if let dictionary = self as? NSMutableDictionary { return dictionary[key] = value }
         guard let set = _ObjectiveC.members(of: Self.self).accessors[key]?.set else {
-            fatalError("\(Self.self) has no property \"\(key)\" that can be set by name. Mark it @objc in adapted source.")
+            fatalError(
+                "\(Self.self) has no property \"\(key)\" that can be set by name. Mark it @objc in adapted source.")
         }
         set(self, value)
     }

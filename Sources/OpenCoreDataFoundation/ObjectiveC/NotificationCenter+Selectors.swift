@@ -4,14 +4,17 @@ import Synchronization
 extension NotificationCenter {
     /// Calls an `@objc` method of adapted source for each matching notification, until the observer is removed or
     /// released.
-    public func addObserver(_ observer: Any, selector aSelector: Selector, name aName: Notification.Name?, object anObject: Any?) {
+    public func addObserver(
+        _ observer: Any, selector aSelector: Selector, name aName: Notification.Name?, object anObject: Any?
+    ) {
         let target = observer as AnyObject
         guard let method = _ObjectiveC.members(of: type(of: target)).method(for: aSelector) else {
             fatalError(
                 "\(type(of: observer)) has no method \(aSelector) that a selector can reach. "
                     + "Mark it @objc, in a class that is not generic and in a file that the plugin adapts.")
         }
-        let entry = SelectorObserver(center: self, target: target, name: aName, sender: anObject.map { $0 as AnyObject }, method: method)
+        let entry = SelectorObserver(
+            center: self, target: target, name: aName, sender: anObject.map { $0 as AnyObject }, method: method)
         entry.token = addObserver(forName: aName, object: anObject, queue: nil) { entry.deliver($0) }
         SelectorObserver.add(entry)
     }
@@ -44,7 +47,10 @@ private final class SelectorObserver: @unchecked Sendable {
     private let address: ObjectIdentifier
     private let method: MemberTable.Method
 
-    init(center: NotificationCenter, target: AnyObject, name: Notification.Name?, sender: AnyObject?, method: @escaping MemberTable.Method) {
+    init(
+        center: NotificationCenter, target: AnyObject, name: Notification.Name?, sender: AnyObject?,
+        method: @escaping MemberTable.Method
+    ) {
         self.center = center
         self.target = target
         self.name = name

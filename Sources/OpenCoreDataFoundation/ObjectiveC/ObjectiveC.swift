@@ -19,7 +19,9 @@ public enum _ObjectiveC {
 
     private static let state: Mutex<State> = Mutex(State())
 
-    public static func register(_ type: AnyClass, name: String? = nil, transformer: (@Sendable () -> ValueTransformer)? = nil) {
+    public static func register(
+        _ type: AnyClass, name: String? = nil, transformer: (@Sendable () -> ValueTransformer)? = nil
+    ) {
         state.withLock { state in
             state.classes.append(type)
             state.transformers[name ?? String(reflecting: type)] = transformer
@@ -32,7 +34,9 @@ public enum _ObjectiveC {
 
     /// The description is isolated only so that it may name members of the main actor. It runs on any thread, as
     /// Objective-C would call those members.
-    public static func describe<Object>(_ type: Object.Type, with description: @escaping @MainActor (_Members<Object>) -> Void) {
+    public static func describe<Object>(
+        _ type: Object.Type, with description: @escaping @MainActor (_Members<Object>) -> Void
+    ) {
         let describe = unsafeBitCast(description, to: (@Sendable (_Members<Object>) -> Void).self)
         state.withLock { state in
             state.tables = [:]
@@ -90,7 +94,9 @@ public enum _ObjectiveC {
 }
 
 /// `NSClassFromString` for adapted source: it knows `@objc` names too.
-public func _NSClassFromString(_ name: String) -> AnyClass? { _ObjectiveC.class(named: name) ?? NSClassFromString(name) }
+public func _NSClassFromString(_ name: String) -> AnyClass? {
+    _ObjectiveC.class(named: name) ?? NSClassFromString(name)
+}
 
 /// `NSStringFromClass` for adapted source: it knows `@objc` names too, and takes nested classes.
 public func _NSStringFromClass(_ type: AnyClass) -> String {

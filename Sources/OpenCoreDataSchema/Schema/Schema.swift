@@ -65,7 +65,8 @@ package final class Schema: Sendable {
         switch property.kind {
         case .attribute: "an attribute of type \(property.type.name)"
         case .toOne: "a to-one relationship to \(destination(of: property).name)"
-        case .toMany: "\(property.isOrdered ? "an ordered" : "a to-many") relationship to \(destination(of: property).name)"
+        case .toMany:
+            "\(property.isOrdered ? "an ordered" : "a to-many") relationship to \(destination(of: property).name)"
         case .fetched: "a fetched property"
         }
     }

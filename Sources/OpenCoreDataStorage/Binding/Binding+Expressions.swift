@@ -184,6 +184,9 @@ extension Binding {
             if let property = try property(named: key, in: entity) { return try read(property, at: path) }
             if key == "objectID" { return term }
             if key == "entity" { return .entity(path, isName: false) }
+            if binder.isComputed(key, entity) {
+                throw NeedsObjects(reason: "the computed property \(entity.name).\(key)")
+            }
             throw ErrorCode.general.error(entity.unknownKeyMessage(key))
         case .collection(let members, let element):
             if key == "count", case .object(_, let entity) = element, try property(named: key, in: entity) == nil {

@@ -22,11 +22,17 @@ package struct QueryBinder {
     /// Whether an aggregate of a single value reduces the objects of a group, as `sum:(price)` does in a projection.
     package var allowsTotals: Bool = false
     let resolve: (Opaque) -> Reference?
+    /// Whether objects answer a key that the model lacks.
+    let isComputed: (String, Entity) -> Bool
 
-    package init(schema: Schema, entity: Entity, resolve: @escaping (Opaque) -> Reference? = { _ in nil }) {
+    package init(
+        schema: Schema, entity: Entity, resolve: @escaping (Opaque) -> Reference? = { _ in nil },
+        isComputed: @escaping (String, Entity) -> Bool = { _, _ in false }
+    ) {
         self.schema = schema
         self.entity = entity
         self.resolve = resolve
+        self.isComputed = isComputed
     }
 
     package func condition(_ predicate: PredicateTree) throws -> Condition {

@@ -36,14 +36,18 @@ final class ToMany {
 
     /// An immutable copy for key-value coding, shared until the next change.
     var publicValue: NSObject {
-        let value = cachedValue.flatMap { type(of: $0) is AnyClass ? $0 as? NSObject : nil } ?? Self.publicValue(of: elements, isOrdered: isOrdered)
+        let value =
+            cachedValue.flatMap { type(of: $0) is AnyClass ? $0 as? NSObject : nil }
+            ?? Self.publicValue(of: elements, isOrdered: isOrdered)
         cachedValue = value
         return value
     }
 
     /// The members as a Swift set, shared until the next change.
     func typedSet<Member>(_ cast: (NSManagedObject) -> Member) -> Set<Member> {
-        if let cachedValue, type(of: cachedValue) == Set<Member>.self, let set = cachedValue as? Set<Member> { return set }
+        if let cachedValue, type(of: cachedValue) == Set<Member>.self, let set = cachedValue as? Set<Member> {
+            return set
+        }
         let set = Set(elements.map(cast))
         cachedValue = set
         return set

@@ -1,42 +1,47 @@
 import Foundation
+import OpenCoreDataFoundation
 import Synchronization
 
 /// Finds the classes that models name.
 ///
-/// Swift looks a class up only as `Module.Class`, while models also say `.Class` and `Class`. Those are found in the
-/// executable's own module, and among the classes that the program has used with Core Data.
+/// Swift looks a class up only as `Module.Class`, while models also say `.Class`, `Class` and `@objc` names. Adapted
+/// source registers all its classes. Others are found in the executable's own module, or once the program has used
+/// them with Core Data.
 enum ClassRegistry {
-    private static let known: Mutex<[ObjectIdentifier: (type: NSManagedObject.Type, order: Int)]> = Mutex([:])
+    private static let used: Mutex<[ObjectIdentifier: (type: NSManagedObject.Type, order: Int)]> = Mutex([:])
 
     /// Changes when a name that meant nothing might now mean something.
-    static var version: Int { known.withLock(\.count) }
+    static var version: Int { used.withLock(\.count) + _ObjectiveC.classCount }
 
     static func register(_ type: NSManagedObject.Type) {
-        known.withLock { known in
-            if known[ObjectIdentifier(type)] == nil { known[ObjectIdentifier(type)] = (type, known.count) }
+        used.withLock { used in
+            if used[ObjectIdentifier(type)] == nil { used[ObjectIdentifier(type)] = (type, used.count) }
         }
     }
 
     static func `class`(named name: String?) -> NSManagedObject.Type? {
         guard let name, name != "NSManagedObject" else { return NSManagedObject.self }
-        let simpleName = simpleName(name)
-        let candidates = known.withLock { Array($0.values) }.sorted { $0.order < $1.order }.map(\.type)
+        if let exact = (_ObjectiveC.class(named: name) ?? lookUp(name)) as? NSManagedObject.Type { return exact }
+        let candidates =
+            used.withLock { Array($0.values) }.sorted { $0.order < $1.order }.map(\.type)
+            + _ObjectiveC.classes.compactMap { $0 as? NSManagedObject.Type }
         let program = String(ProcessInfo.processInfo.processName.map { $0.isLetter || $0.isNumber ? $0 : "_" })
-        return candidates.first { String(reflecting: $0) == name } ?? lookUp(name)
-            ?? candidates.first { "\($0)" == simpleName } ?? lookUp("\(program).\(simpleName)")
+        return candidates.first { String(reflecting: $0) == name } ?? candidates.first { self.name(name, means: $0) }
+            ?? lookUp("\(program).\(simpleName(name))") as? NSManagedObject.Type
     }
 
     /// A module that the model names need not be the one that the class is built in here.
     static func name(_ name: String?, means type: NSManagedObject.Type) -> Bool {
-        name.map(simpleName) == "\(type)"
+        name.map(simpleName).map { $0 == "\(type)" || $0 == _ObjectiveC.name(of: type) } ?? false
     }
 
-    private static func simpleName(_ name: String) -> String { name.components(separatedBy: ".").last ?? name }
+    private static func simpleName(_ name: String) -> String {
+        name.split(separator: ".").last.map(String.init) ?? name
+    }
 
-    private static func lookUp(_ name: String) -> NSManagedObject.Type? {
+    private static func lookUp(_ name: String) -> AnyClass? {
         // Foundation logs a complaint about any other shape of name.
-        let parts = name.components(separatedBy: ".")
-        guard parts.count == 2, !parts.contains("") else { return nil }
-        return NSClassFromString(name) as? NSManagedObject.Type
+        let parts = name.split(separator: ".", omittingEmptySubsequences: false)
+        return parts.count == 2 && !parts.contains("") ? NSClassFromString(name) : nil
     }
 }

@@ -7,6 +7,12 @@ import Synchronization
 ///
 /// Unchecked because the model is frozen before this is made.
 final class EntityRuntime: @unchecked Sendable {
+    private struct ResolvedClass {
+        var type: NSManagedObject.Type?
+        var validators: [KeyValidator] = []
+        var registryVersion: Int = -1
+    }
+
     /// Keeps the description's model alive for as long as an object or an ID needs it.
     let model: NSManagedObjectModel
     let description: NSEntityDescription
@@ -21,7 +27,7 @@ final class EntityRuntime: @unchecked Sendable {
     let validatedProperties: [Property]
     /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
     let identityLock: Mutex<Void> = Mutex(())
-    private let resolved: Mutex<(type: NSManagedObject.Type?, registryVersion: Int)> = Mutex((nil, -1))
+    private let resolved: Mutex<ResolvedClass> = Mutex(ResolvedClass())
 
     init(_ entity: Entity, schema: Schema, model: NSManagedObjectModel) {
         self.model = model
@@ -70,12 +76,17 @@ final class EntityRuntime: @unchecked Sendable {
     }
 
     /// The class that the model names, or nil while the program has shown no class of that name.
-    var namedClass: NSManagedObject.Type? {
+    var namedClass: NSManagedObject.Type? { resolvedClass.type }
+
+    var validators: [KeyValidator] { resolvedClass.validators }
+
+    private var resolvedClass: ResolvedClass {
         resolved.withLock { resolved in
-            guard resolved.type == nil, resolved.registryVersion != ClassRegistry.version else { return resolved.type }
+            guard resolved.type == nil, resolved.registryVersion != ClassRegistry.version else { return resolved }
             resolved.registryVersion = ClassRegistry.version
             resolved.type = ClassRegistry.class(named: description.managedObjectClassName)
-            return resolved.type
+            resolved.validators = resolved.type.map { KeyValidator.all(of: $0, for: entity) } ?? []
+            return resolved
         }
     }
 

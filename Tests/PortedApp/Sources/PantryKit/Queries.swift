@@ -4,7 +4,9 @@ import Foundation
 public enum Queries {
     public static let untouched = "#keyPath(Item.name) @objc @NSManaged"  // #selector(nothing)
 
-    public static func named(_ name: String) -> NSPredicate { NSPredicate(format: "%K == %@", #keyPath(Item.name), name) }
+    public static func named(_ name: String) -> NSPredicate {
+        NSPredicate(format: "%K == %@", #keyPath(Item.name), name)
+    }
 
     public static func onShelf(_ title: String) -> NSPredicate {
         NSPredicate(format: "\(#keyPath(PKItem.shelf.title)) == %@", title)

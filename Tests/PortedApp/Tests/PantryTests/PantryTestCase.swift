@@ -20,7 +20,9 @@ class PantryTestCase: XCTestCase {
         context.reset()
     }
 
-    func names(sortedBy descriptor: NSSortDescriptor = Queries.byName, where predicate: NSPredicate? = nil) throws -> [String] {
+    func names(sortedBy descriptor: NSSortDescriptor = Queries.byName, where predicate: NSPredicate? = nil) throws
+        -> [String]
+    {
         let request = Item.fetchRequest()
         request.sortDescriptors = [descriptor]
         request.predicate = predicate

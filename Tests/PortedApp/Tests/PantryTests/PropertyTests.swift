@@ -21,7 +21,8 @@ final class PropertyTests: PantryTestCase {
         request.predicate = Queries.withToken(token)
         let sample = try XCTUnwrap(context.fetch(request).first)
         XCTAssert((sample.text, sample.day, sample.seconds, sample.flag) == ("é", day, 99, true))
-        XCTAssert((sample.small, sample.medium, sample.large, sample.native, sample.unsigned) == (.min, .max, .min, 5, .max))
+        XCTAssert(
+            (sample.small, sample.medium, sample.large, sample.native, sample.unsigned) == (.min, .max, .min, 5, .max))
         XCTAssert((sample.number, sample.ratio, sample.single, sample.width) == (3, 0.1, 0.1, 2.5))
         XCTAssertEqual([sample.price?.stringValue, sample.exact.description], ["19.99", "0.3"])
         XCTAssert((sample.bytes, sample.link, sample.words, sample.scores) == (Data([1]), link, ["a"], ["b": 2]))

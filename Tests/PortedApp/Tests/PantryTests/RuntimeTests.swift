@@ -84,7 +84,8 @@ final class RuntimeTests: PantryTestCase {
         labels[1].setValue("to", forKey: #keyPath(Label.text))
         XCTAssert(NSPredicate(format: "length == 2").evaluate(with: labels[1]))
         let descriptor = NSSortDescriptor(key: nil, ascending: true, selector: #selector(Label.compareLength(_:)))
-        XCTAssertEqual((NSArray(array: labels).sortedArray(using: [descriptor]) as? [Label])?.map(\.text), ["to", "three"])
+        XCTAssertEqual(
+            (NSArray(array: labels).sortedArray(using: [descriptor]) as? [Label])?.map(\.text), ["to", "three"])
     }
 
     func testSmallThings() throws {
@@ -96,7 +97,8 @@ final class RuntimeTests: PantryTestCase {
         XCTAssert(FileManager.default.isWritableFile(atPath: library.path))
         XCTAssertEqual(NSSearchPathForDirectoriesInDomains(.libraryDirectory, .userDomainMask, true), [library.path])
         let coordinator = NSPersistentStoreCoordinator(managedObjectModel: stack.container.managedObjectModel)
-        XCTAssertThrowsError(try coordinator.addPersistentStore(ofType: NSBinaryStoreType, configurationName: nil, at: library))
+        XCTAssertThrowsError(
+            try coordinator.addPersistentStore(ofType: NSBinaryStoreType, configurationName: nil, at: library))
     }
 
     func testStringsCommentsAndLocationsAreTheAuthors() throws {
