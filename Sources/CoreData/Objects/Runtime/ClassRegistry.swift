@@ -32,7 +32,8 @@ enum ClassRegistry {
 
     /// A module that the model names need not be the one that the class is built in here.
     static func name(_ name: String?, means type: NSManagedObject.Type) -> Bool {
-        name.map(simpleName).map { $0 == "\(type)" || $0 == _ObjectiveC.name(of: type) } ?? false
+        guard let simple = name.map(simpleName) else { return false }
+        return simple == String(describing: type) || simple == _ObjectiveC.name(of: type)
     }
 
     private static func simpleName(_ name: String) -> String {
