@@ -1,6 +1,61 @@
+import Foundation
 import PackagePlugin
 
+/// Runs `coredata-adapt` once for a target, on what the target's port file lists.
 @main
 struct CoreDataPlugin: BuildToolPlugin {
-    func createBuildCommands(context: PluginContext, target: any Target) throws -> [Command] { [] }
+    func createBuildCommands(context: PluginContext, target: any Target) throws -> [Command] {
+        guard let module = target.sourceModule else { return [] }
+        let folder = URL(path: module.directoryURL.path)
+        let port: PortedTarget
+        do {
+            port = try PortedTarget(folder: folder)
+            try check(port, of: module)
+        } catch {
+            Diagnostics.error(error.message, file: error.file.path, line: error.line)
+            return []
+        }
+        let output = context.pluginWorkDirectoryURL
+        let importable = Set(target.recursiveTargetDependencies.compactMap { $0.sourceModule?.moduleName })
+        let watch = PlanWatch(workFolder: output)
+        return [
+            try watch.command(watching: port),
+            .buildCommand(
+                displayName: "Adapting \(target.name) for Core Data",
+                executable: try context.tool(named: "CoreDataAdapt").url,
+                arguments: [
+                    folder.path, "--module", module.moduleName, "--output", output.path, "--plan", watch.plan.path,
+                ]
+                    + importable.sorted().flatMap { ["--importable", $0] },
+                inputFiles: inputs(of: port, in: module), outputFiles: port.outputs.map(output.child)),
+        ]
+    }
+
+    private func check(_ port: PortedTarget, of module: any SourceModuleTarget) throws(PortError) {
+        guard let file = port.file else {
+            throw PortError(
+                file: module.directoryURL,
+                message: "\(module.name) has no port file. Add Linux.swift at the top of its folder, "
+                    + "with the line: // \(PortFile.marker) .")
+        }
+        let compiled = Set(module.sourceFiles.filter { $0.type == .source }.map(\.url.realPath))
+        guard let source = port.sources.first(where: { compiled.contains($0.url.realPath) }) else { return }
+        throw PortError(
+            file: file.url, line: file.entries.first { source.url.path.isPath(within: $0.url.path) }?.line ?? 1,
+            message: "\(source.url.path) would be compiled twice, adapted and as it is. In Package.swift, under "
+                + "#if os(Linux), set the sources of \(module.name) to [\"\(file.url.lastPathComponent)\"].")
+    }
+
+    /// SwiftPM warns about each file in a target that is neither compiled nor some command's input.
+    private func inputs(of port: PortedTarget, in module: any SourceModuleTarget) -> [URL] {
+        let modelFiles = port.models.flatMap { model in
+            let paths = (try? FileManager.default.subpathsOfDirectory(atPath: model.url.realPath)) ?? []
+            return [model.url] + paths.sorted().map(model.url.child).filter { !$0.isFolder }
+        }
+        let leftOut = port.file?.entries.filter(\.isLeftOut).map(\.url.path) ?? []
+        let unused = module.sourceFiles.filter { file in
+            file.type == .unknown && leftOut.contains(where: file.url.path.isPath(within:))
+        }
+        return [port.file?.url].compactMap(\.self) + port.sources.map(\.url) + modelFiles + unused.map(\.url)
+    }
 }

@@ -1,8 +1,33 @@
+import Foundation
 import OpenCoreDataCommandLine
+import OpenCoreDataFoundation
 
 /// The `coredata-adapt` program.
 package struct AdapterProgram: Program {
     package static let name: String = "coredata-adapt"
+
+    private static let module = Option(name: "--module", placeholder: "NAME", help: "The module that is being built.")
+    private static let folder = Option(name: "--output", placeholder: "DIR", help: "Where the results go.")
+    private static let check = Option(name: "--check", help: "List what will not port, and write nothing.")
+    private static let importable = Option(
+        name: "--importable", placeholder: "MODULE", help: "A module that the target depends on. May be repeated.",
+        isRepeatable: true)
+    private static let generateAll = Option(
+        name: "--generate-all", help: "Generate a whole class for every entity, whatever the model says.")
+    private static let plan = Option(
+        name: "--plan", placeholder: "FILE", help: "For the plugin: the files that SwiftPM expects to be adapted.")
+
+    private static let syntax = Syntax(
+        name: name, summary: "Make Core Data source and models that were written for Xcode build on Linux.",
+        operands: ["SOURCE_DIR"], options: [module, folder, check, importable, generateAll, plan],
+        details: """
+            With --module and --output, it does what CoreDataPlugin does: adapts Swift files, compiles models and
+            generates their classes. It reads everything in SOURCE_DIR, unless a Swift file at the top has lines such as
+            "// coredata-adapt: PATH" to take a path, or "// coredata-adapt: !PATH" to leave one out.
+            The exit status is 0 on success, 1 on failure or findings, and 2 on wrong usage.
+            """,
+        example: "coredata-adapt Sources/Library --module Library --output Adapted\n"
+            + "  coredata-adapt Sources/Library --check")
 
     package let output: Output
     package let messages: Output
@@ -12,5 +37,81 @@ package struct AdapterProgram: Program {
         self.messages = messages
     }
 
-    package func dispatch(_ words: [String]) throws -> ExitStatus { throw UsageError("There are no commands yet.") }
+    package func dispatch(_ words: [String]) throws -> ExitStatus {
+        if Arguments.asksForHelp(words) {
+            try output.write(Self.syntax.help())
+            return .success
+        }
+        let arguments = try Arguments(words, syntax: Self.syntax)
+        let destination = try Self.destination(in: arguments)
+        let source = URL(path: arguments.operands[0])
+        guard source.isFolder else {
+            throw ErrorCode.fileReadNoSuchFile.error(file: source, "There is no such folder.")
+        }
+        let options = AdapterOptions(
+            module: arguments.value(of: Self.module) ?? source.stem,
+            importableModules: Set(arguments.values(of: Self.importable)),
+            generatesAllClasses: arguments.contains(Self.generateAll))
+        do {
+            let port = try PortedTarget(folder: source)
+            guard port.file != nil || !port.sources.isEmpty || !port.models.isEmpty else {
+                throw ErrorCode.fileReadNoSuchFile.error(file: source, "There are no Swift files or models here.")
+            }
+            if let plan = arguments.value(of: Self.plan) {
+                try Self.confirm(plan: URL(path: plan), of: port, in: source)
+            }
+            guard let destination else { return try check(port, in: source, options: options) }
+            return try adapt(port, options: options, into: destination)
+        } catch let error as PortError {
+            try print([Diagnostic(error)], to: destination == nil ? output : messages)
+            return .failure
+        }
+    }
+
+    /// The output folder, or nil for a check.
+    private static func destination(in arguments: Arguments) throws(UsageError) -> URL? {
+        if let name = arguments.value(of: module), name.wholeMatch(of: /[^\W\d]\w*/) == nil {
+            throw UsageError("\"\(name)\" is not a module's name, which has only letters, digits and underscores.")
+        }
+        switch (arguments.contains(check), arguments.value(of: folder)) {
+        case (true, nil): return nil
+        case (true, _): throw UsageError("--check writes nothing, so it takes no --output.")
+        case (false, let path?) where arguments.contains(module): return URL(path: path)
+        case (false, _): throw UsageError("Give both \(module.spelling) and \(folder.spelling), or --check.")
+        }
+    }
+
+    /// Going on with an outdated plan would leave files out of the module, or keep old ones in it.
+    private static func confirm(plan: URL, of port: PortedTarget, in folder: URL) throws {
+        guard (try? Data(contentsOf: plan)) != port.plan else { return }
+        // SwiftPM watches the names in this folder, and plans again when one is new.
+        try Data().write(to: plan.appendingPathExtension("outdated"))
+        throw PortError(
+            file: port.file?.url ?? folder,
+            message: "The list of files to adapt changed after SwiftPM planned this build. Build again.")
+    }
+
+    private func adapt(_ port: PortedTarget, options: AdapterOptions, into destination: URL) throws -> ExitStatus {
+        let adaptation = Adaptation(port, options: options, output: destination)
+        try print(adaptation.diagnostics, to: messages)
+        guard !adaptation.diagnostics.hasErrors else { return .failure }
+        try OutputFolder(url: destination).update(to: adaptation.files)
+        return .success
+    }
+
+    private func check(_ port: PortedTarget, in folder: URL, options: AdapterOptions) throws -> ExitStatus {
+        var options = options
+        if PortabilityCheck.hasOpenCombine(around: folder) { options.importableModules.insert("OpenCombine") }
+        let findings = PortabilityCheck(importableModules: options.importableModules)
+            .findings(in: Adaptation(port, options: options, output: folder), of: port)
+        try print(findings, to: output)
+        try output.flush()
+        let count = findings.count == 1 ? "1 finding" : "\(findings.count) findings"
+        try messages.write(line: findings.isEmpty ? "Nothing was found that will not port." : "\(count).")
+        return findings.isEmpty ? .success : .failure
+    }
+
+    private func print(_ diagnostics: [Diagnostic], to stream: Output) throws {
+        for diagnostic in diagnostics { try stream.write(line: diagnostic.description.escapedForTerminal) }
+    }
 }

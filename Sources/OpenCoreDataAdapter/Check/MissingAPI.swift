@@ -1,0 +1,170 @@
+/// API that code for Apple's platforms uses and that Linux lacks, with what to do about it.
+///
+/// Each list is of words between spaces. A final `*` stands for the rest of a name, and `name(a:b:` for a call whose
+/// labels start so. `name(\` and `name(#selector` stand for a call with such a first argument.
+struct MissingAPI {
+    /// Nothing is missing if one of these modules can be imported.
+    var suppliedBy: String = ""
+    /// Types, functions and constants.
+    var names: String = ""
+    /// Names so ordinary that they count only in a file that imports one of `suppliedBy`.
+    var commonNames: String = ""
+    /// Members of any type.
+    var members: String = ""
+    /// Members so ordinary that they count only on something that is named like a context.
+    var contextMembers: String = ""
+    /// Follows the name in a message.
+    let advice: String
+
+    static let all: [MissingAPI] = coreData + platform
+
+    /// The imports of these stay in adapted source, and fail.
+    static let undroppedModules: Set<String> = Set([
+        "Accelerate", "AppIntents", "AuthenticationServices", "BackgroundTasks", "CommonCrypto", "CoreBluetooth",
+        "CoreML", "CoreMotion", "CoreText", "CryptoKit", "EventKit", "HealthKit", "ImageIO", "Intents",
+        "LocalAuthentication", "NaturalLanguage", "Network", "PDFKit", "StoreKit", "SystemConfiguration",
+        "UserNotifications", "Vision", "WatchConnectivity", "WebKit",
+    ]).subtracting(SourceAdapter.appleOnlyModules)
+
+    static let appleModules: Set<String> = undroppedModules.union(SourceAdapter.appleOnlyModules)
+
+    static let fence: String = "put the code under #if !os(Linux), or leave the file out in the port file."
+
+    /// Take a name out of here when `CoreData` gains it.
+    static let coreData: [MissingAPI] = [
+        lacking(
+            "results controllers", "Fetch again when the context posts a change",
+            names: "NSFetchedResults* NSDiffableDataSourceSnapshot*"),
+        lacking(
+            "merge policies", "Without one, a save that conflicts throws",
+            names: """
+                NSMergePolicy NSMergePolicyType NSMergeConflict NSConstraintConflict NSErrorMergePolicy \
+                NSMergeByProperty* NSOverwriteMergePolicy NSRollbackMergePolicy
+                """,
+            members: "mergePolicy"),
+        lacking(
+            "merging between contexts", "Refresh the objects that another context saved",
+            names: """
+                NSQueryGenerationToken NSManagedObjectContextDidSaveObjectIDs* \
+                NSManagedObjectContextDidMergeChangesObjectIDs* NSInsertedObjectIDsKey NSUpdatedObjectIDsKey \
+                NSDeletedObjectIDsKey NSRefreshedObjectIDsKey NSInvalidatedObjectIDsKey
+                """,
+            members: """
+                automaticallyMergesChangesFromParent mergeChanges(fromContextDidSave: \
+                mergeChanges(fromRemoteContextSave: stalenessInterval setQueryGenerationFrom queryGenerationToken \
+                didSaveObjectIDsNotification didMergeChangesObjectIDsNotification detectConflicts(for:
+                """),
+        lacking(
+            "undo", "rollback() discards unsaved changes", names: "UndoManager", members: "undoManager",
+            contextMembers: "undo( redo("),
+        lacking("parent contexts", "Give each context the coordinator", contextMembers: "parent"),
+        lacking(
+            "batch and asynchronous requests", "Fetch the objects, change them and save",
+            names: """
+                NSBatch* NSAsynchronousFetch* NSPersistentStoreResult NSPersistentStoreAsynchronousResult \
+                NSSaveChangesRequest
+                """,
+            contextMembers: "execute(_:"),
+        lacking(
+            "persistent history", "Observe saves within one process",
+            names: "NSPersistentHistory* NSPersistentStoreRemoteChange*",
+            members: "transactionAuthor currentPersistentHistoryToken"),
+        lacking(
+            "migration", "Open each store with the model version that wrote it",
+            names: """
+                NSMigrationManager NSMappingModel NSEntityMapping NSEntityMappingType NSPropertyMapping \
+                NSEntityMigrationPolicy NSStagedMigrationManager NSMigrationStage NSLightweightMigrationStage \
+                NSCustomMigrationStage NSManagedObjectModelReference NSPersistentStoreStagedMigrationManagerOptionKey \
+                NSPersistentStoreDeferredLightweightMigrationOptionKey
+                """,
+            members: "migratePersistentStore"),
+        lacking(
+            "documents", "Open the store with a container",
+            names: "NSPersistentDocument UIManagedDocument"),
+        lacking(
+            "custom or XML stores", "Use NSSQLiteStoreType or NSInMemoryStoreType",
+            names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType", members: "registerStoreClass"),
+        lacking(
+            "iCloud, Spotlight or file protection", "Use a plain NSPersistentContainer",
+            names: """
+                NSPersistentCloudKitContainer* NSPersistentStoreUbiquit* NSCoreDataCoreSpotlight* \
+                NSPersistentStoreFileProtectionKey
+                """,
+            members: "cloudKitContainerOptions"),
+    ]
+
+    private static let platform: [MissingAPI] = [
+        MissingAPI(
+            suppliedBy: "Combine OpenCombine",
+            names: """
+                AnyCancellable AnyPublisher AnySubscriber CurrentValueSubject ObservableObject \
+                ObservableObjectPublisher PassthroughSubject Published Publishers Subscribers
+                """,
+            commonNames:
+                "Cancellable Deferred Empty Fail Future Just Publisher Scheduler Subject Subscriber Subscription",
+            members: "eraseToAnyPublisher objectWillChange publisher(for: sink(receiveCompletion: sink(receiveValue:",
+            advice: "is from Combine, which Linux lacks. Add OpenCombine to the target's dependencies, or \(fence)"),
+        framework("UIKit", names: "UI* NSTextAttachment NSParagraphStyle NSMutableParagraphStyle"),
+        framework(
+            "AppKit Cocoa",
+            names: """
+                NSAlert NSApp NSApplication* NSArrayController NSBezierPath NSBitmapImageRep NSButton NSCollectionView* \
+                NSColor NSDocument NSEvent NSFont NSImage* NSMenu* NSObjectController NSOutlineView* NSPasteboard* \
+                NSResponder NSScreen NSTable* NSTextField NSTextView NSTreeController NSView* NSWindow* NSWorkspace
+                """),
+        framework(
+            "SwiftUI", names: "EnvironmentObject FetchedResults ObservedObject SectionedFetch* StateObject",
+            commonNames: """
+                App AppStorage Binding Button Color Environment EnvironmentKey EnvironmentValues FetchRequest Font \
+                ForEach HStack Image List LocalizedStringKey PreviewProvider Scene State Text View ViewBuilder \
+                ViewModifier VStack withAnimation
+                """),
+        framework("os OSLog", names: "os_* OSLog* OSSignpost* OSAllocatedUnfairLock", commonNames: "Logger"),
+        framework("CloudKit", names: "CK*"),
+        framework("CoreLocation MapKit", commonNames: "CL* MK*"),
+        framework("CoreGraphics", names: "CGAffineTransform CGColor* CGContext CGImage* CGPath"),
+        framework("CoreImage", commonNames: "CI*"),
+        framework("CoreSpotlight", commonNames: "CS*"),
+        framework("AVFoundation", commonNames: "AV*"),
+        framework("Contacts", commonNames: "CN*"),
+        framework("Photos", commonNames: "PH*"),
+        framework("QuartzCore", commonNames: "CA*"),
+        framework("Security", commonNames: "SecItem* SecKey* SecRandom* kSec*"),
+        framework("SwiftData", commonNames: "FetchDescriptor Model ModelConfiguration ModelContainer ModelContext"),
+        framework("UniformTypeIdentifiers MobileCoreServices CoreServices", commonNames: "UTType* kUTType*"),
+        framework("WatchKit WidgetKit", commonNames: "WK* WidgetCenter"),
+        MissingAPI(
+            names: "NSFileCoordinator NSFilePresenter NSHashTable NSMapTable NSPointerArray NSUbiquitousKeyValueStore",
+            members: "containerURL(forSecurityApplicationGroupIdentifier: url(forUbiquityContainerIdentifier:",
+            advice: "is missing from Foundation on Linux. Replace it, \(fence)"),
+        MissingAPI(
+            names: "objc_* class_* method_* sel_* object_* ivar_* imp_* protocol_* property_* NSProtocolFromString",
+            members: """
+                responds(to: instancesRespond(to: perform(_:with: perform(#selector performSelector* \
+                scheduledTimer(timeInterval:target: forwardingTarget(for:
+                """,
+            advice: "needs the Objective-C run time, which Linux lacks. Use a protocol or a closure, \(fence)"),
+        MissingAPI(
+            names: "NSKeyValueObserv* NSKeyValueChange*",
+            members: """
+                addObserver(_:forKeyPath: removeObserver(_:forKeyPath: observeValue(forKeyPath: observe(\\ \
+                publisher(\\ keyPathsForValuesAffectingValue(forKey: automaticallyNotifiesObservers(forKey:
+                """,
+            advice:
+                "is key-value observing, which Linux lacks. Observe NSManagedObjectContextObjectsDidChange, \(fence)"),
+    ]
+
+    private static func lacking(
+        _ feature: String, _ alternative: String, names: String = "", members: String = "", contextMembers: String = ""
+    ) -> MissingAPI {
+        MissingAPI(
+            names: names, members: members, contextMembers: contextMembers,
+            advice: "is not available: OpenCoreData has no \(feature). \(alternative); or \(fence)")
+    }
+
+    private static func framework(_ modules: String, names: String = "", commonNames: String = "") -> MissingAPI {
+        MissingAPI(
+            suppliedBy: modules, names: names, commonNames: commonNames,
+            advice: "is from \(modules.prefix { $0 != " " }), which Linux lacks. Declare a stand-in, \(fence)")
+    }
+}
