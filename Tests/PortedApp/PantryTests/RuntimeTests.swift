@@ -105,6 +105,6 @@ final class RuntimeTests: PantryTestCase {
         XCTAssertEqual(Queries.untouched, ["#keyPath(Item.name)", "@objc", "@NSManaged"].joined(separator: " "))
         let lines = try String(contentsOfFile: #filePath, encoding: .utf8).components(separatedBy: "\n")
         XCTAssert(lines[#line - 1].contains("This very line"))
-        XCTAssert(#filePath.hasSuffix("Tests/PantryTests/RuntimeTests.swift"))
+        XCTAssert(#filePath.hasSuffix("Pantry/PantryTests/RuntimeTests.swift"))
     }
 }

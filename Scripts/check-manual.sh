@@ -1,0 +1,92 @@
+#!/bin/sh
+# Follows the manual as a user would, with packages that depend on a copy of this repository by its git URL:
+#   readme   builds and runs the README's example, against a tag
+#   porting  ports Tests/PortedApp by the steps of docs/porting.md, and tests it in debug and in release
+set -eu
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export XDG_DATA_HOME="$work/data"
+
+fail() {
+    echo "$1" >&2
+    exit 1
+}
+
+# Prints the Nth block of a language in a Markdown file.
+block() {
+    awk -v fence="\`\`\`$2" -v wanted="$3" \
+        '/^```/ { if (inside) exit; if ($0 == fence && ++seen == wanted) inside = 1; next } inside' "$root/$1"
+}
+
+snapshot() {
+    mkdir "$work/OpenCoreData"
+    cd "$work/OpenCoreData"
+    cp -R "$root/Package.swift" "$root/Plugins" "$root/Sources" "$root/Tests" .
+    git init -q -b main
+    git add -A
+    git -c user.name=check -c user.email=check@example.invalid commit -qm Snapshot
+    git tag 0.1.0
+}
+
+readme() {
+    mkdir -p "$work/App/Sources/App"
+    cd "$work/App"
+    block README.md swift 1 >Sources/App/main.swift
+    cat >Package.swift <<MANIFEST
+// swift-tools-version: 6.2
+import PackageDescription
+
+let package = Package(
+    name: "App",
+    dependencies: [.package(url: "file://$work/OpenCoreData", from: "0.1.0")],
+    targets: [.executableTarget(name: "App", dependencies: [.product(name: "CoreData", package: "OpenCoreData")])]
+)
+MANIFEST
+    expected=$(sed -n 's|.*// Prints ||p' Sources/App/main.swift)
+    actual=$(swift run --quiet App)
+    [ -n "$expected" ] && [ "$actual" = "$expected" ] || fail "The README's example printed '$actual', not '$expected'."
+    echo "The README's example prints $actual"
+}
+
+porting() {
+    cp -R "$root/Tests/PortedApp" "$work/Pantry"
+    cd "$work/Pantry"
+    { block docs/porting.md swift 1 && block docs/porting.md swift 2; } | sed "s|<URL>|file://$work|" >Package.swift
+    for target in PantryKit PantryApp PantryTests; do block docs/porting.md swift 3 >"$target/Linux.swift"; done
+
+    run "$(block docs/porting.md sh 1)"
+    run "$(block docs/porting.md sh 2)"
+    runs_app debug
+    swift build --build-tests >"$work/log" 2>&1
+    ! grep -E 'Adapting|Compiling|Linking' "$work/log" || fail "A build with no change did some work."
+
+    echo 'let broken: Int = #keyPath(Jar.volume)' >PantryKit/Broken.swift
+    ! swift build >"$work/log" 2>&1 && grep -q "^$PWD/PantryKit/Broken.swift:1:.*error" "$work/log" ||
+        fail "A compiler error does not point at the user's own file and line."
+    rm PantryKit/Broken.swift
+
+    run "swift test -c release"
+    runs_app release
+}
+
+# Runs a command, and shows its output only if it fails or warns.
+run() {
+    sh -c "$1" >"$work/log" 2>&1 && ! grep -q 'warning:' "$work/log" || { cat "$work/log" && fail "Failed: $1"; }
+    echo "Passed: $1$(sed -n 's/.*Executed \([0-9]* tests\).*/ (\1)/p' "$work/log" | tail -1)"
+}
+
+runs_app() {
+    actual=$(".build/$1/PantryApp")
+    [ "$actual" = '["Honey in a jar"] volume true' ] || fail "PantryApp printed '$actual' in $1."
+}
+
+snapshot
+[ $# -gt 0 ] || set -- readme porting
+for page in "$@"; do
+    case $page in
+    readme | porting) "$page" ;;
+    *) fail "Usage: $0 [readme] [porting]" ;;
+    esac
+done
