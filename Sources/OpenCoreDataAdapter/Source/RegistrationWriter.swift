@@ -23,7 +23,7 @@ struct RegistrationWriter {
                             "    @MainActor fileprivate static func \(function)(_ members: _Members<\(scope.typeName)>) {",
                         ] + members.map { "        " + $0 } + ["    }", "}"]
                     document.appendix.append(scope.syntax.conditional(lines).joined(separator: "\n"))
-                    own.append("_ObjectiveC.describe(\(scope.typeName).self, with: \(scope.typeName).\(function))")
+                    own.append("_ObjectiveC.describe(\(scope.typeName).self) { \(scope.typeName).\(function)($0) }")
                 }
                 if !own.isEmpty { statements += scope.syntax.conditional(own) }
             }
