@@ -6,6 +6,8 @@ import Synchronization
 
 /// The queue that a context and its objects belong to.
 public enum NSManagedObjectContextConcurrencyType: UInt, Sendable {
+    /// The context is used directly, by one thread at a time. Deprecated on Apple's platforms.
+    case confinementConcurrencyType = 0
     case privateQueueConcurrencyType = 1
     case mainQueueConcurrencyType = 2
 }

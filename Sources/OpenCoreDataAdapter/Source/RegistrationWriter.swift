@@ -28,14 +28,15 @@ struct RegistrationWriter {
                 if !own.isEmpty { statements += scope.syntax.conditional(own) }
             }
             guard !statements.isEmpty else { continue }
+            // A function, since with a closure any error in the module would bring a second one from this line.
             document.appendix.append(
                 """
                 private nonisolated enum _Registration {
-                    @section(".init_array") @used static let run: @convention(c) () -> Void = { register() }
+                    @section(".init_array") @used static let run: @convention(c) () -> Void = _registerClasses
+                }
 
-                    static func register() {
-                \(statements.map { "        " + $0 }.joined(separator: "\n"))
-                    }
+                private nonisolated func _registerClasses() {
+                \(statements.map { "    " + $0 }.joined(separator: "\n"))
                 }
                 """)
         }
