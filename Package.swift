@@ -50,7 +50,7 @@ let package = Package(
         .systemLibrary(name: "OpenCoreDataCSQLite", providers: [.apt(["libsqlite3-dev"])]),
         .systemLibrary(name: "OpenCoreDataCZlib", providers: [.apt(["zlib1g-dev"])]),
 
-        .target(name: "OpenCoreDataTestSupport", path: "Tests/Support"),
+        .target(name: "OpenCoreDataTestSupport", dependencies: ["OpenCoreDataCommandLine"], path: "Tests/Support"),
         .testTarget(
             name: "AdapterTests", dependencies: ["OpenCoreDataAdapter", "OpenCoreDataTestSupport"],
             swiftSettings: findsSwiftSyntax),

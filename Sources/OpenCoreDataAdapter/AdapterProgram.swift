@@ -45,6 +45,9 @@ package struct AdapterProgram: Program {
         let arguments = try Arguments(words, syntax: Self.syntax)
         let destination = try Self.destination(in: arguments)
         let source = URL(path: arguments.operands[0])
+        guard destination?.realPath != source.realPath else {
+            throw UsageError("Give --output a folder of its own. In SOURCE_DIR the results would be read as sources.")
+        }
         guard source.isFolder else {
             throw ErrorCode.fileReadNoSuchFile.error(file: source, "There is no such folder.")
         }

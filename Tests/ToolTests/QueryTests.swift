@@ -14,7 +14,7 @@ import Testing
         try workspace.stock()
     }
 
-    private func query(_ words: String...) throws -> Workspace.Outcome {
+    private func query(_ words: String...) throws -> Outcome {
         try workspace.run(["query", workspace.store] + words)
     }
 

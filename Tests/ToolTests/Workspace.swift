@@ -10,14 +10,6 @@ import Testing
 
 /// A folder with a model and an empty store, in which the tool can be run.
 struct Workspace {
-    struct Outcome {
-        let status: ExitStatus
-        let output: String
-        let messages: String
-
-        var lines: [String] { output.split(whereSeparator: \.isNewline).map(String.init) }
-    }
-
     static let library: String = """
         <entity name="Author">
           <attribute name="name" optional="YES" attributeType="String"/>
@@ -61,17 +53,7 @@ struct Workspace {
 
     func run(_ words: String...) throws -> Outcome { try run(words) }
 
-    func run(_ words: [String]) throws -> Outcome {
-        let scratch = try TemporaryDirectory()
-        let files = [scratch.file("output"), scratch.file("messages")]
-        let streams = try files.map { file in
-            try Data().write(to: file)
-            return Output(try FileHandle(forWritingTo: file))
-        }
-        let status = Tool(output: streams[0], messages: streams[1]).run(words)
-        let texts = try withExtendedLifetime(scratch) { try files.map { try String(contentsOf: $0, encoding: .utf8) } }
-        return Outcome(status: status, output: texts[0], messages: texts[1])
-    }
+    func run(_ words: [String]) throws -> Outcome { try Outcome(of: Tool.self, words) }
 
     /// Saves objects, which get rising primary keys within each hierarchy.
     func insert(_ objects: [(entity: String, values: [String: Value])], links: [ChangeSet.Link] = []) throws {

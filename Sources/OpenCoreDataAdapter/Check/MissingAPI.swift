@@ -41,7 +41,7 @@ struct MissingAPI {
                 NSMergePolicy NSMergePolicyType NSMergeConflict NSConstraintConflict NSErrorMergePolicy \
                 NSMergeByProperty* NSOverwriteMergePolicy NSRollbackMergePolicy
                 """,
-            members: "mergePolicy"),
+            contextMembers: "mergePolicy"),
         lacking(
             "merging between contexts", "Refresh the objects that another context saved",
             names: """

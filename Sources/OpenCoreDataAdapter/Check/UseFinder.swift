@@ -78,7 +78,7 @@ final class UseFinder: LinuxVisitor {
     }
 
     private func check(global name: TokenSyntax, isQualified: Bool = false) {
-        guard isQualified || !declarations.names.contains(name.name) else { return }
+        guard isQualified || !(declarations.names.contains(name.name) || imports.contains(name.name)) else { return }
         report(name) {
             $0.names.matches(name.name) || !$0.suppliers.isDisjoint(with: imports) && $0.commonNames.matches(name.name)
         }
