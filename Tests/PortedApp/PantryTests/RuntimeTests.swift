@@ -15,6 +15,12 @@ final class RuntimeTests: PantryTestCase {
         XCTAssert(NSClassFromString("PKLabel") == Label.self)
     }
 
+    func testInitializersOfSubclasses() {
+        func make<Object: NSManagedObject>(_ type: Object.Type) -> Object { Object(context: context) }
+        XCTAssertEqual(make(Tag.self).word, "new")
+        XCTAssertEqual(Draft(owner: "Ann").entity.name, "Item")
+    }
+
     func testEveryBundleFindsTheModel() throws {
         for bundle in [Stack.bundle, .main, Bundle(for: Stack.self), Bundle(identifier: "com.example.PantryKit")] {
             let url = try XCTUnwrap(bundle?.url(forResource: "Pantry", withExtension: "momd"))
