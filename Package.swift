@@ -13,10 +13,8 @@ let hostLibraries: String = {
     var loaded = Data()
     while let piece = try? maps?.read(upToCount: 1 << 16), !piece.isEmpty { loaded += piece }
     let library = #/ (/.*)/pm/ManifestAPI/libPackageDescription\.so/#
-    guard let match = String(decoding: loaded, as: UTF8.self).firstMatch(of: library) else {
-        fatalError("OpenCoreData needs a Swift toolchain for Linux. Add the dependency under #if os(Linux).")
-    }
-    return "\(match.1)/host"
+    // Other platforms read this manifest when the dependency is conditional, but build none of it.
+    return String(decoding: loaded, as: UTF8.self).firstMatch(of: library).map { "\($0.1)/host" } ?? "."
 }()
 let findsSwiftSyntax: [SwiftSetting] = [.unsafeFlags(["-I", hostLibraries])]
 let linksSwiftSyntax: [LinkerSetting] = [

@@ -71,9 +71,9 @@ porting() {
     runs_app release
 }
 
-# Runs a command, and shows its output only if it fails or warns.
+# Runs a command, and shows its output only if it fails or warns. The manual names the one warning that is expected.
 run() {
-    sh -c "$1" >"$work/log" 2>&1 && ! grep -q 'warning:' "$work/log" || { cat "$work/log" && fail "Failed: $1"; }
+    sh -c "$1" >"$work/log" 2>&1 && ! grep 'warning:' "$work/log" | grep -qv "'PantryApp/main.swift'" || { cat "$work/log" && fail "Failed: $1"; }
     echo "Passed: $1$(sed -n 's/.*Executed \([0-9]* tests\).*/ (\1)/p' "$work/log" | tail -1)"
 }
 

@@ -92,6 +92,11 @@ import Testing
         #expect(result.texts[1].contains(" func _Item_willSave() {}") && !result.texts[1].contains("override"))
     }
 
+    @Test func extensionsOfOtherModulesClassesStayPlain() throws {
+        let text = try adapt("extension NSFetchRequest { @objc open func narrow() {} }").texts[0]
+        #expect(text.contains(" public func narrow() {}") && !text.contains("_Members"))
+    }
+
     @Test func propertiesAreComparedWithTheModel() throws {
         let messages = try adapt(
             """

@@ -12,7 +12,9 @@ struct InitializerRewriter {
                 require(initializer, access: access, in: scope.document)
             }
             let designated = initializers.filter { !$0.modifiers.has("convenience") }
-            guard !designated.isEmpty, !designated.contains(where: { takes($0, Self.designatedParameters) }) else { continue }
+            guard !designated.isEmpty, !designated.contains(where: { takes($0, Self.designatedParameters) }) else {
+                continue
+            }
             // Without this one, the required ones are not inherited. On Apple's platforms too, a fetch would stop here.
             let message = "\(scope.typeName) must override init(entity:insertInto:) for its objects to be fetched."
             let lines = [
@@ -40,8 +42,7 @@ struct InitializerRewriter {
     }
 
     private func require(_ initializer: InitializerDeclSyntax, access: String, in document: Document) {
-        guard !initializer.modifiers.has("required"), initializer.signature.parameterClause.parameters.first?.type.baseName != nil
-        else { return }
+        guard !initializer.modifiers.has("required") else { return }
         // A required initializer is as visible as its class.
         for name in ["public", "package", "internal", "fileprivate", "private"] {
             initializer.modifiers.named(name).map(document.remove)

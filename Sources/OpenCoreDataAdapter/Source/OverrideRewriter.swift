@@ -22,6 +22,8 @@ struct OverrideRewriter {
                     .error, at: member.identifier,
                     "\(member.name) overrides in an extension of \(member.scope.typeName), which is declared outside the "
                         + "adapted files. Move it into the class, or list the class's file too.")
+            } else if let modifier = member.modifiers.named("open") {
+                member.document.replace(modifier, with: "public")
             }
         }
     }

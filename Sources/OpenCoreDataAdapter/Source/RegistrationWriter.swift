@@ -5,6 +5,12 @@ import SwiftSyntax
 ///
 /// Each file registers its own declarations, since only there can its private ones be named.
 struct RegistrationWriter {
+    /// Only Objective-C's generic classes can have `@objc` members in extensions, and those cannot be named alone.
+    private static let genericClasses: Set<String> = [
+        "NSFetchRequest", "NSFetchedResultsController", "NSAsynchronousFetchRequest", "NSAsynchronousFetchResult",
+        "NSCache", "NSHashTable", "NSMapTable",
+    ]
+
     let index: TargetIndex
 
     func write() {
@@ -48,7 +54,7 @@ struct RegistrationWriter {
         guard !scope.syntax.attributes.isRetired else { return false }
         guard let syntax = declarations.first?.syntax else {
             // An extension of another module's type has such members only if that is a class.
-            return scope.syntax.genericWhereClause == nil && scope.members.contains(where: index.isExposed)
+            return !Self.genericClasses.contains(scope.typeName) && scope.members.contains(where: index.isExposed)
                 && !index.scopes.contains { $0.typeName == scope.typeName && !$0.isExtension }
         }
         guard syntax.is(ClassDeclSyntax.self),

@@ -1,89 +1,5 @@
 import SwiftSyntax
 
-/// A class's or a protocol's own declaration, or an extension.
-struct Scope {
-    let document: Document
-    let syntax: any DeclGroupSyntax
-    /// The type's name with those of the types around it, as the source spells it.
-    let typeName: String
-
-    var isExtension: Bool { syntax.is(ExtensionDeclSyntax.self) }
-
-    /// Its declarations, those inside `#if` included.
-    var declarations: [DeclSyntax] { Self.declarations(in: syntax.memberBlock.members) }
-
-    var members: [Member] { declarations.flatMap { Member.all(in: $0, scope: self) } }
-
-    private static func declarations(in list: MemberBlockItemListSyntax) -> [DeclSyntax] {
-        list.flatMap { item -> [DeclSyntax] in
-            guard let conditional = item.decl.as(IfConfigDeclSyntax.self) else { return [item.decl] }
-            return conditional.clauses.flatMap {
-                $0.elements?.as(MemberBlockItemListSyntax.self).map(declarations) ?? []
-            }
-        }
-    }
-}
-
-/// A method or a property.
-struct Member {
-    enum Kind {
-        case method(FunctionDeclSyntax)
-        case property(VariableDeclSyntax, PatternBindingSyntax)
-    }
-
-    let scope: Scope
-    let kind: Kind
-    let identifier: TokenSyntax
-    let attributes: AttributeListSyntax
-    let modifiers: DeclModifierListSyntax
-
-    static func all(in declaration: DeclSyntax, scope: Scope) -> [Member] {
-        if let method = declaration.as(FunctionDeclSyntax.self) {
-            return [
-                Member(
-                    scope: scope, kind: .method(method), identifier: method.name, attributes: method.attributes,
-                    modifiers: method.modifiers)
-            ]
-        }
-        guard let variable = declaration.as(VariableDeclSyntax.self) else { return [] }
-        return variable.bindings.compactMap { binding in
-            binding.pattern.as(IdentifierPatternSyntax.self).map {
-                Member(
-                    scope: scope, kind: .property(variable, binding), identifier: $0.identifier,
-                    attributes: variable.attributes, modifiers: variable.modifiers)
-            }
-        }
-    }
-
-    var document: Document { scope.document }
-
-    var name: String { identifier.name }
-
-    var method: FunctionDeclSyntax? { if case .method(let method) = kind { method } else { nil } }
-
-    var binding: PatternBindingSyntax? { if case .property(_, let binding) = kind { binding } else { nil } }
-
-    /// A property's declared type. In `var a, b: Int` the first has the second's.
-    var type: TypeSyntax? {
-        guard case .property(let variable, let binding) = kind else { return nil }
-        return variable.bindings.drop { $0.id != binding.id }.lazy.compactMap(\.typeAnnotation).first?.type
-    }
-
-    /// What an override has in common with the member that it overrides.
-    var signature: String { (isStatic ? "static " : "") + (method?.fullName ?? name) }
-
-    /// A property's name in key-value coding.
-    var key: String { attributes.objectiveCName ?? name }
-
-    var isStatic: Bool { modifiers.has("static", "class") }
-
-    var isManaged: Bool { attributes.named("NSManaged") != nil }
-
-    var isPrivate: Bool {
-        modifiers.has("private", "fileprivate") || scope.syntax.modifiers.has("private", "fileprivate")
-    }
-}
-
 /// The classes, protocols and extensions of a whole target.
 final class TargetIndex {
     let documents: [Document]
@@ -94,11 +10,14 @@ final class TargetIndex {
     /// `name(label:)` of all functions, so that a call of the target's own is not taken for one of Foundation's.
     private(set) var functionNames: Set<String> = []
     private var scopesByType: [String: [Scope]] = [:]
+    /// The full names of the declared types, by their last part.
+    private var declaredNames: [Substring: [String]] = [:]
 
     init(_ documents: [Document]) {
         self.documents = documents
         for document in documents { Collector(index: self, document: document).walk(document.tree) }
         scopesByType = Dictionary(grouping: scopes, by: \.typeName)
+        declaredNames = Dictionary(grouping: scopes.filter { !$0.isExtension }.map(\.typeName), by: Self.lastPart)
     }
 
     lazy var members: [Member] = scopes.flatMap(\.members)
@@ -138,12 +57,16 @@ final class TargetIndex {
 
     /// The full name of a type that is spelt with its module, or from inside the type around it.
     private func resolve(_ name: String) -> String {
-        guard scopesByType[name]?.contains(where: { !$0.isExtension }) != true else { return name }
-        let declared = scopes.lazy.filter { !$0.isExtension }.map(\.typeName)
+        let declared = declaredNames[Self.lastPart(of: name)] ?? []
+        guard !declared.contains(name) else { return name }
         return declared.first { name.hasSuffix("." + $0) || $0.hasSuffix("." + name) } ?? name
     }
 
-    private final class Collector: SyntaxAnyVisitor {
+    private static func lastPart(of name: String) -> Substring {
+        name.lastIndex(of: ".").map { name[$0...].dropFirst() } ?? name[...]
+    }
+
+    private final class Collector: SyntaxVisitor {
         private let index: TargetIndex
         private let document: Document
 
@@ -153,15 +76,19 @@ final class TargetIndex {
             super.init(viewMode: .sourceAccurate)
         }
 
-        override func visitAny(_ node: Syntax) -> SyntaxVisitorContinueKind {
-            if let function = node.as(FunctionDeclSyntax.self) {
-                index.functionNames.insert(function.fullName)
-            } else if let alias = node.as(TypeAliasDeclSyntax.self) {
-                index.typeNames.insert(alias.name.name)
-                if alias.initializer.value.baseName == "NSFetchRequest" { index.requestAliases.insert(alias.name.name) }
-            } else if let group = node.asProtocol((any DeclGroupSyntax).self), let name = node.enclosingTypeName {
-                index.scopes.append(Scope(document: document, syntax: group, typeName: name))
-                if let named = node.asProtocol((any NamedDeclSyntax).self) { index.typeNames.insert(named.name.name) }
+        override func visitPost(_ node: FunctionDeclSyntax) { index.functionNames.insert(node.fullName) }
+
+        override func visitPost(_ node: TypeAliasDeclSyntax) {
+            index.typeNames.insert(node.name.name)
+            if node.initializer.value.baseName == "NSFetchRequest" { index.requestAliases.insert(node.name.name) }
+        }
+
+        override func visit(_ node: MemberBlockSyntax) -> SyntaxVisitorContinueKind {
+            guard let group = node.parent?.asProtocol((any DeclGroupSyntax).self), let name = node.enclosingTypeName
+            else { return .visitChildren }
+            index.scopes.append(Scope(document: document, syntax: group, typeName: name))
+            if let named = node.parent?.asProtocol((any NamedDeclSyntax).self) {
+                index.typeNames.insert(named.name.name)
             }
             return .visitChildren
         }
