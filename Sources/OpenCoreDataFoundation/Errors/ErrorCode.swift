@@ -49,11 +49,22 @@ package enum ErrorCode: Int, Sendable {
     package func error(_ message: String, userInfo: [String: Any] = [:]) -> NSError {
         var userInfo = userInfo
         userInfo[NSLocalizedDescriptionKey] = message
-        return NSError(domain: NSCocoaErrorDomain, code: rawValue, userInfo: userInfo)
+        return DescribedError(domain: NSCocoaErrorDomain, code: rawValue, userInfo: userInfo)
     }
 
     /// An error about one file, whose path opens the message.
     package func error(file: URL, _ message: String, userInfo: [String: Any] = [:]) -> NSError {
         error("\(file.path): \(message)", userInfo: userInfo.merging([NSFilePathErrorKey: file.path]) { own, _ in own })
+    }
+}
+
+/// An error that prints its message where Apple's does. Foundation on Linux prints "(null)" there.
+///
+/// Unchecked as its superclass is; it adds no state.
+package final class DescribedError: NSError, @unchecked Sendable {
+    package override var description: String {
+        let details = userInfo.filter { $0.key != NSLocalizedDescriptionKey }.map { "\($0.key)=\($0.value)" }.sorted()
+        let summary = "Error Domain=\(domain) Code=\(code) \"\(localizedDescription)\""
+        return details.isEmpty ? summary : "\(summary) UserInfo={\(details.joined(separator: ", "))}"
     }
 }

@@ -63,8 +63,15 @@ struct ExternalFolder: Sendable {
 
     /// The file's content is on disk when this returns; its name is after `synchronize`.
     func write(_ data: Data, named name: String) throws {
-        try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
-        try data.write(to: file(name), options: .withoutOverwriting)
+        do {
+            try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
+            try data.write(to: file(name), options: .withoutOverwriting)
+        } catch let error as NSError {
+            let cause = error.userInfo[NSUnderlyingErrorKey] as? any Error ?? error
+            throw (ErrorCode(rawValue: error.code) ?? .fileWriteUnknown).error(
+                file: url, "A value of \(store.lastPathComponent) cannot be written: \(cause.localizedDescription)",
+                userInfo: [NSUnderlyingErrorKey: error])
+        }
         try StoreFiles.synchronize(file(name))
     }
 

@@ -124,6 +124,16 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases) func anErrorPrintsItsMessageAndIsACocoaError(kind: StoreKind) throws {
+            try kind.run(ModelBuilder().attribute("Item", "rank", .integer64) { $0.isOptional = false }) { scene in
+                scene.context.add("Item")
+                let error = try #require(throws: CocoaError.self) { try scene.context.save() }
+                #expect(error.code == .validationMissingMandatoryProperty && error.validationKey == "rank")
+                let summary = "Error Domain=NSCocoaErrorDomain Code=1570 \"Item.rank is a required value.\" UserInfo={"
+                #expect(try scene.context.failedSave().description.hasPrefix(summary))
+            }
+        }
+
         private func withXMLModel(_ kind: StoreKind, _ body: (Scene) throws -> Void) throws {
             let directory = try TemporaryDirectory()
             let folder = directory.file("Rules.xcdatamodel")
