@@ -47,6 +47,19 @@ extension Layout.Membership {
         "SELECT \(ownerKey), \(memberKey), \(tableName).\(name: column) FROM \(tableName) WHERE \(ownerKey) \(dialect.isIn(owners))"
     }
 
+    /// Selects owner and largest order key.
+    func lastPlaces(in column: String, owners: [Value], dialect: any SQLDialect) -> SQL {
+        """
+        SELECT \(ownerKey), MAX(\(tableName).\(name: column)) FROM \(tableName) \
+        WHERE \(ownerKey) \(dialect.isIn(owners)) GROUP BY \(ownerKey)
+        """
+    }
+
+    /// Takes an order key first, and leaves a member that has one as it is.
+    func firstPlacement(in column: String) -> SQL {
+        "\(placement(in: column)) AND COALESCE(\(tableName).\(name: column), 0) = 0"
+    }
+
     /// Takes an order key first.
     func placement(in column: String) -> SQL { "UPDATE \(tableName) SET \(name: column) = ? WHERE \(pairTest)" }
 

@@ -165,7 +165,9 @@ struct LinkWriter {
         guard let column = stored.owner.orderColumn else {
             throw Layout.lacks("a column for the order", for: schema.qualifiedName(of: relationship))
         }
-        let changed = arrangements.filter { !$1.order.isEmpty || !$1.arrivals.isEmpty }.sorted { $0.key < $1.key }
+        let appended = stored.form == .symmetric ? [] : try append(arrangements, to: stored, column: column)
+        let changed = arrangements.filter { !appended.contains($0) && (!$1.order.isEmpty || !$1.arrivals.isEmpty) }
+            .sorted { $0.key < $1.key }
         guard !changed.isEmpty else { return }
         let owners = changed.map { Value.integer($0.key) }
         if stored.form == .symmetric { try connection.execute(stored.mirroring(owners: owners, in: dialect)) }
@@ -183,6 +185,27 @@ struct LinkWriter {
             }
         }
         try connection.execute(IntegerBatch(stored.placement(in: column), width: 3, moves))
+    }
+
+    /// Places the arrivals of the owners whose order is otherwise unchanged, without reading their other members.
+    /// Returns those owners.
+    private func append(_ arrangements: [Int64: Arrangement], to stored: Layout.Membership, column: String) throws
+        -> Set<Int64>
+    {
+        let owners = arrangements.filter { $1.order.isEmpty && !$1.arrivals.isEmpty }.keys.map(Value.integer)
+        guard !owners.isEmpty else { return [] }
+        let found = try connection.integers(stored.lastPlaces(in: column, owners: owners, dialect: dialect))
+        var (appended, moves) = (Set<Int64>(), [Int64]())
+        for start in stride(from: 0, to: found.count, by: 2) {
+            var seen = Set<Int64>()
+            let owner = found[start]
+            let members = arrangements[owner]?.arrivals.filter { seen.insert($0).inserted } ?? []
+            guard let places = OrderKeys.appending(members.count, after: found[start + 1]) else { continue }
+            appended.insert(owner)
+            for (member, place) in zip(members, places) { moves += [place, owner, member] }
+        }
+        try connection.execute(IntegerBatch(stored.firstPlacement(in: column), width: 3, moves))
+        return appended
     }
 
     /// The members in their new order. Those that the writer does not know keep theirs, after the known ones.

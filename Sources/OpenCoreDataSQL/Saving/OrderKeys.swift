@@ -32,6 +32,12 @@ package enum OrderKeys {
         return keys
     }
 
+    /// Keys for members that follow the largest key in use, or 0 for none. Nil when that key has to be replaced.
+    static func appending(_ count: Int, after last: Int64) -> [Int64]? {
+        guard (0..<limit).contains(last) else { return nil }
+        return (0..<Int64(count)).map { (last == 0 ? step : last) + step * ($0 + 1) }
+    }
+
     /// The positions of a longest strictly rising subsequence of the usable keys.
     private static func longestRisingRun(in keys: [Int64]) -> [Int] {
         // For each length, the position that ends a run of it on the lowest key.

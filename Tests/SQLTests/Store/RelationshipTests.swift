@@ -33,6 +33,19 @@ struct RelationshipTests {
         #expect(try fixture.members("Author.books", of: authors[0]) == books)
     }
 
+    @Test func appendingReadsOnlyTheLastPlace() throws {
+        let books = try fixture.insert("Book", "author", [.object(authors[0]), .object(authors[0])])
+        try fixture.raw("UPDATE ZBOOK SET Z_FOK_AUTHOR = 7 WHERE Z_PK = 2")
+        var added: [ObjectKey] = []
+        let statements = try fixture.statements { added = try fixture.insert("Book", "author", [.object(authors[0])]) }
+        #expect(statements.allSatisfy { !$0.hasPrefix("SELECT") || $0.contains("MAX(") })
+        #expect(try fixture.members("Author.books", of: authors[0]) == books.reversed() + added)
+
+        try fixture.raw("UPDATE ZBOOK SET Z_FOK_AUTHOR = 9223372036854775807 WHERE Z_PK = 3")
+        added += try fixture.insert("Book", "author", [.object(authors[0])])
+        #expect(try fixture.members("Author.books", of: authors[0]) == books.reversed() + added)
+    }
+
     @Test func membersThatTheWriterDoesNotKnowStay() throws {
         let (book, tags) = (try fixture.insert("Book", count: 1)[0], try fixture.insert("Tag", count: 4))
         try fixture.save(links: [fixture.link("Book.tags", book, add: [tags[0], tags[1], tags[2]])])

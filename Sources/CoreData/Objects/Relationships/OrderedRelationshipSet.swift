@@ -103,6 +103,10 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
         owner.addMember(owner.member(object, of: relationship), to: relationship)
     }
 
+    override func addObjects(from array: [Any]) {
+        for object in array { add(object) }
+    }
+
     override func remove(_ object: Any) {
         guard !isCopying else { return super.remove(object) }
         if let member = object as? NSManagedObject { attach().removeMember(member, from: relationship) }
@@ -119,8 +123,6 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     }
 
     override func add(_ objects: UnsafePointer<AnyObject>?, count: Int) { edit { super.add(objects, count: count) } }
-
-    override func addObjects(from array: [Any]) { edit { super.addObjects(from: array) } }
 
     override func insert(_ objects: [Any], at indexes: IndexSet) { edit { super.insert(objects, at: indexes) } }
 
@@ -161,13 +163,13 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
 
     override func minus(_ other: NSOrderedSet) { edit { super.minus(other) } }
 
-    override func union(_ other: NSOrderedSet) { edit { super.union(other) } }
+    override func union(_ other: NSOrderedSet) { addObjects(from: other.array) }
 
     override func intersectSet(_ other: Set<AnyHashable>) { edit { super.intersectSet(other) } }
 
     override func minusSet(_ other: Set<AnyHashable>) { edit { super.minusSet(other) } }
 
-    override func unionSet(_ other: Set<AnyHashable>) { edit { super.unionSet(other) } }
+    override func unionSet(_ other: Set<AnyHashable>) { addObjects(from: other.map(\.base)) }
 
     override func sort(comparator: (Any, Any) -> ComparisonResult) { edit { super.sort(comparator: comparator) } }
 
