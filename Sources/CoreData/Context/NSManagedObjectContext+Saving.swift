@@ -34,7 +34,7 @@ extension NSManagedObjectContext {
     private func throwKeptError() throws {
         guard let error = keptError else { return }
         let cause = error as NSError
-        throw NSError(
+        throw DescribedError(
             domain: cause.domain, code: cause.code,
             userInfo: [
                 NSLocalizedDescriptionKey:
@@ -140,10 +140,12 @@ extension NSManagedObjectContext {
         }
     }
 
-    /// Bytes that this context saved may since have gone to a file.
+    /// What this context saved may have been rounded by the store, or have gone to a file.
     private func hasSameValues(_ stored: Row, as committed: Row, in store: any Store) throws -> Bool {
         try stored.changedSlots(since: committed).allSatisfy { slot in
-            guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else { return false }
+            guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else {
+                return stored[slot] == store.storedForm(of: committed[slot])
+            }
             return try store.externalData(named: name) == data
         }
     }

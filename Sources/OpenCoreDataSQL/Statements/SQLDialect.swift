@@ -11,6 +11,10 @@ package protocol SQLDialect: Sendable {
     var parameterLimit: Int { get }
 
     func columnType(for type: AttributeType) -> SQL
+    /// What reading a column gives after this value was written to it.
+    func storedForm(of value: Value) -> Value
+    /// Whether the database refused a statement for its depth or size alone.
+    func isTooComplex(_ error: any Error) -> Bool
     /// An insertion that skips rows whose primary key is taken.
     func insertIfAbsent(into target: SQL, rows: SQL) -> SQL
     func window(offset: Int, limit: Int?) -> SQL

@@ -27,23 +27,21 @@ package final class SQLStore: Store {
 
     package func rows(matching query: Query) throws -> [Row] {
         let plan = plans[query.entity.index]
-        let sql = try compile(for: query.entity) { try $0.select(plan.selection, query) }
-        return try database.read { try $0.rows(sql, plan: plan).rows }
+        return try run(
+            query, compile: { try $0.select(plan.selection, $1) }, read: { try $0.rows($1, plan: plan).rows })
     }
 
     package func keys(matching query: Query) throws -> [ObjectKey] {
-        let sql = try compile(for: query.entity) { try $0.keys(query) }
-        return try database.read { try $0.keys(sql, decoder: plans[query.entity.index].keys) }
+        let decoder = plans[query.entity.index].keys
+        return try run(query, compile: { try $0.keys($1) }, read: { try $0.keys($1, decoder: decoder) })
     }
 
     package func count(matching query: Query) throws -> Int {
-        let sql = try compile(for: query.entity) { try $0.count(query) }
-        return try database.read { Int(try $0.integers(sql).first ?? 0) }
+        try run(query, compile: { try $0.count($1) }, read: { Int(try $0.integers($1).first ?? 0) })
     }
 
     package func values(matching query: Query, projection: Projection) throws -> [[Value]] {
-        let (sql, kinds) = try compile(for: query.entity) { try $0.values(query, projection) }
-        return try database.read { try $0.values(sql, as: kinds) }
+        try run(query, compile: { try $0.values($1, projection) }, read: { try $0.values($1.sql, as: $1.kinds) })
     }
 
     package func rows(for keys: [ObjectKey]) throws -> [Row] {
@@ -73,6 +71,8 @@ package final class SQLStore: Store {
 
     package func externalData(named name: String) throws -> Data { try database.externalData(named: name) }
 
+    package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }
+
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
         try database.write { try writer(on: $0).reserveKeys(count: count, for: entity) }
     }
@@ -91,9 +91,39 @@ package final class SQLStore: Store {
         ChangeWriter(layout: layout, dialect: database.dialect, connection: connection)
     }
 
+    /// A condition that is too deep for the database is tested here, row by row, and replaced by the keys that pass.
+    private func run<Statement, Result>(
+        _ query: Query, compile build: (inout QueryCompiler, Query) throws -> Statement,
+        read: (any SQLConnection, Statement) throws -> Result
+    ) throws -> Result {
+        func answer(_ query: Query) throws -> Result {
+            let statement = try compile(for: query.entity) { try build(&$0, query) }
+            return try database.read { try read($0, statement) }
+        }
+        do {
+            return try answer(query)
+        } catch  where query.condition != nil && database.dialect.isTooComplex(error) {
+            let evaluator = Evaluator(schema: schema, source: self, nilRule: nilRule)
+            let accepted = try rows(matching: Query(entity: query.entity)).filter {
+                try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
+            }
+            var simpler = query
+            simpler.condition = .member(.object(Path()), Set(accepted.map { .object($0.key) }), [])
+            return try answer(simpler)
+        }
+    }
+
     private func compile<Result>(for entity: Entity, _ body: (inout QueryCompiler) throws -> Result) rethrows -> Result
     {
         var compiler = QueryCompiler(for: entity, layout: layout, dialect: database.dialect)
         return try body(&compiler)
+    }
+}
+
+extension SQLStore: RowSource {
+    package func row(for key: ObjectKey) throws -> Row? { try rows(for: [key]).first }
+
+    package func members(of relationship: Property, owner: ObjectKey) throws -> [Row] {
+        Array(try members(of: relationship, owners: [owner]).joined())
     }
 }

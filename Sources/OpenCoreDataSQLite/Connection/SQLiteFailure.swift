@@ -37,6 +37,15 @@ enum SQLiteFailure {
     /// The extended result code behind an error, if SQLite caused it.
     static func status(of error: any Error) -> Int32? { ((error as NSError).userInfo[codeKey] as? Int).map(Int32.init) }
 
+    /// Whether a statement was too deep or too large to prepare. Only the message tells these from other errors.
+    static func exceedsLimit(_ error: any Error) -> Bool {
+        let limits = [
+            "parser stack overflow", "Recursion limit", "Expression tree is too large", "too many SQL variables",
+            "at most 64 tables in a join",
+        ]
+        return status(of: error) == SQLITE_ERROR && limits.contains { error.localizedDescription.contains($0) }
+    }
+
     static func error(_ error: any Error, isAnyOf codes: Int32...) -> Bool {
         status(of: error).map { codes.contains($0) || codes.contains($0 & 0xFF) } ?? false
     }

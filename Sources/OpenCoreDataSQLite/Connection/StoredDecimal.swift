@@ -13,6 +13,13 @@ enum StoredDecimal {
     /// Nil when the number is beyond what a `Decimal` holds.
     static func decimal(from real: Double) -> Decimal? { Value.real(rounded(real)).decimal }
 
+    /// The decimal as it is read after being stored.
+    static func roundTrip(_ decimal: Decimal) -> Decimal? {
+        let stored = value(of: decimal)
+        guard case .real(let real) = stored else { return stored.decimal }
+        return Self.decimal(from: real)
+    }
+
     private static func rounded(_ real: Double) -> Double {
         // Most values are short already, and formatting is slow. The sixteenth character is the point.
         real.description.utf8.count <= 16 ? real : Double(String(format: "%.14e", real)) ?? real

@@ -22,6 +22,16 @@ package struct SQLiteDialect: SQLDialect {
         }
     }
 
+    package func storedForm(of value: Value) -> Value {
+        switch value {
+        case .real(let real) where real.isNaN: .null
+        case .decimal(let decimal): StoredDecimal.roundTrip(decimal).map(Value.decimal) ?? .null
+        default: value
+        }
+    }
+
+    package func isTooComplex(_ error: any Error) -> Bool { SQLiteFailure.exceedsLimit(error) }
+
     package func insertIfAbsent(into target: SQL, rows: SQL) -> SQL { "INSERT OR IGNORE INTO \(target) \(rows)" }
 
     package func window(offset: Int, limit: Int?) -> SQL {

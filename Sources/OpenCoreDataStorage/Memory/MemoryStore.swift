@@ -62,6 +62,8 @@ package final class MemoryStore: Store {
         throw ErrorCode.fileReadNoSuchFile.error("An in-memory store has no external file \(name).")
     }
 
+    package func storedForm(of value: Value) -> Value { value }
+
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
         try withState { $0.tables.reserveKeys(count: count, for: entity) }
     }

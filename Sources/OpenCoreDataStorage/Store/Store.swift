@@ -25,6 +25,8 @@ package protocol Store: AnyObject, Sendable {
     func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]]
     /// The bytes behind a `Value.external`.
     func externalData(named name: String) throws -> Data
+    /// What reading a cell gives after this value was saved in it.
+    func storedForm(of value: Value) -> Value
 
     /// Sets aside primary keys in the entity's hierarchy. No key is ever issued twice.
     func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64>

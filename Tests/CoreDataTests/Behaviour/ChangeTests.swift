@@ -106,6 +106,22 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases) func aValueThatTheStoreRoundsIsNoConflict(kind: StoreKind) throws {
+            let model = ModelBuilder.owners().attribute("Owner", "share", .decimal)
+                .attribute("Owner", "mean", .double).attribute("Owner", "offset", .double)
+            try kind.run(model) { scene in
+                let owner = scene.context.add(
+                    "Owner", "o", ["share": Decimal(1) / 3, "mean": Double.nan, "offset": -0.0])
+                try scene.context.save()
+                try scene.elsewhere { $0.add("Item", "a", ["owner": try $0.one("Owner", "o")]) }
+                owner["name"] = "p"
+                try scene.context.save()
+                try scene.elsewhere { try $0.one("Owner", "p")["share"] = Decimal(string: "0.333333333333334") }
+                owner["name"] = "q"
+                #expect(try scene.context.failedSave().code == NSManagedObjectMergeError)
+            }
+        }
+
         @Test(arguments: StoreKind.allCases) func aMemberThatTheOwnerHasNotSeenCanLeave(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, _, _ in
                 try scene.elsewhere { $0.add("Item", "b", ["owner": try $0.one("Owner", "o")]) }

@@ -161,6 +161,28 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        func aPredicateCanNestDeeperThanSQLiteParses(kind: StoreKind, state: DataState) throws {
+            let nested = (100..<140).reduce(NSPredicate(format: "rank > 1 AND owner.items.@count > 1")) { inner, rank in
+                let miss = NSPredicate(format: "rank == %d", rank)
+                let neither = NSCompoundPredicate(type: .or, subpredicates: [miss, inner])
+                return NSCompoundPredicate(notPredicateWithSubpredicate: neither)
+            }
+            try kind.run(.owners()) { scene in
+                let owner = scene.context.add("Owner")
+                for rank in 1...4 { scene.context.add("Item", "\(rank)", ["rank": rank, "owner": owner]) }
+                scene.context.add("Item", "5", ["rank": 5, "owner": scene.context.add("Owner")])
+                try scene.bring(to: state)
+                let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
+                request.predicate = nested
+                #expect(try scene.context.count(for: request) == 3)
+                (request.sortDescriptors, request.fetchLimit) = ([NSSortDescriptor(key: "rank", ascending: false)], 2)
+                #expect(try scene.context.fetch(request).labels == ["4", "3"])
+                let sum = "rank" + String(repeating: " + 1", count: 60)
+                #expect(try scene.context.all("Item", where: "\(sum) == 62").labels == ["2"])
+            }
+        }
+
         private func expectMatches(
             among names: [String], _ kind: StoreKind, _ state: DataState, _ matches: [String: [String]]
         ) throws {
