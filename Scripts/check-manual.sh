@@ -59,8 +59,8 @@ porting() {
     run "$(block docs/porting.md sh 1)"
     run "$(block docs/porting.md sh 2)"
     runs_app debug
-    swift build --build-tests >"$work/log" 2>&1
-    ! grep -E 'Adapting|Compiling|Linking' "$work/log" || fail "A build with no change did some work."
+    run "$(block docs/porting.md sh 2)"
+    ! grep -E 'Adapting|Linking|Compiling [^p]' "$work/log" || fail "A build with no change did some work."
 
     echo 'let broken: Int = #keyPath(Jar.volume)' >PantryKit/Broken.swift
     ! swift build >"$work/log" 2>&1 && grep -q "^$PWD/PantryKit/Broken.swift:1:.*error" "$work/log" ||

@@ -9,7 +9,20 @@ public let NSInvalidatedObjectsKey: String = NSManagedObjectContext.Notification
 /// Present after a reset, with an array of the IDs of the objects that the context had.
 public let NSInvalidatedAllObjectsKey: String = NSManagedObjectContext.NotificationKey.invalidatedAllObjects.rawValue
 
+/// The keys of the object-ID notifications. Each holds a `Set<NSManagedObjectID>`, and is absent when that would be empty.
+public let NSInsertedObjectIDsKey: String = NSManagedObjectContext.NotificationKey.insertedObjectIDs.rawValue
+public let NSUpdatedObjectIDsKey: String = NSManagedObjectContext.NotificationKey.updatedObjectIDs.rawValue
+public let NSDeletedObjectIDsKey: String = NSManagedObjectContext.NotificationKey.deletedObjectIDs.rawValue
+public let NSRefreshedObjectIDsKey: String = NSManagedObjectContext.NotificationKey.refreshedObjectIDs.rawValue
+public let NSInvalidatedObjectIDsKey: String = NSManagedObjectContext.NotificationKey.invalidatedObjectIDs.rawValue
+
 extension Notification.Name {
+    /// Posted after the did-save notification, with IDs that are safe to keep and to pass between queues.
+    public static let NSManagedObjectContextDidSaveObjectIDs: Notification.Name = .init(
+        "NSManagedObjectContextDidSaveObjectIDsNotification")
+    /// Posted after a merge, with the IDs that were merged.
+    public static let NSManagedObjectContextDidMergeChangesObjectIDs: Notification.Name = .init(
+        "NSManagedObjectContextDidMergeChangesObjectIDsNotification")
     /// Posted when pending changes are processed. Only the keys with objects are present.
     public static let NSManagedObjectContextObjectsDidChange: Notification.Name = .init(
         "NSObjectsChangedInManagingContextNotification")
@@ -29,11 +42,20 @@ extension NSManagedObjectContext {
         case refreshedObjects = "refreshed"
         case invalidatedObjects = "invalidated"
         case invalidatedAllObjects = "invalidatedAll"
+        case insertedObjectIDs = "inserted_objectIDs"
+        case updatedObjectIDs = "updated_objectIDs"
+        case deletedObjectIDs = "deleted_objectIDs"
+        case refreshedObjectIDs = "refreshed_objectIDs"
+        case invalidatedObjectIDs = "invalidated_objectIDs"
     }
 
     public static let didChangeObjectsNotification: Notification.Name = .NSManagedObjectContextObjectsDidChange
     public static let willSaveObjectsNotification: Notification.Name = .NSManagedObjectContextWillSave
     public static let didSaveObjectsNotification: Notification.Name = .NSManagedObjectContextDidSave
+
+    public static let didSaveObjectIDsNotification: Notification.Name = .NSManagedObjectContextDidSaveObjectIDs
+    public static let didMergeChangesObjectIDsNotification: Notification.Name =
+        .NSManagedObjectContextDidMergeChangesObjectIDs
 
     final func post(_ name: Notification.Name, _ objects: [NotificationKey: [NSManagedObject]]) {
         var userInfo: [AnyHashable: Any] = [:]

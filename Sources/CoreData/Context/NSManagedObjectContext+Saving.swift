@@ -17,10 +17,6 @@ extension NSManagedObjectContext {
         do {
             isSaving = true
             defer { isSaving = false }
-            try prepareObjects()
-            try throwKeptError()
-            let written = pending.changed.lazy.filter { $0.isLive || $0.flags.contains(.stored) }
-            try store.requireWritable(written.map(\.runtime.entity))
             saved = commit(try write(to: store), origin: store.origin)
         }
         let deleted = saved[.deletedObjects] ?? []
@@ -29,6 +25,12 @@ extension NSManagedObjectContext {
         }
         post(.NSManagedObjectContextDidSave, saved)
         unregister(deleted)
+        let keys = saved.mapValues { $0.map(\.key) }
+        publish(
+            SavedKeys(
+                inserted: keys[.insertedObjects] ?? [], updated: keys[.updatedObjects] ?? [],
+                deleted: deleted.map(\.key)),
+            in: store)
     }
 
     private func throwKeptError() throws {
@@ -44,11 +46,11 @@ extension NSManagedObjectContext {
     }
 
     /// Runs `willSave`, the will-save notification and validation, until none of them changes anything more.
-    private func prepareObjects() throws {
-        pending.unprepared = pending.changed
+    private func prepareObjects(isFirstAttempt: Bool) throws {
+        pending.unprepared = pending.changed.filter { isFirstAttempt || $0.flags.contains(.unprepared) }
         defer { pending.unprepared = [] }
-        var unvalidated: [NSManagedObject] = []
-        var hasPosted = false
+        var unvalidated = pending.changed
+        var hasPosted = !isFirstAttempt
         for _ in 0..<Self.roundLimit {
             propagateDeletes()
             processPendingChanges()
@@ -95,9 +97,14 @@ extension NSManagedObjectContext {
         try NSError.throwValidation(failures)
     }
 
+    /// Prepares and writes, and does both again whenever the merge policy has dealt with a conflict.
     private func write(to store: NSPersistentStore) throws -> KeyAssignment {
-        for object in pending.changed where object.isLive { try object.encodeTransformables() }
-        while true {
+        for attempt in 0..<Self.roundLimit {
+            try prepareObjects(isFirstAttempt: attempt == 0)
+            try throwKeptError()
+            let written = pending.changed.lazy.filter { $0.isLive || $0.flags.contains(.stored) }
+            try store.requireWritable(written.map(\.runtime.entity))
+            for object in pending.changed where object.isLive { try object.encodeTransformables() }
             var changes = pending.changeSet()
             let metadata = store.unsavedMetadata
             changes.metadata = metadata?.value
@@ -106,60 +113,11 @@ extension NSManagedObjectContext {
                 let assignment = try store.backing.save(changes)
                 if let metadata { store.didSave(metadata) }
                 return assignment
-            } catch SaveConflict.versions(let keys) {
-                try adoptVersions(of: keys.compactMap(registeredObject), from: store.backing)
-            } catch SaveConflict.uniqueness(let entity, let properties) {
-                throw ErrorCode.constraintConflict.error(
-                    "Two objects of \(entity.name) would have the same "
-                        + "\(properties.map(\.name).joined(separator: " and ")), which must be unique.")
+            } catch let conflict as SaveConflict {
+                try withoutUndo { try resolve(conflict, in: store.backing) }
             }
         }
-    }
-
-    /// Another writer that changed only to-many relationships is no conflict. Each retry follows another's save.
-    private func adoptVersions(of objects: [NSManagedObject], from store: any Store) throws {
-        var conflicts: [NSManagedObject] = []
-        for object in objects {
-            let committed = object.snapshot ?? object.row
-            guard let stored = try store.rows(for: [object.key]).first, stored.version != committed.version,
-                try hasSameValues(stored, as: committed, in: store),
-                try object.change != .deleted || !hasUnseenMembers(object, in: store)
-            else {
-                conflicts.append(object)
-                continue
-            }
-            object.row.version = stored.version
-            object.snapshot?.version = stored.version
-        }
-        guard conflicts.isEmpty, !objects.isEmpty else {
-            let names = Set(conflicts.map(\.runtime.entity.name)).sorted().joined(separator: ", ")
-            throw ErrorCode.mergeConflict.error(
-                "\(conflicts.count) of the changed objects (\(names)) were changed or deleted in the store since they "
-                    + "were read. Refresh them and save again, or roll back and refresh them.",
-                userInfo: [NSAffectedObjectsErrorKey: conflicts])
-        }
-    }
-
-    /// What this context saved may have been rounded by the store, or have gone to a file.
-    private func hasSameValues(_ stored: Row, as committed: Row, in store: any Store) throws -> Bool {
-        try stored.changedSlots(since: committed).allSatisfy { slot in
-            guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else {
-                return stored[slot] == store.storedForm(of: committed[slot])
-            }
-            return try store.externalData(named: name) == data
-        }
-    }
-
-    /// Whether another writer gave a deleted object members that its delete rules have not been applied to.
-    private func hasUnseenMembers(_ object: NSManagedObject, in store: any Store) throws -> Bool {
-        try object.runtime.entity.relationships.contains { relationship in
-            guard relationship.kind == .toMany, relationship.isStored,
-                relationship.relationship?.deleteRule != .noAction
-            else { return false }
-            let seen = Set(object.loadedToMany(for: relationship).committedMembers.map(\.key.number))
-            return try store.members(of: relationship, owners: [object.key]).joined()
-                .contains { !seen.contains($0.key.number) }
-        }
+        throw ErrorCode.mergeConflict.error("The save still met conflicts after \(Self.roundLimit) attempts.")
     }
 
     /// Makes the objects clean, and says what was saved.

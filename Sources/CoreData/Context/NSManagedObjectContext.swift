@@ -37,6 +37,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
             guard oldValue !== persistentStoreCoordinator else { return }
             if runtime != nil { reset() }
             runtime = try? persistentStoreCoordinator?.runtime.get()
+            persistentStoreCoordinator?.mergingContexts.update(self)
         }
     }
 
@@ -59,7 +60,11 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Whether a fault whose row is gone becomes a deleted object. When false, saves fail until a reset.
     open var shouldDeleteInaccessibleFaults: Bool = true
 
+    /// An `NSMergePolicy`, which says what a save does about conflicts. At first it fails.
+    open var mergePolicy: Any = NSMergePolicy.error
+
     final let queue: WorkQueue
+    final let mergesAutomatically: Atomic<Bool> = Atomic(false)
     final private(set) var runtime: ModelRuntime?
     final var registry: IdentityMap = IdentityMap()
     final var retained: [NSManagedObject] = []

@@ -24,6 +24,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
 
     /// An invalid model is reported when a store is added.
     final let runtime: Result<ModelRuntime, any Error>
+    final let mergingContexts: MergingContexts = MergingContexts()
     private let queue: WorkQueue = WorkQueue(label: "NSPersistentStoreCoordinator")
     private let state: Mutex<(store: NSPersistentStore?, name: String?)> = Mutex((nil, nil))
 

@@ -36,24 +36,9 @@ struct MissingAPI {
             "results controllers", "Fetch again when the context posts a change",
             names: "NSFetchedResults* NSDiffableDataSourceSnapshot*"),
         lacking(
-            "merge policies", "Without one, a save that conflicts throws",
-            names: """
-                NSMergePolicy NSMergePolicyType NSMergeConflict NSConstraintConflict NSErrorMergePolicy \
-                NSMergeByProperty* NSOverwriteMergePolicy NSRollbackMergePolicy
-                """,
-            contextMembers: "mergePolicy"),
-        lacking(
-            "merging between contexts", "Refresh the objects that another context saved",
-            names: """
-                NSQueryGenerationToken NSManagedObjectContextDidSaveObjectIDs* \
-                NSManagedObjectContextDidMergeChangesObjectIDs* NSInsertedObjectIDsKey NSUpdatedObjectIDsKey \
-                NSDeletedObjectIDsKey NSRefreshedObjectIDsKey NSInvalidatedObjectIDsKey
-                """,
-            members: """
-                automaticallyMergesChangesFromParent mergeChanges(fromContextDidSave: \
-                mergeChanges(fromRemoteContextSave: stalenessInterval setQueryGenerationFrom queryGenerationToken \
-                didSaveObjectIDsNotification didMergeChangesObjectIDsNotification detectConflicts(for:
-                """),
+            "query generations or a row cache", "Leave it out: a refresh always asks the store",
+            names: "NSQueryGenerationToken",
+            members: "stalenessInterval setQueryGenerationFrom queryGenerationToken detectConflicts(for:"),
         lacking(
             "undo", "rollback() discards unsaved changes", names: "UndoManager", members: "undoManager",
             contextMembers: "undo( redo("),

@@ -1,0 +1,66 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension NSManagedObjectContext {
+    /// Changes the objects so that the next attempt to write gets further, or throws the conflict's error.
+    final func resolve(_ conflict: SaveConflict, in store: any Store) throws {
+        guard let policy = mergePolicy as? NSMergePolicy else {
+            throw ErrorCode.general.error(
+                "The context's mergePolicy is of type \(type(of: mergePolicy)), not NSMergePolicy.")
+        }
+        switch conflict {
+        case .versions(let keys):
+            let conflicts = try keys.compactMap(registeredObject).compactMap { try mergeConflict(of: $0, in: store) }
+            guard !conflicts.isEmpty else { return }
+            try policy.resolve(mergeConflicts: conflicts)
+            // A subclass that has set the values itself wants them written.
+            for conflict in conflicts { conflict.resolve(by: .mergeByPropertyObjectTrumpMergePolicyType) }
+        case .uniqueness(let entity, let properties):
+            let conflicts = try NSConstraintConflict.all(on: properties, of: entity, in: self, store: store)
+            guard !conflicts.isEmpty else {
+                throw ErrorCode.constraintConflict.error(
+                    "Two objects of \(entity.name) would have the same "
+                        + "\(properties.map(\.name).joined(separator: " and ")), which must be unique.")
+            }
+            try policy.resolve(mergeConflicts: conflicts)
+            guard pending.unprepared.isEmpty else { return }
+            let remaining = try NSConstraintConflict.all(on: properties, of: entity, in: self, store: store)
+            guard remaining.isEmpty else { throw NSConstraintConflict.error(remaining) }
+        }
+    }
+
+    /// Another writer that changed only to-many relationships is no conflict, and the object just takes its version.
+    private func mergeConflict(of object: NSManagedObject, in store: any Store) throws -> NSMergeConflict? {
+        let stored = try store.rows(for: [object.key]).first
+        guard let stored, try hasSameValues(stored, as: object.snapshot ?? object.row, in: store),
+            try object.change != .deleted || !hasUnseenMembers(object, in: store)
+        else { return NSMergeConflict(object, stored: stored) }
+        object.row.version = stored.version
+        object.snapshot?.version = stored.version
+        return nil
+    }
+
+    /// What this context saved may have been rounded by the store, or have gone to a file.
+    private func hasSameValues(_ stored: Row, as committed: Row, in store: any Store) throws -> Bool {
+        try stored.changedSlots(since: committed).allSatisfy { slot in
+            guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else {
+                return stored[slot] == store.storedForm(of: committed[slot])
+            }
+            return try store.externalData(named: name) == data
+        }
+    }
+
+    /// Whether another writer gave a deleted object members that its delete rules have not been applied to.
+    private func hasUnseenMembers(_ object: NSManagedObject, in store: any Store) throws -> Bool {
+        try object.runtime.entity.relationships.contains { relationship in
+            guard relationship.kind == .toMany, relationship.isStored,
+                relationship.relationship?.deleteRule != .noAction
+            else { return false }
+            let seen = Set(object.loadedToMany(for: relationship).committedMembers.map(\.key.number))
+            return try store.members(of: relationship, owners: [object.key]).joined()
+                .contains { !seen.contains($0.key.number) }
+        }
+    }
+}

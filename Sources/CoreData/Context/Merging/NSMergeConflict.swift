@@ -1,0 +1,109 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// An object that another writer changed or deleted after this context had read it.
+///
+/// The snapshots hold attributes and to-one IDs, with `NSNull` for nil.
+open class NSMergeConflict: NSObject {
+    public let sourceObject: NSManagedObject
+    /// The version that the context read.
+    public let oldVersionNumber: Int
+
+    /// The values in the context.
+    public private(set) lazy var objectSnapshot: [String: Any]? = sourceObject.snapshot(of: local)
+    /// The values as the context read them.
+    public private(set) lazy var cachedSnapshot: [String: Any]? = sourceObject.snapshot(of: committed)
+    /// The values in the store, or nil when the object was deleted there.
+    public private(set) lazy var persistedSnapshot: [String: Any]? = stored.map(sourceObject.snapshot)
+
+    private let local: Row
+    private let committed: Row
+    private let stored: Row?
+
+    init(_ object: NSManagedObject, stored: Row?) {
+        sourceObject = object
+        local = object.row
+        committed = object.snapshot ?? object.row
+        self.stored = stored
+        oldVersionNumber = Int(committed.version)
+    }
+
+    /// The version in the store, or 0 when the object was deleted there.
+    public var newVersionNumber: Int { Int(stored?.version ?? 0) }
+
+    open override var description: String {
+        "<NSMergeConflict for \(sourceObject.objectID): version \(oldVersionNumber) was read, \(newVersionNumber) is stored>"
+    }
+
+    static func error(_ conflicts: [NSMergeConflict]) -> NSError {
+        let names = Set(conflicts.map(\.sourceObject.runtime.entity.name)).sorted().joined(separator: ", ")
+        return ErrorCode.mergeConflict.error(
+            "\(conflicts.count) of the changed objects (\(names)) were changed or deleted in the store since they were "
+                + "read. Refresh them and save again, or give the context a merge policy.",
+            conflicts: conflicts, objects: conflicts.map(\.sourceObject))
+    }
+
+    /// Does nothing once the object has moved on from the version in conflict.
+    final func resolve(by policy: NSMergePolicyType) {
+        let object = sourceObject
+        guard let context = object.context, object.hasChanges, object.row.version == committed.version else { return }
+        guard let stored else { return context.forgetDeleted([object]) }
+        if object.change == .deleted, policy == .rollbackMergePolicyType { context.insert(object) }
+        let wanted = object.row
+        let clashes = object.changedProperties.filter { property in
+            guard property.hasCell else { return false }
+            return !stored.hasSameCell(at: property.slot, as: committed)
+                && !stored.hasSameCell(at: property.slot, as: wanted)
+        }
+        // A clashing link is taken back first and made anew if it wins, so that all of its inverses follow.
+        let links = clashes.filter(\.isRelationship).map { ($0, object.destination(of: $0)) }
+        let isStoreWinning = policy == .mergeByPropertyStoreTrumpMergePolicyType || policy == .rollbackMergePolicyType
+        for property in clashes where property.isRelationship || isStoreWinning || object.isDeleted {
+            if property.isRelationship { object.setDestination(nil, of: property) }
+            object.row[property.slot] = committed[property.slot]
+            object[attachment: property] = nil
+        }
+        object.rebase(on: stored)
+        context.pending.noteChange(of: object)
+        if object.change == .deleted {
+            // Its delete rules apply to the links that the other writer made, too.
+            return context.event.unpropagated.append(object)
+        }
+        if policy == .rollbackMergePolicyType {
+            context.refresh(object, mergeChanges: false)
+        } else if !isStoreWinning {
+            for (relationship, destination) in links { object.setDestination(destination, of: relationship) }
+            if policy == .overwriteMergePolicyType { overwrite(object, with: wanted) }
+        }
+        if !object.isFault { object.awake(fromSnapshotEvents: .mergePolicy) }
+    }
+
+    private func overwrite(_ object: NSManagedObject, with wanted: Row) {
+        for slot in wanted.changedSlots(since: object.row) where slot < object.runtime.entity.cells.count {
+            let property = object.runtime.entity.cells[slot]
+            if property.isRelationship {
+                let destination = wanted.object(at: slot).flatMap { object.context?.object(for: $0) }
+                destination?.fireFault()
+                object.setDestination(destination?.isLive == true ? destination : nil, of: property)
+            } else if wanted.kind(at: slot) != .external {
+                // An external file that the other writer replaced is gone, and cannot be put back.
+                object.row[slot] = wanted[slot]
+            }
+        }
+    }
+}
+
+extension NSManagedObject {
+    final func snapshot(of row: Row) -> [String: Any] {
+        let values = runtime.entity.cells.map { property -> (String, Any) in
+            let value =
+                property.isRelationship
+                ? row.object(at: property.slot).flatMap { context?.objectID(for: $0) }
+                : try? row[property.slot].publicValue(of: property, in: runtime.schema, store: origin?.store?.backing)
+            return (property.name, value ?? NSNull())
+        }
+        return Dictionary(uniqueKeysWithValues: values)
+    }
+}

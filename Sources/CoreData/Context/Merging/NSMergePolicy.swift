@@ -1,0 +1,73 @@
+import Foundation
+import OpenCoreDataFoundation
+
+public enum NSMergePolicyType: UInt, Sendable {
+    case errorMergePolicyType
+    case mergeByPropertyStoreTrumpMergePolicyType
+    case mergeByPropertyObjectTrumpMergePolicyType
+    case overwriteMergePolicyType
+    case rollbackMergePolicyType
+}
+
+public var NSErrorMergePolicy: AnyObject { NSMergePolicy.error }
+public var NSMergeByPropertyStoreTrumpMergePolicy: AnyObject { NSMergePolicy.mergeByPropertyStoreTrump }
+public var NSMergeByPropertyObjectTrumpMergePolicy: AnyObject { NSMergePolicy.mergeByPropertyObjectTrump }
+public var NSOverwriteMergePolicy: AnyObject { NSMergePolicy.overwrite }
+public var NSRollbackMergePolicy: AnyObject { NSMergePolicy.rollback }
+
+/// Holds a failed save's conflicts in the error's `userInfo`, as does the key `"conflictList"`.
+public let NSPersistentStoreSaveConflictsErrorKey: String = "NSPersistentStoreSaveConflictsErrorKey"
+
+/// What a save does when another writer has changed an object, or a uniqueness constraint would be broken.
+///
+/// A subclass may change the conflicts' objects, and call `super` for the rest. Its methods run on the saving
+/// context's queue.
+open class NSMergePolicy: NSObject {
+    // Safe to share, because a plain policy has no state but its type.
+    private nonisolated(unsafe) static let standard: [NSMergePolicy] = (0...4).compactMap(NSMergePolicyType.init)
+        .map(NSMergePolicy.init)
+
+    /// The save fails, and its changes stay pending.
+    open class var error: NSMergePolicy { standard[0] }
+    /// Both sides' changes are kept, and the store's where they clash.
+    open class var mergeByPropertyStoreTrump: NSMergePolicy { standard[1] }
+    /// Both sides' changes are kept, and the context's where they clash.
+    open class var mergeByPropertyObjectTrump: NSMergePolicy { standard[2] }
+    /// The object is written as the context has it.
+    open class var overwrite: NSMergePolicy { standard[3] }
+    /// The object's unsaved changes are dropped, and the save goes on.
+    open class var rollback: NSMergePolicy { standard[4] }
+
+    public let mergeType: NSMergePolicyType
+
+    public init(merge type: NSMergePolicyType) { mergeType = type }
+
+    /// Passes each kind of conflict to the method for it.
+    open func resolve(mergeConflicts list: [Any]) throws {
+        let versions = list.compactMap { $0 as? NSMergeConflict }
+        let constraints = list.compactMap { $0 as? NSConstraintConflict }
+        if !versions.isEmpty { try resolve(optimisticLockingConflicts: versions) }
+        if !constraints.isEmpty { try resolve(constraintConflicts: constraints) }
+    }
+
+    open func resolve(optimisticLockingConflicts list: [NSMergeConflict]) throws {
+        guard mergeType != .errorMergePolicyType else { throw NSMergeConflict.error(list) }
+        for conflict in list { conflict.resolve(by: mergeType) }
+    }
+
+    open func resolve(constraintConflicts list: [NSConstraintConflict]) throws {
+        guard mergeType != .errorMergePolicyType else { throw NSConstraintConflict.error(list) }
+        try NSConstraintConflict.resolve(list, by: mergeType)
+    }
+}
+
+extension ErrorCode {
+    func error(_ message: String, conflicts: [NSObject], objects: [NSManagedObject]) -> NSError {
+        error(
+            message,
+            userInfo: [
+                "conflictList": conflicts, NSPersistentStoreSaveConflictsErrorKey: conflicts,
+                NSAffectedObjectsErrorKey: objects,
+            ])
+    }
+}
