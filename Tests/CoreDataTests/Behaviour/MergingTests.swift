@@ -116,6 +116,7 @@ extension Behaviour {
             try kind.run(.owners(rule: .cascadeDeleteRule)) { scene in
                 let owner = scene.context.add("Owner", "o")
                 try scene.context.save()
+                #expect(owner.labels("items").isEmpty)
                 try scene.elsewhere { $0.add("Item", "late", ["owner": try $0.one("Owner", "o")]) }
                 scene.context.delete(owner)
                 scene.context.mergePolicy = NSMergePolicy(merge: type)

@@ -74,10 +74,18 @@ open class NSMergeConflict: NSObject {
         if policy == .rollbackMergePolicyType {
             context.refresh(object, mergeChanges: false)
         } else if !isStoreWinning {
-            for (relationship, destination) in links { object.setDestination(destination, of: relationship) }
+            for (relationship, destination) in links { relink(relationship, to: destination) }
             if policy == .overwriteMergePolicyType { overwrite(object, with: wanted) }
         }
         if !object.isFault { object.awake(fromSnapshotEvents: .mergePolicy) }
+    }
+
+    /// The destination that the other writer chose must learn of that link before it can lose it.
+    private func relink(_ relationship: Property, to destination: NSManagedObject?) {
+        if let displaced = sourceObject.destination(of: relationship) {
+            sourceObject.context?.refresh(displaced, mergeChanges: true)
+        }
+        sourceObject.setDestination(destination, of: relationship)
     }
 
     private func overwrite(_ object: NSManagedObject, with wanted: Row) {
@@ -86,7 +94,7 @@ open class NSMergeConflict: NSObject {
             if property.isRelationship {
                 let destination = wanted.object(at: slot).flatMap { object.context?.object(for: $0) }
                 destination?.fireFault()
-                object.setDestination(destination?.isLive == true ? destination : nil, of: property)
+                relink(property, to: destination?.isLive == true ? destination : nil)
             } else if wanted.kind(at: slot) != .external {
                 // An external file that the other writer replaced is gone, and cannot be put back.
                 object.row[slot] = wanted[slot]
