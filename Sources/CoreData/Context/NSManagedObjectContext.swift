@@ -141,6 +141,12 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// The number of results that `fetch` would give, without making objects.
     open func count<T>(for request: NSFetchRequest<T>) throws -> Int { try Fetch(request.settings, in: self).count() }
 
+    /// Runs a batch request in the store, starts an asynchronous fetch, or runs a fetch request.
+    ///
+    /// - Throws: An error that names the cause. A batch has then written nothing.
+    @discardableResult
+    open func execute(_ request: NSPersistentStoreRequest) throws -> NSPersistentStoreResult { try run(request) }
+
     final var requiredRuntime: ModelRuntime {
         do {
             return try usableRuntime()

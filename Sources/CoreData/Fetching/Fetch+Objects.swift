@@ -4,11 +4,11 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 
 extension Fetch {
-    func objects() throws -> [NSManagedObject] {
+    func objects(from preloaded: [Match]? = nil) throws -> [NSManagedObject] {
         let routes = try (settings.relationshipKeyPathsForPrefetching ?? []).map(route)
         if settings.fetchBatchSize > 0, !needsObjects { return try batchedObjects(prefetching: routes) }
         let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
-        let objects = try needsObjects ? residualObjects() : objects(of: matches(of: query, wantsRows: wantsRows))
+        let objects = try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
         try context.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
             for object in objects { object.fireFault() }

@@ -46,11 +46,12 @@ struct Fetch {
         try bind(settings.sortDescriptors ?? [])
     }
 
-    func results<T>() throws -> [T] {
+    /// - Parameter preloaded: What the query finds, with its rows, if that has been read already.
+    func results<T>(from preloaded: [Match]? = nil) throws -> [T] {
         switch settings.resultType {
         case .managedObjectResultType:
             if let type = T.self as? NSManagedObject.Type { ClassRegistry.register(type) }
-            return try typed(objects())
+            return try typed(objects(from: preloaded))
         case .managedObjectIDResultType:
             return try typed(keys().map(context.objectID))
         case .dictionaryResultType:

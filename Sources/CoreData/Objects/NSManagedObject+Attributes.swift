@@ -120,7 +120,7 @@ extension Value {
 
 extension Property {
     /// Runs the attribute's transformer, adding the attribute's name to its errors.
-    fileprivate func transforming<Result>(in schema: Schema, _ body: (TransformableCoder) throws -> Result) throws
+    func transforming<Result>(in schema: Schema, _ body: (TransformableCoder) throws -> Result) throws
         -> Result
     {
         do {

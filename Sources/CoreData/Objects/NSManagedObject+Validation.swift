@@ -134,16 +134,8 @@ private struct Failures {
     }
 
     mutating func checkRange(of value: Value, _ attribute: Property) {
-        let fits: Bool
-        switch (value, attribute.type) {
-        case (.integer(let integer), .integer16): fits = Int16(exactly: integer) != nil
-        case (.integer(let integer), .integer32): fits = Int32(exactly: integer) != nil
-        case (.real, .integer16), (.real, .integer32), (.real, .integer64), (.real, .decimal): fits = false
-        case (.real(let real), .float): fits = Float(real).isFinite || !real.isFinite
-        case (.real(let real), .date) where real.isNaN: return add(.invalidDate, attribute, "is not a valid date")
-        default: fits = true
-        }
-        guard !fits, let number = value.double else { return }
+        guard !value.fits(attribute.type), let number = value.double else { return }
+        guard attribute.type != .date else { return add(.invalidDate, attribute, "is not a valid date") }
         add(
             number < 0 ? .numberTooSmall : .numberTooLarge, attribute, "is outside the range of \(attribute.type.name)",
             userInfo: [NSValidationValueErrorKey: value.publicValue(as: attribute.type) ?? NSNull()])

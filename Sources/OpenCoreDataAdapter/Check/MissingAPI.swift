@@ -44,13 +44,6 @@ struct MissingAPI {
             contextMembers: "undo( redo("),
         lacking("parent contexts", "Give each context the coordinator", contextMembers: "parent"),
         lacking(
-            "batch and asynchronous requests", "Fetch the objects, change them and save",
-            names: """
-                NSBatch* NSAsynchronousFetch* NSPersistentStoreResult NSPersistentStoreAsynchronousResult \
-                NSSaveChangesRequest
-                """,
-            contextMembers: "execute(_:"),
-        lacking(
             "persistent history", "Observe saves within one process",
             names: "NSPersistentHistory* NSPersistentStoreRemoteChange*",
             members: "transactionAuthor currentPersistentHistoryToken"),
@@ -68,7 +61,7 @@ struct MissingAPI {
             names: "NSPersistentDocument UIManagedDocument"),
         lacking(
             "custom or XML stores", "Use NSSQLiteStoreType or NSInMemoryStoreType",
-            names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType", members: "registerStoreClass"),
+            names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType NSSaveChangesRequest", members: "registerStoreClass"),
         lacking(
             "iCloud, Spotlight or file protection", "Use a plain NSPersistentContainer",
             names: """

@@ -33,9 +33,14 @@ struct DerivationGuard: Sendable {
     func check(_ changes: ChangeSet) throws {
         guard !held.isEmpty else { return }
         let written = changes.inserts.map(\.key) + changes.updates.map(\.row.key) + changes.links.map(\.owner)
+        try check(written: written, deleted: changes.deletions.map(\.key))
+    }
+
+    func check(written: [ObjectKey], deleted: [ObjectKey]) throws {
+        guard !held.isEmpty else { return }
         let affected =
             written.lazy.compactMap { held[$0.entity] ?? fed[$0.entity] }.first
-            ?? changes.deletions.lazy.compactMap { fed[$0.key.entity] }.first
+            ?? deleted.lazy.compactMap { fed[$0.entity] }.first
         guard let affected else { return }
         throw ErrorCode.featureUnsupported.error(
             "This save would leave the derived attribute \(schema.qualifiedName(of: affected)) out of date: the store "

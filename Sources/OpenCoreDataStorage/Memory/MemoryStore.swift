@@ -36,26 +36,22 @@ package final class MemoryStore: Store {
 
     package func metadata() throws -> StoreMetadata { try withState { $0.metadata } }
 
-    package func rows(matching query: Query) throws -> [Row] {
-        try select(query) { evaluator, rows in
-            query.orderings.isEmpty ? rows : try evaluator.sorted(rows, by: query.orderings)
-        }
-    }
+    package func rows(matching query: Query) throws -> [Row] { try snapshot().rows(matching: query) }
 
-    package func keys(matching query: Query) throws -> [ObjectKey] { try rows(matching: query).map(\.key) }
+    package func keys(matching query: Query) throws -> [ObjectKey] { try snapshot().keys(matching: query) }
 
-    package func count(matching query: Query) throws -> Int { try select(query) { $1 }.count }
+    package func count(matching query: Query) throws -> Int { try snapshot().count(matching: query) }
 
     package func values(matching query: Query, projection: Projection) throws -> [[Value]] {
-        try select(query) { try $0.project($1, projection, orderings: query.orderings) }
+        try snapshot().values(matching: query, projection: projection)
     }
 
     package func rows(for keys: [ObjectKey]) throws -> [Row] {
-        try withState { state in keys.compactMap(state.tables.row) }
+        try withState { $0.tables.rows(for: keys) }
     }
 
     package func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]] {
-        try withState { state in owners.map { state.tables.members(of: relationship, owner: $0) } }
+        try withState { $0.tables.members(of: relationship, owners: owners) }
     }
 
     package func externalData(named name: String) throws -> Data {
@@ -78,19 +74,17 @@ package final class MemoryStore: Store {
         }
     }
 
+    package func execute(_ batch: Batch) throws -> [ObjectKey] {
+        try withState { state in
+            let plan = try batch.plan(reading: state.tables)
+            return plan.keys(after: try state.tables.apply(plan.changes))
+        }
+    }
+
     package func close() { state.withLock { $0 = nil } }
 
-    private func select<Element: Sendable>(
-        _ query: Query, _ arrange: (Evaluator, [Row]) throws -> [Element]
-    ) throws -> [Element] {
-        // The copy shares its storage, and lets the scan run outside the lock.
-        let tables = try withState { $0.tables }
-        let evaluator = Evaluator(schema: schema, source: tables, nilRule: nilRule)
-        let rows = try tables.rows(of: query.entity).filter {
-            try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
-        }
-        return query.window(of: try arrange(evaluator, rows))
-    }
+    /// The copy shares its storage, and lets a scan run outside the lock.
+    private func snapshot() throws -> MemoryTables { try withState { $0.tables } }
 
     private func withState<Result: Sendable>(_ body: (inout State) throws -> Result) throws -> Result {
         try state.withLock { stored in

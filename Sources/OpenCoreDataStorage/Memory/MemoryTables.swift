@@ -17,7 +17,7 @@ struct MemoryTables: RowSource, Sendable {
         }
     }
 
-    private let schema: Schema
+    let schema: Schema
     /// For each root entity, the row of each primary key from 1. Deleted and reserved keys hold nil.
     private var tables: [[Row?]]
     /// For each to-many, the members by their owner's primary key. Deleted members are skipped on reading.

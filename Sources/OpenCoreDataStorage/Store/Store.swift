@@ -1,17 +1,9 @@
 import Foundation
 import OpenCoreDataSchema
 
-/// Where rows live. A store answers queries and applies change sets; it knows no managed object.
-///
-/// Every method may be called from any thread, sees only whole saves, and throws once the store is closed.
-package protocol Store: AnyObject, Sendable {
+/// Answers queries: a store, or one transaction of it.
+package protocol StoreReader {
     var schema: Schema { get }
-    var nilRule: NilRule { get }
-    /// The UUID that object URIs carry.
-    var identifier: String { get }
-
-    /// The metadata as last saved, with `NSStoreType`, `NSStoreUUID` and the model's hashes.
-    func metadata() throws -> StoreMetadata
 
     func rows(matching query: Query) throws -> [Row]
     func keys(matching query: Query) throws -> [ObjectKey]
@@ -23,6 +15,19 @@ package protocol Store: AnyObject, Sendable {
     func rows(for keys: [ObjectKey]) throws -> [Row]
     /// The members of a stored to-many for each owner: in order if it has one, and otherwise by primary key.
     func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]]
+}
+
+/// Where rows live. A store answers queries and applies change sets; it knows no managed object.
+///
+/// Every method may be called from any thread, sees only whole saves, and throws once the store is closed.
+package protocol Store: AnyObject, Sendable, StoreReader {
+    var nilRule: NilRule { get }
+    /// The UUID that object URIs carry.
+    var identifier: String { get }
+
+    /// The metadata as last saved, with `NSStoreType`, `NSStoreUUID` and the model's hashes.
+    func metadata() throws -> StoreMetadata
+
     /// The bytes behind a `Value.external`.
     func externalData(named name: String) throws -> Data
     /// What reading a cell gives after this value was saved in it.
@@ -34,6 +39,11 @@ package protocol Store: AnyObject, Sendable {
     ///
     /// - Throws: `SaveConflict` when rows changed under the writer or a constraint is broken; otherwise an `NSError`.
     func save(_ changes: ChangeSet) throws -> KeyAssignment
+    /// Applies the whole batch or none of it, with no other write between what it reads and what it writes.
+    ///
+    /// - Returns: The keys of the objects that it inserted, updated or deleted.
+    /// - Throws: `SaveConflict.uniqueness` when a constraint is broken; otherwise an `NSError`.
+    func execute(_ batch: Batch) throws -> [ObjectKey]
 
     /// Gives up files and memory. Closing again does nothing.
     func close()

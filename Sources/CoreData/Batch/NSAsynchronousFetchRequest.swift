@@ -1,0 +1,82 @@
+import Foundation
+import OpenCoreDataStorage
+
+/// A fetch that returns at once, and hands its results to a block on the context's queue.
+///
+///     try context.execute(NSAsynchronousFetchRequest(fetchRequest: request) { show($0.finalResult ?? []) })
+open class NSAsynchronousFetchRequest<ResultType>: NSPersistentStoreRequest {
+    public let fetchRequest: NSFetchRequest<ResultType>
+    /// Called once, also after a failure or a cancellation.
+    public let completionBlock: ((NSAsynchronousFetchResult<ResultType>) -> Void)?
+    /// The total of the result's progress until the real number is known. With 0 the progress is indeterminate.
+    open var estimatedResultCount: Int = 0
+
+    public init(
+        fetchRequest request: NSFetchRequest<ResultType>,
+        completionBlock block: ((NSAsynchronousFetchResult<ResultType>) -> Void)? = nil
+    ) {
+        fetchRequest = request
+        completionBlock = block
+    }
+
+    open override var requestType: NSPersistentStoreRequestType { .fetchRequestType }
+
+    open override func copy(with zone: NSZone? = nil) -> Any {
+        let copy = NSAsynchronousFetchRequest(
+            fetchRequest: NSFetchRequest(sharing: fetchRequest.settings.copy()), completionBlock: completionBlock)
+        copy.estimatedResultCount = estimatedResultCount
+        return copy
+    }
+}
+
+/// The block that an asynchronous fetch of any result type ends with.
+public typealias NSPersistentStoreAsynchronousFetchResultCompletionBlock =
+    (NSAsynchronousFetchResult<any NSFetchRequestResult>) -> Void
+
+extension NSAsynchronousFetchRequest: ExecutableRequest {
+    func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
+        let settings = fetchRequest.settings.copy()
+        let fetch = try Fetch(settings, in: context)
+        let progress = Progress(totalUnitCount: estimatedResultCount > 0 ? Int64(estimatedResultCount) : -1)
+        let result = NSAsynchronousFetchResult(self, in: context, progress: progress)
+        let deletionCount = context.deletionCount
+        func finish(with rows: [Row]?) {
+            context.perform {
+                result.complete {
+                    let current = try Fetch(settings, in: context)
+                    // The context may have moved on while the store was read.
+                    let isCurrent =
+                        current.store === fetch.store && current.readsRowsOnly && context.deletionCount == deletionCount
+                    return try current.results(from: isCurrent ? rows?.map { Match(key: $0.key, row: $0) } : nil)
+                }
+                self.completionBlock?(result)
+            }
+        }
+        if fetch.readsRowsOnly {
+            let (store, query) = (fetch.store, fetch.query)
+            // After a failure the context reads again, and reports the error if it lasts.
+            WorkQueue(label: "NSAsynchronousFetchRequest").async {
+                finish(with: progress.isCancelled ? nil : try? store.rows(matching: query))
+            }
+        } else {
+            finish(with: nil)
+        }
+        return result
+    }
+}
+
+extension NSFetchRequest: ExecutableRequest {
+    func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
+        let result = NSAsynchronousFetchResult(NSAsynchronousFetchRequest(fetchRequest: self), in: context, progress: nil)
+        result.finalResult = try context.fetch(self)
+        return result
+    }
+}
+
+extension Fetch {
+    /// Whether the results are the objects of the store's rows, which any thread can read.
+    fileprivate var readsRowsOnly: Bool {
+        settings.resultType == .managedObjectResultType && settings.fetchBatchSize == 0 && !needsObjects
+            && !(settings.includesPendingChanges && context.hasChanges)
+    }
+}

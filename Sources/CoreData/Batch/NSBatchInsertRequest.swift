@@ -1,0 +1,88 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Adds objects to the store, in one transaction and without a context tracking or validating them.
+///
+///     try context.execute(NSBatchInsertRequest(entityName: "Book", objects: [["title": "Emma"]]))
+///
+/// Attributes that are left out get their defaults, and relationships cannot be set. A handler is called until it
+/// returns true, and what it was given in that last call is not inserted.
+open class NSBatchInsertRequest: NSPersistentStoreRequest {
+    public private(set) var entityName: String = ""
+    /// Nil for a request that was made with a name.
+    public private(set) var entity: NSEntityDescription?
+    /// The values of each new object, by attribute name.
+    open var objectsToInsert: [[String: Any]]?
+    /// Fills an empty dictionary with the values of the next object, or returns true.
+    open var dictionaryHandler: ((NSMutableDictionary) -> Bool)?
+    /// Sets the attributes of the next object, which is in no context, or returns true.
+    open var managedObjectHandler: ((NSManagedObject) -> Bool)?
+    /// The status only, by default.
+    open var resultType: NSBatchInsertRequestResultType = .statusOnly
+
+    public init(entityName: String, objects dictionaries: [[String: Any]]) {
+        self.entityName = entityName
+        objectsToInsert = dictionaries
+    }
+
+    public init(entity: NSEntityDescription, objects dictionaries: [[String: Any]]) {
+        self.entity = entity
+        entityName = entity.name ?? ""
+        objectsToInsert = dictionaries
+    }
+
+    public convenience init(entityName: String, dictionaryHandler handler: @escaping (NSMutableDictionary) -> Bool) {
+        self.init(entityName: entityName, objects: [])
+        (objectsToInsert, dictionaryHandler) = (nil, handler)
+    }
+
+    public convenience init(entityName: String, managedObjectHandler handler: @escaping (NSManagedObject) -> Bool) {
+        self.init(entityName: entityName, objects: [])
+        (objectsToInsert, managedObjectHandler) = (nil, handler)
+    }
+
+    public convenience init(
+        entity: NSEntityDescription, dictionaryHandler handler: @escaping (NSMutableDictionary) -> Bool
+    ) {
+        self.init(entityName: entity.name ?? "", dictionaryHandler: handler)
+        self.entity = entity
+    }
+
+    public convenience init(
+        entity: NSEntityDescription, managedObjectHandler handler: @escaping (NSManagedObject) -> Bool
+    ) {
+        self.init(entityName: entity.name ?? "", managedObjectHandler: handler)
+        self.entity = entity
+    }
+
+    open override var requestType: NSPersistentStoreRequestType { .batchInsertRequestType }
+
+    open override func copy(with zone: NSZone? = nil) -> Any {
+        let copy = NSBatchInsertRequest(entityName: entityName, objects: [])
+        (copy.entity, copy.objectsToInsert, copy.resultType) = (entity, objectsToInsert, resultType)
+        (copy.dictionaryHandler, copy.managedObjectHandler) = (dictionaryHandler, managedObjectHandler)
+        return copy
+    }
+}
+
+extension NSBatchInsertRequest: ExecutableRequest {
+    /// The handlers run before the transaction starts, so they may use the store.
+    func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
+        let model = try context.usableRuntime()
+        let entity = try model.schema.requireEntity(named: entityName)
+        // A handler may consume its input, so it is not called for a store that will refuse the rows.
+        try context.requiredStore().requireWritable([entity])
+        let maker = try RecordMaker(model.entities[entity.index])
+        var records = try (objectsToInsert ?? []).map { try maker.record(from: $0) }
+        while let handler = dictionaryHandler, let record = try maker.record(filledBy: handler) {
+            records.append(record)
+        }
+        while let handler = managedObjectHandler, let record = try maker.record(setBy: handler) {
+            records.append(record)
+        }
+        let insertion = BatchInsertion(entity: entity, records: records, onClash: .fail)
+        return NSBatchInsertResult(try context.write(.insert(insertion), to: [entity]), as: resultType, in: context)
+    }
+}

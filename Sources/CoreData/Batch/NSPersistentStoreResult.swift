@@ -1,0 +1,65 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// The abstract parent of what `NSManagedObjectContext.execute(_:)` returns.
+open class NSPersistentStoreResult: NSObject {}
+
+/// What `NSBatchInsertResult.result` holds.
+public enum NSBatchInsertRequestResultType: UInt, Sendable {
+    case statusOnly, objectIDs, count
+}
+
+/// What `NSBatchUpdateResult.result` holds.
+public enum NSBatchUpdateRequestResultType: UInt, Sendable {
+    case statusOnlyResultType, updatedObjectIDsResultType, updatedObjectsCountResultType
+}
+
+/// What `NSBatchDeleteResult.result` holds.
+public enum NSBatchDeleteRequestResultType: UInt, Sendable {
+    case resultTypeStatusOnly, resultTypeObjectIDs, resultTypeCount
+}
+
+/// The outcome of a batch insert.
+open class NSBatchInsertResult: NSPersistentStoreResult {
+    /// True, or the IDs or the number of the objects that were inserted or updated.
+    public let result: Any?
+    public let resultType: NSBatchInsertRequestResultType
+
+    init(_ keys: [ObjectKey], as type: NSBatchInsertRequestResultType, in context: NSManagedObjectContext) {
+        result = context.report(keys, asIDs: type == .objectIDs, asCount: type == .count)
+        resultType = type
+    }
+}
+
+/// The outcome of a batch update.
+open class NSBatchUpdateResult: NSPersistentStoreResult {
+    /// True, or the IDs or the number of the objects that matched.
+    public let result: Any?
+    public let resultType: NSBatchUpdateRequestResultType
+
+    init(_ keys: [ObjectKey], as type: NSBatchUpdateRequestResultType, in context: NSManagedObjectContext) {
+        result = context.report(
+            keys, asIDs: type == .updatedObjectIDsResultType, asCount: type == .updatedObjectsCountResultType)
+        resultType = type
+    }
+}
+
+/// The outcome of a batch delete.
+open class NSBatchDeleteResult: NSPersistentStoreResult {
+    /// True, or the IDs or the number of the deleted objects, those that a cascade reached included.
+    public let result: Any?
+    public let resultType: NSBatchDeleteRequestResultType
+
+    init(_ keys: [ObjectKey], as type: NSBatchDeleteRequestResultType, in context: NSManagedObjectContext) {
+        result = context.report(keys, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
+        resultType = type
+    }
+}
+
+extension NSManagedObjectContext {
+    fileprivate func report(_ keys: [ObjectKey], asIDs: Bool, asCount: Bool) -> Any {
+        if asIDs { return keys.map { objectID(for: $0) } }
+        return asCount ? NSNumber(value: keys.count) : NSNumber(value: true)
+    }
+}

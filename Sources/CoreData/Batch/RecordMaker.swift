@@ -1,0 +1,60 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Turns what a batch insert is given into rows of one entity.
+struct RecordMaker {
+    private let runtime: EntityRuntime
+    private var defaults: Row
+    private let attributes: [Property]
+    private let attributeSlots: [Int]
+
+    private var schema: Schema { runtime.schema }
+
+    init(_ runtime: EntityRuntime) throws {
+        self.runtime = runtime
+        attributes = runtime.entity.cells.filter { $0.kind == .attribute }
+        attributeSlots = attributes.map(\.slot)
+        defaults = runtime.defaultRow
+        for attribute in runtime.transformablesWithDefaults {
+            let value = attribute.attribute?.defaultValue.publicValue
+            defaults[attribute.slot] = try schema.cell(given: value, for: attribute)
+        }
+    }
+
+    func record(from values: some Sequence<(key: String, value: Any)>) throws -> BatchInsertion.Record {
+        var record = BatchInsertion.Record(row: defaults, slots: [])
+        record.row.key = .temporary(entity: runtime.entity.index)
+        for (name, value) in values {
+            let attribute = try schema.writableAttribute(named: name, of: runtime.entity)
+            record.row[attribute.slot] = try schema.cell(given: value, for: attribute)
+            record.slots.append(attribute.slot)
+        }
+        return record
+    }
+
+    /// Nil when the handler has no more.
+    func record(filledBy handler: (NSMutableDictionary) -> Bool) throws -> BatchInsertion.Record? {
+        let values = NSMutableDictionary()
+        return handler(values) ? nil : try record(from: values.map { (key: "\($0.key)", value: $0.value) })
+    }
+
+    /// Nil when the handler has no more.
+    func record(setBy handler: (NSManagedObject) -> Bool) throws -> BatchInsertion.Record? {
+        let object = runtime.makeObject()
+        object.applyTransformableDefaults()
+        if handler(object) { return nil }
+        for relationship in runtime.entity.relationships
+        where relationship.isStored && !object.destinations(of: relationship).isEmpty {
+            throw schema.unwritable(relationship)
+        }
+        try object.encodeTransformables()
+        for attribute in attributes where attribute.type.isNumeric || attribute.type == .date {
+            try schema.checkRange(of: object.row[attribute.slot], for: attribute)
+        }
+        var record = BatchInsertion.Record(row: object.row, slots: attributeSlots)
+        record.row.key = .temporary(entity: runtime.entity.index)
+        return record
+    }
+}

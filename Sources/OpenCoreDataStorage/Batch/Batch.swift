@@ -1,0 +1,31 @@
+import OpenCoreDataSchema
+
+/// A change to many rows that a store works out and writes in one transaction, with no objects involved.
+package enum Batch: Sendable {
+    case insert(BatchInsertion)
+    case update(BatchUpdate)
+    case delete(BatchDeletion)
+
+    /// Works out the changes. The reader must exclude other writers until they are saved.
+    package func plan(reading reader: some StoreReader) throws -> BatchPlan {
+        switch self {
+        case .insert(let insertion): try insertion.plan(reading: reader)
+        case .update(let update): try update.plan(reading: reader)
+        case .delete(let deletion): try deletion.plan(reading: reader)
+        }
+    }
+}
+
+/// What a batch comes to for the rows that a store holds at the moment.
+package struct BatchPlan {
+    package var changes: ChangeSet = ChangeSet()
+    /// The objects to report. Those of new rows are temporary until the changes are saved.
+    var keys: [ObjectKey] = []
+
+    package func keys(after assignment: KeyAssignment) -> [ObjectKey] { keys.map { assignment[$0] } }
+}
+
+extension Schema {
+    /// The same for every key of one object, whichever entity of its hierarchy a link claims for it.
+    func identity(of key: ObjectKey) -> ObjectKey { ObjectKey(entity: entities[key.entity].root, number: key.number) }
+}

@@ -1,0 +1,47 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// Sets attributes of the rows that a query finds. Every expression reads the values from before the update.
+package struct BatchUpdate: Sendable {
+    package let query: Query
+    /// Values that are known to fit their attributes.
+    package var constants: [(attribute: Property, value: Value)] = []
+    package private(set) var expressions: [(attribute: Property, operand: Operand)] = []
+
+    package init(query: Query) { self.query = query }
+
+    /// - Throws: An error if the operand's values are not of a kind that the attribute holds.
+    package mutating func set(_ attribute: Property, to operand: Operand, in schema: Schema) throws {
+        try Binding.requireComparable(operand)
+        guard attribute.type != .transformable, Binding.areComparable(attribute.type, operand.type) else {
+            throw schema.mismatch(attribute, given: "an expression of type \(operand.type.name)")
+        }
+        expressions.append((attribute, operand))
+    }
+
+    func plan(reading reader: some StoreReader) throws -> BatchPlan {
+        var rows = try reader.rows(matching: query)
+        let projection = Projection(columns: expressions.map(\.operand))
+        // Both reads see the same rows in the same order.
+        let results = expressions.isEmpty ? [] : try reader.values(matching: query, projection: projection)
+        for index in rows.indices {
+            for (attribute, value) in constants { rows[index][attribute.slot] = value }
+            for (column, (attribute, _)) in expressions.enumerated() {
+                rows[index][attribute.slot] = try cell(results[index][column], for: attribute, in: reader.schema)
+            }
+        }
+        let slots = (constants.map(\.attribute.slot) + expressions.map(\.attribute.slot)).sorted()
+        var plan = BatchPlan(keys: rows.map(\.key))
+        plan.changes.updates = rows.map { ChangeSet.Update(row: $0, slots: slots) }
+        return plan
+    }
+
+    private func cell(_ result: Value, for attribute: Property, in schema: Schema) throws -> Value {
+        // A number is read as it is, so that it is converted only once.
+        let constant = result.constant(as: attribute.type.isNumeric ? .undefined : attribute.type)
+        guard result.isNull || constant != .null else {
+            throw schema.mismatch(attribute, given: "the result of its expression")
+        }
+        return try schema.cell(constant, for: attribute)
+    }
+}

@@ -1,0 +1,56 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// A batch skips validation, so these checks keep out what a row could not give back as it was written.
+extension Schema {
+    /// The attribute that a batch may write under this name.
+    package func writableAttribute(named name: String, of entity: Entity) throws -> Property {
+        guard let property = entity.property(named: name) else {
+            throw ErrorCode.general.error(entity.unknownKeyMessage(name))
+        }
+        guard property.kind == .attribute, property.isStored, property.attribute?.derivation == nil else {
+            throw unwritable(property)
+        }
+        return property
+    }
+
+    package func unwritable(_ property: Property) -> NSError {
+        let kind = property.kind != .attribute ? kindName(of: property) : property.isStored ? "derived" : "transient"
+        return ErrorCode.general.error("A batch request cannot set \(qualifiedName(of: property)), which is \(kind).")
+    }
+
+    /// The stored form of a constant.
+    package func cell(_ constant: Constant, for attribute: Property) throws -> Value {
+        guard let value = Value(constant, storedAs: attribute.type) else {
+            throw mismatch(attribute, given: Binding.kind(of: constant))
+        }
+        try checkRange(of: value, for: attribute)
+        return value
+    }
+
+    package func checkRange(of value: Value, for attribute: Property) throws {
+        guard !value.fits(attribute.type), let number = value.double else { return }
+        let code: ErrorCode = attribute.type == .date ? .invalidDate : number < 0 ? .numberTooSmall : .numberTooLarge
+        throw code.error("A value for \(qualifiedName(of: attribute)) is outside the range of \(attribute.type.name).")
+    }
+
+    func mismatch(_ attribute: Property, given: String) -> NSError {
+        ErrorCode.general.error(
+            "\(qualifiedName(of: attribute)) is of type \(attribute.type.name), and cannot be set to \(given).")
+    }
+}
+
+extension Value {
+    /// False for a number beyond the range of the type, and for a date that is not a number.
+    package func fits(_ type: AttributeType) -> Bool {
+        switch (self, type) {
+        case (.integer(let integer), .integer16): Int16(exactly: integer) != nil
+        case (.integer(let integer), .integer32): Int32(exactly: integer) != nil
+        case (.real, .integer16), (.real, .integer32), (.real, .integer64), (.real, .decimal): false
+        case (.real(let real), .float): Float(real).isFinite || !real.isFinite
+        case (.real(let real), .date): !real.isNaN
+        default: true
+        }
+    }
+}
