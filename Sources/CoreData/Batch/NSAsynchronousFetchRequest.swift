@@ -67,7 +67,8 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
 
 extension NSFetchRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let result = NSAsynchronousFetchResult(NSAsynchronousFetchRequest(fetchRequest: self), in: context, progress: nil)
+        let result = NSAsynchronousFetchResult(
+            NSAsynchronousFetchRequest(fetchRequest: self), in: context, progress: nil)
         result.finalResult = try context.fetch(self)
         return result
     }

@@ -8,7 +8,8 @@ import OpenCoreDataStorage
 ///     try context.execute(NSBatchInsertRequest(entityName: "Book", objects: [["title": "Emma"]]))
 ///
 /// Attributes that are left out get their defaults, and relationships cannot be set. A handler is called until it
-/// returns true, and what it was given in that last call is not inserted.
+/// returns true, and what it was given in that last call is not inserted. The context's merge policy says whether a
+/// clash under a uniqueness constraint fails the batch, updates the row that is there, or leaves it.
 open class NSBatchInsertRequest: NSPersistentStoreRequest {
     public private(set) var entityName: String = ""
     /// Nil for a request that was made with a name.
@@ -82,7 +83,18 @@ extension NSBatchInsertRequest: ExecutableRequest {
         while let handler = managedObjectHandler, let record = try maker.record(setBy: handler) {
             records.append(record)
         }
-        let insertion = BatchInsertion(entity: entity, records: records, onClash: .fail)
+        let insertion = BatchInsertion(entity: entity, records: records, onClash: context.clashRule)
         return NSBatchInsertResult(try context.write(.insert(insertion), to: [entity]), as: resultType, in: context)
+    }
+}
+
+extension NSManagedObjectContext {
+    /// A batch has no objects to make conflicts of, so only the policy's type counts.
+    fileprivate var clashRule: BatchInsertion.ClashRule {
+        switch (mergePolicy as? NSMergePolicy)?.mergeType {
+        case .mergeByPropertyObjectTrumpMergePolicyType, .overwriteMergePolicyType: .update
+        case .mergeByPropertyStoreTrumpMergePolicyType, .rollbackMergePolicyType: .skip
+        case .errorMergePolicyType, nil: .fail
+        }
     }
 }

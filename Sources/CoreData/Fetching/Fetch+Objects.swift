@@ -8,7 +8,8 @@ extension Fetch {
         let routes = try (settings.relationshipKeyPathsForPrefetching ?? []).map(route)
         if settings.fetchBatchSize > 0, !needsObjects { return try batchedObjects(prefetching: routes) }
         let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
-        let objects = try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
+        let objects =
+            try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
         try context.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
             for object in objects { object.fireFault() }

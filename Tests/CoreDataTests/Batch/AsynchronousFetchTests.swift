@@ -33,7 +33,8 @@ extension Behaviour {
             try kind.run(.items) { scene in
                 try scene.addItems()
                 let result = try scene.context.execute(NSFetchRequest<NSManagedObject>(entityName: "Item"))
-                #expect((result as? NSAsynchronousFetchResult<NSManagedObject>)?.finalResult?.labels == ["a", "b", "c"])
+                #expect(
+                    (result as? NSAsynchronousFetchResult<NSManagedObject>)?.finalResult?.labels == ["a", "b", "c"])
                 let unknown = NSAsynchronousFetchRequest(fetchRequest: NSFetchRequest<NSDictionary>(entityName: "Itm"))
                 #expect(try cocoaError { try scene.context.execute(unknown) }.code == 134060)
             }
@@ -41,7 +42,8 @@ extension Behaviour {
 
         /// Starts a fetch of three items, and runs `meanwhile` before the context's queue is free to finish it.
         private func fetch(
-            _ kind: StoreKind, meanwhile: (NSManagedObjectContext, NSAsynchronousFetchResult<NSManagedObject>) throws -> Void
+            _ kind: StoreKind,
+            meanwhile: (NSManagedObjectContext, NSAsynchronousFetchResult<NSManagedObject>) throws -> Void
         ) async throws -> Outcome {
             let scene = try Scene(kind, model: ModelBuilder.items.build())
             defer { withExtendedLifetime(scene) {} }

@@ -18,7 +18,7 @@ extension Behaviour {
                 #expect(try scene.context.batchInsert([[:]]).map { $0.uriRepresentation().lastPathComponent } == ["p4"])
                 fetch.predicate = NSPredicate { _, _ in true }
                 let refusal = try cocoaError { try scene.context.execute(NSBatchDeleteRequest(fetchRequest: fetch)) }
-                #expect(try refusal.code == 134060 && scene.stored().count == 2)
+                #expect(try scene.stored().count == 2 && refusal.code == 134060)
             }
         }
 
@@ -29,7 +29,8 @@ extension Behaviour {
                 try scene.context.execute(NSBatchDeleteRequest(objectIDs: []))
                 let ids = objects.prefix(2).map(\.objectID) + [scene.context.add("Item").objectID]
                 try scene.context.execute(NSBatchDeleteRequest(objectIDs: ids))
-                #expect(try scene.stored() == ["b nil"] && scene.elsewhere { try $0.all("Owner").isEmpty })
+                #expect(try scene.stored() == ["b nil"])
+                #expect(try scene.elsewhere { try $0.all("Owner").isEmpty })
             }
         }
 
@@ -57,7 +58,8 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, [1, 2, 3000]) func aCascadeFollowsARing(kind: StoreKind, size: Int) throws {
+        @Test(arguments: StoreKind.allCases, [1, 2, 3000]) func aCascadeFollowsARing(kind: StoreKind, size: Int) throws
+        {
             let model = ModelBuilder.items.link(
                 .init("Item", "next", .one, .cascadeDeleteRule), .init("Item", "previous", .one))
             try kind.run(model) { scene in
@@ -79,6 +81,40 @@ extension Behaviour {
                 #expect(try cocoaError { try scene.context.batchDelete("Owner") }.code == 1600)
                 try scene.context.execute(NSBatchDeleteRequest(objectIDs: [owner.objectID, item.objectID]))
                 #expect(try scene.elsewhere { try $0.all("Owner").labels } == ["empty"])
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func contextsAreStaleUntilTheMerge(kind: StoreKind) throws {
+            try kind.run(.owners()) { scene in
+                let (context, owner) = (scene.context, scene.context.add("Owner", "o"))
+                let items = ["a", "b"].map { context.add("Item", $0, ["owner": owner]) }
+                try context.save()
+                let log = NotificationLog(.NSManagedObjectContextObjectsDidChange, from: context)
+                let ids = try context.batchDelete("Item", where: "name == 'a'")
+                #expect(owner.labels("items") == ["a", "b"] && !items[0].isDeleted && log.take().isEmpty)
+                NSManagedObjectContext.mergeChanges(fromRemoteContextSave: [NSDeletedObjectsKey: ids], into: [context])
+                let reported = log.notifications.first?.userInfo?[NSDeletedObjectsKey] as? Set<NSManagedObject>
+                #expect(reported == [items[0]])
+                #expect(owner.labels("items") == ["b"])
+                owner["name"] = "p"
+                try context.save()
+                #expect(try scene.elsewhere { try $0.one("Owner", "p").labels("items") } == ["b"])
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases, [false, true])
+        func aNullifiedObjectSavesAfterTheMerge(kind: StoreKind, loadsOwner: Bool) throws {
+            try kind.run(.owners()) { scene in
+                let context = scene.context
+                context.add("Item", "a", ["owner": context.add("Owner", "o")])
+                try scene.reopen()
+                let item = try context.one("Item", "a")
+                #expect(loadsOwner ? item.labels("owner") == ["o"] : item.label == "a")
+                let ids = try context.batchDelete("Owner")
+                NSManagedObjectContext.mergeChanges(fromRemoteContextSave: [NSDeletedObjectsKey: ids], into: [context])
+                item["rank"] = 2
+                try context.save()
+                #expect(try scene.stored() == ["a 2"] && item["owner"] == nil)
             }
         }
 

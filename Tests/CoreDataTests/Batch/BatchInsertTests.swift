@@ -8,7 +8,9 @@ extension Behaviour {
                 .attribute("Item", "required", .string) { $0.isOptional = false }
                 .attribute("Item", "list", .transformable)
             try kind.run(model) { scene in
-                let ids = try scene.context.batchInsert([["name": "b", "list": ["x"]], ["name": "a", "rank": NSNull()]])
+                let ids = try scene.context.batchInsert([
+                    ["name": "b", "list": ["x"]], ["name": "a", "rank": NSNull()],
+                ])
                 #expect(try scene.stored() == ["a nil", "b 7"] && scene.context.registeredObjects.isEmpty)
                 #expect(try ids.map(scene.context.existingObject).labels == ["b", "a"])
                 #expect(try scene.context.one("Item", "b")["list"] as? [String] == ["x"])
@@ -16,7 +18,7 @@ extension Behaviour {
         }
 
         @Test(arguments: StoreKind.allCases) func handlersRunUntilTheyReturnTrue(kind: StoreKind) throws {
-            try kind.run(.items) { scene in
+            try kind.run(.items) { scene throws in
                 var next = 0
                 let dictionaries = NSBatchInsertRequest(entityName: "Item") { (values: NSMutableDictionary) in
                     next += 1
@@ -33,6 +35,28 @@ extension Behaviour {
                     #expect((try scene.context.execute(request) as? NSBatchInsertResult)?.result as? Int == 2)
                 }
                 #expect(try scene.stored() == ["d1 1", "d2 2", "o4 4", "o5 5"] && !scene.context.hasChanges)
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases, 1...4) func theMergePolicyDecidesAClash(kind: StoreKind, type: UInt) throws
+        {
+            let model = ModelBuilder.items.attribute("Item", "code", .uuid)
+                .entity("Item") { $0.uniquenessConstraints = [["name"], ["code"]] }
+            try kind.run(model) { scene in
+                let (context, code) = (scene.context, UUID())
+                let old = try context.batchInsert([["name": "a", "rank": 1], ["name": "b", "rank": 2, "code": code]])
+                context.mergePolicy = NSMergePolicy(merge: try #require(NSMergePolicyType(rawValue: type)))
+                let ids = try context.batchInsert([
+                    ["name": "a", "rank": 5], ["name": "c", "code": code], ["name": "d", "rank": 6],
+                    ["name": "d", "rank": 7],
+                ])
+                if type == 2 || type == 3 {
+                    #expect(try scene.stored() == ["a 5", "c 2", "d 7"])
+                    #expect(ids.count == 3 && Set(ids).isSuperset(of: old))
+                    #expect(try cocoaError { try context.batchInsert([["name": "a", "code": code]]) }.code == 133021)
+                } else {
+                    #expect(try scene.stored() == ["a 1", "b 2", "d 6"] && ids.count == 1)
+                }
             }
         }
 

@@ -4,7 +4,7 @@ import Testing
 extension Behaviour {
     @Suite struct BatchStores {
         @Test(arguments: StoreKind.allCases) func aReadOnlyStoreRefuses(kind: StoreKind) throws {
-            try kind.run(.items) { scene in
+            try kind.run(.items) { scene throws in
                 scene.coordinator.persistentStores[0].isReadOnly = true
                 #expect(try failures(in: scene.context) == [513, 513, 513])
             }
@@ -24,7 +24,7 @@ extension Behaviour {
             let derived = NSDerivedAttributeDescription()
             (derived.name, derived.type, derived.isOptional) = ("copied", .string, true)
             derived.derivationExpression = NSExpression(forKeyPath: "name")
-            try kind.run(.items.entity("Item") { $0.properties.append(derived) }) { scene in
+            try kind.run(.items.entity("Item") { $0.properties.append(derived) }) { scene throws in
                 #expect(try cocoaError { try scene.addItems() }.code == 3328)
                 #expect(try cocoaError { try scene.context.batchUpdate(["copied": "x"]) }.code == 134060)
             }
