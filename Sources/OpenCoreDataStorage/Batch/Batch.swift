@@ -27,5 +27,7 @@ package struct BatchPlan {
 
 extension Schema {
     /// The same for every key of one object, whichever entity of its hierarchy a link claims for it.
-    func identity(of key: ObjectKey) -> ObjectKey { ObjectKey(entity: entities[key.entity].root, number: key.number) }
+    package func identity(of key: ObjectKey) -> ObjectKey {
+        ObjectKey(entity: entities[key.entity].root, number: key.number)
+    }
 }

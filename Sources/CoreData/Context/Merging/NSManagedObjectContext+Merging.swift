@@ -39,11 +39,12 @@ extension NSManagedObjectContext {
                 func keys(_ names: NotificationKey...) -> [ObjectKey] {
                     names.flatMap { context.keys(in: changeNotificationData[$0.rawValue]) }
                 }
-                context.merge(
-                    SavedKeys(
-                        inserted: keys(.insertedObjects, .insertedObjectIDs),
-                        updated: keys(.updatedObjects, .updatedObjectIDs, .refreshedObjects, .refreshedObjectIDs),
-                        deleted: keys(.deletedObjects, .deletedObjectIDs)))
+                var saved = SavedKeys(
+                    inserted: keys(.insertedObjects, .insertedObjectIDs),
+                    updated: keys(.updatedObjects, .updatedObjectIDs, .refreshedObjects, .refreshedObjectIDs),
+                    deleted: keys(.deletedObjects, .deletedObjectIDs))
+                saved.updated += context.unlistedNullifications(in: saved)
+                context.merge(saved)
             }
         }
     }
