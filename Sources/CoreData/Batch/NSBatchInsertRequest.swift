@@ -77,7 +77,7 @@ extension NSBatchInsertRequest: ExecutableRequest {
         try context.requiredStore().requireWritable([entity])
         let maker = try RecordMaker(model.entities[entity.index])
         var records = try (objectsToInsert ?? []).map { try maker.record(from: $0) }
-        while let handler = dictionaryHandler, let record = try maker.record(filledBy: handler) {
+        while let handler = dictionaryHandler, let record = try maker.nextRecord(filledBy: handler) {
             records.append(record)
         }
         while let handler = managedObjectHandler, let record = try maker.record(setBy: handler) {

@@ -35,7 +35,7 @@ struct RecordMaker {
     }
 
     /// Nil when the handler has no more.
-    func record(filledBy handler: (NSMutableDictionary) -> Bool) throws -> BatchInsertion.Record? {
+    func nextRecord(filledBy handler: (NSMutableDictionary) -> Bool) throws -> BatchInsertion.Record? {
         let values = NSMutableDictionary()
         return handler(values) ? nil : try record(from: values.map { (key: "\($0.key)", value: $0.value) })
     }

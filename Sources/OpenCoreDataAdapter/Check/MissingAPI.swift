@@ -61,7 +61,8 @@ struct MissingAPI {
             names: "NSPersistentDocument UIManagedDocument"),
         lacking(
             "custom or XML stores", "Use NSSQLiteStoreType or NSInMemoryStoreType",
-            names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType NSSaveChangesRequest", members: "registerStoreClass"),
+            names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType NSSaveChangesRequest",
+            members: "registerStoreClass"),
         lacking(
             "iCloud, Spotlight or file protection", "Use a plain NSPersistentContainer",
             names: """
