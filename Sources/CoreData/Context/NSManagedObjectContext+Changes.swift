@@ -21,8 +21,7 @@ extension NSManagedObjectContext {
     final func insertObject(_ object: NSManagedObject) {
         if object.context === self {
             guard object.change == .deleted, !object.isInaccessible else { return }
-            pending.setChange(object.flags.contains(.stored) ? .updated : .inserted, of: object)
-            return objectDidChange(object)
+            return markInserted(object)
         }
         let name = object.runtime.entity.name
         guard object.context == nil else { fatalError("This \(name) belongs to another context.") }
@@ -35,8 +34,7 @@ extension NSManagedObjectContext {
         object.row.key = object.key
         object.applyTransformableDefaults()
         register(object)
-        pending.setChange(.inserted, of: object)
-        objectDidChange(object)
+        markInserted(object)
         object.awakeFromInsert()
     }
 
@@ -47,11 +45,22 @@ extension NSManagedObjectContext {
         }
         object.fireFault()
         guard object.isLive else { return }
-        pending.setChange(.deleted, of: object)
-        objectDidChange(object)
+        markDeleted(object)
         // In this order, a fetch inside the callback does not apply the object's delete rules under it.
         object.prepareForDeletion()
         event.unpropagated.append(object)
+    }
+
+    final func markInserted(_ object: NSManagedObject) {
+        object.formerState?.keepExistence(wasLive: false)
+        pending.setChange(object.flags.contains(.stored) ? .updated : .inserted, of: object)
+        objectDidChange(object)
+    }
+
+    final func markDeleted(_ object: NSManagedObject) {
+        object.formerState?.keepExistence(wasLive: true)
+        pending.setChange(.deleted, of: object)
+        objectDidChange(object)
     }
 
     final func objectDidChange(_ object: NSManagedObject) {
@@ -79,11 +88,13 @@ extension NSManagedObjectContext {
         queue.async { [weak self] in
             self?.event.isScheduled = false
             self?.processPendingChanges()
+            self?.endUndoEvent()
         }
     }
 
     final func finishEvent() {
         if propagatesDeletesAtEndOfEvent { propagateDeletes() }
+        journal?.register()
         // An observer that fetches or saves comes back here. Its changes go into the next round.
         guard !event.isPosting else { return }
         event.isPosting = true
@@ -92,6 +103,7 @@ extension NSManagedObjectContext {
             guard event.hasNews else { return }
             postChanges()
             if propagatesDeletesAtEndOfEvent { propagateDeletes() }
+            journal?.register()
         }
     }
 

@@ -106,6 +106,7 @@ extension NSManagedObjectContext {
 
     final func register(_ object: NSManagedObject) {
         object.context = self
+        if journal != nil { object.flags.insert(.journaled) }
         registry[object.identity] = object
         if retainsRegisteredObjects { retained.append(object) }
     }
@@ -134,6 +135,7 @@ extension NSManagedObjectContext {
             keep(ErrorCode.storeOperation.error("The store was removed while the context had unsaved changes to it."))
         }
         invalidate(stale)
+        journal?.discard()
         event.invalidated += stale
         return store
     }

@@ -18,13 +18,13 @@ extension NSManagedObjectContext {
 
     /// Runs the block on the context's queue and waits for it. It may be nested.
     public func performAndWait(_ block: () -> Void) {
-        queue.sync { entered(block) }
+        wait(for: block)
     }
 
     /// Runs the block on the context's queue and gives back its result or its error. It may be nested.
     @_disfavoredOverload
     public func performAndWait<T>(_ block: () throws -> T) rethrows -> T {
-        try queue.sync { try entered(block) }
+        try wait(for: block)
     }
 
     /// Runs the block on the context's queue without blocking the caller's thread, and processes pending changes
@@ -36,17 +36,26 @@ extension NSManagedObjectContext {
         return try await queue.run({ try self.runEvent(block) }, rescue: { throw $0 })
     }
 
+    /// On the queue already, the block is part of the caller's event.
+    private func wait<T>(for block: () throws -> T) rethrows -> T {
+        let isOutermost = !queue.isCurrent
+        return try queue.sync { try entered(endingEvent: isOutermost, block) }
+    }
+
     private func runEvent<T>(_ block: () throws -> T) rethrows -> T {
-        try entered {
+        try entered(endingEvent: !ThreadState.current.contexts.contains { $0 === self }) {
             defer { processPendingChanges() }
             return try block()
         }
     }
 
-    private func entered<T>(_ block: () throws -> T) rethrows -> T {
+    private func entered<T>(endingEvent: Bool, _ block: () throws -> T) rethrows -> T {
         let state = ThreadState.current
         state.contexts.append(self)
-        defer { state.contexts.removeLast() }
+        defer {
+            if endingEvent { endUndoEvent() }
+            state.contexts.removeLast()
+        }
         return try block()
     }
 }

@@ -4,6 +4,7 @@ import OpenCoreDataStorage
 
 extension NSManagedObjectContext {
     final func discardChanges() {
+        journal?.discard()
         let (stored, unsaved) = (
             pending.changed.filter { $0.flags.contains(.stored) },
             pending.changed.filter { !$0.flags.contains(.stored) }
@@ -25,6 +26,7 @@ extension NSManagedObjectContext {
     final func forgetObjects() {
         let objects = registry.objects
         invalidate(objects)
+        journal?.discard()
         registry = IdentityMap()
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])

@@ -63,6 +63,12 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// An `NSMergePolicy`, which says what a save does about conflicts. At first it fails.
     open var mergePolicy: Any = NSMergePolicy.error
 
+    /// Records the context's changes as one step per event. Nil by default, and nothing is recorded then.
+    open var undoManager: UndoManager? {
+        get { journal?.manager }
+        set { startJournal(for: newValue) }
+    }
+
     final let queue: WorkQueue
     final let mergesAutomatically: Atomic<Bool> = Atomic(false)
     final private(set) var runtime: ModelRuntime?
@@ -77,6 +83,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var deletionCount: Int = 0
     final var event: Event = Event()
     final var isSaving: Bool = false
+    final var journal: UndoJournal?
     private let label: Mutex<String?> = Mutex(nil)
 
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
@@ -115,6 +122,12 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// - Throws: A validation, conflict or store error. Nothing is written then, and the changes stay pending.
     open func save() throws { try saveChanges() }
 
+    /// Takes back the undo manager's last step, even one that was saved. The result is an unsaved change.
+    open func undo() { undoManager?.undo() }
+
+    /// Does again what `undo()` took back.
+    open func redo() { undoManager?.redo() }
+
     /// Drops all unsaved changes. Objects go back to their values as last fetched or saved.
     open func rollback() { discardChanges() }
 
@@ -123,7 +136,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
 
     /// Reloads an object's stored values, putting its unsaved changes back on top or dropping them.
     open func refresh(_ object: NSManagedObject, mergeChanges flag: Bool) {
-        refreshObject(object, keepingChanges: flag)
+        suspendingJournal { refreshObject(object, keepingChanges: flag) }
     }
 
     /// Turns the unchanged objects into faults, and reloads the others under their changes.

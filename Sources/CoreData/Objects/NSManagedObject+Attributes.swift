@@ -36,6 +36,7 @@ extension NSManagedObject {
     }
 
     final func setAttribute(_ attribute: Property, to value: Any?, isTracked: Bool) {
+        if isTracked { formerState?.keepValue(of: attribute) }
         let constant = Constant(value)
         if attribute.type == .transformable || attribute.type == .undefined || attribute.type == .objectID {
             setBoxed(attribute, to: constant == .null ? nil : value, isTracked: isTracked)

@@ -34,6 +34,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         static let unprepared = Flags(rawValue: 1 << 8)
         /// Observers know that it exists.
         static let announced = Flags(rawValue: 1 << 9)
+        /// Its context has, or has had, an undo manager. Other objects' setters need not look for one.
+        static let journaled = Flags(rawValue: 1 << 15)
 
         /// With all of these set, a further change has nothing to tell the context.
         static let reported: Flags = [.touched, .unindexed, .unprepared]
@@ -123,7 +125,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Called when a fault is filled. Changes made here are not tracked.
     open func awakeFromFetch() {}
 
-    /// Called after a rollback or a refresh has replaced the object's values.
+    /// Called after an undo, a redo, a rollback or a refresh has replaced the object's values.
     open func awake(fromSnapshotEvents flags: NSSnapshotEventType) {}
 
     /// Called when the object is deleted, while its relationships are intact.
@@ -189,6 +191,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     open func willChangeValue(forKey key: String) {
         guard let property = runtime.entity.property(named: key) else { return }
         fireFault()
+        if property.kind == .attribute { formerState?.keepValue(of: property) }
         if property.kind == .attribute, !property.hasCell, !flags.contains(.awakening) {
             box(for: property).beginChange()
         }

@@ -29,6 +29,7 @@ public struct _ManagedCell {
     }
 
     func change(_ write: (inout Row, _ slot: Int) -> Void) {
+        if !isPrimitive { object.formerState?.keepValue(of: property) }
         object.prepareCellChange()
         write(&object.row, property.slot)
         if isPrimitive { object.noteUntrackedChange() } else { object.noteChange() }

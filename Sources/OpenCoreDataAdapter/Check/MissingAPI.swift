@@ -40,8 +40,7 @@ struct MissingAPI {
             names: "NSQueryGenerationToken",
             members: "stalenessInterval setQueryGenerationFrom queryGenerationToken detectConflicts(for:"),
         lacking(
-            "undo", "rollback() discards unsaved changes", names: "UndoManager", members: "undoManager",
-            contextMembers: "undo( redo("),
+            "undo by invocation", "Use registerUndo(withTarget:handler:)", members: "prepare(withInvocationTarget:"),
         lacking("parent contexts", "Give each context the coordinator", contextMembers: "parent"),
         lacking(
             "persistent history", "Observe saves within one process",

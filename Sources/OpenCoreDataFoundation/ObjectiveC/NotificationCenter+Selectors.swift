@@ -8,11 +8,7 @@ extension NotificationCenter {
         _ observer: Any, selector aSelector: Selector, name aName: Notification.Name?, object anObject: Any?
     ) {
         let target = observer as AnyObject
-        guard let method = _ObjectiveC.members(of: type(of: target)).method(for: aSelector) else {
-            fatalError(
-                "\(type(of: observer)) has no method \(aSelector) that a selector can reach. "
-                    + "Mark it @objc, in a class that is not generic and in a file that the plugin adapts.")
-        }
+        let method = _ObjectiveC.requiredMethod(aSelector, of: target)
         let entry = SelectorObserver(
             center: self, target: target, name: aName, sender: anObject.map { $0 as AnyObject }, method: method)
         entry.token = addObserver(forName: aName, object: anObject, queue: nil) { entry.deliver($0) }

@@ -81,6 +81,15 @@ public enum _ObjectiveC {
         return table
     }
 
+    static func requiredMethod(_ selector: Selector, of target: AnyObject) -> MemberTable.Method {
+        guard let method = members(of: type(of: target)).method(for: selector) else {
+            fatalError(
+                "\(type(of: target)) has no method \(selector) that a selector can reach. "
+                    + "Mark it @objc, in a class that is not generic and in a file that the plugin adapts.")
+        }
+        return method
+    }
+
     /// The dotted keys of a key path to an `@NSManaged` or `@objc` property.
     static func name(of keyPath: AnyKeyPath) -> String? {
         let declared = (type(of: keyPath).rootType as? AnyClass).flatMap { members(of: $0).keyPathNames[keyPath] }

@@ -122,7 +122,7 @@ struct ChangeWriter {
             guard layout.numbers[entity.index] != 0 else {
                 throw Layout.lacks("a row in Z_PRIMARYKEY", for: entity.name)
             }
-            let width = 1 + entity.cells.count + entity.cells.count { $0.kind == .toOne }
+            let width = 2 + entity.cells.count + entity.cells.count { $0.kind == .toOne }
             var remaining = rows[...]
             // Sizes are powers of two, so that a few prepared statements serve any number of rows.
             var size = Self.rowsPerInsert

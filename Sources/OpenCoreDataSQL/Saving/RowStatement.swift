@@ -41,11 +41,11 @@ extension Layout {
     package func insertion(of entity: Entity, rowCount: Int) -> RowStatement {
         let cells = entity.cells.flatMap(writtenColumns)
         let columns = [.primaryKey, .entityNumber, .version] + cells.map(\.column)
-        let values: [SQL] = ["?", "\(literal: numbers[entity.index])", "1"] + cells.map { _ in "?" }
+        let values: [SQL] = ["?", "\(literal: numbers[entity.index])", "? + 1"] + cells.map { _ in "?" }
         let rows = [SQL](repeating: "(\(values))", count: rowCount)
         return statement(
             "INSERT INTO \(table(of: entity.index)) (\(columns)) VALUES \(rows)",
-            [.primaryKey] + cells.map(\.parameter), rowCount: rowCount)
+            [.primaryKey, .version] + cells.map(\.parameter), rowCount: rowCount)
     }
 
     /// Writes these properties and the next version, if the row is still at the version that was read.

@@ -75,6 +75,7 @@ struct MemoryTables: RowSource, Sendable {
             constraints[index].holders.subtract(freed)
             constraints[index].holders.formUnion(taken)
         }
+        dropMemberships(of: changes.inserts.filter { $0.version > 0 }.map(\.key))
         for link in changes.links { apply(link, assignment) }
         for deletion in changes.deletions where row(for: deletion.key) != nil {
             store(nil, at: deletion.key)
@@ -83,6 +84,17 @@ struct MemoryTables: RowSource, Sendable {
             }
         }
         return assignment
+    }
+
+    /// Deleted members stay listed and are skipped when read, so one that returns would be a member again.
+    private mutating func dropMemberships(of keys: [ObjectKey]) {
+        guard !keys.isEmpty else { return }
+        for relationship in schema.properties where relationship.kind == .toMany {
+            let root = schema.destination(of: relationship).root
+            let numbers = Set(keys.filter { schema.entities[$0.entity].root == root }.map(\.number))
+            guard !numbers.isEmpty else { continue }
+            links[relationship.id] = links[relationship.id].mapValues { $0.filter { !numbers.contains($0.number) } }
+        }
     }
 
     private mutating func store(_ row: Row?, at key: ObjectKey) {

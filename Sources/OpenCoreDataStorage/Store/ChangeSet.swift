@@ -49,7 +49,8 @@ package struct ChangeSet: Sendable {
         }
     }
 
-    /// New rows, written with version 1. Temporary keys get rising numbers in this order; others were reserved.
+    /// New rows. Temporary keys get rising numbers in this order; others were reserved, or return after a deletion.
+    /// Each is written with its version plus one, so that old copies of a row that returns still conflict.
     package var inserts: [Row] = []
     package var updates: [Update] = []
     /// A deleted object also leaves every to-many, as owner and as member. To-one cells that name it stay.

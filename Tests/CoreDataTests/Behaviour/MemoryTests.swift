@@ -21,11 +21,13 @@ extension Behaviour {
 
         @Test("Scenario 36: a chain of 100,000 needs no deep stack", arguments: StoreKind.allCases, [false, true])
         func chain(kind: StoreKind, hasInverse: Bool) async throws {
-            try await withCheckedThrowingContinuation { (continuation: CheckedContinuation<Void, any Error>) in
-                let worker = Thread { continuation.resume(with: Result { try buildAndDeleteChain(kind, hasInverse) }) }
-                worker.stackSize = 512 * 1024
-                worker.start()
-            }
+            try await onSmallStack { try buildAndDeleteChain(kind, hasInverse) }
+            #expect(living == 0)
+        }
+
+        @Test("Scenario 36: undoing a long cascade needs no deep stack", arguments: StoreKind.allCases)
+        func undoneChain(kind: StoreKind) async throws {
+            try await onSmallStack { try deleteAndRestoreChain(kind) }
             #expect(living == 0)
         }
 
@@ -49,6 +51,35 @@ extension Behaviour {
                     #expect(items.allSatisfy { $0["owner"] != nil } && living == 5000)
                 }
                 #expect(living == 0)
+            }
+        }
+
+        private func onSmallStack(_ body: @escaping @Sendable () throws -> Void) async throws {
+            try await withCheckedThrowingContinuation { (continuation: CheckedContinuation<Void, any Error>) in
+                let worker = Thread { continuation.resume(with: Result(catching: body)) }
+                worker.stackSize = 512 * 1024
+                worker.start()
+            }
+        }
+
+        private func deleteAndRestoreChain(_ kind: StoreKind) throws {
+            let model = ModelBuilder().entity("Node", class: Counted.self)
+                .link(.init("Node", "next", .one, .cascadeDeleteRule), .init("Node", "previous", .one))
+            try kind.run(model) { scene in
+                let context = scene.context
+                let head = (1..<10_000).reduce(context.add("Node")) { next, _ in
+                    context.add("Node", nil, ["next": next])
+                }
+                try context.save()
+                context.undoManager = UndoManager()
+                context.delete(head)
+                try context.save()
+                context.undo()
+                try context.save()
+                #expect(try scene.elsewhere { try $0.all("Node", where: "next != nil").count } == 9_999)
+                context.redo()
+                try context.save()
+                #expect(try context.all("Node").isEmpty)
             }
         }
 

@@ -155,6 +155,12 @@ final class GraphEditor {
         graph = saved
     }
 
+    /// For a step that the context took by itself.
+    func expect(_ graph: ReferenceGraph, after step: String) {
+        steps.append(step)
+        self.graph = graph
+    }
+
     func refresh(mergeChanges: Bool) throws {
         guard let serial = pick(random.pick(GraphModel.entities)) else { return }
         steps.append("refresh \(serial), merging: \(mergeChanges)")

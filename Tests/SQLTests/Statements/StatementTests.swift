@@ -36,7 +36,7 @@ struct StatementTests {
         #expect(
             statement.text == """
                 INSERT INTO "ZAUTHOR" ("Z_PK", "Z_ENT", "Z_OPT", "ZNAME", "ZFAVORITE", "Z2_FAVORITE") \
-                VALUES (?, 1, 1, ?, ?, ?), (?, 1, 1, ?, ?, ?)
+                VALUES (?, 1, ? + 1, ?, ?, ?), (?, 1, ? + 1, ?, ?, ?)
                 """)
         #expect(statement.parameters == [.primaryKey, .cell(slot: 0), .cell(slot: 1), .entityNumber(slot: 1)])
     }

@@ -75,6 +75,7 @@ extension NSManagedObject {
         for old in toMany.elements where !wanted.contains(old) { disconnect(from: old, by: relationship) }
         for new in wanted.elements where toMany.members?.contains(new) != true { connect(to: new, by: relationship) }
         if relationship.isOrdered, toMany.members != nil, !toMany.elements.elementsEqual(wanted.elements, by: ===) {
+            formerState?.keepOrder(of: relationship)
             toMany.reorder(wanted.elements)
         }
         noteChange()
@@ -118,11 +119,12 @@ extension NSManagedObject {
         return runtime.schema.destination(of: inverse).subtree.contains(key.entity) ? inverse : nil
     }
 
-    private func has(_ property: Property) -> Bool { runtime.schema.owner(of: property).subtree.contains(key.entity) }
+    final func has(_ property: Property) -> Bool { runtime.schema.owner(of: property).subtree.contains(key.entity) }
 
     private func addSide(_ relationship: Property, _ other: NSManagedObject) {
         guard relationship.kind == .toMany else { return setSide(relationship, to: other) }
         fireFault()
+        formerState?.noteAddition(of: other, to: relationship)
         toMany(for: relationship).add(other)
         noteChange()
     }
@@ -133,12 +135,14 @@ extension NSManagedObject {
             return
         }
         fireFault()
+        formerState?.noteRemoval(of: other, from: relationship)
         (relationship.isOrdered ? loadedToMany(for: relationship) : toMany(for: relationship)).remove(other)
         noteChange()
     }
 
     private func setSide(_ relationship: Property, to other: NSManagedObject?) {
         fireFault()
+        formerState?.keepDestination(of: relationship)
         if relationship.hasCell {
             prepareCellChange()
             row.setObject(other?.key, at: relationship.slot)

@@ -1,3 +1,0 @@
-extension NSManagedObjectContext {
-    final func withoutUndo<Result>(_ body: () throws -> Result) rethrows -> Result { try body() }
-}

@@ -1,0 +1,33 @@
+/// One registered operation. It does not keep its target alive, and does nothing once that is released.
+struct UndoAction {
+    weak var target: AnyObject?
+    let handler: (AnyObject) -> Void
+
+    func perform() {
+        if let target { handler(target) }
+    }
+}
+
+/// Actions that are undone together.
+struct UndoGroup {
+    /// Oldest first. Each is a single action, or all those of a nested group.
+    var parts: [[UndoAction]] = []
+    var name: String = ""
+    var isDiscardable: Bool = false
+
+    var isEmpty: Bool { parts.isEmpty }
+
+    var actions: [UndoAction] { parts.flatMap { $0 } }
+
+    mutating func removeActions(of target: AnyObject) {
+        parts = parts.map { $0.filter { $0.target !== target } }.filter { !$0.isEmpty }
+    }
+}
+
+/// Something that registers its changes late and knows when its events end, as a managed object context does.
+package protocol UndoSource: AnyObject {
+    /// Registers the changes that were held back, so that they land in the group that is open.
+    func registerPendingUndo()
+    /// Sees to it that `UndoManager.endEvent()` is called when the current event is over.
+    func scheduleEndOfUndoEvent()
+}
