@@ -44,8 +44,8 @@ struct UndoManagerTests {
         dial.step(1, 2)
         dial.step(3)
         dial.step()
-        #expect([dial.undone(), dial.undone(), dial.undone()] == [2, 0, 0])
-        #expect([dial.redone(), dial.redone(), dial.redone()] == [2, 3, 3])
+        #expect((1...3).map { _ in dial.undone() } == [2, 0, 0])
+        #expect((1...3).map { _ in dial.redone() } == [2, 3, 3])
         #expect(dial.undone() == 2 && manager.canRedo)
         dial.step(4)
         #expect(!manager.canRedo && dial.undone() == 2)
@@ -68,7 +68,7 @@ struct UndoManagerTests {
             await withCheckedContinuation { continuation in DispatchQueue.main.async { continuation.resume() } }
         }
         #expect(dial.manager.groupingLevel == 0)
-        #expect([dial.undone(), dial.undone()] == [2, 0])
+        #expect(dial.undone() == 2 && dial.undone() == 0)
     }
 
     @Test func aNestedGroupIsUndoneAlone() {
@@ -92,7 +92,7 @@ struct UndoManagerTests {
         for value in 1...4 { dial.step(value) }
         manager.levelsOfUndo = 2
         dial.step(5)
-        #expect([dial.undone(), dial.undone(), dial.undone()] == [4, 3, 3])
+        #expect((1...3).map { _ in dial.undone() } == [4, 3, 3])
     }
 
     @Test func disablingNestsAndEndsWithRemovingAllActions() {
@@ -123,7 +123,7 @@ struct UndoManagerTests {
     @Test func aSelectorReachesItsMethod() {
         _ObjectiveC.describe(Dial.self) { $0.method("set:") { dial, arguments in dial.set(arguments[0]) } }
         manager.registerUndo(withTarget: dial, selector: Selector("set:"), object: 7)
-        #expect([dial.undone(), dial.redone()] == [7, 0])
+        #expect(dial.undone() == 7 && dial.redone() == 0)
     }
 
     @Test func notificationsComeInOrder() {
@@ -140,7 +140,7 @@ struct UndoManagerTests {
         }
         defer { for token in tokens { NotificationCenter.default.removeObserver(token) } }
         dial.step(1)
-        #expect([dial.undone(), dial.redone()] == [0, 1])
+        #expect(dial.undone() == 0 && dial.redone() == 1)
         #expect(seen.withLock { $0 } == [0, 3, 1, 2, 3, 3, 4, 5, 3, 6, 7])
     }
 
@@ -150,6 +150,7 @@ struct UndoManagerTests {
             manager.beginUndoGrouping()
             manager.undo()
         }
-        #expect(String(decoding: result?.standardErrorContent ?? [], as: UTF8.self).contains("with an open group"))
+        let message = String(decoding: result?.standardErrorContent ?? [], as: UTF8.self)
+        #expect(message.contains("with an open group"))
     }
 }

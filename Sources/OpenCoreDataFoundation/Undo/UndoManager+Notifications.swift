@@ -7,9 +7,12 @@ public let NSUndoManagerGroupIsDiscardableKey: String = "NSUndoManagerGroupIsDis
 extension Notification.Name {
     /// The last chance to register actions in the open group.
     public static let NSUndoManagerCheckpoint: Notification.Name = .init("NSUndoManagerCheckpointNotification")
-    public static let NSUndoManagerDidOpenUndoGroup: Notification.Name = .init("NSUndoManagerDidOpenUndoGroupNotification")
-    public static let NSUndoManagerWillCloseUndoGroup: Notification.Name = .init("NSUndoManagerWillCloseUndoGroupNotification")
-    public static let NSUndoManagerDidCloseUndoGroup: Notification.Name = .init("NSUndoManagerDidCloseUndoGroupNotification")
+    public static let NSUndoManagerDidOpenUndoGroup: Notification.Name = .init(
+        "NSUndoManagerDidOpenUndoGroupNotification")
+    public static let NSUndoManagerWillCloseUndoGroup: Notification.Name = .init(
+        "NSUndoManagerWillCloseUndoGroupNotification")
+    public static let NSUndoManagerDidCloseUndoGroup: Notification.Name = .init(
+        "NSUndoManagerDidCloseUndoGroupNotification")
     public static let NSUndoManagerWillUndoChange: Notification.Name = .init("NSUndoManagerWillUndoChangeNotification")
     public static let NSUndoManagerDidUndoChange: Notification.Name = .init("NSUndoManagerDidUndoChangeNotification")
     public static let NSUndoManagerWillRedoChange: Notification.Name = .init("NSUndoManagerWillRedoChangeNotification")

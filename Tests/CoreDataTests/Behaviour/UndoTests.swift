@@ -41,14 +41,18 @@ extension Behaviour {
                 scene.step { context.delete(owner) }
                 for _ in 0..<2 {
                     try context.save()
-                    #expect(try scene.elsewhere { try $0.all("Item").isEmpty } && owner.managedObjectContext == nil)
-                    #expect(try scene.elsewhere { $0.add("Owner", "new") }.objectID != id)
+                    #expect(try scene.elsewhere { try $0.all("Item").isEmpty })
+                    #expect(owner.managedObjectContext == nil)
+                    let newcomer = try scene.elsewhere { $0.add("Owner", "new") }
+                    #expect(newcomer.objectID != id)
                     context.undo()
-                    #expect(try context.one("Owner", "o") === owner && owner.isInserted && owner.objectID == id)
+                    let fetched = try context.one("Owner", "o")
+                    #expect(fetched === owner && owner.isInserted && owner.objectID == id)
                     try context.save()
-                    try scene.elsewhere { other in
+                    try scene.elsewhere { other throws in
                         #expect(try other.existingObject(with: id).labels("items") == ["c", "a", "b"])
-                        #expect(try other.all("Item", where: "owner.name == 'o'", by: "rank").labels == ["c", "a", "b"])
+                        #expect(
+                            try other.all("Item", where: "owner.name == 'o'", by: "rank").labels == ["c", "a", "b"])
                     }
                     context.redo()
                 }
@@ -180,7 +184,7 @@ extension Behaviour {
         @Test(arguments: StoreKind.allCases) func aRestoredRowStillConflictsWithOldCopies(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 try scene.makeFamily()["name"] = "stale"
-                try scene.elsewhere { other in
+                try scene.elsewhere { other throws in
                     let owner = try other.one("Owner", "o")
                     owner["name"] = "newer"
                     try other.save()
@@ -208,14 +212,14 @@ extension Behaviour {
             let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
             let context = scene.context
             context.performAndWait { context.undoManager = UndoManager() }
-            context.perform { context.add("Item", "a") }
+            await context.perform { _ = context.add("Item", "a") }
             try await context.perform {
-                context.performAndWait { context.add("Item", "b") }
+                context.performAndWait { _ = context.add("Item", "b") }
                 try context.save()
                 context.add("Item", "c")
             }
-            context.performAndWait { context.add("Item", "d") }
-            context.performAndWait { context.add("Item", "e") }
+            context.performAndWait { _ = context.add("Item", "d") }
+            context.performAndWait { _ = context.add("Item", "e") }
             for expected in [["a", "b", "c", "d"], ["a", "b", "c"], ["a"], []] {
                 context.performAndWait(context.undo)
                 #expect(try context.performAndWait { try context.all("Item").labels } == expected)
@@ -228,7 +232,7 @@ extension Behaviour {
             context.persistentStoreCoordinator = scene.coordinator
             context.undoManager = UndoManager()
             for name in ["a", "b"] {
-                context.performAndWait { context.add("Item", name) }
+                context.performAndWait { _ = context.add("Item", name) }
                 context.add("Item", name)
                 await withCheckedContinuation { continuation in DispatchQueue.main.async { continuation.resume() } }
             }

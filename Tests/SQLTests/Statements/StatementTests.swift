@@ -38,7 +38,8 @@ struct StatementTests {
                 INSERT INTO "ZAUTHOR" ("Z_PK", "Z_ENT", "Z_OPT", "ZNAME", "ZFAVORITE", "Z2_FAVORITE") \
                 VALUES (?, 1, ? + 1, ?, ?, ?), (?, 1, ? + 1, ?, ?, ?)
                 """)
-        #expect(statement.parameters == [.primaryKey, .cell(slot: 0), .cell(slot: 1), .entityNumber(slot: 1)])
+        #expect(
+            statement.parameters == [.primaryKey, .version, .cell(slot: 0), .cell(slot: 1), .entityNumber(slot: 1)])
     }
 
     @Test func anUpdateChecksTheVersion() {
