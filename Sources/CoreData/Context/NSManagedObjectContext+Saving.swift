@@ -65,6 +65,8 @@ extension NSManagedObjectContext {
             } else if !hasPosted {
                 hasPosted = true
                 NotificationCenter.default.post(name: .NSManagedObjectContextWillSave, object: self)
+            } else if withoutUndo(reconcileOneToOneLinks) {
+                continue
             } else if !unvalidated.isEmpty {
                 unvalidated = []
                 try validateObjects()

@@ -75,12 +75,17 @@ extension NSManagedObject {
         var merged = stored
         for property in changed { merged[property.slot] = row[property.slot] }
         (row, snapshot) = (merged, stored)
-        for property in runtime.entity.properties where !property.isTransient {
-            if case .toMany(let toMany)? = self[attachment: property] {
-                toMany.unload()
-            } else if !changed.contains(property) {
-                self[attachment: property] = nil
-            }
+        for property in runtime.entity.properties where !property.isTransient && property.kind != .toMany {
+            if !changed.contains(property) { self[attachment: property] = nil }
+        }
+        unloadMembers()
+    }
+
+    /// Makes the stored to-manys ask the store again. Their unsaved changes stay.
+    final func unloadMembers() {
+        for relationship in runtime.entity.relationships where relationship.isStored {
+            guard case .toMany(let toMany)? = self[attachment: relationship] else { continue }
+            toMany.unload { _ = loadedToMany(for: relationship) }
         }
     }
 

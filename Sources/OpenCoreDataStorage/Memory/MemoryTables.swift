@@ -43,9 +43,14 @@ struct MemoryTables: RowSource, Sendable {
 
     func members(of relationship: Property, owner: ObjectKey) -> [Row] {
         let keys = links[relationship.id][owner.number] ?? []
+        // As in SQL, a member's own cell has the last word on a one-to-many.
+        let reference = schema.storedInverse(of: relationship).flatMap {
+            $0.hasCell && $0.inverse == relationship.id ? $0 : nil
+        }
         var seen = Set<Int64>()
         return (relationship.isOrdered ? keys : keys.sorted { $0.number < $1.number })
             .compactMap { seen.insert($0.number).inserted ? row(for: $0) : nil }
+            .filter { row in reference.map { row.object(at: $0.slot)?.number == owner.number } ?? true }
     }
 
     mutating func reserveKeys(count: Int, for entity: Entity) -> Range<Int64> {

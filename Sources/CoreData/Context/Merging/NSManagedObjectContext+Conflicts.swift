@@ -39,6 +39,8 @@ extension NSManagedObjectContext {
         else { return NSMergeConflict(object, stored: stored) }
         object.row.version = stored.version
         object.snapshot?.version = stored.version
+        // With that version, nothing would tell any more that the loaded members are old.
+        if object.isLive { object.unloadMembers() }
         return nil
     }
 

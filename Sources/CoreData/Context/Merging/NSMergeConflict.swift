@@ -77,7 +77,20 @@ open class NSMergeConflict: NSObject {
             for (relationship, destination) in links { relink(relationship, to: destination) }
             if policy == .overwriteMergePolicyType { overwrite(object, with: wanted) }
         }
+        applyDeleteRules(to: object)
         if !object.isFault { object.awake(fromSnapshotEvents: .mergePolicy) }
+    }
+
+    /// The other writer may have linked the object to one that this context is deleting.
+    private func applyDeleteRules(to object: NSManagedObject) {
+        for relationship in object.runtime.entity.cells where relationship.isRelationship {
+            guard object.destination(of: relationship)?.isDeleted == true else { continue }
+            switch object.runtime.schema.inverse(of: relationship)?.relationship?.deleteRule {
+            case .nullify: object.setSide(relationship, to: nil)
+            case .cascade: object.context?.delete(object)
+            default: break
+            }
+        }
     }
 
     /// The destination that the other writer chose must learn of that link before it can lose it.
@@ -93,7 +106,7 @@ open class NSMergeConflict: NSObject {
             let property = object.runtime.entity.cells[slot]
             if property.isRelationship {
                 let destination = wanted.object(at: slot).flatMap { object.context?.object(for: $0) }
-                destination?.fireFault()
+                destination.flatMap { object.context?.bringUpToDate($0) }?.fireFault()
                 relink(property, to: destination?.isLive == true ? destination : nil)
             } else if wanted.kind(at: slot) != .external {
                 // An external file that the other writer replaced is gone, and cannot be put back.

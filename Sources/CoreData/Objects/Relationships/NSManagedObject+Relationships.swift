@@ -108,7 +108,10 @@ extension NSManagedObject {
 
     final func disconnect(from other: NSManagedObject, by relationship: Property) {
         dropSide(relationship, other)
-        if let inverse = inverse(of: relationship, on: other) { other.dropSide(inverse, self) }
+        guard let inverse = inverse(of: relationship, on: other) else { return }
+        // The other end was read before the link was made, and would keep it in the store.
+        if inverse.hasCell, other.destination(of: inverse) !== self { context?.bringUpToDate(other) }
+        other.dropSide(inverse, self)
     }
 
     private func inverse(of relationship: Property, on other: NSManagedObject) -> Property? {
@@ -140,7 +143,8 @@ extension NSManagedObject {
         noteChange()
     }
 
-    private func setSide(_ relationship: Property, to other: NSManagedObject?) {
+    /// Sets one end of a link alone.
+    final func setSide(_ relationship: Property, to other: NSManagedObject?) {
         fireFault()
         formerState?.keepDestination(of: relationship)
         if relationship.hasCell {

@@ -59,14 +59,19 @@ final class ToMany {
 
     func load(_ stored: [NSManagedObject]) {
         guard !added.isEmpty || !removed.isEmpty else { return replace(with: stored) }
+        if isOrdered, !removed.isEmpty { committedOrder = stored }
         replace(with: stored.filter { !removed.contains($0) && !added.contains($0) } + added.elements)
     }
 
-    /// Forgets the loaded members, unless they carry an unsaved order.
-    func unload() {
-        guard committedOrder == nil else { return }
-        members = nil
-        cachedValue = nil
+    /// Forgets the loaded members. An unsaved order cannot wait, so `reload` is called to put it on the new ones.
+    func unload(reload: () -> Void) {
+        let order = newOrder
+        (members, cachedValue, committedOrder) = (nil, nil, nil)
+        guard let order else { return }
+        reload()
+        var merged = MemberList(order.filter { members?.contains($0) != false })
+        for member in elements { merged.append(member) }
+        reorder(merged.elements)
     }
 
     /// The change is recorded even when the members have it already, since they may be older than the other side.
