@@ -65,7 +65,7 @@ extension NSManagedObjectContext {
             } else if !hasPosted {
                 hasPosted = true
                 NotificationCenter.default.post(name: .NSManagedObjectContextWillSave, object: self)
-            } else if withoutUndo(reconcileOneToOneLinks) {
+            } else if withoutUndo(reconcileInverses) {
                 continue
             } else if !unvalidated.isEmpty {
                 unvalidated = []

@@ -20,7 +20,7 @@ import Testing
 
     @Test(arguments: StoreKind.allCases, (0...4).compactMap(NSMergePolicyType.init))
     func inversesAgreeAfterEverySave(kind: StoreKind, policy: NSMergePolicyType) throws {
-        for seed in GraphEditor.seeds(5) {
+        for seed in GraphEditor.seeds(20) {
             var random = SeededGenerator(seed: seed)
             let scene = try Scene(kind, model: Self.model.build())
             try scene.elsewhere { context in for number in 0..<6 { context.add("Node", "n\(number)") } }

@@ -23,8 +23,8 @@ final class EntityRuntime: @unchecked Sendable {
     let emptyRow: Row
     let defaultRow: Row
     let transformablesWithDefaults: [Property]
-    /// The stored to-ones whose inverse is a stored to-one that leads back by the same link.
-    let oneToOnes: [(relationship: Property, inverse: Property)]
+    /// The stored relationships whose other end is a cell in the destination's row.
+    let linksWithToOneInverse: [(relationship: Property, inverse: Property)]
     /// The properties for which validation has anything to check.
     let validatedProperties: [Property]
     /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
@@ -49,11 +49,12 @@ final class EntityRuntime: @unchecked Sendable {
         transformablesWithDefaults = entity.cells.filter {
             $0.type == .transformable && $0.attribute?.defaultValue != .null
         }
-        oneToOnes = entity.cells.compactMap { cell in
-            guard let inverse = schema.storedInverse(of: cell), inverse.kind == .toOne, inverse.inverse == cell.id,
+        linksWithToOneInverse = entity.relationships.filter(\.isStored).compactMap { relationship in
+            guard let inverse = schema.storedInverse(of: relationship), inverse.kind == .toOne,
+                inverse.inverse == relationship.id,
                 schema.destination(of: inverse).subtree.contains(entity.index)
             else { return nil }
-            return (cell, inverse)
+            return (relationship, inverse)
         }
         validatedProperties = entity.properties.filter { property in
             property.kind != .fetched
