@@ -19,6 +19,7 @@ extension NSManagedObjectContext {
     }
 
     final func insertObject(_ object: NSManagedObject) {
+        checkQueue()
         if object.context === self {
             guard object.change == .deleted, !object.isInaccessible else { return }
             return markInserted(object)
@@ -93,6 +94,7 @@ extension NSManagedObjectContext {
     }
 
     final func finishEvent() {
+        checkQueue()
         if propagatesDeletesAtEndOfEvent { propagateDeletes() }
         journal?.register()
         // An observer that fetches or saves comes back here. Its changes go into the next round.

@@ -125,6 +125,7 @@ extension NSManagedObjectContext {
 
     /// Notices a store that was removed or exchanged, whose primary keys mean other objects in the next one.
     final func currentStore() -> NSPersistentStore? {
+        checkQueue()
         let store = persistentStoreCoordinator?.store
         guard store !== attachedStore else { return store }
         let former = attachedStore

@@ -4,6 +4,7 @@ import OpenCoreDataStorage
 
 extension NSManagedObjectContext {
     final func discardChanges() {
+        checkQueue()
         journal?.discard()
         let (stored, unsaved) = (
             pending.changed.filter { $0.flags.contains(.stored) },
@@ -24,6 +25,7 @@ extension NSManagedObjectContext {
     }
 
     final func forgetObjects() {
+        checkQueue()
         let objects = registry.objects
         invalidate(objects)
         journal?.discard()
@@ -45,6 +47,7 @@ extension NSManagedObjectContext {
     }
 
     final func refreshObject(_ object: NSManagedObject, keepingChanges: Bool) {
+        checkQueue()
         guard !object.flags.contains(.gone) else { return }
         guard object.context === self else {
             fatalError("This \(object.runtime.entity.name) is not in the context that is asked to refresh it.")

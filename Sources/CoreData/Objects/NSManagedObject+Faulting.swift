@@ -32,6 +32,7 @@ extension NSManagedObject {
 
     @inline(__always)
     final func fireFault() {
+        if QueueCheck.isEnabled { context?.requireOwnQueue(for: "An object of \(runtime.entity.name)") }
         if flags.contains(.fault) { fill() }
     }
 
