@@ -54,6 +54,10 @@ porting() {
     cp -R "$root/Tests/PortedApp" "$work/Pantry"
     cd "$work/Pantry"
     { block docs/porting.md swift 1 && block docs/porting.md swift 2; } | sed "s|<URL>|file://$work|" >Package.swift
+    cat >>Package.swift <<'MANIFEST'
+package.targets.last?.dependencies.append("OpenCombine")
+package.targets.append(.target(name: "OpenCombine", path: "OpenCombine"))
+MANIFEST
     for target in PantryKit PantryApp PantryTests; do block docs/porting.md swift 3 >"$target/Linux.swift"; done
 
     run "$(block docs/porting.md sh 1)"
