@@ -19,7 +19,7 @@ open class NSAttributeDescription: NSPropertyDescription {
 
     /// The name of the values' class. By default it follows from the type.
     open var attributeValueClassName: String? {
-        get { attribute.valueClassName ?? attributeType.valueClassName }
+        get { attribute.valueClassName ?? attribute.type.valueClassName }
         set { attribute.valueClassName = newValue }
     }
 

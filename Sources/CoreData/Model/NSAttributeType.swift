@@ -25,22 +25,6 @@ public enum NSAttributeType: UInt, Sendable {
     init(_ type: AttributeType) { self = NSAttributeType(rawValue: type.rawValue) ?? .undefinedAttributeType }
 
     var schemaType: AttributeType { AttributeType(rawValue: rawValue) ?? .undefined }
-
-    /// The class that key-value coding gives values of this type, where the type decides it.
-    var valueClassName: String? {
-        switch schemaType {
-        case .integer16, .integer32, .integer64, .double, .float, .boolean: "NSNumber"
-        case .decimal: "NSDecimalNumber"
-        case .string: "NSString"
-        case .date: "NSDate"
-        case .binary: "NSData"
-        case .uuid: "NSUUID"
-        case .uri: "NSURL"
-        case .objectID: "NSManagedObjectID"
-        case .composite: "NSDictionary"
-        case .undefined, .transformable: nil
-        }
-    }
 }
 
 extension NSAttributeDescription {
