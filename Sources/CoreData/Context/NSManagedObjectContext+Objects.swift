@@ -141,6 +141,12 @@ extension NSManagedObjectContext {
         return store
     }
 
+    /// What the context reads. A save has to see the newest rows, whatever generation is pinned.
+    final func reader() throws -> any StoreReader {
+        let store = try requiredStore().backing
+        return isSaving ? store : try generation.reader(for: store)
+    }
+
     final func requiredStore() throws -> NSPersistentStore {
         _ = try usableRuntime()
         guard let store = currentStore() else {

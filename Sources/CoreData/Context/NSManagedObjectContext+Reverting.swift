@@ -33,6 +33,7 @@ extension NSManagedObjectContext {
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
         keptError = nil
+        generation.advance()
         NotificationCenter.default.post(
             name: .NSManagedObjectContextObjectsDidChange, object: self,
             userInfo: [NSInvalidatedAllObjectsKey: objects.map(\.objectID)])
@@ -74,10 +75,10 @@ extension NSManagedObjectContext {
     }
 
     private func reload(_ object: NSManagedObject) throws {
-        let store = try requiredStore()
+        let store = try reader()
         guard object.context === self else { return }
         // When the row is gone the edits are kept, and the next save reports the conflict.
-        guard let row = try store.backing.rows(for: [object.key]).first else { return }
+        guard let row = try store.rows(for: [object.key]).first else { return }
         object.rebase(on: row)
         pending.noteChange(of: object)
         object.awake(fromSnapshotEvents: .refresh)

@@ -19,6 +19,7 @@ extension NSManagedObjectContext {
             defer { isSaving = false }
             saved = commit(try write(to: store), origin: store.origin)
         }
+        generation.advance()
         let deleted = saved[.deletedObjects] ?? []
         for key in [NotificationKey.insertedObjects, .updatedObjects, .deletedObjects] {
             for object in saved[key] ?? [] { object.didSave() }
@@ -110,6 +111,7 @@ extension NSManagedObjectContext {
             var changes = pending.changeSet()
             let metadata = store.unsavedMetadata
             changes.metadata = metadata?.value
+            changes.author = author
             guard changes.hasObjectChanges || metadata != nil else { return KeyAssignment() }
             do {
                 let assignment = try store.backing.save(changes)

@@ -69,7 +69,11 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         set { startJournal(for: newValue) }
     }
 
+    /// Goes into the persistent history with each save and batch request of this context.
+    open var transactionAuthor: String?
+
     final let queue: WorkQueue
+    final let generation: GenerationPin = GenerationPin()
     final let mergesAutomatically: Atomic<Bool> = Atomic(false)
     final private(set) var runtime: ModelRuntime?
     final var registry: IdentityMap = IdentityMap()
@@ -159,6 +163,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// - Throws: An error that names the cause. A batch has then written nothing.
     @discardableResult
     open func execute(_ request: NSPersistentStoreRequest) throws -> NSPersistentStoreResult { try run(request) }
+
+    final var author: Author { Author(name: transactionAuthor, contextName: name) }
 
     final var requiredRuntime: ModelRuntime {
         do {

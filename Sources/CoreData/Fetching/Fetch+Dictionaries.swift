@@ -21,7 +21,7 @@ extension Fetch {
             let projection = try projection(of: columns, binder)
             var query = try storedQuery()
             query.orderings = try orderings(for: projection, binder)
-            return try store.values(matching: query, projection: projection).map { values in
+            return try reader.values(matching: query, projection: projection).map { values in
                 let dictionary = NSMutableDictionary(capacity: columns.count)
                 for (column, value) in zip(columns, values) {
                     if let value = try publicValue(value, of: column) { dictionary[column.name] = value }

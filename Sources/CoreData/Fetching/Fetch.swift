@@ -8,6 +8,7 @@ struct Fetch {
     let settings: FetchSettings
     let context: NSManagedObjectContext
     let store: any Store
+    let reader: any StoreReader
     let binder: QueryBinder
     /// The part that the store runs.
     private(set) var query: Query
@@ -33,6 +34,7 @@ struct Fetch {
         }
         if settings.includesPendingChanges { context.processPendingChanges() }
         store = try context.requiredStore().backing
+        reader = try context.reader()
         binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference, isComputed: context.isComputed)
         query = Query(entity: entity)
         query.includesSubentities = settings.includesSubentities
@@ -70,7 +72,7 @@ struct Fetch {
         unordered.query.orderings = []
         unordered.residualSort = []
         if unordered.needsObjects { return try unordered.keys().count }
-        return try overlay(for: unordered.query)?.count() ?? store.count(matching: unordered.query)
+        return try overlay(for: unordered.query)?.count() ?? reader.count(matching: unordered.query)
     }
 
     func keys() throws -> [ObjectKey] {
@@ -79,12 +81,12 @@ struct Fetch {
 
     /// What the query finds in the store, corrected for the context's unsaved changes.
     func matches(of query: Query, wantsRows: Bool) throws -> [Match] {
-        try overlay(for: query)?.matches(wantsRows: wantsRows) ?? store.matches(of: query, wantsRows: wantsRows)
+        try overlay(for: query)?.matches(wantsRows: wantsRows) ?? reader.matches(of: query, wantsRows: wantsRows)
     }
 
     private func overlay(for query: Query) throws -> PendingOverlay? {
         settings.includesPendingChanges && context.hasChanges
-            ? try PendingOverlay(query, context: context, store: store) : nil
+            ? try PendingOverlay(query, context: context, store: reader, nilRule: store.nilRule) : nil
     }
 
     /// The store gets every part of a conjunction that it can answer.
@@ -136,7 +138,7 @@ struct Match {
     let row: Row?
 }
 
-extension Store {
+extension StoreReader {
     func matches(of query: Query, wantsRows: Bool) throws -> [Match] {
         wantsRows
             ? try rows(matching: query).map { Match(key: $0.key, row: $0) }

@@ -9,16 +9,18 @@ import OpenCoreDataStorage
 struct PendingOverlay {
     private let query: Query
     private let context: NSManagedObjectContext
-    private let store: any Store
+    private let store: any StoreReader
+    private let nilRule: NilRule
     private let family: PendingFamily?
     /// The unchanged objects that lead to a change, by primary key.
     private let affected: [Int64: Row]
 
     /// Nil when no unsaved change concerns the query.
-    init?(_ query: Query, context: NSManagedObjectContext, store: any Store) throws {
+    init?(_ query: Query, context: NSManagedObjectContext, store: any StoreReader, nilRule: NilRule) throws {
         self.query = query
         self.context = context
         self.store = store
+        self.nilRule = nilRule
         family = context.pending.family(of: query.entity)
         // The first change on any way from a stored object is reached by stored links, so the store can find them.
         let ways = Dependencies(query).reads.compactMap { route, properties -> Condition? in
@@ -64,7 +66,7 @@ struct PendingOverlay {
 
     private func makeEvaluator() -> Evaluator {
         Evaluator(
-            schema: store.schema, source: ContextRows(context: context), nilRule: store.nilRule,
+            schema: store.schema, source: ContextRows(context: context), nilRule: nilRule,
             reservedKeys: context.pending.reservedKeys)
     }
 

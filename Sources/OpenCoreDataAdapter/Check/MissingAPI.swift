@@ -45,7 +45,7 @@ struct MissingAPI {
         lacking(
             "persistent history", "Observe saves within one process",
             names: "NSPersistentHistory* NSPersistentStoreRemoteChange*",
-            members: "transactionAuthor currentPersistentHistoryToken"),
+            members: "currentPersistentHistoryToken"),
         lacking(
             "migration", "Open each store with the model version that wrote it",
             names: """

@@ -58,10 +58,22 @@ package struct ChangeSet: Sendable {
     package var links: [Link] = []
     /// Replaces the store's metadata.
     package var metadata: StoreMetadata?
+    package var author: Author = Author()
 
     package init() {}
 
     package var hasObjectChanges: Bool { !(inserts.isEmpty && updates.isEmpty && deletions.isEmpty && links.isEmpty) }
+}
+
+/// Who made a change, for the store's history.
+package struct Author: Sendable {
+    package var name: String?
+    package var contextName: String?
+
+    package init(name: String? = nil, contextName: String? = nil) {
+        self.name = name
+        self.contextName = contextName
+    }
 }
 
 /// A save that was refused because of what other rows hold. Nothing was written.

@@ -75,6 +75,7 @@ extension NSManagedObjectContext {
     private func merge(_ saved: SavedKeys) {
         guard !(saved.inserted.isEmpty && saved.updated.isEmpty && saved.deleted.isEmpty) else { return }
         processPendingChanges()
+        generation.advance()
         withoutUndo {
             forgetDeleted(saved.deleted.compactMap(registeredObject))
             for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
