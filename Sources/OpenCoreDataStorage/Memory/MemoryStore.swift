@@ -20,10 +20,6 @@ package final class MemoryStore: Store {
     private let state: Mutex<State?>
 
     package init(schema: Schema) throws {
-        for property in schema.properties where property.type == .composite {
-            throw ErrorCode.featureUnsupported.error(
-                "\(schema.qualifiedName(of: property)) is a composite attribute, which stores do not support.")
-        }
         self.schema = schema
         ownMetadata = StoreMetadata([
             StoreMetadata.typeKey: Self.type,
