@@ -137,7 +137,7 @@ extension SQLiteFile {
 
 extension SQLiteConnection {
     /// Replaces the whole database in one transaction.
-    fileprivate func load(from source: SQLiteConnection) throws {
+    func load(from source: SQLiteConnection) throws {
         guard let backup = sqlite3_backup_init(handle, "main", source.handle, "main") else {
             return try check(sqlite3_extended_errcode(handle))
         }

@@ -32,12 +32,13 @@ package enum SQLiteFile {
             contents = try readContents(connection)
             try pragmas.apply(.everyConnection, to: connection)
             try pragmas.apply(.writer, to: connection)
+            if options.tracksHistory { try connection.addHistoryTables(for: schema) }
             try connection.touch()
             writer = connection
             if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
         }
         let database = SQLiteDatabase(
-            files, contents: contents, writer: writer, pool: pool, pragmas: pragmas, isReadOnly: options.isReadOnly)
+            files, contents: contents, writer: writer, pool: pool, pragmas: pragmas, options: options)
         return SQLStore(database: database, layout: contents.layout, triggers: contents.triggers)
     }
 

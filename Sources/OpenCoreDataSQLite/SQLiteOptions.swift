@@ -11,6 +11,8 @@ package struct SQLiteOptions: Sendable {
     /// A configuration: only these entities must match the store. A new store still gets every table.
     package var entityNames: Set<String>?
     package var ignoresVersionHashes: Bool = false
+    /// Adds the history tables if they are missing. A store that has them records its changes in any case.
+    package var tracksHistory: Bool = false
     /// Called with the text of each statement that runs. It must not use the store.
     package var trace: (@Sendable (String) -> Void)?
 

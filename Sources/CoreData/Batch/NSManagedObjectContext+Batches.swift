@@ -35,7 +35,7 @@ extension NSManagedObjectContext {
         let store = try requiredStore()
         try store.requireWritable(entities)
         do {
-            return try store.backing.execute(batch)
+            return try store.backing.execute(batch, author: author)
         } catch SaveConflict.uniqueness(let entity, let properties) {
             let names = properties.map(\.name).joined(separator: " and ")
             throw ErrorCode.constraintConflict.error(

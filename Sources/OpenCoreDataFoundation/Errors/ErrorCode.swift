@@ -44,6 +44,7 @@ package enum ErrorCode: Int, Sendable {
     case unsupportedRequestType = 134091
     case incompatibleVersionHash = 134100
     case sqlite = 134180
+    case historyTokenExpired = 134301
 
     /// An error whose message names the cause and the way out, and holds no stored value.
     package func error(_ message: String, userInfo: [String: Any] = [:]) -> NSError {

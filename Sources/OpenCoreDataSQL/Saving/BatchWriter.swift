@@ -7,6 +7,7 @@ struct BatchWriter {
     let reader: SQLReader
     let writer: ChangeWriter
     let derivations: DerivationGuard
+    let history: HistoryRecorder
 
     private var layout: Layout { reader.layout }
 
@@ -21,7 +22,8 @@ struct BatchWriter {
         default:
             let plan = try batch.plan(reading: reader)
             try derivations.check(plan.changes)
-            return plan.keys(after: try writer.write(plan.changes))
+            try history.willUnlink(plan.changes)
+            return plan.keys(after: try history.recording(plan.changes) { try writer.write(plan.changes) })
         }
     }
 
@@ -46,12 +48,14 @@ struct BatchWriter {
         let cells: [SQL] = update.constants.map { "\(name: layout.cell(of: $0).column) = \(bind: $1)" }
         let version: SQL = "\(.version) = COALESCE(\(table).\(.version), 1) + 1"
         try execute("UPDATE \(table) SET \([version] + cells)", on: keys, in: table)
+        history.didUpdate(keys, update.constants.map(\.attribute))
         return keys
     }
 
     private func delete(_ query: Query) throws -> [ObjectKey] {
         let keys = try reader.keys(matching: query)
         guard !keys.isEmpty else { return [] }
+        try history.willDelete(keys)
         // Records the largest key before its row can go.
         try writer.reserveKeys(count: 0, for: query.entity)
         let table = layout.table(of: query.entity.index)

@@ -13,13 +13,24 @@ package protocol SQLDatabase: Sendable {
     /// Runs `body` in a transaction that excludes other writers, and commits unless it throws.
     func write<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result
     func externalData(named name: String) throws -> Data
+    /// Sets a connection aside whose view stays as it is now, without keeping writers waiting.
+    func holdRead() throws -> any SQLLease
+    /// See `HistoryStore.watch(_:)`.
+    func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws
     func close()
+}
+
+/// A connection that goes back to its database when this is released.
+package protocol SQLLease: AnyObject {
+    var connection: any SQLConnection { get }
 }
 
 /// Runs statements. It deals in whole rows and batches, so that the work for each cell stays next to the driver.
 ///
 /// A write that breaks a unique index throws `UniquenessViolation`.
 package protocol SQLConnection: AnyObject {
+    /// Runs `body` in a transaction, and commits unless it throws.
+    func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result
     func execute(_ sql: SQL) throws
     /// Reads as many leading columns as there are kinds.
     func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]]
@@ -39,6 +50,9 @@ package protocol SQLConnection: AnyObject {
 
     /// Says that the cells which name these external files are about to be overwritten or deleted.
     func releaseExternalData(named names: [String])
+
+    /// Nil while the database has no history.
+    func historyTables() throws -> HistoryTables?
 
     func metadata() throws -> StoreMetadata
     /// Replaces the app's keys. Core Data's own keys stay when they are left out.

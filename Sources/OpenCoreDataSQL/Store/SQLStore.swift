@@ -3,13 +3,14 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 
 /// The store for every SQL database. Each fetch is one statement, and each save one transaction.
-package final class SQLStore: Store {
+package final class SQLStore: Store, ForwardingReader {
     package let layout: Layout
     package let nilRule: NilRule = .sql
-    private let database: any SQLDatabase
+    let database: any SQLDatabase
     /// For each entity.
     private let plans: [RowPlan]
     private let derivations: DerivationGuard
+    private let snapshots: SnapshotList = SnapshotList()
 
     /// - Parameter triggers: The names of the database's triggers.
     package init(database: any SQLDatabase, layout: Layout, triggers: [String]) {
@@ -25,20 +26,13 @@ package final class SQLStore: Store {
 
     package func metadata() throws -> StoreMetadata { try database.read { try $0.metadata() } }
 
-    package func rows(matching query: Query) throws -> [Row] { try read { try $0.rows(matching: query) } }
-
-    package func keys(matching query: Query) throws -> [ObjectKey] { try read { try $0.keys(matching: query) } }
-
-    package func count(matching query: Query) throws -> Int { try read { try $0.count(matching: query) } }
-
-    package func values(matching query: Query, projection: Projection) throws -> [[Value]] {
-        try read { try $0.values(matching: query, projection: projection) }
+    package func withReader<Result>(_ body: (any StoreReader) throws -> Result) throws -> Result {
+        try database.read { try body(reader(on: $0)) }
     }
 
-    package func rows(for keys: [ObjectKey]) throws -> [Row] { try read { try $0.rows(for: keys) } }
-
-    package func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]] {
-        try read { try $0.members(of: relationship, owners: owners) }
+    package func snapshot() throws -> StoreSnapshot {
+        let lease = try database.holdRead()
+        return try snapshots.add(reader(on: lease.connection), lease: lease)
     }
 
     package func externalData(named name: String) throws -> Data { try database.externalData(named: name) }
@@ -50,30 +44,30 @@ package final class SQLStore: Store {
     }
 
     package func save(_ changes: ChangeSet) throws -> KeyAssignment {
-        try database.write { connection in
+        try write(as: changes.author) { connection, history in
             try derivations.check(changes)
             if let metadata = changes.metadata { try connection.setMetadata(metadata) }
-            return try writer(on: connection).write(changes)
+            return try history.recording(changes) { try writer(on: connection).write(changes) }
         }
     }
 
-    package func execute(_ batch: Batch) throws -> [ObjectKey] {
-        try database.write {
-            try BatchWriter(reader: reader(on: $0), writer: writer(on: $0), derivations: derivations).write(batch)
+    package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
+        try write(as: author) {
+            try BatchWriter(reader: reader(on: $0), writer: writer(on: $0), derivations: derivations, history: $1)
+                .write(batch)
         }
     }
 
-    package func close() { database.close() }
+    package func close() {
+        snapshots.close()
+        database.close()
+    }
 
     private func writer(on connection: any SQLConnection) -> ChangeWriter {
         ChangeWriter(layout: layout, dialect: database.dialect, connection: connection)
     }
 
-    private func reader(on connection: any SQLConnection) -> SQLReader {
+    func reader(on connection: any SQLConnection) -> SQLReader {
         SQLReader(layout: layout, plans: plans, dialect: database.dialect, connection: connection)
-    }
-
-    private func read<Result>(_ body: (SQLReader) throws -> Result) throws -> Result {
-        try database.read { try body(reader(on: $0)) }
     }
 }

@@ -30,6 +30,8 @@ final class SQLiteConnection: @unchecked Sendable {
     let state: CallbackState = CallbackState()
     /// The files of the transaction in progress.
     var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
+    /// What `historyTables()` last found.
+    var knownHistory: (schemaVersion: Int64, tables: HistoryTables?)?
     private let trace: (@Sendable (String) -> Void)?
     private var statements: [String: CachedStatement] = [:]
     private var clock: Int = 0
@@ -99,14 +101,16 @@ final class SQLiteConnection: @unchecked Sendable {
                 }
             }
             trace?(sql.text)
-            while try step(statement) { try body(statement) }
+            try StatementLog.timing(statement) {
+                while try step(statement) { try body(statement) }
+            }
         }
     }
 
     /// Runs a statement whose parameters are bound, and says whether it changed a row.
     func change(with statement: OpaquePointer, text: String) throws -> Bool {
         trace?(text)
-        _ = try step(statement)
+        try StatementLog.timing(statement) { _ = try step(statement) }
         sqlite3_reset(statement)
         return sqlite3_changes(handle) > 0
     }

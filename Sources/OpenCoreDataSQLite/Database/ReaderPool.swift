@@ -6,7 +6,7 @@ import Synchronization
 /// Read-only connections to one file, one for each thread that is reading. They change no byte of the store or of
 /// its log, even as they close.
 final class ReaderPool: Sendable {
-    private struct Reader {
+    struct Reader {
         let connection: SQLiteConnection
         /// For a connection that takes no locks, the state of the files for which its cache is right.
         let snapshot: [StoreFiles.Status?]?
@@ -52,15 +52,21 @@ final class ReaderPool: Sendable {
     }
 
     func read<Result>(_ body: (SQLiteConnection) throws -> Result) throws -> Result {
+        let reader = try borrow()
+        defer { giveBack(reader) }
+        return try body(reader.connection)
+    }
+
+    func borrow() throws -> Reader {
         var reader = try idle.withLock { readers in
             guard readers != nil else { throw Self.closedError(files.url) }
             return readers?.popLast()
         }
         if let snapshot = reader?.snapshot, snapshot != currentSnapshot { reader = nil }
-        let lent = try reader ?? connect()
-        defer { idle.withLock { if $0?.count ?? .max < Self.idleLimit { $0?.append(lent) } } }
-        return try body(lent.connection)
+        return try reader ?? connect()
     }
+
+    func giveBack(_ reader: Reader) { idle.withLock { if $0?.count ?? .max < Self.idleLimit { $0?.append(reader) } } }
 
     /// - Throws: An error when the path no longer leads to the file that was opened.
     func checkFileIsInPlace() throws {

@@ -79,12 +79,16 @@ extension SQLiteConnection {
         var columns: [String: [String]] = [:]
         // A virtual table cannot be described without its module, and no entity lives in one.
         for table in try names(where: "type = 'table' AND rootpage > 0 AND name LIKE 'Z%'") {
-            columns[table.uppercased()] = try values("PRAGMA table_info(\(name: table))", as: [.integer, .text])
-                .map { $0[1].string.uppercased() }
+            columns[table.uppercased()] = try columnNames(of: table)
         }
         return Catalog(
             entities: records.map { .init(number: $0[0].int64, name: $0[1].string, parent: $0[2].int64) },
             columns: columns, triggers: try names(where: "type = 'trigger'"))
+    }
+
+    /// In upper case. Empty when there is no such table.
+    func columnNames(of table: String) throws -> [String] {
+        try values("PRAGMA table_info(\(name: table))", as: [.integer, .text]).map { $0[1].string.uppercased() }
     }
 
     private func hasTable(_ name: String) throws -> Bool {

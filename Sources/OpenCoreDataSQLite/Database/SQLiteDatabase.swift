@@ -16,25 +16,29 @@ final class SQLiteDatabase: SQLDatabase {
     let identifier: String
     private let files: StoreFiles
     private let entityHashes: [String: Data]?
-    private let isReadOnly: Bool
+    private let options: SQLiteOptions
+    private let pragmas: Pragmas
     private let usesLog: Bool
     /// Nil for a database in memory.
     private let pool: ReaderPool?
     private let readsThroughWriter: Bool
     private let writer: Mutex<Writer?>
     private let isOpen: Atomic<Bool> = Atomic(true)
+    private let heldReads: HeldReads = HeldReads()
+    private let watchers: Mutex<[CommitWatcher]> = Mutex([])
 
     init(
         _ files: StoreFiles, contents: StoreContents, writer: SQLiteConnection?, pool: ReaderPool?, pragmas: Pragmas,
-        isReadOnly: Bool
+        options: SQLiteOptions
     ) {
         self.files = files
         self.pool = pool
-        self.isReadOnly = isReadOnly
+        self.options = options
+        self.pragmas = pragmas
         self.writer = Mutex(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
         identifier = contents.metadata.identifier
         entityHashes = contents.metadata.entityHashes
-        usesLog = pragmas.usesLog && !isReadOnly
+        usesLog = pragmas.usesLog && !options.isReadOnly
         readsThroughWriter = pragmas.isExclusive && writer != nil
     }
 
@@ -48,7 +52,7 @@ final class SQLiteDatabase: SQLDatabase {
     }
 
     func write<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result {
-        guard !isReadOnly else {
+        guard !options.isReadOnly else {
             throw ErrorCode.fileWriteNoPermission.error(file: files.url, "The store was opened read-only.")
         }
         return try withWriter { writer in
@@ -64,7 +68,7 @@ final class SQLiteDatabase: SQLDatabase {
                     try connection.externalWrites.willCommit()
                     return result
                 }
-                connection.externalWrites.didCommit()
+                didCommit(on: connection)
                 return result
             } catch {
                 // A commit whose flush failed may yet turn out to be on the disk.
@@ -81,11 +85,40 @@ final class SQLiteDatabase: SQLDatabase {
         return try ExternalWrites(folder: pool == nil ? nil : files.external).read(name)
     }
 
+    func holdRead() throws -> any SQLLease {
+        guard let pool else { return try withWriter { try HeldRead(copying: $0.connection, options: options) } }
+        guard !readsThroughWriter else { throw HeldRead.unsupportedError(files.url) }
+        return try heldReads.add { try HeldRead(from: pool) }
+    }
+
+    func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws {
+        let watcher =
+            hasOnlyWriter
+            ? CommitWatcher(lastTransaction: try read { try $0.lastTransactionNumber() }, handler: handler)
+            : try CommitWatcher(files, options: options, pragmas: pragmas, handler: handler)
+        try watchers.withLock { watchers in
+            guard isOpen.load(ordering: .relaxed) else { throw ReaderPool.closedError(files.url) }
+            watchers.append(watcher)
+        }
+    }
+
     /// The writer goes last, so that it can move the log into the store and remove it.
     func close() {
         isOpen.store(false, ordering: .relaxed)
+        for watcher in watchers.withLock({ exchange(&$0, with: []) }) { watcher.close() }
         pool?.close()
         writer.withLock { $0 = nil }
+    }
+
+    /// Whether no other connection can reach the database.
+    private var hasOnlyWriter: Bool { pool == nil || readsThroughWriter }
+
+    private func didCommit(on connection: SQLiteConnection) {
+        if let released = connection.externalWrites.didCommit() { heldReads.keep(released) }
+        guard hasOnlyWriter else { return CommitWatcher.announceCommit(to: files) }
+        for watcher in watchers.withLock({ $0 }) {
+            watcher.report(lastTransaction: try? connection.lastTransactionNumber())
+        }
     }
 
     private func withWriter<Result>(_ body: (inout Writer) throws -> Result) throws -> Result {

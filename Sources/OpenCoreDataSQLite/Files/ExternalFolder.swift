@@ -144,9 +144,8 @@ struct ExternalWrites {
         if !added.isEmpty { try folder?.synchronize() }
     }
 
-    func didCommit() {
-        if let folder, !released.isEmpty, !folder.isShared { folder.remove(released) }
-    }
+    /// Returns the files that were given up, which are removed once no one holds the result.
+    func didCommit() -> ReleasedFiles? { released.isEmpty ? nil : folder.map { ReleasedFiles(released, in: $0) } }
 
     func didRollBack() { folder?.remove(added) }
 }

@@ -18,6 +18,7 @@ package final class MemoryStore: Store {
     /// The keys that the store keeps right whatever an app sets.
     private let ownMetadata: StoreMetadata
     private let state: Mutex<State?>
+    private let snapshots: SnapshotList = SnapshotList()
 
     package init(schema: Schema) throws {
         self.schema = schema
@@ -32,14 +33,14 @@ package final class MemoryStore: Store {
 
     package func metadata() throws -> StoreMetadata { try withState { $0.metadata } }
 
-    package func rows(matching query: Query) throws -> [Row] { try snapshot().rows(matching: query) }
+    package func rows(matching query: Query) throws -> [Row] { try tables().rows(matching: query) }
 
-    package func keys(matching query: Query) throws -> [ObjectKey] { try snapshot().keys(matching: query) }
+    package func keys(matching query: Query) throws -> [ObjectKey] { try tables().keys(matching: query) }
 
-    package func count(matching query: Query) throws -> Int { try snapshot().count(matching: query) }
+    package func count(matching query: Query) throws -> Int { try tables().count(matching: query) }
 
     package func values(matching query: Query, projection: Projection) throws -> [[Value]] {
-        try snapshot().values(matching: query, projection: projection)
+        try tables().values(matching: query, projection: projection)
     }
 
     package func rows(for keys: [ObjectKey]) throws -> [Row] {
@@ -70,17 +71,22 @@ package final class MemoryStore: Store {
         }
     }
 
-    package func execute(_ batch: Batch) throws -> [ObjectKey] {
+    package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
         try withState { state in
             let plan = try batch.plan(reading: state.tables)
             return plan.keys(after: try state.tables.apply(plan.changes))
         }
     }
 
-    package func close() { state.withLock { $0 = nil } }
+    package func snapshot() throws -> StoreSnapshot { try snapshots.add(tables()) }
+
+    package func close() {
+        snapshots.close()
+        state.withLock { $0 = nil }
+    }
 
     /// The copy shares its storage, and lets a scan run outside the lock.
-    private func snapshot() throws -> MemoryTables { try withState { $0.tables } }
+    private func tables() throws -> MemoryTables { try withState { $0.tables } }
 
     private func withState<Result: Sendable>(_ body: (inout State) throws -> Result) throws -> Result {
         try state.withLock { stored in

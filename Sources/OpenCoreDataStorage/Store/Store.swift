@@ -43,7 +43,12 @@ package protocol Store: AnyObject, Sendable, StoreReader {
     ///
     /// - Returns: The keys of the objects that it inserted, updated or deleted.
     /// - Throws: `SaveConflict.uniqueness` when a constraint is broken; otherwise an `NSError`.
-    func execute(_ batch: Batch) throws -> [ObjectKey]
+    func execute(_ batch: Batch, author: Author) throws -> [ObjectKey]
+
+    /// The rows as they are now, whatever is saved later. It keeps no writer waiting.
+    ///
+    /// - Throws: An error where it would.
+    func snapshot() throws -> StoreSnapshot
 
     /// Gives up files and memory. Closing again does nothing.
     func close()

@@ -1,0 +1,51 @@
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension SQLStore: HistoryStore {
+    package func lastTransactionNumber() throws -> Int64? { try database.read { try $0.lastTransactionNumber() } }
+
+    package func transactions(in span: HistorySpan, includingChanges: Bool) throws -> [HistoryTransaction]? {
+        try database.read { connection in
+            try connection.transaction(forWriting: false) {
+                try connection.historyTables().map {
+                    HistoryReader(layout: layout, tables: $0, connection: connection)
+                }?
+                .transactions(in: span, includingChanges: includingChanges)
+            }
+        }
+    }
+
+    package func deleteTransactions(numbered numbers: [Int64]) throws {
+        guard !numbers.isEmpty else { return }
+        try database.write { connection in
+            let isListed = database.dialect.isIn(numbers.map(Value.integer))
+            let references: [(HistoryTables.Table, SQL)] = [(.change, "ZTRANSACTIONID"), (.transaction, "Z_PK")]
+            for (table, column) in references {
+                // Records the largest key before its row can go.
+                try table.reserveKeys(count: 0, with: reader(on: connection))
+                try connection.execute("DELETE FROM \(table.sql) WHERE \(column) \(isListed)")
+            }
+        }
+    }
+
+    package func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws { try database.watch(handler) }
+
+    /// Runs `body` in a transaction that excludes other writers, and adds what it notes to the history.
+    func write<Result>(as author: Author, _ body: (any SQLConnection, HistoryRecorder) throws -> Result) throws
+        -> Result
+    {
+        try database.write { connection in
+            let history = try HistoryRecorder(reader: reader(on: connection), database: database)
+            let result = try body(connection, history)
+            try history.finish(as: author)
+            return result
+        }
+    }
+}
+
+extension SQLConnection {
+    /// See `HistoryStore.lastTransactionNumber()`.
+    package func lastTransactionNumber() throws -> Int64? {
+        try historyTables() == nil ? nil : HistoryTables.Table.transaction.lastKey(on: self)
+    }
+}

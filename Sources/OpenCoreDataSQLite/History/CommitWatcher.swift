@@ -1,0 +1,95 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataSQL
+import Synchronization
+
+/// Tells when a store has a new commit, from this process or another.
+///
+/// A file event only prompts a look through a connection, so nothing is reported before it can be read. A commit
+/// becomes visible after its last write to the log, so each writer touches the log once more (`announceCommit`); one
+/// that dies first closes the log, which is an event too.
+final class CommitWatcher: Sendable {
+    private struct State {
+        /// Nil where the store's own writer is the only one.
+        let pool: ReaderPool?
+        var events: FolderEvents?
+        /// SQLite's count of others' commits, which means something on one connection only.
+        var dataVersion: [Int64] = []
+        weak var connection: SQLiteConnection?
+        var lastTransaction: Int64?
+    }
+
+    /// Closing waits for a look in progress, so a look waits only this long for a lock before it starts over.
+    private static let patience: TimeInterval = 0.25
+
+    private let queue: DispatchQueue = DispatchQueue(label: "CommitWatcher")
+    private let handler: @Sendable (Int64?) -> Void
+    /// Nil once closed.
+    private let state: Mutex<State?>
+
+    /// For a database that only its own writer can change.
+    init(lastTransaction: Int64?, handler: @escaping @Sendable (Int64?) -> Void) {
+        self.handler = handler
+        state = Mutex(State(pool: nil, lastTransaction: lastTransaction))
+    }
+
+    init(
+        _ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas, handler: @escaping @Sendable (Int64?) -> Void
+    ) throws {
+        var impatient = options
+        impatient.timeout = Self.patience
+        self.handler = handler
+        state = Mutex(State(pool: ReaderPool(files, options: impatient, pragmas: pragmas)))
+        let file = URL(fileURLWithPath: files.path)
+        try state.withLock { state in
+            state?.events = try FolderEvents(
+                folder: file.deletingLastPathComponent().path,
+                names: [file.lastPathComponent, file.lastPathComponent + "-wal"], queue: queue
+            ) { [weak self] in self?.check() }
+            // If the store is locked, a commit is under way, and the next look reports it.
+            if (try? Self.look(&state)) == nil { queue.async { [weak self] in self?.check() } }
+        }
+    }
+
+    /// Wakes the watchers of all processes. It opens no descriptor, whose closing could drop SQLite's locks.
+    static func announceCommit(to files: StoreFiles) { utimensat(AT_FDCWD, files.path + "-wal", nil, 0) }
+
+    /// Reports a commit of the only writer.
+    func report(lastTransaction: Int64?) {
+        queue.async { [self] in
+            let isNews = state.withLock { state in
+                defer { state?.lastTransaction = lastTransaction }
+                return state != nil && (lastTransaction == nil || lastTransaction != state?.lastTransaction)
+            }
+            if isNews { handler(lastTransaction) }
+        }
+    }
+
+    /// The connection is closed when this returns. A handler may call it.
+    func close() { state.withLock { $0.take()?.pool?.close() } }
+
+    private func check() {
+        do {
+            let (isNews, last) = try state.withLock { (try Self.look(&$0), $0?.lastTransaction) }
+            if isNews { handler(last) }
+        } catch {
+            // Any other failure means that the store cannot be read, which its users find out for themselves.
+            guard SQLiteFailure.error(error, isAnyOf: SQLITE_BUSY) else { return }
+            queue.asyncAfter(deadline: .now() + Self.patience) { [weak self] in self?.check() }
+        }
+    }
+
+    /// Says whether there is anything to report. With history, only a new transaction is.
+    private static func look(_ state: inout State?) throws -> Bool {
+        guard let before = state, let pool = before.pool else { return false }
+        return try pool.read { connection in
+            let version = try connection.integers("PRAGMA data_version")
+            guard version != before.dataVersion || connection !== before.connection else { return false }
+            let last = try connection.lastTransactionNumber()
+            state?.dataVersion = version
+            state?.connection = connection
+            state?.lastTransaction = last
+            return last == nil || last != before.lastTransaction
+        }
+    }
+}

@@ -1,0 +1,25 @@
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+
+extension SQLiteConnection {
+    /// Another connection can add the tables at any time, so the answer is kept only while the schema stays.
+    func historyTables() throws -> HistoryTables? {
+        let version = try schemaVersion()
+        if let knownHistory, knownHistory.schemaVersion == version { return knownHistory.tables }
+        let columns = try HistoryTables.names.map { ($0, try columnNames(of: $0)) }.filter { !$1.isEmpty }
+        let tables = HistoryTables(columns: Dictionary(uniqueKeysWithValues: columns))
+        knownHistory = (version, tables)
+        return tables
+    }
+
+    /// Another process may be doing the same, so it looks again under the lock.
+    func addHistoryTables(for schema: Schema) throws {
+        func additions() throws -> [SQL] {
+            HistoryTables.additions(to: try historyTables(), for: schema, in: SQLiteDialect())
+        }
+        guard try !additions().isEmpty else { return }
+        try transaction(forWriting: true) {
+            for statement in try additions() { try execute(statement) }
+        }
+    }
+}
