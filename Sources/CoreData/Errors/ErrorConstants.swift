@@ -55,3 +55,4 @@ public let NSMigrationManagerDestinationStoreError: Int = 134160
 public let NSEntityMigrationPolicyError: Int = 134170
 public let NSSQLiteError: Int = 134180
 public let NSInferredMappingModelError: Int = 134190
+public let NSPersistentHistoryTokenExpiredError: Int = 134301

@@ -1,9 +1,47 @@
+import OpenCoreDataFoundation
 import OpenCoreDataStorage
 
-/// Which state of the store a context reads.
+/// Which state of the stores a context reads.
 final class GenerationPin {
-    func reader(for store: any Store) throws -> any StoreReader { store }
+    /// Nil while the context reads the newest state. Never `NSQueryGenerationToken.current`.
+    fileprivate var token: NSQueryGenerationToken?
 
-    /// Moves on to the store's newest state, after a save, a merge or a reset.
-    func advance() {}
+    func reader(for store: any Store) throws -> any StoreReader { try token?.snapshot(of: store) ?? store }
+
+    /// Moves on to the stores' newest state, after a save, a merge or a reset.
+    func advance() { token = token?.successor() }
+}
+
+extension NSManagedObjectContext {
+    /// The generation that the context reads, or nil when it is not pinned. Another context can be pinned to it.
+    public var queryGenerationToken: NSQueryGenerationToken? {
+        checkQueue()
+        // A store that cannot be pinned now is tried again at the next read, which reports the failure.
+        for store in persistentStoreCoordinator?.persistentStores ?? [] {
+            _ = try? generation.reader(for: store.backing)
+        }
+        return generation.token
+    }
+
+    /// Makes fetches and faults see one state of the stores, until the context saves, merges or is reset. Nil unpins it.
+    ///
+    /// Objects that are loaded already keep their values until they are refreshed.
+    ///
+    /// - Throws: An error for a token of another coordinator, or for a store whose writers a pinned reader would block.
+    public func setQueryGenerationFrom(_ token: NSQueryGenerationToken?) throws {
+        checkQueue()
+        guard let token else { return generation.token = nil }
+        guard let coordinator = persistentStoreCoordinator else {
+            throw ErrorCode.general.error("A context needs a coordinator before it can be pinned to a generation.")
+        }
+        if token === NSQueryGenerationToken.current {
+            // Only to find a refusal now: the generation is that of the first read.
+            for store in coordinator.persistentStores { _ = try store.backing.snapshot() }
+            generation.token = NSQueryGenerationToken(coordinator: coordinator)
+        } else if token.coordinator === coordinator {
+            generation.token = token
+        } else {
+            throw ErrorCode.general.error("The query generation token belongs to another coordinator.")
+        }
+    }
 }

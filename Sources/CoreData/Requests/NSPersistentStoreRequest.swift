@@ -7,6 +7,8 @@ public enum NSPersistentStoreRequestType: UInt, Sendable {
     case batchInsertRequestType = 5
     case batchUpdateRequestType = 6
     case batchDeleteRequestType = 7
+    /// Apple gives history requests no public type.
+    case historyRequestType = 8
 }
 
 /// The abstract parent of the requests that a context sends to its stores.

@@ -41,6 +41,8 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
 
     final let backing: any Store
     final let origin: StoreOrigin
+    /// Whether it was opened with `NSPersistentHistoryTrackingKey`.
+    final let tracksHistory: Bool
     /// The entities of its configuration, or nil for all.
     private let entityNames: Set<String>?
     private let state: Mutex<State>
@@ -52,10 +54,12 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         url = request.url ?? URL(string: "memory://\(backing.identifier)")
         configurationName = request.configuration ?? NSManagedObjectModel.defaultConfigurationName
         options = request.options
+        tracksHistory = request.sqliteOptions.tracksHistory
         origin = StoreOrigin(identifier: backing.identifier)
         state = Mutex(State(coordinator: coordinator, isReadOnly: request.isReadOnly, metadata: try backing.metadata()))
         super.init()
         origin.store = self
+        try startTracking(as: request)
     }
 
     deinit { backing.close() }

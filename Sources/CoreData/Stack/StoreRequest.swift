@@ -39,6 +39,7 @@ struct StoreRequest {
     let url: URL?
     let options: [AnyHashable: Any]?
     private(set) var sqliteOptions: SQLiteOptions = SQLiteOptions()
+    private(set) var postsRemoteChanges: Bool = false
 
     var isReadOnly: Bool { sqliteOptions.isReadOnly }
 
@@ -94,6 +95,9 @@ struct StoreRequest {
         case NSReadOnlyPersistentStoreOption: sqliteOptions.isReadOnly = try require(number, "a Boolean") != 0
         case NSIgnorePersistentStoreVersioningOption:
             sqliteOptions.ignoresVersionHashes = try require(number, "a Boolean") != 0
+        case NSPersistentHistoryTrackingKey: sqliteOptions.tracksHistory = try require(number, "a Boolean") != 0
+        case NSPersistentStoreRemoteChangeNotificationPostOptionKey:
+            postsRemoteChanges = try require(number, "a Boolean") != 0
         case NSPersistentStoreTimeoutOption: sqliteOptions.timeout = try require(number, "a number of seconds")
         case Self.traceOption: sqliteOptions.trace = try require(value as? @Sendable (String) -> Void, "a function")
         case NSSQLitePragmasOption:

@@ -1,0 +1,65 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataStorage
+
+/// A store option: gives a SQLite store a history. From then on it records every change, however it is opened.
+public let NSPersistentHistoryTrackingKey: String = "NSPersistentHistoryTrackingKey"
+/// A store option: has the coordinator post `NSPersistentStoreRemoteChange` for a SQLite store.
+public let NSPersistentStoreRemoteChangeNotificationPostOptionKey: String =
+    "NSPersistentStoreRemoteChangeNotificationOptionKey"
+
+/// The keys of the remote-change notification, besides `NSStoreUUIDKey`. The token is there if the store has history.
+public let NSPersistentStoreURLKey: String = "storeURL"
+public let NSPersistentHistoryTokenKey: String = "historyToken"
+
+extension Notification.Name {
+    /// Posted by a coordinator, on a background queue, once a commit of any process to one of its stores can be read.
+    /// Commits that follow each other closely may share one notification.
+    public static let NSPersistentStoreRemoteChange: Notification.Name = .init(
+        "NSPersistentStoreRemoteChangeNotification")
+}
+
+extension NSPersistentStoreCoordinator {
+    /// The present end of these stores' history, or for nil of all. Nil when none has history, or one cannot be read.
+    public func currentPersistentHistoryToken(fromStores stores: [Any]?) -> NSPersistentHistoryToken? {
+        var positions: [String: Int64] = [:]
+        for store in persistentStores where stores?.contains(where: { $0 as? NSPersistentStore === store }) ?? true {
+            do {
+                positions[store.identifier] = try store.historyPosition()
+            } catch {
+                Log.error("There is no current history token. \(error.localizedDescription)")
+                return nil
+            }
+        }
+        return positions.isEmpty ? nil : NSPersistentHistoryToken(positions: positions)
+    }
+}
+
+extension NSPersistentStore {
+    final var history: (any HistoryStore)? { backing as? any HistoryStore }
+
+    /// Nil without history. A read-only store that was asked to have one, and has no tables yet, is at its start.
+    final func historyPosition() throws -> Int64? { try history?.lastTransactionNumber() ?? (tracksHistory ? 0 : nil) }
+
+    /// - Throws: An error when the request has options that this type of store cannot follow.
+    final func startTracking(as request: StoreRequest) throws {
+        guard tracksHistory || request.postsRemoteChanges else { return }
+        guard let history else {
+            throw ErrorCode.featureUnsupported.error(
+                "A store of type \(type) has no persistent history and no remote-change notifications. "
+                    + "For a store in memory that has them, use NSSQLiteStoreType at /dev/null.")
+        }
+        if request.postsRemoteChanges { try history.watch { [weak self] in self?.postRemoteChange(position: $0) } }
+    }
+
+    private func postRemoteChange(position: Int64?) {
+        // The coordinator's queue is busy until the store is fully added or removed.
+        guard let coordinator = persistentStoreCoordinator,
+            coordinator.performAndWait({ coordinator.persistentStores.contains(self) })
+        else { return }
+        var userInfo: [AnyHashable: Any] = [NSStoreUUIDKey: origin.identifier]
+        userInfo[NSPersistentStoreURLKey] = url
+        userInfo[NSPersistentHistoryTokenKey] = position.map { NSPersistentHistoryToken(positions: [identifier: $0]) }
+        NotificationCenter.default.post(name: .NSPersistentStoreRemoteChange, object: coordinator, userInfo: userInfo)
+    }
+}

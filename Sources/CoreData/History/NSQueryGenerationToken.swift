@@ -1,0 +1,36 @@
+import Foundation
+import OpenCoreDataStorage
+import Synchronization
+
+/// One state of a coordinator's stores. It stays readable for as long as a context or the app holds its token.
+///
+/// Unchecked because `coordinator` is set once, before this is shared, and the rest is behind a lock.
+public final class NSQueryGenerationToken: NSObject, NSCopying, @unchecked Sendable {
+    /// Stands for whatever state the stores are in when a context next reads.
+    public static let current: NSQueryGenerationToken = NSQueryGenerationToken(coordinator: nil)
+
+    private(set) weak var coordinator: NSPersistentStoreCoordinator?
+    private let snapshots: Mutex<[(store: any Store, snapshot: StoreSnapshot)]> = Mutex([])
+
+    init(coordinator: NSPersistentStoreCoordinator?) { self.coordinator = coordinator }
+
+    public func copy(with zone: NSZone? = nil) -> Any { self }
+
+    /// A store is pinned when it is first read.
+    func snapshot(of store: any Store) throws -> StoreSnapshot {
+        try snapshots.withLock { snapshots in
+            if let known = snapshots.first(where: { $0.store === store }) { return known.snapshot }
+            let snapshot = try store.snapshot()
+            snapshots.append((store, snapshot))
+            return snapshot
+        }
+    }
+
+    /// The present state of the stores that this one has pinned.
+    func successor() -> NSQueryGenerationToken {
+        let next = NSQueryGenerationToken(coordinator: coordinator)
+        // A failure comes again at the next read, which can report it.
+        for (store, _) in snapshots.withLock({ $0 }) { _ = try? next.snapshot(of: store) }
+        return next
+    }
+}
