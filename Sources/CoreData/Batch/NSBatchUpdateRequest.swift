@@ -12,6 +12,7 @@ import OpenCoreDataStorage
 /// Contexts go on showing the old values until the update is merged into them.
 open class NSBatchUpdateRequest: NSPersistentStoreRequest {
     /// The new values, by attribute name or description: constants, `NSNull` or `NSExpression`s.
+    /// An element of a composite attribute is named by its key path.
     open var propertiesToUpdate: [AnyHashable: Any]?
     /// The status only, by default.
     open var resultType: NSBatchUpdateRequestResultType = .statusOnlyResultType
@@ -61,6 +62,8 @@ extension NSBatchUpdateRequest: ExecutableRequest {
             let attribute = try fetch.binder.schema.writableAttribute(named: name, of: fetch.entity)
             try add(value, for: attribute, to: &update, binder: fetch.binder)
         }
+        let written = update.constants.map(\.attribute) + update.expressions.map(\.attribute)
+        guard Set(written).count == written.count else { throw fetch.binder.schema.overlap(in: fetch.entity) }
         return NSBatchUpdateResult(try context.write(.update(update), to: [fetch.entity]), as: resultType, in: context)
     }
 
@@ -81,11 +84,21 @@ extension NSBatchUpdateRequest: ExecutableRequest {
 
     private func add(_ value: Any, for attribute: Property, to update: inout BatchUpdate, binder: QueryBinder) throws {
         let schema = binder.schema
+        func set(to value: Any?) throws {
+            for (leaf, value) in try schema.parts(of: value, for: attribute) where leaf.hasCell {
+                update.constants.append((leaf, try schema.cell(given: value, for: leaf)))
+            }
+        }
         switch (value as? NSExpression)?.tree {
         case nil:
-            update.constants.append((attribute, try schema.cell(given: value, for: attribute)))
+            try set(to: value)
         case .constant(let constant):
-            update.constants.append((attribute, try schema.cell(given: constant.publicValue, for: attribute)))
+            try set(to: constant.publicValue)
+        case .keyPath(let base, let keys) where attribute.isComposite:
+            for element in attribute.elements where element.isStored {
+                let source = NSExpression.make(.keyPath(base, keys + [element.definition.name]))
+                try add(source, for: element, to: &update, binder: binder)
+            }
         case let tree?:
             do {
                 try update.set(attribute, to: binder.column(tree), in: schema)

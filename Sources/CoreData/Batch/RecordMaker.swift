@@ -9,16 +9,18 @@ struct RecordMaker {
     private var defaults: Row
     private let attributes: [Property]
     private let attributeSlots: [Int]
+    private let hasComposites: Bool
 
     private var schema: Schema { runtime.schema }
 
     init(_ runtime: EntityRuntime) throws {
         self.runtime = runtime
-        attributes = runtime.entity.cells.filter { $0.kind == .attribute }
+        attributes = runtime.entity.cells.filter { $0.kind == .attribute && !$0.isDerived }
         attributeSlots = attributes.map(\.slot)
+        hasComposites = attributes.contains { $0.container != nil }
         defaults = runtime.defaultRow
         for attribute in runtime.transformablesWithDefaults {
-            let value = attribute.attribute?.defaultValue.publicValue
+            let value = schema.defaultValue(of: attribute).publicValue
             defaults[attribute.slot] = try schema.cell(given: value, for: attribute)
         }
     }
@@ -28,9 +30,12 @@ struct RecordMaker {
         record.row.key = .temporary(entity: runtime.entity.index)
         for (name, value) in values {
             let attribute = try schema.writableAttribute(named: name, of: runtime.entity)
-            record.row[attribute.slot] = try schema.cell(given: value, for: attribute)
-            record.slots.append(attribute.slot)
+            for (leaf, value) in try schema.parts(of: value, for: attribute) where leaf.hasCell {
+                record.row[leaf.slot] = try schema.cell(given: value, for: leaf)
+                record.slots.append(leaf.slot)
+            }
         }
+        if hasComposites, Set(record.slots).count < record.slots.count { throw schema.overlap(in: runtime.entity) }
         return record
     }
 

@@ -9,6 +9,8 @@ extension Fetch {
         let operand: Operand
         /// The type that an expression description asks for.
         var resultType: AttributeType?
+        /// The composite that goes under the name, when this is one of its leaves.
+        var composite: Property?
     }
 
     /// Values straight from the store. A nil value leaves its key out.
@@ -23,8 +25,14 @@ extension Fetch {
             query.orderings = try orderings(for: projection, binder)
             return try reader.values(matching: query, projection: projection).map { values in
                 let dictionary = NSMutableDictionary(capacity: columns.count)
+                var leaves: [Property: Any] = [:]
                 for (column, value) in zip(columns, values) {
-                    if let value = try publicValue(value, of: column) { dictionary[column.name] = value }
+                    var value = try publicValue(value, of: column)
+                    if let composite = column.composite, case .attribute(_, let leaf) = column.operand {
+                        leaves[leaf] = value
+                        value = leaf == composite.cells.last ? composite.assemble { leaves[$0] } : nil
+                    }
+                    if let value { dictionary[column.name] = value }
                 }
                 return dictionary
             }
@@ -36,36 +44,52 @@ extension Fetch {
 
     private func columns(_ binder: QueryBinder) throws -> [Column] {
         if let properties = settings.propertiesToFetch, !properties.isEmpty {
-            return try properties.map { try column(for: $0, binder) }
+            return try properties.flatMap { try columns(for: $0, binder) }
         }
         if let groups = settings.propertiesToGroupBy, !groups.isEmpty {
-            return try groups.map { try column(for: $0, binder) }
+            return try groups.flatMap { try columns(for: $0, binder) }
         }
-        return entity.cells.filter { $0.kind == .attribute }.map {
-            Column(name: $0.name, operand: .attribute(Path(), $0))
+        return entity.topLevelProperties.filter { $0.kind == .attribute }
+            .flatMap { columns(named: $0.name, of: $0, at: Path()) }
+    }
+
+    private func columns(named name: String, of attribute: Property, at path: Path) -> [Column] {
+        attribute.cells.map {
+            Column(name: name, operand: .attribute(path, $0), composite: attribute.isComposite ? attribute : nil)
         }
     }
 
-    private func column(for property: Any, _ binder: QueryBinder) throws -> Column {
+    private func columns(for property: Any, _ binder: QueryBinder) throws -> [Column] {
         if let description = property as? NSExpressionDescription {
             guard let expression = description.expression else {
                 throw failure("the expression description \"\(description.name)\" has no expression")
             }
             let type = AttributeType(rawValue: description.expressionResultType.rawValue) ?? .undefined
-            return Column(name: description.name, operand: try binder.column(expression.tree), resultType: type)
+            return try columns(named: description.name, of: expression.tree, resultType: type, binder)
         }
         guard let keyPath = (property as? NSPropertyDescription)?.name ?? property as? String else {
             throw failure(
                 "a property to fetch or group by is of type \(type(of: property)), not a key path or a description")
         }
-        return Column(name: keyPath, operand: try binder.column(.path(keyPath)))
+        return try columns(named: keyPath, of: .path(keyPath), resultType: nil, binder)
+    }
+
+    private func columns(
+        named name: String, of expression: ExpressionTree, resultType: AttributeType?, _ binder: QueryBinder
+    ) throws -> [Column] {
+        if let (path, composite) = try binder.composite(expression) {
+            return columns(named: name, of: composite, at: path)
+        }
+        return [Column(name: name, operand: try binder.column(expression), resultType: resultType)]
     }
 
     private func projection(of columns: [Column], _ binder: QueryBinder) throws -> Projection {
         var projection = Projection(columns: columns.map(\.operand))
         projection.isDistinct = settings.returnsDistinctResults
         projection.having = try settings.havingPredicate.map { try binder.condition($0.tree) }
-        let groups = try (settings.propertiesToGroupBy ?? []).map { try column(for: $0, binder).operand }
+        let groups = try (settings.propertiesToGroupBy ?? []).flatMap {
+            try self.columns(for: $0, binder).map(\.operand)
+        }
         guard !groups.contains(where: \.hasTotal) else { throw failure("it groups by an aggregate") }
         if !groups.isEmpty || projection.having != nil || projection.columns.contains(where: \.hasTotal) {
             projection.groups = groups

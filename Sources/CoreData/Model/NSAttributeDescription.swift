@@ -65,9 +65,11 @@ open class NSAttributeDescription: NSPropertyDescription {
     override func makeBlank() -> NSPropertyDescription { NSAttributeDescription() }
 }
 
-/// An attribute whose value is computed from other properties.
+/// An attribute whose value the store computes from other properties, whenever a save or a batch request changes them.
+///
+/// An object shows the new value once it is refreshed. A value that the app sets is not stored.
 open class NSDerivedAttributeDescription: NSAttributeDescription {
-    /// What computes the value, such as `items.@count`.
+    /// What computes the value, such as `owner.name`, `canonical:(name)`, `items.@count`, `items.price.@sum` or `now()`.
     open var derivationExpression: NSExpression? {
         get { attribute.derivation.map { NSExpression.make($0) } }
         set { attribute.derivation = newValue?.tree }
@@ -76,7 +78,9 @@ open class NSDerivedAttributeDescription: NSAttributeDescription {
     override func makeBlank() -> NSPropertyDescription { NSDerivedAttributeDescription() }
 }
 
-/// An attribute that groups other attributes.
+/// An attribute that groups other attributes. Its value is a `[String: Any]` of the elements that are not nil.
+///
+/// Key paths such as `location.latitude` reach the elements, in key-value coding and in requests.
 open class NSCompositeAttributeDescription: NSAttributeDescription {
     public override init() {
         super.init()

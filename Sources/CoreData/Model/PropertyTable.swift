@@ -5,7 +5,7 @@ import OpenCoreDataSchema
 /// Unchecked because it is immutable, and so are the descriptions of a frozen model.
 final class PropertyTable: @unchecked Sendable {
     let compiled: Entity
-    /// Indexed like `compiled.properties`.
+    /// Indexed like `compiled.topLevelProperties`.
     let all: [NSPropertyDescription]
     let byName: [String: NSPropertyDescription]
     let attributes: [String: NSAttributeDescription]

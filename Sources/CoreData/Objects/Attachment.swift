@@ -45,7 +45,7 @@ extension NSManagedObject {
     /// The box of a transient attribute or to-one, which starts with the default value.
     final func box(for property: Property) -> ValueBox {
         if case .box(let box)? = self[attachment: property] { return box }
-        let box = ValueBox(property.attribute?.defaultValue.publicValue)
+        let box = ValueBox(runtime.schema.defaultValue(of: property).publicValue)
         self[attachment: property] = .box(box)
         return box
     }

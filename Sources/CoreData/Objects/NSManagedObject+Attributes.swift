@@ -5,7 +5,9 @@ import OpenCoreDataStorage
 
 extension NSManagedObject {
     final func attributeValue(_ attribute: Property) -> Any? {
-        guard attribute.hasCell else { return box(for: attribute).value }
+        guard attribute.hasCell else {
+            return attribute.isComposite ? attribute.assemble(attributeValue) : box(for: attribute).value
+        }
         guard attribute.type == .transformable || attribute.isExternal else {
             return row[attribute.slot].publicValue(as: attribute.type)
         }
@@ -36,6 +38,7 @@ extension NSManagedObject {
     }
 
     final func setAttribute(_ attribute: Property, to value: Any?, isTracked: Bool) {
+        guard attribute.type != .composite else { return setComposite(attribute, to: value, isTracked: isTracked) }
         if isTracked { formerState?.keepValue(of: attribute) }
         let constant = Constant(value)
         if attribute.type == .transformable || attribute.type == .undefined || attribute.type == .objectID {
@@ -57,6 +60,22 @@ extension NSManagedObject {
         if isTracked { noteChange() } else { noteUntrackedChange() }
     }
 
+    private func setComposite(_ composite: Property, to value: Any?, isTracked: Bool) {
+        let values: [String: Any]
+        do {
+            values = try runtime.schema.elementValues(in: value, of: composite)
+        } catch {
+            fatalError(error.localizedDescription)
+        }
+        for element in composite.elements {
+            setAttribute(element, to: values[element.definition.name], isTracked: isTracked)
+        }
+        guard !composite.isStored else { return }
+        if isTracked { formerState?.keepValue(of: composite) }
+        setBoxed(composite, to: values.isEmpty ? nil : values, isTracked: isTracked)
+        if isTracked { noteChange() } else { noteUntrackedChange() }
+    }
+
     private func setBoxed(_ attribute: Property, to value: Any?, isTracked: Bool) {
         let box = box(for: attribute)
         if attribute.hasCell {
@@ -73,7 +92,7 @@ extension NSManagedObject {
     /// Gives a new object the defaults that a row cannot hold.
     final func applyTransformableDefaults() {
         for attribute in runtime.transformablesWithDefaults where self[attachment: attribute] == nil {
-            setBoxed(attribute, to: attribute.attribute?.defaultValue.publicValue, isTracked: false)
+            setBoxed(attribute, to: runtime.schema.defaultValue(of: attribute).publicValue, isTracked: false)
         }
     }
 

@@ -14,6 +14,7 @@ extension NSManagedObject {
     }
 
     /// The stored properties that differ from their saved values; for a new object, from the defaults.
+    /// A composite is represented by its changed leaves.
     final var changedProperties: [Property] {
         guard change != .none else { return [] }
         let base = snapshot ?? (flags.contains(.stored) ? row : runtime.defaultRow)
@@ -29,6 +30,7 @@ extension NSManagedObject {
 
     final func committedValue(of property: Property) -> Any? {
         guard flags.contains(.stored) else { return nil }
+        if property.isComposite { return property.assemble(committedValue) }
         if property.kind == .toMany {
             return ToMany.publicValue(of: loadedToMany(for: property).committedMembers, isOrdered: property.isOrdered)
         }

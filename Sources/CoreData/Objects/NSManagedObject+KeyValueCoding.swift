@@ -13,9 +13,13 @@ extension NSManagedObject {
     }
 
     /// Sets the last key on the objects that the others lead to. Nothing is set when they lead to nil.
+    ///
+    /// The path may end in an element of a composite attribute, whose other elements stay as they are.
     public func setValue(_ value: Any?, forKeyPath keyPath: String) {
-        let (owners, key) = owners(ofKeyPath: keyPath)
-        for owner in owners { owner.setValue(value, forKey: key) }
+        let keys = keyPath.split(separator: ".", maxSplits: 1, omittingEmptySubsequences: false).map(String.init)
+        guard keys.count == 2 else { return setValue(value, forKey: keyPath) }
+        guard property(named: keys[0]).type != .composite else { return setElement(at: keyPath, to: value) }
+        for owner in destinations(of: relationship(named: keys[0])) { owner.setValue(value, forKeyPath: keys[1]) }
     }
 
     /// The values of these keys, with `NSNull` for nil.
@@ -114,20 +118,27 @@ extension NSManagedObject {
         return read(self)
     }
 
-    private func owners(ofKeyPath keyPath: String) -> ([NSManagedObject], key: String) {
+    private func setElement(at keyPath: String, to value: Any?) {
+        if let element = runtime.entity.property(named: keyPath) {
+            return setValue(value, of: element, isTracked: true)
+        }
+        // A transient composite is held whole.
+        let keys = keyPath.components(separatedBy: ".")
+        let enclosing = keys.dropLast().joined(separator: ".")
+        var values = self.value(forKeyPath: enclosing) as? [String: Any] ?? [:]
+        values[keys[keys.count - 1]] = value
+        setValue(values, forKeyPath: enclosing)
+    }
+
+    private func singleOwner(ofKeyPath keyPath: String) -> (NSManagedObject, key: String) {
         let keys = keyPath.components(separatedBy: ".")
         let owners = keys.dropLast().reduce([self]) { owners, key in
             owners.flatMap { $0.destinations(of: $0.relationship(named: key)) }
         }
-        return (owners, keys.last ?? keyPath)
-    }
-
-    private func singleOwner(ofKeyPath keyPath: String) -> (NSManagedObject, key: String) {
-        let (owners, key) = owners(ofKeyPath: keyPath)
         guard owners.count == 1 else {
             fatalError("The key path \"\(keyPath)\" does not lead through a single object.")
         }
-        return (owners[0], key)
+        return (owners[0], keys.last ?? keyPath)
     }
 
     /// Fetched on first use, and again after a refresh.

@@ -12,20 +12,8 @@ extension NSManagedObject {
         try checkKey(key)
         guard let property = runtime.entity.property(named: key) else { return }
         try runtime.validators.first { $0.property == property }?.validate(value, of: self)
-        let constant = Constant(value.pointee)
         var failures = Failures(object: self)
-        if property.kind == .toMany {
-            failures.check(count: members(in: value.pointee, of: property).count, of: property)
-        } else if constant == .null {
-            failures.checkMissing(property)
-        } else if property.kind == .attribute, property.type != .transformable, property.type != .undefined {
-            if let stored = Value(constant, storedAs: property.type) {
-                failures.checkRange(of: stored, property)
-            } else {
-                failures.add(.validation, property, "must be of type \(property.type.name)")
-            }
-        }
-        if constant != .null { failures.checkRules(of: property, value: value.pointee) }
+        failures.check(value.pointee, for: property)
         try NSError.throwValidation(failures.errors)
     }
 
@@ -42,8 +30,10 @@ extension NSManagedObject {
         for property in runtime.validatedProperties {
             if property.kind == .toMany {
                 validate(toMany: property, &failures)
-            } else if property.hasCell ? row.kind(at: property.slot) == .null : box(for: property).value == nil {
-                failures.checkMissing(property)
+            } else if isNil(property) {
+                // The elements of a composite that is nil as a whole are not missed.
+                let isExcused = property.container.map { isNil(runtime.schema.properties[$0]) } ?? false
+                if !isExcused { failures.checkMissing(property) }
                 continue
             } else if property.kind == .toOne {
                 validate(toOne: property, &failures)
@@ -66,6 +56,11 @@ extension NSManagedObject {
             failures.add(.relationshipDeniedDelete, relationship, "denies the deletion while it has a destination")
         }
         try NSError.throwValidation(failures.errors)
+    }
+
+    private func isNil(_ property: Property) -> Bool {
+        if property.hasCell { return row.kind(at: property.slot) == .null }
+        return property.isComposite ? property.elements.allSatisfy(isNil) : box(for: property).value == nil
     }
 
     /// False for a fault whose row turns out to be gone.
@@ -109,8 +104,33 @@ private struct Failures {
         errors.append(code.error("\(object.runtime.entity.name).\(property.name) \(problem).", userInfo: userInfo))
     }
 
+    /// Checks a value that the object does not hold.
+    mutating func check(_ value: Any?, for property: Property) {
+        let constant = Constant(value)
+        if property.kind == .toMany {
+            check(count: object.members(in: value, of: property).count, of: property)
+        } else if constant == .null {
+            checkMissing(property)
+        } else if property.type == .composite {
+            guard let values = try? object.runtime.schema.elementValues(in: value, of: property) else {
+                return add(.validation, property, "must be a dictionary of its elements")
+            }
+            guard values.values.contains(where: { Constant($0) != .null }) else { return checkMissing(property) }
+            for element in property.elements { check(values[element.definition.name], for: element) }
+        } else if property.kind == .attribute, property.type != .transformable, property.type != .undefined {
+            if let stored = Value(constant, storedAs: property.type) {
+                checkRange(of: stored, property)
+            } else {
+                add(.validation, property, "must be of type \(property.type.name)")
+            }
+        }
+        if constant != .null { checkRules(of: property, value: value) }
+    }
+
     mutating func checkMissing(_ property: Property) {
-        guard !property.definition.isOptional, property.attribute?.derivation == nil else { return }
+        // A composite without elements could never have a value.
+        guard !property.definition.isOptional, !property.isDerived, !property.isComposite || !property.elements.isEmpty
+        else { return }
         add(.missingMandatoryProperty, property, "is a required value")
     }
 

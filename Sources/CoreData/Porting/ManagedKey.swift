@@ -32,11 +32,11 @@ struct ManagedKeyTable: Sendable {
     init(_ entity: Entity) {
         properties = entity.properties
         // Selectors capitalize a name. A property's own name comes last, and so wins over another's other form.
-        for property in properties {
+        for property in entity.topLevelProperties {
             add(property.capitalizedName, property, isPrimitive: false)
             add("primitive" + property.capitalizedName, property, isPrimitive: true)
         }
-        for property in properties { add(property.name, property, isPrimitive: false) }
+        for property in entity.topLevelProperties { add(property.name, property, isPrimitive: false) }
     }
 
     subscript(key: _ManagedKey) -> (property: Property, isPrimitive: Bool)? {

@@ -25,7 +25,7 @@ struct ObjectReader {
         self.store = store
         keys = try store.keys(matching: query)
         let added = query.entities.dropFirst().flatMap { store.schema.entities[$0].ownProperties }
-        properties = (query.entity.properties + added).filter(\.isStored)
+        properties = (query.entity.topLevelProperties + added).filter(\.isStored)
     }
 
     func forEachObject(_ body: (Object) throws -> Void) throws {
@@ -35,7 +35,8 @@ struct ObjectReader {
             let rows = batch.compactMap { found[$0.number] }
             let members = try members(of: rows.map(\.key))
             for row in rows {
-                let fields = try store.schema.entities[row.key.entity].properties.filter(\.isStored).map { property in
+                let fields = try store.schema.entities[row.key.entity].topLevelProperties.filter(\.isStored).map {
+                    property in
                     let value = try members[property]?[row.key] ?? field(of: property, in: row)
                     return (property.name, value)
                 }
@@ -59,7 +60,13 @@ struct ObjectReader {
     private func identifier(of key: ObjectKey) -> String { "\(store.schema.entities[key.entity].name)/p\(key.number)" }
 
     private func field(of property: Property, in row: Row) throws -> Field {
-        switch (row[property.slot], property.type) {
+        if property.isComposite {
+            let elements = try property.elements.filter(\.isStored).map {
+                Field.Element(name: $0.definition.name, value: try field(of: $0, in: row))
+            }
+            return elements.allSatisfy { $0.value == .null } ? .null : .composite(elements)
+        }
+        return switch (row[property.slot], property.type) {
         case (.null, _): .null
         case (.integer(let integer), .boolean): .boolean(integer != 0)
         case (.integer(let integer), _): .number(String(integer))

@@ -19,7 +19,7 @@ enum CSV {
         case .boolean, .number, .decimal: field.summary
         case .text(let text): cell(text: text)
         case .bytes(let data): cell(text: data.base64EncodedString())
-        case .members: cell(text: field.json.compact)
+        case .members, .composite: cell(text: field.json.compact)
         }
     }
 

@@ -3,6 +3,11 @@ import OpenCoreDataSchema
 
 /// One property of one object, ready for any of the output formats.
 enum Field: Equatable {
+    struct Element: Equatable {
+        let name: String
+        let value: Field
+    }
+
     case null
     case boolean(Bool)
     case number(String)
@@ -12,6 +17,7 @@ enum Field: Equatable {
     case bytes(Data)
     /// The IDs in a to-many.
     case members([String])
+    case composite([Element])
 
     init(date seconds: Double) { self = Timestamp.text(secondsSince2001: seconds).map(Field.text) ?? Field(seconds) }
 
@@ -42,6 +48,7 @@ enum Field: Equatable {
         case .decimal(let text), .text(let text): .string(text)
         case .bytes(let data): .string(data.base64EncodedString())
         case .members(let identifiers): JSON(identifiers)
+        case .composite(let elements): .object(elements.map { ($0.name, $0.value.json) })
         }
     }
 
@@ -53,6 +60,7 @@ enum Field: Equatable {
         case .number(let text), .decimal(let text), .text(let text): text
         case .bytes(let data): data.count == 1 ? "1 byte" : "\(data.count) bytes"
         case .members(let identifiers): identifiers.count == 1 ? "1 object" : "\(identifiers.count) objects"
+        case .composite(let elements): "{\(elements.map { "\($0.name): \($0.value.summary)" }.joined(separator: ", "))}"
         }
     }
 }

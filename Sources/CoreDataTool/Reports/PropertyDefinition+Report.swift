@@ -24,7 +24,7 @@ extension PropertyDefinition {
                 attribute.transformerName.map { "transformer \($0)" },
                 attribute.derivation.map { "derived from \($0.format)" },
             ]
-            traits += attribute.elements.map { "\($0.name): \($0.typeText)" }
+            traits += attribute.elements.flatMap(\.leafTexts)
         case .relationship(let link):
             traits += [
                 link.isOrdered ? "ordered" : nil, link.inverse.map { "inverse \($0)" } ?? "no inverse",
@@ -34,6 +34,14 @@ extension PropertyDefinition {
             traits.append(fetch.predicate?.format)
         }
         return traits.compactMap(\.self) + validationRules.map(\.predicate.format)
+    }
+
+    /// Such as `point.x: Double`, for each innermost element.
+    private var leafTexts: [String] {
+        guard case .attribute(let attribute) = kind, !attribute.elements.isEmpty else {
+            return ["\(name): \(typeText)"]
+        }
+        return attribute.elements.flatMap(\.leafTexts).map { "\(name).\($0)" }
     }
 
     func json(entityName: String) -> JSON {

@@ -18,6 +18,7 @@ struct ManagedPropertyChecker {
         .double: fractions, .float: fractions, .decimal: ["Decimal", "NSDecimalNumber", "NSNumber"],
         .string: ["String", "NSString"], .date: ["Date", "NSDate", "TimeInterval", "Double"],
         .binary: ["Data", "NSData"], .uuid: ["UUID", "NSUUID"], .uri: ["URL", "NSURL"],
+        .composite: ["Dictionary", "NSDictionary"],
     ]
     /// Any other name could be an alias, an enum or a class that fits.
     private static let knownTypes: Set<String> = attributeTypes.values.reduce(collections.union(["Array"])) {

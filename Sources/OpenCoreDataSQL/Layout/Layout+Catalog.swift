@@ -67,6 +67,7 @@ extension Layout {
         for toOne in relationships where toOne.kind == .toOne {
             cells[toOne.id] = cell(of: toOne).fitted(to: catalog, table: tableNames[toOne.owner])
         }
+        for leaf in schema.properties where leaf.hasCell && leaf.container != nil { fit(leaf: leaf, to: catalog) }
         var lacking: [Property: String] = [:]
         for toMany in relationships where toMany.kind == .toMany {
             lacking[toMany] = fit(toMany, to: catalog)
@@ -91,6 +92,17 @@ extension Layout {
 
     static func lacks(_ part: String, for subject: String) -> NSError {
         ErrorCode.incompatibleSchema.error("The store lacks \(part), which \(subject) needs.")
+    }
+
+    /// Core Data's names for the columns of a composite are not confirmed. One that spells out an element's whole key
+    /// path, and that no other property has, can only be that element's.
+    private mutating func fit(leaf: Property, to catalog: Catalog) {
+        let table = tableNames[leaf.owner]
+        guard !catalog.has(cell(of: leaf).column, in: table) else { return }
+        let taken = tables.first { $0.name == table }?.columns.map(\.name) ?? []
+        let spellings = ["_", ""].map { "Z" + leaf.name.uppercased().replacing(".", with: $0) }
+        guard let column = spellings.first(where: { catalog.has($0, in: table) && !taken.contains($0) }) else { return }
+        cells[leaf.id] = Cell(column: column)
     }
 
     /// Takes a to-many's names from the catalog. Returns a description of what is missing, if anything is.

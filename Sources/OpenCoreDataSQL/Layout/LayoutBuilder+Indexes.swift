@@ -19,7 +19,7 @@ extension LayoutBuilder {
                 terms: properties.map { (layout.cell(of: $0).column, Self.suffix(isAscending: true)) }, isUnique: true)
             layout.indexed.insert(properties[0])
         }
-        for property in entity.ownProperties where property.hasCell && property.definition.isIndexed {
+        for property in entity.cells where property.owner == entity.index && property.definition.isIndexed {
             guard layout.indexed.insert(property).inserted else { continue }
             addPlainIndex(on: table, column: layout.cell(of: property).column)
         }
@@ -33,11 +33,11 @@ extension LayoutBuilder {
         var properties: [Property?] = []
         for element in index.elements {
             guard let name = Self.key(of: element) else { return }
-            let property = entity.property(named: name)
-            guard let column = property.map({ layout.cells[$0.id]?.column }) ?? (name == "entity" ? "Z_ENT" : nil)
-            else { return }
-            terms.append((column, index.name.isEmpty ? "" : Self.suffix(isAscending: element.isAscending)))
-            properties.append(property)
+            let cells: [Property?] = entity.property(named: name)?.cells ?? (name == "entity" ? [nil] : [])
+            guard !cells.isEmpty else { return }
+            let suffix = index.name.isEmpty ? "" : Self.suffix(isAscending: element.isAscending)
+            terms += cells.map { ($0.map { layout.cell(of: $0).column } ?? "Z_ENT", suffix) }
+            properties += cells
         }
         // A to-one has an index already.
         guard let first = properties.first, properties.count > 1 || first?.kind != .toOne else { return }
@@ -49,7 +49,7 @@ extension LayoutBuilder {
     private static func key(of element: IndexDefinition.Element) -> String? {
         switch element.expression {
         case nil: element.name
-        case .keyPath(.evaluatedObject, let keys) where keys.count == 1: keys[0]
+        case .keyPath(.evaluatedObject, let keys): keys.joined(separator: ".")
         default: nil
         }
     }

@@ -4,12 +4,8 @@ import OpenCoreDataSchema
 extension Layout {
     /// The layout that Core Data gives a new store, or would give one with these entity numbers.
     ///
-    /// - Throws: An error when the model has a composite attribute, or two entities would share a table.
+    /// - Throws: An error when two entities would share a table.
     package init(predicting schema: Schema, numbers: [Int64]? = nil) throws {
-        if let composite = schema.properties.first(where: { $0.isStored && $0.type == .composite }) {
-            throw ErrorCode.featureUnsupported.error(
-                "\(schema.qualifiedName(of: composite)) is a composite attribute, which stores do not support.")
-        }
         var builder = LayoutBuilder(schema: schema, numbers: numbers ?? schema.entities.map { Int64($0.index + 1) })
         self = try builder.build()
     }
@@ -98,13 +94,21 @@ struct LayoutBuilder {
             return cell
         }
 
+        func addColumn(for attribute: Property) {
+            let name = "Z" + stems.claim(attribute.definition.name.uppercased())
+            columns.append((Self.group(of: attribute.type), Layout.Column(name: name, type: attribute.type)))
+            layout.cells[attribute.id] = Layout.Cell(column: name)
+        }
+
+        var leaves: [Property] = []
         for entity in schema.entities[root.subtree] {
             let properties = storedProperties(of: entity)
-            for attribute in properties where attribute.kind == .attribute {
-                let column = Layout.Column(name: "Z" + stems.claim(attribute.name.uppercased()), type: attribute.type)
-                columns.append((Self.group(of: attribute.type), column))
-                layout.cells[attribute.id] = Layout.Cell(column: column.name)
+            for attribute in properties where attribute.kind == .attribute && attribute.hasCell {
+                addColumn(for: attribute)
             }
+            // By key path, since the order of elements is no part of the version hash and so may change.
+            leaves += properties.filter(\.isComposite).flatMap(\.cells)
+                .sorted { $0.name.utf8.lexicographicallyPrecedes($1.name.utf8) }
             for toOne in properties where toOne.kind == .toOne {
                 let isOrdered = (readers[toOne] ?? schema.storedInverse(of: toOne))?.isOrdered ?? false
                 layout.cells[toOne.id] = addKey(toOne.name, target: toOne.destination, isOrdered: isOrdered)
@@ -117,6 +121,8 @@ struct LayoutBuilder {
                 layout.memberships[toMany.id] = .init(form: .ownColumn, table: table, owner: owner, member: "Z_PK")
             }
         }
+        // Last, so that a composite never changes the name of another property's column.
+        leaves.forEach(addColumn)
         let sorted = columns.sorted { $0.group < $1.group }.map(\.column)
         layout.tables.append(Layout.Table(name: table, columns: sorted, keyCount: 1))
         if root.hasSubentities { addPlainIndex(on: table, column: "Z_ENT") }

@@ -55,6 +55,18 @@ struct ChangeWriter {
         return keys
     }
 
+    /// Sets one cell of each row, and leaves its version alone.
+    func overwrite(_ attribute: Property, in rows: [Row]) throws {
+        let isUnique = schema.entities.contains { $0.uniquenessConstraints.joined().contains(attribute) }
+        // Two rows may be exchanging their values.
+        let vacated = isUnique ? rows.map { Row(key: $0.key, cellCount: $0.cellCount) } : []
+        do {
+            try connection.execute(layout.overwriting(attribute), rows: (vacated + rows)[...], keys: KeyAssignment())
+        } catch let violation as UniquenessViolation {
+            throw conflict(for: violation)
+        }
+    }
+
     /// Keys start above the largest in use as well, since the recorded one can lag behind it.
     @discardableResult func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
         guard layout.numbers[entity.root] != 0 else { throw Layout.lacks("a row in Z_PRIMARYKEY", for: entity.name) }
@@ -83,8 +95,8 @@ struct ChangeWriter {
                 continue
             }
             let entity = schema.entities[shape.entity]
-            // Triggers own the derived cells, and the writer's copy of them may be old.
-            let properties = shape.slots.map { entity.cells[$0] }.filter { $0.attribute?.derivation == nil }
+            // The writer's copy of a derived cell may be old, or made up.
+            let properties = shape.slots.map { entity.cells[$0] }.filter { !$0.isDerived }
             let unique = Set(schema.entities[schema.root(of: entity).subtree].flatMap(\.uniquenessConstraints).joined())
             positions[shape] = groups.count
             groups.append(
@@ -104,7 +116,7 @@ struct ChangeWriter {
             // Records the largest key before its row can go.
             try reserveKeys(count: 0, for: entity)
             let family = schema.entities[entity.subtree].filter { layout.numbers[$0.index] != 0 }
-            try releaseExternalData(of: family.flatMap(\.ownProperties), in: deletions.lazy.map(\.key))
+            try releaseExternalData(of: family.flatMap(\.ownProperties).flatMap(\.cells), in: deletions.lazy.map(\.key))
             let tuples = deletions.flatMap { [$0.key.number, $0.version] }
             let missed = try connection.execute(IntegerBatch(layout.deletion(from: root), width: 2, tuples))
                 .map { deletions[$0].key }

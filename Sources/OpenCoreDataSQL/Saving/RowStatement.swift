@@ -37,9 +37,9 @@ package struct IntegerBatch: Sendable {
 }
 
 extension Layout {
-    /// Inserts `rowCount` new objects of one concrete entity.
+    /// Inserts `rowCount` new objects of one concrete entity, with nil for their derived attributes.
     package func insertion(of entity: Entity, rowCount: Int) -> RowStatement {
-        let cells = entity.cells.flatMap(writtenColumns)
+        let cells = entity.cells.filter { !$0.isDerived }.flatMap(writtenColumns)
         let columns = [.primaryKey, .entityNumber, .version] + cells.map(\.column)
         let values: [SQL] = ["?", "\(literal: numbers[entity.index])", "? + 1"] + cells.map { _ in "?" }
         let rows = [SQL](repeating: "(\(values))", count: rowCount)
@@ -76,6 +76,14 @@ extension Layout {
         return statement(
             "UPDATE \(table) SET \(assignments) \(versionTest(table))",
             properties.map { .cell(slot: $0.slot) } + [.primaryKey, .version])
+    }
+
+    /// Writes one cell and nothing else, whatever the row's version.
+    func overwriting(_ attribute: Property) -> RowStatement {
+        let (table, column) = (table(of: attribute.owner), cell(of: attribute).column)
+        return statement(
+            "UPDATE \(table) SET \(name: column) = ? WHERE \(table).\(.primaryKey) = ?",
+            [.cell(slot: attribute.slot), .primaryKey])
     }
 
     /// Takes a primary key and a version.

@@ -10,8 +10,11 @@ package final class Entity: Sendable {
     /// This entity and all its descendants.
     package let subtree: Range<Int>
     /// Inherited properties first, so that a property's `index` and `slot` hold in every descendant.
+    /// Each composite is followed by its elements.
     package let properties: [Property]
-    /// The properties that have a cell in a row (stored attributes and stored to-ones), at their `slot`.
+    /// The properties that the model lists for the entity, which leaves out the elements of composites.
+    package let topLevelProperties: [Property]
+    /// The properties that have a cell in a row (stored attributes, leaves of composites and to-ones), at their `slot`.
     package let cells: [Property]
     /// Stored and transient, inherited ones included.
     package let relationships: [Property]
@@ -30,6 +33,7 @@ package final class Entity: Sendable {
         self.root = root
         self.subtree = subtree
         self.properties = properties
+        topLevelProperties = properties.filter { $0.container == nil }
         cells = properties.filter(\.hasCell)
         relationships = properties.filter(\.isRelationship)
         self.uniquenessConstraints = uniquenessConstraints
@@ -38,9 +42,10 @@ package final class Entity: Sendable {
 
     package var hasSubentities: Bool { subtree.count > 1 }
 
-    /// The properties declared here, without inherited ones.
-    package var ownProperties: [Property] { properties.filter { $0.owner == index } }
+    /// The properties declared here, without inherited ones or elements.
+    package var ownProperties: [Property] { topLevelProperties.filter { $0.owner == index } }
 
+    /// An element of a composite is found by its key path.
     package func property(named name: String) -> Property? { propertiesByName[name] }
 
     /// The message for a key that this entity lacks, naming the nearest real one.

@@ -36,7 +36,7 @@ package final class Schema: Sendable {
     package var hashesDigest: String { entityHashes.hashesDigest }
 
     /// Whether a stored attribute is a composite, which makes its entity's hash differ from Apple's.
-    package var hasCompositeAttributes: Bool { properties.contains { $0.isStored && $0.type == .composite } }
+    package var hasCompositeAttributes: Bool { properties.contains(where: \.isComposite) }
 
     package func entity(named name: String) -> Entity? { entitiesByName[name] }
 
@@ -54,6 +54,11 @@ package final class Schema: Sendable {
     package func destination(of relationship: Property) -> Entity { entities[relationship.destination] }
 
     package func inverse(of relationship: Property) -> Property? { relationship.inverse.map { properties[$0] } }
+
+    /// The outermost composite that holds an element. Any other property is returned as it is.
+    package func topLevel(of property: Property) -> Property {
+        property.container.map { topLevel(of: properties[$0]) } ?? property
+    }
 
     /// The inverse as a store sees it: a transient one does not count.
     package func storedInverse(of relationship: Property) -> Property? {

@@ -13,6 +13,13 @@ struct SchemaBuilder {
         var end: Int
     }
 
+    /// Where the next property goes.
+    private struct Position {
+        var id: Int
+        var index: Int
+        var slot: Int
+    }
+
     private let model: ModelDefinition
     private var nodes: [Node] = []
     private var indexes: [String: Int] = [:]
@@ -25,20 +32,14 @@ struct SchemaBuilder {
         var declared: [Property] = []
         for (index, node) in nodes.enumerated() {
             var properties = node.parent.map { entities[$0].properties } ?? []
+            var next = Position(id: declared.count, index: properties.count, slot: properties.count(where: \.hasCell))
+            let own = try node.definition.properties.flatMap { try make($0, owner: index, container: nil, at: &next) }
             var names = Set(properties.map(\.name))
-            var slotCount = properties.count(where: \.hasCell)
-            for definition in node.definition.properties {
-                guard !definition.name.isEmpty else { throw failure("\(node.definition.name) has an unnamed property") }
-                let subject = "\(node.definition.name).\(definition.name)"
-                guard names.insert(definition.name).inserted else { throw failure("\(subject) is declared twice") }
-                let (destination, inverse) = try resolve(definition, subject: subject)
-                let property = Property(
-                    definition: definition, id: declared.count, owner: index, index: properties.count,
-                    nextSlot: slotCount, destination: destination, inverse: inverse)
-                if property.hasCell { slotCount += 1 }
-                properties.append(property)
-                declared.append(property)
+            if let repeated = own.first(where: { !names.insert($0.name).inserted }) {
+                throw failure("\(node.definition.name).\(repeated.name) is declared twice")
             }
+            properties += own
+            declared += own
             entities.append(
                 Entity(
                     definition: node.definition, parent: node.parent, root: node.root, subtree: index..<node.end,
@@ -47,6 +48,31 @@ struct SchemaBuilder {
         }
         try checkInverses(of: declared, in: entities)
         return (entities, declared)
+    }
+
+    /// The property, followed by its elements at every depth.
+    private func make(
+        _ definition: PropertyDefinition, owner: Int, container: (id: Int, name: String)?, at next: inout Position
+    ) throws -> [Property] {
+        let entityName = nodes[owner].definition.name
+        guard !definition.name.isEmpty else { throw failure("\(entityName) has an unnamed property") }
+        let name = container.map { "\($0.name).\(definition.name)" } ?? definition.name
+        let (destination, inverse) = try resolve(definition, subject: "\(entityName).\(name)")
+        let position = next
+        next.id += 1
+        next.index += 1
+        let parts = try definition.storedElements.map {
+            try make($0, owner: owner, container: (position.id, name), at: &next)
+        }
+        let property = Property(
+            definition: definition, name: name, id: position.id, owner: owner, index: position.index,
+            nextSlot: position.slot, destination: destination, inverse: inverse, container: container?.id,
+            elements: parts.compactMap(\.first))
+        guard container == nil || property.kind == .attribute else {
+            throw failure("\(entityName).\(name) is an element of a composite, but not an attribute")
+        }
+        if property.hasCell { next.slot += 1 }
+        return [property] + parts.joined()
     }
 
     /// Keeping an inverse that leads elsewhere would store objects of the wrong entity in it.
@@ -80,7 +106,7 @@ struct SchemaBuilder {
             let root = parent.map { nodes[$0].root } ?? index
             nodes.append(
                 Node(definition: definition, parent: parent, root: root, firstProperty: propertyCount, end: index + 1))
-            propertyCount += definition.properties.count
+            propertyCount += definition.properties.countWithElements
             stack += (children[definition.name] ?? []).map { ($0, index) }
         }
         if nodes.count < sorted.count,
@@ -123,20 +149,20 @@ struct SchemaBuilder {
             let properties = nodes[index].definition.properties
             guard let position = properties.firstIndex(where: { $0.name == name }) else { continue }
             guard case .relationship = properties[position].kind else { return nil }
-            return nodes[index].firstProperty + position
+            return nodes[index].firstProperty + properties[..<position].countWithElements
         }
         return nil
     }
 
     private func constraints(of entity: EntityDefinition, in properties: [Property]) throws -> [[Property]] {
         try entity.uniquenessConstraints.filter { !$0.isEmpty }.map { names in
-            try names.map { name in
-                guard let property = properties.first(where: { $0.name == name }), property.hasCell else {
+            try names.flatMap { name in
+                guard let cells = properties.first(where: { $0.name == name })?.cells, !cells.isEmpty else {
                     throw failure(
                         "a uniqueness constraint of \(entity.name) names \"\(name)\", "
                             + "which is not a stored attribute or to-one relationship")
                 }
-                return property
+                return cells
             }
         }
     }
@@ -144,4 +170,16 @@ struct SchemaBuilder {
     private func failure(_ cause: String, hint: String = "") -> NSError {
         ErrorCode.general.error("The model is not valid: \(cause).\(hint)")
     }
+}
+
+extension PropertyDefinition {
+    /// The elements that become properties of their own.
+    fileprivate var storedElements: [PropertyDefinition] {
+        guard case .attribute(let attribute) = kind, attribute.type == .composite, !isTransient else { return [] }
+        return attribute.elements
+    }
+}
+
+extension Sequence<PropertyDefinition> {
+    fileprivate var countWithElements: Int { reduce(0) { $0 + 1 + $1.storedElements.countWithElements } }
 }

@@ -64,7 +64,10 @@ package struct BatchInsertion: Sendable {
     /// The stored rows that records could clash with, each with the cells to write, and then the new rows.
     private func resolved(reading reader: some StoreReader) throws -> [Record] {
         var indexes = reader.schema.entities.filter { $0.subtree.contains(entity.index) }.flatMap { holder in
-            holder.uniquenessConstraints.map { Index(entity: holder, properties: $0) }
+            // A record does not have its derived values yet.
+            holder.uniquenessConstraints.filter { !$0.contains(where: \.isDerived) }.map {
+                Index(entity: holder, properties: $0)
+            }
         }
         var result: [Record] = []
         var stored: [ObjectKey: Int] = [:]

@@ -13,7 +13,8 @@ package struct BatchUpdate: Sendable {
     /// - Throws: An error if the operand's values are not of a kind that the attribute holds.
     package mutating func set(_ attribute: Property, to operand: Operand, in schema: Schema) throws {
         try Binding.requireComparable(operand)
-        guard attribute.type != .transformable, Binding.areComparable(attribute.type, operand.type) else {
+        guard attribute.hasCell, attribute.type != .transformable, Binding.areComparable(attribute.type, operand.type)
+        else {
             throw schema.mismatch(attribute, given: "an expression of type \(operand.type.name)")
         }
         expressions.append((attribute, operand))

@@ -9,15 +9,18 @@ extension Schema {
         guard let property = entity.property(named: name) else {
             throw ErrorCode.general.error(entity.unknownKeyMessage(name))
         }
-        guard property.kind == .attribute, property.isStored, property.attribute?.derivation == nil else {
-            throw unwritable(property)
-        }
+        guard property.kind == .attribute, property.isStored, !property.isDerived else { throw unwritable(property) }
         return property
     }
 
     package func unwritable(_ property: Property) -> NSError {
         let kind = property.kind != .attribute ? kindName(of: property) : property.isStored ? "derived" : "transient"
         return ErrorCode.general.error("A batch request cannot set \(qualifiedName(of: property)), which is \(kind).")
+    }
+
+    package func overlap(in entity: Entity) -> NSError {
+        ErrorCode.general.error(
+            "A batch request cannot set both a composite attribute of \(entity.name) and one of its elements.")
     }
 
     /// The stored form of a constant.

@@ -81,6 +81,12 @@ extension Binding {
         if isEquality, case .entity(let path, let isName) = left, case .constant(let constant) = right {
             return signed(.isEntity(path, try entities([constant], byName: isName)))
         }
+        if isEquality, case .composite(let path, let composite) = left, case .constant(let constant) = right {
+            let tests = try schema.parts(of: constant.publicValue, for: composite).filter(\.property.hasCell).map {
+                try compare(.value(.attribute(path, $0)), .equal, .constant(Constant($1)), options)
+            }
+            return signed(.isTrue(.and(tests)))
+        }
         let subject = try operand(left)
         if isEquality, case .constant(.null) = right { return signed(.isNil(subject)) }
         try Self.requireComparable(subject)

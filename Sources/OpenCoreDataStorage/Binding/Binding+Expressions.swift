@@ -54,6 +54,11 @@ extension Binding {
                 return .constant(.object(key), .objectID)
             }
             throw failure("\(Self.kind(of: constant)) is used where a single stored value is needed.")
+        case .composite(_, let composite):
+            let example = composite.cells.first.map { ", such as \($0.name)" } ?? ""
+            throw failure(
+                "\(schema.qualifiedName(of: composite)) is a composite attribute, but a single value is needed. "
+                    + "Name one of its elements\(example).")
         case .entity: throw NeedsObjects(reason: "the entity used as a value")
         case .list: throw failure("a list is used where a single value is needed. Use IN or BETWEEN.")
         case .collection(let members, _):
@@ -188,6 +193,11 @@ extension Binding {
                 throw NeedsObjects(reason: "the computed property \(entity.name).\(key)")
             }
             throw ErrorCode.general.error(entity.unknownKeyMessage(key))
+        case .composite(let path, let composite):
+            guard let element = composite.element(named: key) else {
+                throw ErrorCode.general.error(schema.unknownElementMessage(key, in: composite))
+            }
+            return try read(element, at: path)
         case .collection(let members, let element):
             if key == "count", case .object(_, let entity) = element, try property(named: key, in: entity) == nil {
                 return try reduce(term, by: .count)
@@ -217,7 +227,7 @@ extension Binding {
             let members = Members(steps: [Members.Step(owner: path, relationship: property, scope: scope)])
             return .collection(members, element: .object(Path(scope: scope), schema.destination(of: property)))
         case .attribute, .fetched:
-            return .value(.attribute(path, property))
+            return property.isComposite ? .composite(path, property) : .value(.attribute(path, property))
         }
     }
 

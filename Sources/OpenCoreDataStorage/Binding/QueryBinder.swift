@@ -51,6 +51,13 @@ package struct QueryBinder {
         var binding = Binding(binder: self)
         return try binding.operand(binding.term(expression))
     }
+
+    /// The composite attribute that an expression leads to, if it does, and the way to its object.
+    package func composite(_ expression: ExpressionTree) throws -> (path: Path, attribute: Property)? {
+        var binding = Binding(binder: self)
+        guard case .composite(let path, let attribute) = try binding.term(expression) else { return nil }
+        return (path, attribute)
+    }
 }
 
 /// The state of binding one predicate or expression.
@@ -61,6 +68,8 @@ struct Binding {
         case constant(Constant)
         case value(Operand)
         case object(Path, Entity)
+        /// A composite attribute of the object at the path.
+        case composite(Path, Property)
         /// The `entity` of an object, or that entity's `name`.
         case entity(Path, isName: Bool)
         /// One element for each member.

@@ -28,7 +28,7 @@ package final class MemoryStore: Store {
             StoreMetadata.hashesKey: schema.entityHashes,
             "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
         ])
-        state = Mutex(State(tables: MemoryTables(schema: schema), metadata: ownMetadata))
+        state = Mutex(State(tables: try MemoryTables(schema: schema), metadata: ownMetadata))
     }
 
     package func metadata() throws -> StoreMetadata { try withState { $0.metadata } }

@@ -18,14 +18,16 @@ struct MemoryTables: RowSource, Sendable {
     }
 
     let schema: Schema
+    private let derivations: Derivations
     /// For each root entity, the row of each primary key from 1. Deleted and reserved keys hold nil.
     private var tables: [[Row?]]
     /// For each to-many, the members by their owner's primary key. Deleted members are skipped on reading.
     private var links: [[Int64: [ObjectKey]]]
     private var constraints: [Constraint]
 
-    init(schema: Schema) {
+    init(schema: Schema) throws {
         self.schema = schema
+        derivations = try Derivations(schema)
         tables = Array(repeating: [], count: schema.entities.count)
         links = Array(repeating: [:], count: schema.properties.count)
         constraints = schema.entities.flatMap { entity in
@@ -59,27 +61,36 @@ struct MemoryTables: RowSource, Sendable {
         return first..<first + Int64(count)
     }
 
-    /// Everything that can fail is checked before the first change.
+    /// Applies all the changes, with their effects on derived attributes, or none.
     mutating func apply(_ changes: ChangeSet) throws -> KeyAssignment {
+        guard !derivations.all.isEmpty else { return try write(changes) }
+        // Deriving can fail after the rows are written.
+        var draft = self
+        let assignment = try derivations.write(changes, to: &draft)
+        self = draft
+        return assignment
+    }
+
+    /// Everything that can fail is checked before the first change.
+    mutating func write(_ changes: ChangeSet) throws -> KeyAssignment {
         try checkVersions(changes)
-        try checkDerivations(changes)
         let replaced = (changes.updates.map(\.row.key) + changes.deletions.map(\.key)).compactMap(row)
         var written = changes.inserts + changes.updates.map(\.row)
+        for attribute in derivations.all.map(\.attribute) {
+            let holders = schema.owner(of: attribute).subtree
+            for index in written.indices where holders.contains(written[index].key.entity) {
+                let stored = index < changes.inserts.count ? nil : row(for: written[index].key)
+                written[index][attribute.slot] = stored?[attribute.slot] ?? .null
+            }
+        }
         try checkUniqueness(of: written, replacing: replaced)
 
         let assignment = KeyAssignment(changes.inserts.map(\.key), schema: schema) { reserveKeys(count: $1, for: $0) }
         for index in written.indices {
             assignment.apply(to: &written[index])
             written[index].version += 1
-            store(written[index], at: written[index].key)
         }
-        for index in constraints.indices {
-            let (freed, taken) = (
-                replaced.compactMap(constraints[index].values), written.compactMap(constraints[index].values)
-            )
-            constraints[index].holders.subtract(freed)
-            constraints[index].holders.formUnion(taken)
-        }
+        store(written, replacing: replaced)
         dropMemberships(of: changes.inserts.filter { $0.version > 0 }.map(\.key))
         for link in changes.links { apply(link, assignment) }
         for deletion in changes.deletions where row(for: deletion.key) != nil {
@@ -99,6 +110,17 @@ struct MemoryTables: RowSource, Sendable {
             let numbers = Set(keys.filter { schema.entities[$0.entity].root == root }.map(\.number))
             guard !numbers.isEmpty else { continue }
             links[relationship.id] = links[relationship.id].mapValues { $0.filter { !numbers.contains($0.number) } }
+        }
+    }
+
+    private mutating func store(_ written: [Row], replacing replaced: [Row]) {
+        for row in written { store(row, at: row.key) }
+        for index in constraints.indices {
+            let (freed, taken) = (
+                replaced.compactMap(constraints[index].values), written.compactMap(constraints[index].values)
+            )
+            constraints[index].holders.subtract(freed)
+            constraints[index].holders.formUnion(taken)
         }
     }
 
@@ -139,14 +161,16 @@ struct MemoryTables: RowSource, Sendable {
             }
         }
     }
+}
 
-    /// Nothing computes derived attributes here, so no object may have one.
-    private func checkDerivations(_ changes: ChangeSet) throws {
-        for entity in Set(changes.inserts.map(\.key.entity)) {
-            for property in schema.entities[entity].cells where property.attribute?.derivation != nil {
-                throw ErrorCode.featureUnsupported.error(
-                    "\(schema.qualifiedName(of: property)) is a derived attribute, which this store cannot compute.")
-            }
-        }
+extension MemoryTables: DerivationTarget {
+    var reader: MemoryTables { self }
+
+    mutating func overwrite(_ attribute: Property, in rows: [Row]) throws {
+        let replaced = rows.compactMap { row(for: $0.key) }
+        var written = replaced
+        for index in written.indices { written[index][attribute.slot] = rows[index][attribute.slot] }
+        try checkUniqueness(of: written, replacing: replaced)
+        store(written, replacing: replaced)
     }
 }

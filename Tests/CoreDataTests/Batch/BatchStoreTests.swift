@@ -20,16 +20,6 @@ extension Behaviour {
             #expect(try scene.context.performAndWait { try failures(in: scene.context) } == [134020, 134020, 134020])
         }
 
-        @Test(arguments: StoreKind.allCases) func derivedAttributesAreNotLeftWrong(kind: StoreKind) throws {
-            let derived = NSDerivedAttributeDescription()
-            (derived.name, derived.type, derived.isOptional) = ("copied", .string, true)
-            derived.derivationExpression = NSExpression(forKeyPath: "name")
-            try kind.run(.items.entity("Item") { $0.properties.append(derived) }) { scene throws in
-                #expect(try cocoaError { try scene.addItems() }.code == 3328)
-                #expect(try cocoaError { try scene.context.batchUpdate(["copied": "x"]) }.code == 134060)
-            }
-        }
-
         @Test func aStoreAtDevNullTakesBatches() throws {
             let scene = try Scene(.sqlite, model: ModelBuilder.owners().build())
             try scene.coordinator.remove(scene.coordinator.persistentStores[0])

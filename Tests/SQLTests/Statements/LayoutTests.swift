@@ -50,9 +50,35 @@ struct LayoutTests {
         #expect(try definitions(schema)[0].hasSuffix("ZX VARCHAR, ZX1 VARCHAR )"))
     }
 
+    /// Stores hold these names, so they can never change.
+    @Test(arguments: [false, true]) func elementsAreNamedLastAndByKeyPath(isReversed: Bool) throws {
+        func ordered(_ properties: PropertyDefinition...) -> [PropertyDefinition] {
+            isReversed ? properties.reversed() : properties
+        }
+        let point = ordered(.attribute("x", .double), .attribute("y", .double))
+        let line = ordered(.composite("from", point), .composite("to", point))
+        let schema = try Schema(
+            EntityDefinition(
+                name: "A", properties: ordered(.composite("a", line), .composite("b", point), .toOne("y", "A"))),
+            EntityDefinition(name: "B", parent: "A", properties: [.attribute("x", .string)]))
+        let layout = try Layout(predicting: schema)
+        let columns = schema.entities[1].cells.map { "\($0.name) \(layout.cell(of: $0).column)" }
+        #expect(
+            columns.sorted() == [
+                "a.from.x ZX1", "a.from.y ZY1", "a.to.x ZX2", "a.to.y ZY2", "b.x ZX3", "b.y ZY3", "x ZX", "y ZY",
+            ])
+    }
+
+    @Test func anElementIsFoundUnderItsWholeKeyPath() throws {
+        let schema = try Schema(EntityDefinition(name: "A", properties: [.composite("at", [.attribute("x", .double)])]))
+        var found = catalog(try Layout(predicting: schema))
+        found.columns["ZA"] = ["Z_PK", "Z_ENT", "Z_OPT", "ZAT_X"]
+        #expect(try Layout(reading: found, schema: schema).cell(of: schema.entities[0].cells[0]).column == "ZAT_X")
+        found.columns["ZA"] = ["Z_PK", "Z_ENT", "Z_OPT", "ZOTHER"]
+        #expect(try failure { try Layout(reading: found, schema: schema) }.localizedDescription.contains("A.at.x"))
+    }
+
     @Test func unstorableModelsAreRefused() throws {
-        let composite = try Schema(EntityDefinition(name: "A", properties: [.attribute("place", .composite)]))
-        #expect(try failure { try Layout(predicting: composite) }.localizedDescription.contains("A.place"))
         let twins = try Schema(EntityDefinition(name: "Item"), EntityDefinition(name: "ITEM"))
         #expect(try failure { try Layout(predicting: twins) }.localizedDescription.contains("share a table"))
     }

@@ -11,6 +11,12 @@ extension PropertyDefinition {
         return Self(name: name, kind: .attribute(attribute))
     }
 
+    static func composite(_ name: String, _ elements: [PropertyDefinition]) -> Self {
+        var attribute = AttributeDefinition(type: .composite)
+        attribute.elements = elements
+        return Self(name: name, kind: .attribute(attribute))
+    }
+
     static func toOne(_ name: String, _ destination: String, inverse: String? = nil) -> Self {
         Self(name: name, kind: .relationship(RelationshipDefinition(destination: destination, inverse: inverse)))
     }

@@ -52,6 +52,7 @@ final class FormerState {
     func keepExistence(wasLive: Bool) { self.wasLive = self.wasLive ?? wasLive }
 
     func keepValue(of attribute: Property) {
+        guard !attribute.isComposite else { return attribute.elements.forEach(keepValue) }
         // Undoing an insertion deletes the object with the values that it has, and a redo finds them there.
         guard wasLive != false, !attributes.contains(where: { $0.attribute === attribute }) else { return }
         do {

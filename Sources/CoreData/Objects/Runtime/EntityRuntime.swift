@@ -43,11 +43,11 @@ final class EntityRuntime: @unchecked Sendable {
         let textCount = entity.cells.count { $0.type.isText || $0.type == .uuid }
         var row = Row(key: emptyRow.key, cellCount: entity.cells.count, byteCapacity: min(textCount * 24, 256))
         for cell in entity.cells where cell.type != .transformable {
-            row[cell.slot] = cell.attribute.flatMap { Value($0.defaultValue, storedAs: $0.type) } ?? .null
+            row[cell.slot] = Value(schema.defaultValue(of: cell), storedAs: cell.type) ?? .null
         }
         defaultRow = row
         transformablesWithDefaults = entity.cells.filter {
-            $0.type == .transformable && $0.attribute?.defaultValue != .null
+            $0.type == .transformable && schema.defaultValue(of: $0) != .null
         }
         linksWithToOneInverse = entity.relationships.filter(\.isStored).compactMap { relationship in
             guard let inverse = schema.storedInverse(of: relationship), inverse.kind == .toOne,
@@ -57,7 +57,8 @@ final class EntityRuntime: @unchecked Sendable {
             return (relationship, inverse)
         }
         validatedProperties = entity.properties.filter { property in
-            property.kind != .fetched
+            // A derived value is not the app's to mend.
+            property.kind != .fetched && !property.isDerived
                 && (property.isRelationship || !property.definition.isOptional || property.type.isNumeric
                     || property.type == .date || !property.definition.validationRules.isEmpty)
         }

@@ -12,7 +12,7 @@ struct KeyValidator: @unchecked Sendable {
     static func all(of type: NSManagedObject.Type, for entity: Entity) -> [KeyValidator] {
         let methods = _ObjectiveC.members(of: type).methods
         guard !methods.isEmpty else { return [] }
-        return entity.properties.compactMap { property in
+        return entity.topLevelProperties.compactMap { property in
             methods["validate\(property.capitalizedName):error:"].map { KeyValidator(property: property, method: $0) }
         }
     }
