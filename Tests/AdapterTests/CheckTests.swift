@@ -31,8 +31,6 @@ struct CheckTests {
         ("let a = NSPersistentCloudKitContainer(name: b)", "NSPersistentCloudKitContainer"),
         ("description.cloudKitContainerOptions = nil", "cloudKitContainerOptions"),
         ("center.post(name: .NSPersistentStoreUbiquitousContentChanged)", "NSPersistentStoreUbiquitousContentChanged"),
-        ("class Node { var parent: Node? }\nchildContext.parent = main", "parent"),
-        ("extension NSManagedObjectContext { var isRoot: Bool { parent == nil } }", "parent"),
     ])
     func aUseIsFound(source: String, name: String) {
         #expect(findings(source) == [name])
@@ -47,7 +45,6 @@ struct CheckTests {
         "let a = Logger(); struct B: View {}",
         "node.parent = other; editor.undo(); context.perform {}; center.addObserver(self, selector: #selector(a))",
         "struct Bus { func publisher(for a: Int, b: Int = 0) {} }\nbus.publisher(for: 1)",
-        "extension NSManagedObjectContext { var parent: Int { 0 } }\nprint(context.parent)",
     ])
     func whatPortsIsNotAFinding(source: String) {
         #expect(findings(source) == [])
@@ -112,11 +109,9 @@ struct CheckTests {
         let index = TargetIndex(documents)
         try #require(index.typeNames.contains("NSManagedObjectContext"))
         #expect(index.typeNames.filter { name in lists.contains { $0.names.matches(name) } } == [])
-        let contextMembers = MissingAPI.all.map { NameList($0.contextMembers) }
         let present = index.members.filter { member in
-            let isOnContext = member.scope.typeName == "NSManagedObjectContext"
-            return member.modifiers.has("public", "open")
-                && (lists.map(\.members) + (isOnContext ? contextMembers : []))
+            member.modifiers.has("public", "open")
+                && lists.map(\.members)
                     .contains { $0.matches(member.name, signature: member.method?.fullName ?? "") }
         }
         #expect(present.map(\.name) == [])

@@ -43,11 +43,13 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
         func finish(with rows: [Row]?) {
             context.perform {
                 result.complete {
-                    let current = try Fetch(settings, in: context)
-                    // The context may have moved on while the store was read.
-                    let isCurrent =
-                        current.store === fetch.store && current.readsRowsOnly && context.deletionCount == deletionCount
-                    return try current.results(from: isCurrent ? rows?.map { Match(key: $0.key, row: $0) } : nil)
+                    try context.withFetch(settings) { current in
+                        // The context may have moved on while the store was read.
+                        let isCurrent =
+                            current.store === fetch.store && current.readsRowsOnly
+                            && context.deletionCount == deletionCount
+                        return try current.results(from: isCurrent ? rows?.map { Match(key: $0.key, row: $0) } : nil)
+                    }
                 }
                 self.completionBlock?(result)
             }
@@ -78,6 +80,6 @@ extension Fetch {
     /// Whether the results are the objects of the store's rows, which any thread can read.
     fileprivate var readsRowsOnly: Bool {
         settings.resultType == .managedObjectResultType && settings.fetchBatchSize == 0 && !needsObjects
-            && !(settings.includesPendingChanges && context.hasChanges)
+            && !(settings.includesPendingChanges && context.hasChanges) && (reader as? any Store) === store
     }
 }

@@ -37,25 +37,35 @@ extension NSManagedObjectContext {
     /// Loads, by one statement, those objects of one hierarchy that have no row yet.
     final func loadRows(of objects: [NSManagedObject]) throws {
         guard objects.contains(where: { !$0.flags.contains(.hasRow) }) else { return }
-        let store = try reader()
-        let keys = objects.filter { !$0.flags.contains(.hasRow) && $0.context === self }.map(\.key)
-        for row in try store.rows(for: keys.filter { !$0.isTemporary }) {
-            guard object(for: row).fits(row) else {
-                let name = store.schema.entities[row.key.entity].name
-                throw ErrorCode.referentialIntegrity.error(
-                    "\(name)/p\(row.key.number) is referred to as another entity.")
+        try holdingAncestors {
+            let store = try reader()
+            let keys = objects.filter { !$0.flags.contains(.hasRow) && $0.context === self }.map(\.key)
+            for row in try rows(for: keys, in: store) {
+                guard object(for: row).fits(row) else {
+                    let name = store.schema.entities[row.key.entity].name
+                    throw ErrorCode.referentialIntegrity.error(
+                        "\(name)/p\(row.key.number) is referred to as another entity.")
+                }
             }
         }
+    }
+
+    /// Only a parent has rows with temporary keys.
+    final func rows(for keys: [ObjectKey], in reader: any StoreReader) throws -> [Row] {
+        let keys = parent == nil ? keys.filter { !$0.isTemporary } : keys
+        return keys.isEmpty ? [] : try reader.rows(for: keys)
     }
 
     /// Loads a to-many, by one statement, for those owners that have not loaded it yet.
     final func loadMembers(of relationship: Property, owners: [NSManagedObject]) throws {
         guard owners.contains(where: { $0.toMany(for: relationship).members == nil }) else { return }
-        let store = try reader()
-        let waiting = owners.filter { $0.toMany(for: relationship).members == nil && $0.context === self }
-        let members = try store.members(of: relationship, owners: waiting.map(\.key))
-        for (owner, rows) in zip(waiting, members) {
-            owner.toMany(for: relationship).load(rows.map(object(for:)))
+        try holdingAncestors {
+            let store = try reader()
+            let waiting = owners.filter { $0.toMany(for: relationship).members == nil && $0.context === self }
+            let members = try store.members(of: relationship, owners: waiting.map(\.key))
+            for (owner, rows) in zip(waiting, members) {
+                owner.toMany(for: relationship).load(rows.map(object(for:)))
+            }
         }
     }
 

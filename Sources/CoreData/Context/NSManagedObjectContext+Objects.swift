@@ -30,18 +30,35 @@ extension NSManagedObjectContext {
         guard try object.flags.contains(.hasRow) || load(object), !object.isInaccessible else {
             throw Self.missingObject(objectID)
         }
-        object.fireFault()
+        object.fireFreshFault()
         return object
     }
 
     /// Gives new objects the IDs that they will have once saved.
     public func obtainPermanentIDs(for objects: [NSManagedObject]) throws {
+        try holdingAncestors { try reserveKeys(for: objects) }
+    }
+
+    private func reserveKeys(for objects: [NSManagedObject]) throws {
         var waiting = MemberList()
+        var borrowed: [NSManagedObject] = []
         for object in objects where object.objectID.isTemporaryID {
             guard object.context === self else {
                 throw ErrorCode.general.error("An object of \(object.runtime.entity.name) is not in this context.")
             }
-            waiting.append(object)
+            if !object.flags.contains(.stored) {
+                waiting.append(object)
+            } else if let parent {
+                borrowed.append(parent.object(for: object.key))
+            } else {
+                throw Self.missingObject(object.objectID)
+            }
+        }
+        if let parent, !borrowed.isEmpty {
+            // The ancestor that has yet to save an object reserves its key, and tells the contexts below.
+            try parent.reserveKeys(for: borrowed)
+            for ancestor in ancestors { ancestor.adoptReservedKeys() }
+            catchUp()
         }
         guard !waiting.isEmpty else { return }
         let store = try requiredStore()
@@ -49,6 +66,9 @@ extension NSManagedObjectContext {
         let keys = try KeyAssignment(waiting.elements.map(\.key), schema: store.backing.schema) {
             try store.backing.reserveKeys(count: $1, for: $0)
         }
+        var renewal = Renewal()
+        for object in waiting.elements { renewal.assign(keys[object.key], to: object.key) }
+        announce(renewal)
         // The objects keep their temporary keys until the save, since other unsaved rows hold those.
         for object in waiting.elements {
             let key = keys[object.key]
@@ -64,7 +84,15 @@ extension NSManagedObjectContext {
     }
 
     /// The key under which this context knows the ID's object, or nil for an ID of another store or model.
-    final func key(for id: NSManagedObjectID) -> ObjectKey? {
+    final func key(for givenID: NSManagedObjectID) -> ObjectKey? {
+        // The context must not see a permanent key before it has given that to the object.
+        var id: NSManagedObjectID
+        repeat { id = givenID.temporaryKey?.permanentID ?? givenID } while catchUp()
+        // An object that was deleted and brought back is waiting for another permanent key.
+        if id !== givenID, id.runtime.schema === runtime?.schema, registeredObject(for: givenID.key)?.key == givenID.key
+        {
+            return givenID.key
+        }
         guard let schema = runtime?.schema,
             id.isTemporaryID
                 ? id.runtime.schema === schema : id.origin?.identifier == currentStore()?.origin.identifier,
@@ -97,10 +125,14 @@ extension NSManagedObjectContext {
         let object = object(for: row.key)
         guard object.isFault, object.change == .none, object.fits(row) else { return object }
         // What was prefetched for a fault belongs to the row that it had then.
-        if object.flags.contains(.hasRow), object.row.version != row.version {
+        // A parent's unsaved changes do not show in the version.
+        if object.flags.contains(.hasRow),
+            object.row.version != row.version || (parent != nil && !row.changedSlots(since: object.row).isEmpty)
+        {
             object.turnIntoFault(keepingTransients: true)
         }
         object.attach(row)
+        if stalenessInterval >= 0 { object.startAging() }
         return object
     }
 
@@ -132,7 +164,9 @@ extension NSManagedObjectContext {
         attachedStore = store
         guard former != nil else { return store }
         let stale = registry.objects.filter { $0.flags.contains(.stored) }
-        if stale.contains(where: \.hasChanges) || !pending.reservedKeys.isEmpty {
+        if stale.contains(where: \.hasChanges)
+            || pending.changed.contains(where: { !pending.reservedKeys[$0.key].isTemporary })
+        {
             keep(ErrorCode.storeOperation.error("The store was removed while the context had unsaved changes to it."))
         }
         invalidate(stale)
@@ -142,8 +176,13 @@ extension NSManagedObjectContext {
     }
 
     /// What the context reads. A save has to see the newest rows, whatever generation is pinned.
-    final func reader() throws -> any StoreReader {
+    final func reader(matchingChanges: Bool = true) throws -> any StoreReader {
         let store = try requiredStore().backing
+        if let parent {
+            return ParentReader(
+                schema: store.schema, nilRule: store.nilRule, child: self, parent: parent,
+                matchesChanges: matchingChanges)
+        }
         return isSaving ? store : try generation.reader(for: store)
     }
 

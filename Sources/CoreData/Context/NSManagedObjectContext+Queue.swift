@@ -52,6 +52,7 @@ extension NSManagedObjectContext {
     private func entered<T>(endingEvent: Bool, _ block: () throws -> T) rethrows -> T {
         let state = ThreadState.current
         state.contexts.append(self)
+        catchUp()
         defer {
             if endingEvent { endUndoEvent() }
             state.contexts.removeLast()

@@ -30,6 +30,7 @@ extension NSManagedObjectContext {
         invalidate(objects)
         journal?.discard()
         registry = IdentityMap()
+        temporaryLinkOwners = []
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
         keptError = nil
@@ -67,7 +68,7 @@ extension NSManagedObjectContext {
             object.flags.remove(.unindexed)
             object.turnIntoFault(keepingTransients: keepingChanges)
         } else {
-            keepingError { try reload(object) }
+            keepingError { try holdingAncestors { try reload(object) } }
         }
         guard wasAwake, object.isLive else { return }
         event.refreshed.append(object)

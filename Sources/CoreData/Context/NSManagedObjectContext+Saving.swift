@@ -9,7 +9,7 @@ extension NSManagedObjectContext {
             throw ErrorCode.recursiveSave.error("save() was called while the same context was being saved.")
         }
         processPendingChanges()
-        let hasNewMetadata = currentStore()?.unsavedMetadata != nil
+        let hasNewMetadata = currentStore()?.unsavedMetadata != nil && parent == nil
         try throwKeptError()
         guard hasChanges || hasNewMetadata else { return }
         let store = try requiredStore()
@@ -17,7 +17,7 @@ extension NSManagedObjectContext {
         do {
             isSaving = true
             defer { isSaving = false }
-            saved = commit(try write(to: store), origin: store.origin)
+            saved = try write(to: store)
         }
         generation.advance()
         let deleted = saved[.deletedObjects] ?? []
@@ -28,10 +28,10 @@ extension NSManagedObjectContext {
         unregister(deleted)
         let keys = saved.mapValues { $0.map(\.key) }
         publish(
-            SavedKeys(
-                inserted: keys[.insertedObjects] ?? [], updated: keys[.updatedObjects] ?? [],
-                deleted: deleted.map(\.key)),
-            in: store)
+            ids(
+                of: SavedKeys(
+                    inserted: keys[.insertedObjects] ?? [], updated: keys[.updatedObjects] ?? [],
+                    deleted: deleted.map(\.key))))
     }
 
     private func throwKeptError() throws {
@@ -101,27 +101,37 @@ extension NSManagedObjectContext {
     }
 
     /// Prepares and writes, and does both again whenever the merge policy has dealt with a conflict.
-    private func write(to store: NSPersistentStore) throws -> KeyAssignment {
+    private func write(to store: NSPersistentStore) throws -> [NotificationKey: [NSManagedObject]] {
         for attempt in 0..<Self.roundLimit {
             try prepareObjects(isFirstAttempt: attempt == 0)
             try throwKeptError()
-            let written = pending.changed.lazy.filter { $0.isLive || $0.flags.contains(.stored) }
-            try store.requireWritable(written.map(\.runtime.entity))
             for object in pending.changed where object.isLive { try object.encodeTransformables() }
-            var changes = pending.changeSet()
-            let metadata = store.unsavedMetadata
-            changes.metadata = metadata?.value
-            changes.author = author
-            guard changes.hasObjectChanges || metadata != nil else { return KeyAssignment() }
-            do {
-                let assignment = try store.backing.save(changes)
-                if let metadata { store.didSave(metadata) }
-                return assignment
-            } catch let conflict as SaveConflict {
-                try withoutUndo { try resolve(conflict, in: store.backing) }
+            let saved: [NotificationKey: [NSManagedObject]]? = try holdingAncestors {
+                do {
+                    let assignment = try parent.map { try ChildSave(from: self, into: $0).run() } ?? send(to: store)
+                    defer { parent?.processPendingChanges() }
+                    return commit(assignment, origin: store.origin)
+                } catch let conflict as SaveConflict {
+                    try withoutUndo { try resolve(conflict, in: store.backing) }
+                    return nil
+                }
             }
+            if let saved { return saved }
         }
         throw ErrorCode.mergeConflict.error("The save still met conflicts after \(Self.roundLimit) attempts.")
+    }
+
+    private func send(to store: NSPersistentStore) throws -> KeyAssignment {
+        let written = pending.changed.lazy.filter { $0.isLive || $0.flags.contains(.stored) }
+        try store.requireWritable(written.map(\.runtime.entity))
+        var changes = pending.changeSet()
+        let metadata = store.unsavedMetadata
+        changes.metadata = metadata?.value
+        changes.author = author
+        guard changes.hasObjectChanges || metadata != nil else { return KeyAssignment() }
+        let assignment = try store.backing.save(changes)
+        if let metadata { store.didSave(metadata) }
+        return assignment
     }
 
     /// Makes the objects clean, and says what was saved.
@@ -129,17 +139,27 @@ extension NSManagedObjectContext {
         let (inserted, updated, deleted) = (
             pending.objects(.inserted), pending.objects(.updated), pending.objects(.deleted)
         )
+        // Versions are the store's, so a save into a parent leaves them.
+        let written = parent == nil ? inserted + updated.filter(\.hasChangesToWrite) + pending.merelyWatched : []
         let reserved = pending.reservedKeys
         pending.removeAll()
+        let hasChildren = !children.all.isEmpty
+        if hasChildren || TemporaryKey.areInUse {
+            var renewal = Renewal()
+            for object in inserted { renewal.assign(assignment[reserved[object.key]], to: object.key) }
+            if hasChildren { renewal.steps = written.map { (assignment[reserved[$0.key]], $0.row.version) } }
+            announce(renewal)
+        }
+        for object in written { object.row.version += 1 }
         registry.reserve(inserted.count)
         for object in inserted + updated {
-            if !object.flags.contains(.stored) || object.hasChangesToWrite { object.row.version += 1 }
             if !reserved.isEmpty { reserved.apply(to: &object.row) }
             assignment.apply(to: &object.row)
+            if parent != nil { noteTemporaryLinks(in: object.row) }
             object.commitChanges()
         }
         for object in inserted {
-            // A temporary ID that was handed out goes on finding its object.
+            // A temporary ID that was handed out goes on finding its object, also as a URI.
             if object.runtime.identityLock.withLock({ _ in object.cachedID == nil }) { registry[object.identity] = nil }
             object.assume(object.row.key, origin: origin)
             object.flags.insert(.stored)

@@ -31,13 +31,23 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
 
     public let concurrencyType: NSManagedObjectContextConcurrencyType
 
-    /// Set it once, before the context is used.
+    /// The context that this one fetches through and saves into. Set it once, before the context is used.
+    open var parent: NSManagedObjectContext? {
+        didSet { moveToParent(from: oldValue) }
+    }
+
+    /// Set it once, before the context is used. A child has its parent's.
     open var persistentStoreCoordinator: NSPersistentStoreCoordinator? {
         didSet {
             guard oldValue !== persistentStoreCoordinator else { return }
+            guard parent == nil || parent?.persistentStoreCoordinator === persistentStoreCoordinator else {
+                fatalError("A child context uses its parent's coordinator, and cannot be given another.")
+            }
+            oldValue?.mergingContexts.remove(self)
             if runtime != nil { reset() }
             runtime = try? persistentStoreCoordinator?.runtime.get()
-            persistentStoreCoordinator?.mergingContexts.update(self)
+            if automaticallyMergesChangesFromParent { persistentStoreCoordinator?.mergingContexts.add(self) }
+            for child in children.all { child.persistentStoreCoordinator = persistentStoreCoordinator }
         }
     }
 
@@ -59,6 +69,14 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
 
     /// Whether a fault whose row is gone becomes a deleted object. When false, saves fail until a reset.
     open var shouldDeleteInaccessibleFaults: Bool = true
+
+    /// For how many seconds a fault may use the values that a fetch brought along. Negative, as at first, is for ever.
+    open var stalenessInterval: TimeInterval = -1 {
+        didSet {
+            guard oldValue < 0, stalenessInterval >= 0 else { return }
+            for object in registry.objects where object.flags.contains([.fault, .hasRow]) { object.startAging() }
+        }
+    }
 
     /// An `NSMergePolicy`, which says what a save does about conflicts. At first it fails.
     open var mergePolicy: Any = NSMergePolicy.error
@@ -88,6 +106,11 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var event: Event = Event()
     final var isSaving: Bool = false
     final var journal: UndoJournal?
+    final let children: WeakContexts = WeakContexts()
+    final let inbox: Mutex<Inbox> = Mutex(Inbox())
+    final var isHoldingAncestors: Bool = false
+    /// In a child, the objects whose saved links may have temporary keys.
+    final var temporaryLinkOwners: Set<ObjectKey> = []
     private let label: Mutex<String?> = Mutex(nil)
 
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
@@ -98,6 +121,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     public convenience init(_ type: ConcurrencyType) { self.init(concurrencyType: type.rawValue) }
 
     deinit {
+        parent?.children.remove(self)
+        persistentStoreCoordinator?.mergingContexts.remove(self)
         // Inverse relationships are reference cycles.
         for object in registry.objects { object.detach() }
     }
@@ -121,7 +146,14 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Marks an object for deletion by the next save. Its delete rules are applied when changes are processed.
     open func delete(_ object: NSManagedObject) { deleteObject(object) }
 
-    /// Writes all changes in one transaction.
+    /// Makes the next save check the object for another writer's changes, even if this context has not changed it.
+    open func detectConflicts(for object: NSManagedObject) {
+        guard object.context === self else { return }
+        object.fireFault()
+        pending.watched.append(object)
+    }
+
+    /// Writes all changes in one transaction. A child passes them to its parent, which has yet to save them.
     ///
     /// - Throws: A validation, conflict or store error. Nothing is written then, and the changes stay pending.
     open func save() throws { try saveChanges() }
@@ -153,10 +185,14 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     open func processPendingChanges() { finishEvent() }
 
     /// The objects, IDs, dictionaries or count that the request asks for. All but dictionaries reflect unsaved changes.
-    open func fetch<T>(_ request: NSFetchRequest<T>) throws -> [T] { try Fetch(request.settings, in: self).results() }
+    open func fetch<T>(_ request: NSFetchRequest<T>) throws -> [T] {
+        try withFetch(request.settings) { try $0.results() }
+    }
 
     /// The number of results that `fetch` would give, without making objects.
-    open func count<T>(for request: NSFetchRequest<T>) throws -> Int { try Fetch(request.settings, in: self).count() }
+    open func count<T>(for request: NSFetchRequest<T>) throws -> Int {
+        try withFetch(request.settings) { try $0.count() }
+    }
 
     /// Runs a batch request in the store, starts an asynchronous fetch, or runs a fetch request.
     ///

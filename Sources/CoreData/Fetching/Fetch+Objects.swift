@@ -12,7 +12,7 @@ extension Fetch {
             try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
         try context.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
-            for object in objects { object.fireFault() }
+            for object in objects { object.fireFreshFault() }
         }
         return objects
     }

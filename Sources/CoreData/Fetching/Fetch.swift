@@ -34,7 +34,7 @@ struct Fetch {
         }
         if settings.includesPendingChanges { context.processPendingChanges() }
         store = try context.requiredStore().backing
-        reader = try context.reader()
+        reader = try context.reader(matchingChanges: settings.includesPendingChanges)
         binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference, isComputed: context.isComputed)
         query = Query(entity: entity)
         query.includesSubentities = settings.includesSubentities
@@ -147,6 +147,11 @@ extension StoreReader {
 }
 
 extension NSManagedObjectContext {
+    /// Binds and runs a fetch while no ancestor can give the keys in it another form.
+    final func withFetch<Result>(_ settings: FetchSettings, _ body: (Fetch) throws -> Result) throws -> Result {
+        try holdingAncestors { try body(Fetch(settings, in: self)) }
+    }
+
     final func objectID(for key: ObjectKey) -> NSManagedObjectID {
         if key.isTemporary, let object = registeredObject(for: key) { return object.objectID }
         return NSManagedObjectID(key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStore?.origin)

@@ -53,7 +53,6 @@ extension NSManagedObject {
             case .box(let box): box.commit()
             case .toMany(let toMany):
                 toMany.commit()
-                toMany.mirror?.ownerKey = row.key
             case .destination, nil: break
             }
         }

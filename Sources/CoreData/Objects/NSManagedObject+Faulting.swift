@@ -36,10 +36,17 @@ extension NSManagedObject {
         if flags.contains(.fault) { fill() }
     }
 
+    /// For an object whose values were read just now, however little staleness its context allows.
+    final func fireFreshFault() {
+        flags.remove(.aging)
+        fireFault()
+    }
+
     private func fill() {
+        if flags.contains(.aging) { dropStaleRow() }
         if !flags.contains(.hasRow) { loadingContext?.loadOrGiveUp(self) }
         guard flags.contains(.hasRow), flags.contains(.fault) else { return }
-        flags.remove(.fault)
+        flags.subtract([.fault, .aging])
         flags.insert(.awakening)
         awakeFromFetch()
         flags.remove(.awakening)
@@ -49,6 +56,15 @@ extension NSManagedObject {
     final var loadingContext: NSManagedObjectContext? {
         _ = context?.currentStore()
         return context
+    }
+
+    /// Changes a stored attribute to a value in its stored form.
+    final func setCell(_ cell: Value, of attribute: Property) {
+        formerState?.keepValue(of: attribute)
+        prepareCellChange()
+        row[attribute.slot] = cell
+        self[attachment: attribute] = nil
+        noteChange()
     }
 
     /// Gives a fault its values, without waking it.

@@ -34,6 +34,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         static let unprepared = Flags(rawValue: 1 << 8)
         /// Observers know that it exists.
         static let announced = Flags(rawValue: 1 << 9)
+        /// A fault whose values can grow too old for its context.
+        static let aging = Flags(rawValue: 1 << 10)
         /// Its context has, or has had, an undo manager. Other objects' setters need not look for one.
         static let journaled = Flags(rawValue: 1 << 15)
 
@@ -55,6 +57,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     final weak var context: NSManagedObjectContext?
     final var flags: Flags = [.hasRow]
     final var change: Change = .none
+    /// When an aging fault got its values.
+    final var loadTime: UInt32 = 0
 
     /// Makes an object with the entity's default values, and inserts it if a context is given.
     public init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {

@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// Names one object across contexts, threads and, through its URI, launches.
 ///
@@ -15,11 +14,14 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
     let runtime: EntityRuntime
     /// Nil for a temporary ID.
     let origin: StoreOrigin?
+    /// Nil for a permanent ID.
+    let temporaryKey: TemporaryKey?
 
     init(key: ObjectKey, runtime: EntityRuntime, origin: StoreOrigin?) {
         self.key = key
         self.runtime = runtime
         self.origin = key.isTemporary ? nil : origin
+        temporaryKey = key.isTemporary ? .shared(for: key) : nil
     }
 
     public var entity: NSEntityDescription { runtime.description }
@@ -55,12 +57,4 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
 
 extension NSManagedObjectID: PredicateIdentity {
     package var predicateIdentity: AnyHashable { self }
-}
-
-extension ObjectKey {
-    private static let lastTemporary: Atomic<Int64> = Atomic(0)
-
-    static func temporary(entity: Int) -> ObjectKey {
-        ObjectKey(entity: entity, number: lastTemporary.subtract(1, ordering: .relaxed).newValue)
-    }
 }

@@ -5,8 +5,6 @@ final class DeclarationCollector: LinuxVisitor {
     private(set) var names: Set<String> = []
     /// Properties and cases by name, and methods by full name.
     private(set) var members: Set<String> = []
-    /// Those of them that extend `NSManagedObjectContext`.
-    private(set) var contextMembers: Set<String> = []
 
     override func visitAny(_ node: Syntax) -> SyntaxVisitorContinueKind {
         if let function = node.as(FunctionDeclSyntax.self) {
@@ -35,6 +33,5 @@ final class DeclarationCollector: LinuxVisitor {
         names.insert(name.name)
         guard declaration?.parent?.is(MemberBlockItemSyntax.self) == true else { return }
         members.insert(fullName ?? name.name)
-        if name.enclosingTypeName == "NSManagedObjectContext" { contextMembers.insert(fullName ?? name.name) }
     }
 }

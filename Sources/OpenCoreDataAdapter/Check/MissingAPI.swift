@@ -11,8 +11,6 @@ struct MissingAPI {
     var commonNames: String = ""
     /// Members of any type.
     var members: String = ""
-    /// Members so ordinary that they count only on something that is named like a context.
-    var contextMembers: String = ""
     /// Follows the name in a message.
     let advice: String
 
@@ -38,10 +36,9 @@ struct MissingAPI {
         lacking(
             "query generations or a row cache", "Leave it out: a refresh always asks the store",
             names: "NSQueryGenerationToken",
-            members: "stalenessInterval setQueryGenerationFrom queryGenerationToken detectConflicts(for:"),
+            members: "setQueryGenerationFrom queryGenerationToken"),
         lacking(
             "undo by invocation", "Use registerUndo(withTarget:handler:)", members: "prepare(withInvocationTarget:"),
-        lacking("parent contexts", "Give each context the coordinator", contextMembers: "parent"),
         lacking(
             "persistent history", "Observe saves within one process",
             names: "NSPersistentHistory* NSPersistentStoreRemoteChange*",
@@ -133,10 +130,10 @@ struct MissingAPI {
     ]
 
     private static func lacking(
-        _ feature: String, _ alternative: String, names: String = "", members: String = "", contextMembers: String = ""
+        _ feature: String, _ alternative: String, names: String = "", members: String = ""
     ) -> MissingAPI {
         MissingAPI(
-            names: names, members: members, contextMembers: contextMembers,
+            names: names, members: members,
             advice: "is not available: OpenCoreData has no \(feature). \(alternative); or \(fence)")
     }
 

@@ -9,13 +9,12 @@ struct PortabilityCheck {
         let names: NameList
         let commonNames: NameList
         let members: NameList
-        let contextMembers: NameList
         let advice: String
 
         init(_ api: MissingAPI) {
             suppliers = Set(api.suppliedBy.split(separator: " ").map(String.init))
             (names, commonNames) = (NameList(api.names), NameList(api.commonNames))
-            (members, contextMembers) = (NameList(api.members), NameList(api.contextMembers))
+            members = NameList(api.members)
             advice = api.advice
         }
     }

@@ -41,7 +41,7 @@ final class UseFinder: LinuxVisitor {
     }
 
     override func visit(_ node: FunctionDeclSyntax) -> SyntaxVisitorContinueKind {
-        if node.modifiers.has("override") { check(member: node.name, signatures: [node.fullName], isOnContext: false) }
+        if node.modifiers.has("override") { check(member: node.name, signatures: [node.fullName]) }
         return .visitChildren
     }
 
@@ -53,21 +53,18 @@ final class UseFinder: LinuxVisitor {
             // It may be a member of `self`, unless it is a variable or a parameter.
             let signatures = signatures(of: name, calledAs: node)
             if !signatures.isEmpty || !declarations.names.contains(name.name) {
-                check(member: name, signatures: signatures, isOnContext: isInContext(node))
+                check(member: name, signatures: signatures)
             }
             return .skipChildren
         }
         let receiver = access.base?.dottedNames?.last?.baseName.name ?? ""
         // Notification names are members that are spelt like constants.
         if isModule(receiver) || name.text.hasPrefix("NS") { check(global: name, isQualified: isModule(receiver)) }
-        let isOnContext = receiver == "self" ? isInContext(node) : receiver.contains(/(?i)(context|moc|ctx)\d*$/)
-        check(member: name, signatures: signatures(of: name, calledAs: access), isOnContext: isOnContext)
+        check(member: name, signatures: signatures(of: name, calledAs: access))
         return .skipChildren
     }
 
     private func isModule(_ name: String) -> Bool { imports.contains(name) && !declarations.names.contains(name) }
-
-    private func isInContext(_ node: some SyntaxProtocol) -> Bool { node.enclosingTypeName == "NSManagedObjectContext" }
 
     /// The full name of a call, and before it a form that shows a first argument that is a key path or a selector.
     private func signatures(of name: TokenSyntax, calledAs callee: some SyntaxProtocol) -> [String] {
@@ -84,15 +81,15 @@ final class UseFinder: LinuxVisitor {
         }
     }
 
-    private func check(member name: TokenSyntax, signatures: [String], isOnContext: Bool) {
+    private func check(member name: TokenSyntax, signatures: [String]) {
         // A call may leave out the labels of defaults and of trailing closures.
         let call = signatures.last?.dropLast()
-        let own = isOnContext ? declarations.contextMembers : declarations.members
         for signature in signatures.isEmpty ? [""] : signatures {
             let isReported = report(name) { rule in
-                (rule.members.matches(name.name, signature: signature)
-                    || isOnContext && rule.contextMembers.matches(name.name, signature: signature))
-                    && !own.contains { member in member == name.name || call.map(member.hasPrefix) == true }
+                rule.members.matches(name.name, signature: signature)
+                    && !declarations.members.contains { member in
+                        member == name.name || call.map(member.hasPrefix) == true
+                    }
             }
             if isReported { return }
         }

@@ -18,7 +18,7 @@ extension Behaviour {
             ModelBuilder.owners().attribute("Owner", "value", .binaryData) { $0.allowsExternalBinaryDataStorage = true }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func everyTypeComesBack(kind: StoreKind, state: DataState) throws {
             try expectRoundTrip(.integer16, [Int16.min, 0, .max], kind, state)
             try expectRoundTrip(.integer32, [Int32.min, 0, .max], kind, state)
@@ -29,13 +29,13 @@ extension Behaviour {
             try expectRoundTrip(.uri, [try #require(URL(string: "https://example.com/a%20b?c=d"))], kind, state)
         }
 
-        @Test("Scenario 6: dates are exact", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 6: dates are exact", arguments: StoreKind.everyWay, DataState.allCases)
         func dates(kind: StoreKind, state: DataState) throws {
             let precise = [0.000_000_1, 700_000_000.123_456_7].map(Date.init(timeIntervalSinceReferenceDate:))
             try expectRoundTrip(.date, [.distantPast] + precise + [.distantFuture], kind, state)
         }
 
-        @Test("Scenario 7: decimals are exact and sort as numbers", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 7: decimals are exact and sort as numbers", arguments: StoreKind.everyWay, DataState.allCases)
         func decimals(kind: StoreKind, state: DataState) throws {
             let values = ["0.1", "0.2", "9", "10", "1234567890.12345"].compactMap { Decimal(string: $0) }
             try expectRoundTrip(.decimal, values, kind, state)
@@ -47,7 +47,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 8: integers compare exactly and never wrap", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 8: integers compare exactly and never wrap", arguments: StoreKind.everyWay, DataState.allCases)
         func integers(kind: StoreKind, state: DataState) throws {
             try expectRoundTrip(.integer64, [Int64.min, 1 << 53, 1 << 53 + 1, .max], kind, state)
             try kind.run(.items.attribute("Item", "small", .integer16)) { scene in
@@ -64,7 +64,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 9: NUL, empty, nil and NaN stay distinct", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 9: NUL, empty, nil and NaN stay distinct", arguments: StoreKind.everyWay, DataState.allCases)
         func awkwardValues(kind: StoreKind, state: DataState) throws {
             try expectRoundTrip(.string, ["", "007", "a", "a\0b"], kind, state)
             try expectRoundTrip(.binaryData, [Data(), Data([0]), Data([0, 255])], kind, state)
@@ -72,18 +72,18 @@ extension Behaviour {
                 scene.context.add("Item", "a", ["value": Double.nan])
                 try scene.reopen()
                 let value = try scene.context.one("Item", "a")["value"] as? Double
-                #expect(value?.isNaN == (kind == .sqlite ? nil : true))
+                #expect(value?.isNaN == (kind.type == .sqlite ? nil : true))
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func numbersCastToAnyTypeThatHoldsThem(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func numbersCastToAnyTypeThatHoldsThem(kind: StoreKind) throws {
             try kind.run(ModelBuilder().attribute("Item", "value", .integer16)) { scene in
                 let value = scene.context.add("Item", "a", ["value": Int16(7)])["value"]
                 #expect(value as? Int == 7 && value as? Int64 == 7 && value as? Double == 7 && value is NSNumber)
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func defaultsApplyToNewObjectsOnly(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func defaultsApplyToNewObjectsOnly(kind: StoreKind) throws {
             let model = ModelBuilder().attribute("Item", "size", .integer32) { $0.defaultValue = 5 }
                 .attribute("Item", "list", .transformable) { $0.defaultValue = ["x"] }
             try kind.run(model) { scene in
@@ -96,7 +96,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func transformablesAreSavedAndRolledBack(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func transformablesAreSavedAndRolledBack(kind: StoreKind) throws {
             try kind.run(ModelBuilder().attribute("Item", "value", .transformable)) { scene in
                 let item = scene.context.add("Item", "a", ["value": ["one": 1]])
                 try scene.context.save()
@@ -110,7 +110,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aTransformerThatRefusesFailsTheSave(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aTransformerThatRefusesFailsTheSave(kind: StoreKind) throws {
             ValueTransformer.setValueTransformer(TextTransformer(), forName: .init("BehaviourText"))
             let model = ModelBuilder().attribute("Item", "value", .transformable) {
                 $0.valueTransformerName = "BehaviourText"
@@ -124,7 +124,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func externalDataIsReplacedAndCleared(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func externalDataIsReplacedAndCleared(kind: StoreKind) throws {
             try kind.run(externalModel) { scene in
                 scene.context.add("Owner", "a")
                 for value in [Self.large, Self.large + [1], Data([1]), Self.large, nil] {
@@ -147,7 +147,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func dataThatWentToAFileIsNoConflict(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func dataThatWentToAFileIsNoConflict(kind: StoreKind) throws {
             try kind.run(externalModel) { scene in
                 let owner = scene.context.add("Owner", "a", ["value": Self.large])
                 try scene.context.save()
@@ -158,7 +158,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func readingADeletedObjectsFileDoesNotBlockSaves(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func readingADeletedObjectsFileDoesNotBlockSaves(kind: StoreKind) throws {
             try kind.run(externalModel) { scene in
                 scene.context.add("Owner", "a", ["value": Self.large])
                 try scene.reopen()
@@ -173,7 +173,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func transientsOutliveASaveButNotARefresh(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func transientsOutliveASaveButNotARefresh(kind: StoreKind) throws {
             let model = ModelBuilder().attribute("Item", "note", .string) {
                 ($0.isTransient, $0.defaultValue) = (true, "none")
             }

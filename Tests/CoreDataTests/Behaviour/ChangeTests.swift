@@ -4,7 +4,7 @@ import Testing
 extension Behaviour {
     /// Each test starts from the saved item "a" of rank 1, which belongs to the owner "o".
     @Suite struct Changes {
-        @Test(arguments: StoreKind.allCases) func changesAreTracked(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func changesAreTracked(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, item, owner in
                 item["rank"] = 1
                 #expect(item.isUpdated && item.changedValues().isEmpty && !item.hasPersistentChangedValues)
@@ -21,7 +21,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aPrimitiveSetterIsTrackedOnlyWhenAnnounced(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aPrimitiveSetterIsTrackedOnlyWhenAnnounced(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, item, _ in
                 item.setPrimitiveValue(2, forKey: "rank")
                 #expect(item.primitiveValue(forKey: "rank") as? Int == 2 && !scene.context.hasChanges)
@@ -33,7 +33,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func rollbackRestoresWithoutRefetching(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func rollbackRestoresWithoutRefetching(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, item, owner in
                 try scene.elsewhere { try $0.one("Item", "a")["rank"] = 9 }
                 item["rank"] = 2
@@ -46,7 +46,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func resetForgetsEverything(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func resetForgetsEverything(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, item, _ throws in
                 item["rank"] = 2
                 scene.context.reset()
@@ -57,7 +57,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func refreshDropsOrKeepsEdits(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func refreshDropsOrKeepsEdits(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, item, owner in
                 (item["name"], item["owner"]) = ("b", nil)
                 scene.context.refresh(item, mergeChanges: false)
@@ -72,20 +72,20 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func noUpdateIsLost(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func noUpdateIsLost(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, item, _ in
                 try scene.elsewhere { try $0.one("Item", "a")["rank"] = 9 }
                 item["name"] = "b"
                 scene.context.add("Item", "new")
                 #expect(try scene.context.failedSave().code == NSManagedObjectMergeError)
                 #expect(try scene.elsewhere { try $0.all("Item").labels } == ["a"])
-                scene.context.refresh(item, mergeChanges: true)
+                scene.atEveryLevel { $0.refresh($0.object(with: item.objectID), mergeChanges: true) }
                 try scene.reopen()
                 #expect(try scene.context.all("Item").map { $0["rank"] as? Int } == [9, nil])
             }
         }
 
-        @Test(arguments: StoreKind.allCases, [false, true])
+        @Test(arguments: StoreKind.everyWay, [false, true])
         func anEditAndADeletionConflict(kind: StoreKind, deletesHere: Bool) throws {
             func change(_ item: NSManagedObject, deleting: Bool) {
                 if deleting { item.managedObjectContext?.delete(item) } else { item["rank"] = 9 }
@@ -97,7 +97,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func twoContextsCanAddToOneRelationship(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func twoContextsCanAddToOneRelationship(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, _, owner in
                 try scene.elsewhere { $0.add("Item", "b", ["owner": try $0.one("Owner", "o")]) }
                 scene.context.add("Item", "c", ["owner": owner])
@@ -106,7 +106,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aValueThatTheStoreRoundsIsNoConflict(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aValueThatTheStoreRoundsIsNoConflict(kind: StoreKind) throws {
             let model = ModelBuilder.owners().attribute("Owner", "share", .decimal)
                 .attribute("Owner", "mean", .double).attribute("Owner", "offset", .double)
             try kind.run(model) { scene in
@@ -122,7 +122,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aMemberThatTheOwnerHasNotSeenCanLeave(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aMemberThatTheOwnerHasNotSeenCanLeave(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, _, _ in
                 try scene.elsewhere { $0.add("Item", "b", ["owner": try $0.one("Owner", "o")]) }
                 try scene.context.one("Item", "b")["owner"] = nil
@@ -131,14 +131,14 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aDeletionDoesNotOrphanUnseenMembers(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aDeletionDoesNotOrphanUnseenMembers(kind: StoreKind) throws {
             try withSavedItem(kind) { scene, _, owner in
                 try scene.elsewhere { $0.add("Item", "b", ["owner": try $0.one("Owner", "o")]) }
                 scene.context.delete(owner)
                 #expect(try scene.context.failedSave().code == NSManagedObjectMergeError)
-                scene.context.rollback()
-                scene.context.refreshAllObjects()
-                scene.context.delete(owner)
+                scene.atEveryLevel { $0.rollback() }
+                scene.atEveryLevel { $0.refreshAllObjects() }
+                scene.context.delete(try scene.context.one("Owner", "o"))
                 try scene.reopen()
                 #expect(try scene.context.all("Item", where: "owner == nil").labels == ["a", "b"])
             }

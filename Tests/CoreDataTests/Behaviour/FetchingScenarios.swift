@@ -4,7 +4,7 @@ import Testing
 extension Behaviour {
     @Suite struct Fetching {
         @Test(
-            "Scenario 1: nil is unknown in SQL, and a value in memory", arguments: StoreKind.allCases,
+            "Scenario 1: nil is unknown in SQL, and a value in memory", arguments: StoreKind.everyWay,
             DataState.allCases)
         func nilComparisons(kind: StoreKind, state: DataState) throws {
             try kind.run(.items) { scene in
@@ -12,7 +12,7 @@ extension Behaviour {
                 try scene.bring(to: state)
                 for format in ["name != 'a'", "NOT name IN {'a'}"] {
                     let found = try scene.context.all("Item", where: format).labels
-                    #expect(found == (kind == .inMemory ? ["nil", "b"] : ["b"]))
+                    #expect(found == (kind.type == .inMemory ? ["nil", "b"] : ["b"]))
                     let evaluated = try scene.context.all("Item").filter {
                         NSPredicate(format: format).evaluate(with: $0)
                     }
@@ -21,7 +21,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 2: NONE and ANY over a to-many", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 2: NONE and ANY over a to-many", arguments: StoreKind.everyWay, DataState.allCases)
         func quantifiers(kind: StoreKind, state: DataState) throws {
             try kind.run(ModelBuilder().link(.init("Post", "tags", .many), .init("Tag", "posts", .many))) { scene in
                 let (x, y) = (scene.context.add("Tag", "x"), scene.context.add("Tag", "y"))
@@ -36,7 +36,7 @@ extension Behaviour {
         }
 
         @Test(
-            "Scenario 3: IN takes 300,000 values, or none", arguments: StoreKind.allCases, [DataState.unsaved, .saved])
+            "Scenario 3: IN takes 300,000 values, or none", arguments: StoreKind.sample, [DataState.unsaved, .saved])
         func longLists(kind: StoreKind, state: DataState) throws {
             try kind.run(.items) { scene in
                 for rank in [0, 999, 32_767, 299_999, 300_000] { scene.context.add("Item", "\(rank)", ["rank": rank]) }
@@ -47,7 +47,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 4: SQL's wildcards are ordinary text", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 4: SQL's wildcards are ordinary text", arguments: StoreKind.everyWay, DataState.allCases)
         func wildcards(kind: StoreKind, state: DataState) throws {
             try expectMatches(
                 among: ["50%", "505", "a_b", "axb", "a*b"], kind, state,
@@ -57,7 +57,7 @@ extension Behaviour {
                 ])
         }
 
-        @Test("Scenario 5: case and accents fold beyond ASCII", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 5: case and accents fold beyond ASCII", arguments: StoreKind.everyWay, DataState.allCases)
         func folding(kind: StoreKind, state: DataState) throws {
             try expectMatches(
                 among: ["Москва", "á", "Á", "a"], kind, state,
@@ -67,7 +67,7 @@ extension Behaviour {
                 ])
         }
 
-        @Test("Scenario 10: aggregates and NOT CONTAINS SELF agree", arguments: StoreKind.allCases, DataState.allCases)
+        @Test("Scenario 10: aggregates and NOT CONTAINS SELF agree", arguments: StoreKind.everyWay, DataState.allCases)
         func aggregates(kind: StoreKind, state: DataState) throws {
             try kind.run(.items) { scene in
                 for rank in [1, 2, 6] { scene.context.add("Item", "\(rank)", ["rank": rank]) }
@@ -81,7 +81,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 11: unsaved changes are merged before the window is cut", arguments: StoreKind.allCases)
+        @Test("Scenario 11: unsaved changes are merged before the window is cut", arguments: StoreKind.everyWay)
         func window(kind: StoreKind) throws {
             try kind.run(.items) { scene in
                 let items = (1...10).map { scene.context.add("Item", "\($0)", ["rank": $0]) }
@@ -96,7 +96,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 12: counts see unsaved changes, and dictionaries do not", arguments: StoreKind.allCases)
+        @Test("Scenario 12: counts see unsaved changes, and dictionaries do not", arguments: StoreKind.everyWay)
         func counts(kind: StoreKind) throws {
             try kind.run(.items) { scene in
                 let items = (1...5).map { scene.context.add("Item", "\($0)") }
@@ -112,7 +112,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func templatesAreFilledIn(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func templatesAreFilledIn(kind: StoreKind) throws {
             let model = ModelBuilder.items.build()
             let template = NSFetchRequest<any NSFetchRequestResult>()
             template.entity = model.entitiesByName["Item"]
@@ -128,7 +128,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, [false, true])
+        @Test(arguments: StoreKind.everyWay, [false, true])
         func aFetchedPropertyIsKeptUntilARefresh(kind: StoreKind, mergesChanges: Bool) throws {
             let request = NSFetchRequest<any NSFetchRequestResult>(entityName: "Item")
             request.predicate = NSPredicate(format: "rank > $FETCH_SOURCE.rank")
@@ -147,7 +147,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func unknownNamesSuggestTheNearest(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func unknownNamesSuggestTheNearest(kind: StoreKind) throws {
             try kind.run(.items) { scene throws in
                 let context = scene.context
                 #expect(try cocoaError { try context.all("Iten") }.localizedDescription.contains("\"Item\""))
@@ -161,7 +161,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func aPredicateCanNestDeeperThanSQLiteParses(kind: StoreKind, state: DataState) throws {
             let nested = (100..<140).reduce(NSPredicate(format: "rank > 1 AND owner.items.@count > 1")) { inner, rank in
                 let miss = NSPredicate(format: "rank == %d", rank)

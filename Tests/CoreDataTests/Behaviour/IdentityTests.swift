@@ -3,7 +3,7 @@ import Testing
 
 extension Behaviour {
     @Suite struct Identity {
-        @Test(arguments: StoreKind.allCases) func aSaveMakesIDsPermanentAndURIsLeadBack(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aSaveMakesIDsPermanentAndURIsLeadBack(kind: StoreKind) throws {
             try kind.run(.items) { scene in
                 let item = scene.context.add("Item", "a")
                 let temporary = item.objectID
@@ -25,7 +25,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func obtainedIDsAreTheOnesThatAreSaved(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func obtainedIDsAreTheOnesThatAreSaved(kind: StoreKind) throws {
             try kind.run(.owners(.ordered)) { scene in
                 let owner = scene.context.add("Owner", "o")
                 let items = ["a", "b"].map { scene.context.add("Item", $0, ["owner": owner]) }
@@ -43,7 +43,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func faultsFillOnUseAndAreUnique(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func faultsFillOnUseAndAreUnique(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 scene.context.add("Item", "a", ["owner": scene.context.add("Owner", "o")])
                 try scene.reopen()
@@ -57,7 +57,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, [false, true]) func cleanObjectsAreHeldWeakly(
+        @Test(arguments: StoreKind.everyWay, [false, true]) func cleanObjectsAreHeldWeakly(
             kind: StoreKind, retains: Bool
         ) throws {
             try kind.run(.items) { scene in
@@ -65,11 +65,12 @@ extension Behaviour {
                 scene.context.add("Item")
                 #expect(scene.context.registeredObjects.count == 1)
                 try scene.context.save()
-                #expect(scene.context.registeredObjects.count == (retains ? 1 : 0))
+                // An undo step holds the objects that it changed.
+                #expect(scene.context.registeredObjects.count == (retains || kind.way == .withUndo ? 1 : 0))
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aLostFaultCanBlockSavesUntilAReset(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aLostFaultCanBlockSavesUntilAReset(kind: StoreKind) throws {
             try kind.run(.items) { scene in
                 scene.context.shouldDeleteInaccessibleFaults = false
                 let id = try scene.elsewhere { $0.add("Item", "a") }.objectID
@@ -82,7 +83,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 27: a fault whose row is gone acts as deleted", arguments: StoreKind.allCases)
+        @Test("Scenario 27: a fault whose row is gone acts as deleted", arguments: StoreKind.everyWay)
         func lostFault(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 let item = scene.context.add("Item", "old", ["rank": 1])

@@ -3,7 +3,7 @@ import Testing
 
 extension Behaviour {
     @Suite struct LifeCycle {
-        @Test(arguments: StoreKind.allCases) func callbacksComeInOrder(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func callbacksComeInOrder(kind: StoreKind) throws {
             try withProbe(kind) { context, probe in
                 let log = NotificationLog(
                     .NSManagedObjectContextWillSave, .NSManagedObjectContextDidSave, from: context
@@ -32,7 +32,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func awakeFromFetchDirtiesNothing(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func awakeFromFetchDirtiesNothing(kind: StoreKind) throws {
             try withProbe(kind) { context, probe in
                 try context.save()
                 context.refresh(probe, mergeChanges: false)
@@ -41,7 +41,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func prepareForDeletionSeesItsLinksEvenAfterAFetch(kind: StoreKind) throws
+        @Test(arguments: StoreKind.everyWay) func prepareForDeletionSeesItsLinksEvenAfterAFetch(kind: StoreKind) throws
         {
             try withProbe(kind) { context, owner in
                 let item = try #require(context.add("Item", "i", ["owner": owner]) as? Probe)
@@ -58,7 +58,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, [true, false])
+        @Test(arguments: StoreKind.everyWay, [true, false])
         func willSaveRunsAgainAfterASetterOnly(kind: StoreKind, isPrimitive: Bool) throws {
             try withProbe(kind) { context, probe in
                 probe.reactions["willSave"] = {
@@ -75,7 +75,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 40: a willSave that never settles is an error", arguments: StoreKind.allCases)
+        @Test("Scenario 40: a willSave that never settles is an error", arguments: StoreKind.everyWay)
         func endlessWillSave(kind: StoreKind) throws {
             try withProbe(kind) { context, probe in
                 probe.reactions["willSave"] = { $0["name"] = UUID().uuidString }
@@ -86,14 +86,14 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aSaveInsideASaveFails(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aSaveInsideASaveFails(kind: StoreKind) throws {
             try withProbe(kind) { context, probe throws in
                 probe.reactions["validateForInsert"] = { _ in try context.save() }
                 #expect(try context.failedSave().code == 132001)
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func observersJoinTheSaveAndDidSaveDirtiesAgain(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func observersJoinTheSaveAndDidSaveDirtiesAgain(kind: StoreKind) throws {
             try withProbe(kind) { context, probe in
                 let log = NotificationLog(.NSManagedObjectContextWillSave, from: context) { _ in
                     context.add("Item", "late")
@@ -107,7 +107,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func objectsDidChangeReportsEachEventOnce(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func objectsDidChangeReportsEachEventOnce(kind: StoreKind) throws {
             try kind.run(.owners(rule: .cascadeDeleteRule)) { scene in
                 let context = scene.context
                 let log = NotificationLog(.NSManagedObjectContextObjectsDidChange, from: context)

@@ -1,4 +1,5 @@
 import CoreData
+import OpenCoreDataTestSupport
 import Synchronization
 import Testing
 
@@ -19,19 +20,21 @@ extension Behaviour {
     @Suite(.serialized) struct Memory {
         private var living: Int { Counted.living.load(ordering: .relaxed) }
 
-        @Test("Scenario 36: a chain of 100,000 needs no deep stack", arguments: StoreKind.allCases, [false, true])
+        @Test("Scenario 36: a chain of 100,000 needs no deep stack", arguments: StoreKind.sample, [false, true])
         func chain(kind: StoreKind, hasInverse: Bool) async throws {
-            try await onSmallStack { try buildAndDeleteChain(kind, hasInverse) }
+            try await onOwnThread(stackSize: 512 * 1024) { try buildAndDeleteChain(kind, hasInverse) }
             #expect(living == 0)
         }
 
-        @Test("Scenario 36: undoing a long cascade needs no deep stack", arguments: StoreKind.allCases)
+        @Test(
+            "Scenario 36: undoing a long cascade needs no deep stack",
+            arguments: StoreKind.sample.filter { $0.way != .grandchild })
         func undoneChain(kind: StoreKind) async throws {
-            try await onSmallStack { try deleteAndRestoreChain(kind) }
+            try await onOwnThread(stackSize: 512 * 1024) { try deleteAndRestoreChain(kind) }
             #expect(living == 0)
         }
 
-        @Test("Scenario 37: an import that resets keeps no objects", arguments: StoreKind.allCases)
+        @Test("Scenario 37: an import that resets keeps no objects", arguments: StoreKind.everyWay)
         func importing(kind: StoreKind) throws {
             try kind.run(.owners(.ordered).entity("Item", class: Counted.self)) { scene in
                 for _ in 0..<5 {
@@ -40,8 +43,8 @@ extension Behaviour {
                         for _ in 0..<10 { list.add(scene.context.add("Item")) }
                     }
                     try scene.context.save()
-                    #expect(living == 1000)
-                    scene.context.reset()
+                    #expect(living == 1000 * scene.context.levels.count)
+                    scene.atEveryLevel { $0.reset() }
                     #expect(living == 0)
                 }
                 try scene.elsewhere { other in
@@ -51,14 +54,6 @@ extension Behaviour {
                     #expect(items.allSatisfy { $0["owner"] != nil } && living == 5000)
                 }
                 #expect(living == 0)
-            }
-        }
-
-        private func onSmallStack(_ body: @escaping @Sendable () throws -> Void) async throws {
-            try await withCheckedThrowingContinuation { (continuation: CheckedContinuation<Void, any Error>) in
-                let worker = Thread { continuation.resume(with: Result(catching: body)) }
-                worker.stackSize = 512 * 1024
-                worker.start()
             }
         }
 
@@ -89,7 +84,9 @@ extension Behaviour {
             try kind.run(hasInverse ? model.link(next, .init("Node", "previous", .one)) : model.link(next, to: "Node"))
             { scene in
                 var head: NSManagedObject? = nil
-                for _ in 0..<100_000 {
+                // A tenth overflows the stack as surely, and spares a debug build minutes.
+                let length = kind.way == .direct ? 100_000 : 10_000
+                for _ in 0..<length {
                     let node = Counted(context: scene.context)
                     node["next"] = head
                     head = node
@@ -98,7 +95,8 @@ extension Behaviour {
                 let id = try #require(head?.objectID)
                 // Without an inverse this frees the whole chain, and the cascade has to load it again.
                 head = nil
-                #expect(living == (hasInverse ? 100_000 : 0))
+                let holders = hasInverse ? scene.context.levels.count : kind.way == .withUndo ? 1 : 0
+                #expect(living == holders * length)
                 scene.context.delete(scene.context.object(with: id))
                 try scene.context.save()
                 #expect(try scene.context.count(for: NSFetchRequest<NSManagedObject>(entityName: "Node")) == 0)

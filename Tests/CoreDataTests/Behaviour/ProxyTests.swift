@@ -6,7 +6,7 @@ extension Behaviour {
     @Suite struct Proxies {
         private typealias Items = (String) -> [NSManagedObject]
 
-        @Test(arguments: StoreKind.allCases) func everySetEditReachesTheRelationship(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func everySetEditReachesTheRelationship(kind: StoreKind) throws {
             let edits: [(String, (NSMutableSet, Items) -> Void)] = [
                 ("abcd", { $0.add($1("d")[0]) }),
                 ("abc", { $0.add($1("a")[0]) }),
@@ -27,7 +27,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func everyOrderedEditReachesTheRelationship(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func everyOrderedEditReachesTheRelationship(kind: StoreKind) throws {
             func descending(_ left: Any, _ right: Any) -> ComparisonResult {
                 [right].labels[0].compare([left].labels[0])
             }
@@ -79,7 +79,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aSetFollowsItsRelationshipAndCanBeAssigned(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aSetFollowsItsRelationshipAndCanBeAssigned(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 let (first, second) = (scene.context.add("Owner"), scene.context.add("Owner"))
                 let set = first.mutableSetValue(forKey: "items")
@@ -92,7 +92,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func anOrderedSetOutlivesItsSavedOwner(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func anOrderedSetOutlivesItsSavedOwner(kind: StoreKind) throws {
             try kind.run(.owners(.ordered)) { scene in
                 let list = scene.context.add("Owner", "o").mutableOrderedSetValue(forKey: "items")
                 try scene.context.save()

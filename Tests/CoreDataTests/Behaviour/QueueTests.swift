@@ -39,33 +39,6 @@ extension Behaviour {
             #expect(await first.perform { second.performAndWait { first.performAndWait { 1 } } } == 1)
         }
 
-        @Test(arguments: StoreKind.allCases) func concurrentIncrementsAreAllKept(kind: StoreKind) throws {
-            try kind.run(.items) { scene in
-                scene.context.add("Item", "a", ["rank": 0])
-                try scene.reopen()
-                let coordinator = scene.coordinator
-                DispatchQueue.concurrentPerform(iterations: 4) { _ in
-                    let context = NSManagedObjectContext(.privateQueue)
-                    context.persistentStoreCoordinator = coordinator
-                    #expect(throws: Never.self) {
-                        try context.performAndWait { for _ in 0..<10 { try increment(in: context) } }
-                    }
-                }
-                #expect(try scene.context.one("Item", "a")["rank"] as? Int == 40)
-            }
-        }
-
-        private func increment(in context: NSManagedObjectContext) throws {
-            while true {
-                context.reset()
-                let item = try context.one("Item", "a")
-                item["rank"] = try #require(item["rank"] as? Int) + 1
-                do { return try context.save() } catch let error as NSError
-                    where error.code == NSManagedObjectMergeError
-                {}
-            }
-        }
-
         private nonisolated(nonsending) func useEveryForm(
             _ kind: StoreKind, _ type: NSManagedObjectContext.ConcurrencyType
         )

@@ -33,7 +33,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, Pairing.allCases)
+        @Test(arguments: StoreKind.everyWay, Pairing.allCases)
         func randomEditsKeepBothSidesAndAreSaved(kind: StoreKind, pairing: Pairing) throws {
             var random = SeededGenerator(seed: 1)
             let keys = ["links", pairing.inverseKey ?? "links"]
@@ -71,7 +71,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func takingAPartnerFreesBothFormerOnes(kind: StoreKind, state: DataState) throws {
             try kind.run(ModelBuilder().link(.init("Owner", "item", .one), .init("Item", "owner", .one))) { scene in
                 for name in ["a", "b"] { scene.context.add("Owner", name, ["item": scene.context.add("Item", name)]) }
@@ -83,7 +83,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func aToManyWithoutInverseLosesDeletedMembers(kind: StoreKind, state: DataState) throws {
             try kind.run(ModelBuilder().link(.init("Owner", "items", .many), to: "Item")) { scene in
                 scene.context.add("Owner", "o", ["items": Set(["a", "b"].map { scene.context.add("Item", $0) })])
@@ -99,7 +99,7 @@ extension Behaviour {
         }
 
         @Test(
-            "Scenario 41: order and inverse are kept from either side", arguments: StoreKind.allCases,
+            "Scenario 41: order and inverse are kept from either side", arguments: StoreKind.everyWay,
             DataState.allCases)
         func order(kind: StoreKind, state: DataState) throws {
             try kind.run(.owners(.ordered)) { scene in
@@ -119,7 +119,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func theFourDeleteRules(kind: StoreKind, state: DataState) throws {
             let outcomes: [NSDeleteRule: [[String]]] = [
                 .nullifyDeleteRule: [[]], .cascadeDeleteRule: [], .noActionDeleteRule: [["o"]],
@@ -133,7 +133,8 @@ extension Behaviour {
                     #expect(try scene.context.all("Item").map { $0.labels("owner") } == owners)
                     if rule == .denyDeleteRule {
                         // An unsaved link to the deleted owner is a failure of its own.
-                        let failures = state == .unsaved ? ["items 1600", "owner 1550"] : ["items 1600"]
+                        let isNew = state == .unsaved && kind.way != .grandchild
+                        let failures = isNew ? ["items 1600", "owner 1550"] : ["items 1600"]
                         #expect(try scene.context.failedSave().failures == failures)
                         scene.context.delete(try scene.context.one("Item", "a"))
                     } else if rule == .noActionDeleteRule, state == .unsaved {
@@ -147,7 +148,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func deleteRulesCanWaitForTheSave(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func deleteRulesCanWaitForTheSave(kind: StoreKind) throws {
             try kind.run(.owners(rule: .cascadeDeleteRule)) { scene in
                 let owner = scene.context.add("Owner")
                 let item = scene.context.add("Item", "a", ["owner": owner])
@@ -160,7 +161,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func keyPathsReadAndWrite(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func keyPathsReadAndWrite(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 let owner = scene.context.add("Owner", "o")
                 let items = [1, 2].map { scene.context.add("Item", "\($0)", ["rank": $0, "owner": owner]) }

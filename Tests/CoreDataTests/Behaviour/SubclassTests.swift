@@ -26,7 +26,7 @@ extension Behaviour {
                     "Lorry", class: Lorry.self)
         }
 
-        @Test(arguments: StoreKind.allCases) func everyWayToMakeOneRunsItsInitializer(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func everyWayToMakeOneRunsItsInitializer(kind: StoreKind) throws {
             func generic<T: NSManagedObject>(_ type: T.Type, in context: NSManagedObjectContext) -> [T] {
                 [T(context: context), T(entity: T.entity(), insertInto: context), type.init(context: context)]
             }
@@ -45,7 +45,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func aFetchIncludesSubentitiesUnlessToldNotTo(kind: StoreKind, state: DataState) throws {
             try kind.run(model) { scene in
                 _ = (Vehicle(context: scene.context), Lorry(context: scene.context))

@@ -23,7 +23,7 @@ extension Behaviour {
             </model>
             """
 
-        @Test("Scenario 39: several failures arrive together, and nothing is written", arguments: StoreKind.allCases)
+        @Test("Scenario 39: several failures arrive together, and nothing is written", arguments: StoreKind.everyWay)
         func severalFailures(kind: StoreKind) throws {
             try withXMLModel(kind) { scene in
                 let items = [scene.context.add("Item"), scene.context.add("Item", "secret")]
@@ -43,7 +43,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func eachAttributeRuleHasItsCode(kind: StoreKind, state: DataState) throws {
             let day = Date.init(timeIntervalSinceReferenceDate:)
             let cases: [(key: String, value: Any?, code: Int)] = [
@@ -70,7 +70,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, DataState.allCases)
+        @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func relationshipsAreCounted(kind: StoreKind, state: DataState) throws {
             try withXMLModel(kind) { scene in
                 scene.context.add("Item", "ok")
@@ -87,7 +87,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aRuleMadeInCodeGivesItsWarning(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aRuleMadeInCodeGivesItsWarning(kind: StoreKind) throws {
             let model = ModelBuilder().attribute("Item", "code", .string) {
                 $0.setValidationPredicates([NSPredicate(format: "length <= 3")], withValidationWarnings: ["Too long"])
             }
@@ -98,7 +98,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func aLinkToADeletedObjectIsRefused(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func aLinkToADeletedObjectIsRefused(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 let owner = scene.context.add("Owner")
                 try scene.context.save()
@@ -109,14 +109,20 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func uniqueValuesCanBeSwappedButNotShared(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func uniqueValuesCanBeSwappedButNotShared(kind: StoreKind) throws {
             try kind.run(.items.entity("Item") { $0.uniquenessConstraints = [["rank"]] }) { scene in
                 let (a, b) = (scene.context.add("Item", "a", ["rank": 1]), scene.context.add("Item", "b", ["rank": 2]))
                 try scene.context.save()
                 (a["rank"], b["rank"]) = (2, 1)
                 let c = scene.context.add("Item", "c", ["rank": 1])
                 #expect(try scene.context.failedSave().code == NSManagedObjectConstraintMergeError)
-                #expect(a.isUpdated && c.isInserted && c.objectID.isTemporaryID)
+                let root = scene.context.levels.last
+                root?.performAndWait {
+                    #expect(
+                        root?.object(with: a.objectID).isUpdated == true
+                            && root?.object(with: c.objectID).isInserted == true)
+                }
+                #expect(c.objectID.isTemporaryID)
                 #expect(try scene.elsewhere { try $0.all("Item", by: "rank").labels } == ["a", "b"])
                 c["rank"] = 3
                 try scene.reopen()
@@ -124,7 +130,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases) func anErrorPrintsItsMessageAndIsACocoaError(kind: StoreKind) throws {
+        @Test(arguments: StoreKind.everyWay) func anErrorPrintsItsMessageAndIsACocoaError(kind: StoreKind) throws {
             try kind.run(ModelBuilder().attribute("Item", "rank", .integer64) { $0.isOptional = false }) { scene in
                 scene.context.add("Item")
                 let error = try #require(throws: CocoaError.self) { try scene.context.save() }

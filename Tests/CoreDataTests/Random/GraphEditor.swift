@@ -13,7 +13,7 @@ final class GraphEditor {
         0..<count * (ProcessInfo.processInfo.environment["COREDATA_TEST_ROUNDS"].flatMap { UInt64($0) } ?? 1)
     }
 
-    let context: NSManagedObjectContext
+    private(set) var context: NSManagedObjectContext
     var random: SeededGenerator
     private(set) var graph: ReferenceGraph = ReferenceGraph()
     private let seed: UInt64
@@ -138,8 +138,24 @@ final class GraphEditor {
 
     func save() throws {
         steps.append("save")
-        try identify(graph.nodes.keys.sorted()) { _ in try context.save() }
+        try identify(graph.nodes.keys.sorted()) { _ in try context.saveThrough() }
         saved = graph
+    }
+
+    func saveIntoParent() throws {
+        steps.append("save into the parent")
+        try context.save()
+        saved = graph
+    }
+
+    /// Makes the body's edits in another context, which must see the same graph.
+    func inContext(_ other: NSManagedObjectContext, _ body: () throws -> Void) rethrows {
+        let own = (context, held)
+        steps.append("in another context")
+        context = other
+        defer { (context, held) = own }
+        try other.performAndWait(body)
+        steps.append("back")
     }
 
     func obtainPermanentID() throws {
@@ -203,7 +219,9 @@ final class GraphEditor {
 
     func verify(_ object: NSManagedObject) throws {
         let serial = object.graphSerial
-        guard let node = graph.nodes[serial], node.entity == object.entity.name, ids[serial] == object.objectID else {
+        guard let node = graph.nodes[serial], node.entity == object.entity.name,
+            ids[serial].map({ isID($0, of: object) }) == true
+        else {
             throw mismatch("\(object.objectID), with the serial \(serial), should not exist")
         }
         for attribute in GraphModel.attributes(of: node.entity) {
@@ -224,10 +242,30 @@ final class GraphEditor {
         }
     }
 
-    func verifyAll(in context: NSManagedObjectContext) throws {
-        let objects = try GraphModel.roots.flatMap {
-            try context.fetch(NSFetchRequest<NSManagedObject>(entityName: $0))
+    /// An ancestor may have saved the object since its temporary ID was noted.
+    private func isID(_ id: NSManagedObjectID, of object: NSManagedObject) -> Bool {
+        id == object.objectID || (id.isTemporaryID && object.managedObjectContext?.registeredObject(for: id) === object)
+    }
+
+    /// For when the graph cannot be predicted.
+    func verifyInverses() throws {
+        for object in try allObjects(in: context) {
+            for relationship in GraphModel.relationships(of: object.entity.name ?? "") {
+                guard let inverse = relationship.inverseName else { continue }
+                for other in object.graphDestinations(relationship.name)
+                where other.isDeleted || !other.graphDestinations(inverse).contains(object) {
+                    throw mismatch("\(other.graphSerial).\(inverse) does not lead back to \(object.graphSerial)")
+                }
+            }
         }
+    }
+
+    private func allObjects(in context: NSManagedObjectContext) throws -> [NSManagedObject] {
+        try GraphModel.roots.flatMap { try context.fetch(NSFetchRequest<NSManagedObject>(entityName: $0)) }
+    }
+
+    func verifyAll(in context: NSManagedObjectContext) throws {
+        let objects = try allObjects(in: context)
         let (actual, expected) = (objects.map(\.graphSerial).sorted(), graph.nodes.keys.sorted())
         guard actual == expected else { throw mismatch("the objects are \(actual), not \(expected)") }
         try objects.forEach(verify)

@@ -33,6 +33,12 @@ final class GraphStack {
         return try context.performAndWait { try body(context) }
     }
 
+    /// The same, for a context with this many ancestors.
+    func withContext<Result>(depth: Int, _ body: (NSManagedObjectContext) throws -> Result) rethrows -> Result {
+        let context = (0..<depth).reduce(withContext { $0 }) { parent, _ in parent.makeChild() }
+        return try context.performAndWait { try body(context) }
+    }
+
     func queryCount(during body: () throws -> Void) rethrows -> Int {
         let before = selects.value.load(ordering: .relaxed)
         try body()

@@ -20,13 +20,15 @@ import Testing
 
     @Test(arguments: StoreKind.allCases, (0...4).compactMap(NSMergePolicyType.init))
     func inversesAgreeAfterEverySave(kind: StoreKind, policy: NSMergePolicyType) throws {
-        for seed in GraphEditor.seeds(20) {
+        for seed in GraphEditor.seeds(24) {
             var random = SeededGenerator(seed: seed)
             let scene = try Scene(kind, model: Self.model.build())
             try scene.elsewhere { context in for number in 0..<6 { context.add("Node", "n\(number)") } }
-            let contexts = (0..<2).map { _ in NSManagedObjectContext(.privateQueue) }
-            for context in contexts {
-                context.persistentStoreCoordinator = scene.coordinator
+            let roots = (0..<2).map { _ in NSManagedObjectContext(.privateQueue) }
+            for root in roots { root.persistentStoreCoordinator = scene.coordinator }
+            // Two roots, a child of each, or two children of one.
+            let contexts = [roots, roots.map { $0.makeChild() }, roots.map { _ in roots[0].makeChild() }][Int(seed % 3)]
+            for context in roots + contexts {
                 context.mergePolicy = NSMergePolicy(merge: policy)
                 context.retainsRegisteredObjects = true
             }
@@ -39,15 +41,16 @@ import Testing
                     guard random.chance(0.4) else { return }
                     log.append("\(side): save")
                     do {
-                        try context.save()
+                        try context.saveThrough()
                     } catch let error as NSError
                         where policy == .errorMergePolicyType && error.code == NSManagedObjectMergeError
                     {
                         // The context goes on with objects of mixed ages.
                         log.append("\(side): conflict")
-                        context.rollback()
+                        for level in context.levels { level.performAndWait { level.rollback() } }
                         for object in error.userInfo[NSAffectedObjectsErrorKey] as? [NSManagedObject] ?? [] {
-                            context.refresh(object, mergeChanges: false)
+                            let owner = object.managedObjectContext
+                            owner?.performAndWait { owner?.refresh(object, mergeChanges: false) }
                         }
                     }
                 }

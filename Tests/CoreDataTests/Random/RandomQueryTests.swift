@@ -14,11 +14,11 @@ import Testing
         "localizedStandardCompare:",
     ]
 
-    @Test(arguments: GraphStack.types) func fetchesAgreeWithTheReference(type: String) throws {
+    @Test(arguments: GraphStack.types, [0, 2]) func fetchesAgreeWithTheReference(type: String, depth: Int) throws {
         var selective: [Bool] = []
-        for seed in GraphEditor.seeds(4) {
+        for seed in GraphEditor.seeds(depth == 0 ? 4 : 2) {
             let stack = try GraphStack(type)
-            try stack.withContext { context in
+            try stack.withContext(depth: depth) { context in
                 let editor = GraphEditor(seed: seed, context: context)
                 func check(_ count: Int) throws {
                     for _ in 0..<count {
@@ -37,6 +37,10 @@ import Testing
                         if editor.random.chance(0.15) { editor.dropReferences() }
                         if editor.random.chance(0.15) { try editor.obtainPermanentID() }
                         if editor.random.chance(0.15) { try editor.refresh(mergeChanges: editor.random.chance(0.5)) }
+                        if let parent = context.parent, editor.random.chance(0.3) {
+                            try editor.saveIntoParent()
+                            if editor.random.chance(0.3) { try parent.performAndWait { try parent.save() } }
+                        }
                         try check(4)
                     }
                     try editor.save()
@@ -83,7 +87,7 @@ import Testing
                 serials(.managedObjectIDResultType), serials(.managedObjectResultType, batchSize: 3),
                 serials(.managedObjectResultType),
             ]
-            if !context.hasChanges {
+            if !context.levels.contains(where: \.hasChanges) {
                 (request.resultType, request.propertiesToFetch) = (.dictionaryResultType, ["serial"])
                 results.append(try (context.fetch(request) as? [[String: Int]] ?? []).compactMap { $0["serial"] })
             }

@@ -10,7 +10,7 @@ import Testing
                 let editor = GraphEditor(seed: seed, context: context)
                 try editor.populate(objects: 14, links: 40)
                 try editor.save()
-                let history = History(editor)
+                let history = UndoHistory(editor)
                 for _ in 0..<120 {
                     switch editor.random.below(20) {
                     case 0...2:
@@ -34,43 +34,6 @@ import Testing
                 try editor.save()
                 try stack.withContext(editor.verifyAll)
             }
-        }
-    }
-
-    /// The graph after each step on the undo manager's stacks.
-    private final class History {
-        let manager: UndoManager = UndoManager()
-        private(set) var position: Int = 0
-        private let editor: GraphEditor
-        private var graphs: [ReferenceGraph]
-
-        init(_ editor: GraphEditor) {
-            self.editor = editor
-            graphs = [editor.graph]
-            manager.groupsByEvent = false
-            editor.context.undoManager = manager
-        }
-
-        func edit() throws {
-            manager.beginUndoGrouping()
-            for _ in 0...editor.random.below(5) { try editor.edit() }
-            manager.endUndoGrouping()
-            // Edits that change nothing leave no step.
-            guard manager.undoCount > position else { return }
-            graphs = graphs[...position] + [editor.graph]
-            position += 1
-        }
-
-        func undo() {
-            manager.undo()
-            position = max(position - 1, 0)
-            editor.expect(graphs[position], after: "undo")
-        }
-
-        func redo() {
-            manager.redo()
-            position = min(position + 1, graphs.count - 1)
-            editor.expect(graphs[position], after: "redo")
         }
     }
 }

@@ -33,7 +33,7 @@ extension NSManagedObjectContext {
 
     /// Another writer that changed only to-many relationships is no conflict, and the object just takes its version.
     private func mergeConflict(of object: NSManagedObject, in store: any Store) throws -> NSMergeConflict? {
-        let stored = try store.rows(for: [object.key]).first
+        let stored = try reader().rows(for: [object.key]).first
         guard let stored, try hasSameValues(stored, as: object.snapshot ?? object.row, in: store),
             try object.change != .deleted || !hasUnseenMembers(object, in: store)
         else { return NSMergeConflict(object, stored: stored) }

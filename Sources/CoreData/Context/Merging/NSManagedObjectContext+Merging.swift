@@ -1,31 +1,34 @@
 import Foundation
 import OpenCoreDataSchema
-import Synchronization
 
 extension NSManagedObjectContext {
-    /// What one save or batch request did to a store.
+    /// What one save or batch request did.
     struct SavedKeys: Sendable {
         var inserted: [ObjectKey] = []
         var updated: [ObjectKey] = []
         var deleted: [ObjectKey] = []
     }
 
-    /// Whether the saves of the coordinator's other contexts are merged, each in a block queued on this context.
+    /// Whether saves are merged, each in a block queued on this context: those of the coordinator's other contexts,
+    /// or for a child, what its parent saves, merges or gets from another child.
     public var automaticallyMergesChangesFromParent: Bool {
         get { mergesAutomatically.load(ordering: .relaxed) }
         set {
             mergesAutomatically.store(newValue, ordering: .relaxed)
-            persistentStoreCoordinator?.mergingContexts.update(self)
+            if newValue { persistentStoreCoordinator?.mergingContexts.add(self) }
         }
     }
 
     /// Brings the context up to date with another's did-save or object-ID notification. It may be called from any
-    /// thread, and waits for the context's queue.
+    /// thread. It waits for the context's queue, unless it is called on that of an ancestor.
     ///
     /// Updated objects are refreshed under their unsaved changes, and deleted ones leave the context.
     public func mergeChanges(fromContextDidSave notification: Notification) {
-        guard notification.object as AnyObject? !== self else { return }
-        Self.mergeChanges(fromRemoteContextSave: notification.userInfo ?? [:], into: [self])
+        let sender = notification.object as? NSManagedObjectContext
+        guard sender !== self, sender?.ancestors.contains(where: { $0 === self }) != true else { return }
+        let saved = SavedIDs(notification.userInfo ?? [:], coordinator: persistentStoreCoordinator)
+        let isFromFamily = parent != nil && sender?.root === root
+        performWithoutWaitingDownwards { self.merge(saved, isFromFamily: isFromFamily, mayLackNullifications: true) }
     }
 
     /// Merges changes that no context of these coordinators saved, such as those of a batch request.
@@ -34,27 +37,26 @@ extension NSManagedObjectContext {
     public class func mergeChanges(
         fromRemoteContextSave changeNotificationData: [AnyHashable: Any], into contexts: [NSManagedObjectContext]
     ) {
-        for context in contexts {
-            context.performAndWait {
-                func keys(_ names: NotificationKey...) -> [ObjectKey] {
-                    names.flatMap { context.keys(in: changeNotificationData[$0.rawValue]) }
-                }
-                var saved = SavedKeys(
-                    inserted: keys(.insertedObjects, .insertedObjectIDs),
-                    updated: keys(.updatedObjects, .updatedObjectIDs, .refreshedObjects, .refreshedObjectIDs),
-                    deleted: keys(.deletedObjects, .deletedObjectIDs))
-                saved.updated += context.unlistedNullifications(in: saved)
-                context.merge(saved)
-            }
+        // A child reads its parent's unsaved objects, so those must be up to date first.
+        for context in contexts.sorted(by: { Array($0.ancestors).count < Array($1.ancestors).count }) {
+            let saved = SavedIDs(changeNotificationData, coordinator: context.persistentStoreCoordinator)
+            context.performWithoutWaitingDownwards { context.merge(saved, mayLackNullifications: true) }
         }
     }
 
     /// Posts the IDs of a save, and passes it to the contexts that merge by themselves.
-    final func publish(_ saved: SavedKeys, in store: NSPersistentStore) {
-        post(.NSManagedObjectContextDidSaveObjectIDs, saved)
-        for other in persistentStoreCoordinator?.mergingContexts.all ?? [] where other !== self {
-            other.perform { if other.currentStore() === store { other.merge(saved) } }
-        }
+    final func publish(_ saved: SavedIDs) {
+        NotificationCenter.default.post(
+            name: .NSManagedObjectContextDidSaveObjectIDs, object: self, userInfo: saved.userInfo)
+        let peers = parent?.children.all ?? persistentStoreCoordinator?.mergingContexts.all.filter { $0.parent == nil }
+        pass(saved, to: peers ?? [], isFromFamily: parent != nil)
+        pass(saved, to: children.all, isFromFamily: true)
+    }
+
+    final func ids(of saved: SavedKeys) -> SavedIDs {
+        SavedIDs(
+            inserted: saved.inserted.map(objectID), updated: saved.updated.map(objectID),
+            deleted: saved.deleted.map(objectID))
     }
 
     /// Drops objects whose rows another writer has deleted.
@@ -72,72 +74,58 @@ extension NSManagedObjectContext {
         }
     }
 
-    private func merge(_ saved: SavedKeys) {
-        guard !(saved.inserted.isEmpty && saved.updated.isEmpty && saved.deleted.isEmpty) else { return }
+    private var root: NSManagedObjectContext { parent?.root ?? self }
+
+    private func pass(_ saved: SavedIDs, to contexts: [NSManagedObjectContext], isFromFamily: Bool) {
+        for other in contexts where other !== self && other.automaticallyMergesChangesFromParent {
+            other.perform { other.merge(saved, isFromFamily: isFromFamily) }
+        }
+    }
+
+    /// - Parameter isFromFamily: Whether the descendants have been told of the new versions already.
+    private func merge(_ ids: SavedIDs, isFromFamily: Bool = false, mayLackNullifications: Bool = false) {
         processPendingChanges()
-        generation.advance()
-        withoutUndo {
-            forgetDeleted(saved.deleted.compactMap(registeredObject))
-            for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
-            for object in saved.inserted.map(object(for:)) where object.isLive && !object.hasChanges {
-                // It may be known already, from a fetch or as the row that a batch insert updated.
-                if !object.isFault { object.turnIntoFault(keepingTransients: true) }
-                object.flags.remove(.announced)
-                touch(object)
+        let merged = holdingAncestors {
+            var saved = SavedKeys(inserted: keys(ids.inserted), updated: keys(ids.updated), deleted: keys(ids.deleted))
+            if mayLackNullifications { saved.updated += unlistedNullifications(in: saved) }
+            generation.advance()
+            withoutUndo { apply(saved) }
+            if !isFromFamily, !children.all.isEmpty { announce(Renewal(steps: saved.updated.map { ($0, nil) })) }
+            return self.ids(of: saved)
+        }
+        guard !merged.isEmpty else { return }
+        withoutUndo(processPendingChanges)
+        NotificationCenter.default.post(
+            name: .NSManagedObjectContextDidMergeChangesObjectIDs, object: self, userInfo: merged.userInfo)
+        pass(merged, to: children.all, isFromFamily: true)
+    }
+
+    private func apply(_ saved: SavedKeys) {
+        forgetDeleted(saved.deleted.compactMap(registeredObject).filter(isReallyDeleted))
+        for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
+        for object in saved.inserted.map(object(for:)) where object.isLive && !object.hasChanges {
+            if parent != nil, object.flags.contains(.hasRow) {
+                // The child has had it since before its parent saved it, and may have made it.
+                refresh(object, mergeChanges: true)
+                continue
             }
-            processPendingChanges()
-        }
-        post(.NSManagedObjectContextDidMergeChangesObjectIDs, saved)
-    }
-
-    private func keys(in collection: Any?) -> [ObjectKey] {
-        guard let collection else { return [] }
-        guard let elements = (collection as? any Sequence).map({ Self.elements(of: $0) }) else {
-            fatalError("Changes to merge must be collections of object IDs, not \(type(of: collection)).")
-        }
-        return elements.compactMap { element in
-            let uri = (element as? URL).flatMap {
-                persistentStoreCoordinator?.managedObjectID(forURIRepresentation: $0)
-            }
-            guard let id = element as? NSManagedObjectID ?? (element as? NSManagedObject)?.objectID ?? uri,
-                !id.isTemporaryID
-            else { return nil }
-            return key(for: id)
+            // It may be known already, from a fetch or as the row that a batch insert updated.
+            if !object.isFault { object.turnIntoFault(keepingTransients: true) }
+            object.flags.remove(.announced)
+            touch(object)
         }
     }
 
-    private static func elements(of sequence: some Sequence) -> [Any] { sequence.map { $0 } }
-
-    private func post(_ name: Notification.Name, _ saved: SavedKeys) {
-        let lists: [NotificationKey: [ObjectKey]] = [
-            .insertedObjectIDs: saved.inserted, .updatedObjectIDs: saved.updated, .deletedObjectIDs: saved.deleted,
-        ]
-        var userInfo: [AnyHashable: Any] = [:]
-        for (name, keys) in lists where !keys.isEmpty { userInfo[name.rawValue] = Set(keys.map(objectID)) }
-        NotificationCenter.default.post(name: name, object: self, userInfo: userInfo)
-    }
-}
-
-/// The contexts of one coordinator that merge its saves by themselves, held weakly.
-final class MergingContexts: Sendable {
-    private struct Entry: Sendable {
-        weak var context: NSManagedObjectContext?
+    /// News within a family can be of a deletion that has been undone since, or that this context has yet to save.
+    private func isReallyDeleted(_ object: NSManagedObject) -> Bool {
+        guard object.flags.contains(.stored) else { return false }
+        guard parent != nil || object.isDeleted else { return true }
+        return (try? rows(for: [object.key], in: reader()))?.isEmpty == true
     }
 
-    private let entries: Mutex<[Entry]> = Mutex([])
-
-    var all: [NSManagedObjectContext] {
-        entries.withLock { $0 }.compactMap(\.context).filter(\.automaticallyMergesChangesFromParent)
-    }
-
-    func update(_ context: NSManagedObjectContext) {
-        guard context.automaticallyMergesChangesFromParent else { return }
-        // The others are kept until the lock is given up, so that none is deinitialized under it.
-        _ = entries.withLock { entries in
-            let others = entries.compactMap(\.context).filter { $0 !== context }
-            entries = (others + [context]).map(Entry.init)
-            return others
-        }
+    /// Temporary IDs mean something in a child only.
+    private func keys(_ ids: [NSManagedObjectID]) -> [ObjectKey] {
+        ids.compactMap(key).filter { parent != nil || !$0.isTemporary }
     }
 }
 

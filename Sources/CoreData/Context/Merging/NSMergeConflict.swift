@@ -48,8 +48,11 @@ open class NSMergeConflict: NSObject {
     /// Does nothing once the object has moved on from the version in conflict.
     final func resolve(by policy: NSMergePolicyType) {
         let object = sourceObject
-        guard let context = object.context, object.hasChanges, object.row.version == committed.version else { return }
+        guard let context = object.context, object.row.version == committed.version,
+            context.pending.watched.remove(object) || object.hasChanges
+        else { return }
         guard let stored else { return context.forgetDeleted([object]) }
+        guard object.hasChanges else { return context.refresh(object, mergeChanges: true) }
         if object.change == .deleted, policy == .rollbackMergePolicyType { context.insert(object) }
         let wanted = object.row
         let clashes = object.changedProperties.filter { property in

@@ -9,6 +9,8 @@ final class PendingChanges {
     var unprepared: [NSManagedObject] = []
     /// The keys that `obtainPermanentIDs(for:)` set aside.
     var reservedKeys: KeyAssignment = KeyAssignment()
+    /// The objects that `detectConflicts(for:)` was asked about.
+    var watched: MemberList = MemberList()
     /// In the order of their first change. One whose change was taken back stays listed.
     private var listed: [NSManagedObject] = []
     /// By root entity.
@@ -40,7 +42,18 @@ final class PendingChanges {
         family(of: object.runtime.entity)?.noteChange(of: object)
     }
 
+    /// The watched objects whose versions a save would not check anyway.
+    var merelyWatched: [NSManagedObject] {
+        watched.elements.filter { $0.isLive && $0.flags.contains([.stored, .hasRow]) && !$0.hasChangesToWrite }
+    }
+
+    /// For when keys in the rows have changed.
+    func dropIndexes() {
+        for family in families { family?.dropIndexes() }
+    }
+
     func removeAll() {
+        watched = MemberList()
         for object in listed {
             object.change = .none
             object.flags.subtract([.listed, .unindexed, .unprepared])

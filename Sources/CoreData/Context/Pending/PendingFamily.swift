@@ -32,6 +32,8 @@ final class PendingFamily {
 
     func noteChange(of object: NSManagedObject) { unindexed.append(object) }
 
+    func dropIndexes() { indexes = [:] }
+
     /// The objects for which the condition can be true. `lookUp` finds an object by its key.
     func candidates(for condition: Condition?, lookUp: (ObjectKey) -> NSManagedObject?) -> [NSManagedObject] {
         catchUp()

@@ -41,10 +41,6 @@ extension NSManagedObjectContext {
     final func keepRemains(in record: UndoRecord) {
         let deleted = record.states.filter { $0.wasLive == true && $0.object.change == .deleted }.map(\.object)
         guard let schema = deleted.first?.runtime.schema else { return }
-        // The fetches must not let observers make changes that would be registered before these.
-        let wasPosting = event.isPosting
-        event.isPosting = true
-        defer { event.isPosting = wasPosting }
         for (_, group) in Dictionary(grouping: deleted, by: \.key.entity).sorted(by: { $0.key < $1.key }) {
             let entity = group[0].runtime.entity
             for attribute in entity.cells where attribute.isExternal {
@@ -78,12 +74,10 @@ extension NSManagedObjectContext {
         var owners = pending.family(of: entity)?.objects.filter { $0.has(relationship) } ?? []
         let stored = targets.filter { $0.flags.contains(.stored) }
         if !stored.isEmpty {
-            let request = NSFetchRequest<NSManagedObject>(entityName: entity.name)
-            request.includesPendingChanges = false
-            request.predicate = try NSPredicate(
-                validating: relationship.kind == .toMany ? "ANY %K IN %@" : "%K IN %@",
-                arguments: [relationship.name, stored])
-            owners += try fetch(request)
+            owners += try holdingAncestors {
+                let condition = Dependencies.condition(reaching: stored.map(\.key), along: [relationship])
+                return try reader().rows(matching: Query(entity: entity, condition: condition)).map(object(for:))
+            }
         }
         var wanted = MemberList(targets)
         for owner in owners {
@@ -124,8 +118,8 @@ extension NSManagedObjectContext {
         processPendingChanges()
     }
 
-    /// Deletes without `prepareForDeletion`, whose changes are in the record already.
-    private func withdraw(_ object: NSManagedObject) {
+    /// Deletes without `prepareForDeletion`, whose changes have been made already.
+    final func withdraw(_ object: NSManagedObject) {
         object.fireFault()
         guard object.isLive else { return }
         markDeleted(object)

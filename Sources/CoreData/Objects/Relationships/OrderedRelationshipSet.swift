@@ -9,8 +9,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     // The `ToMany` holds this set, so the way back is weak, and an owner that was released is looked up again.
     private weak var owner: NSManagedObject?
     private weak var context: NSManagedObjectContext?
-    /// A save replaces a temporary one.
-    var ownerKey: ObjectKey
+    private let ownerID: NSManagedObjectID
     private let relationship: Property
     /// While true, the overrides only change the copy.
     private var isCopying: Bool = false
@@ -18,7 +17,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     private init(owner: NSManagedObject, relationship: Property) {
         self.owner = owner
         context = owner.context
-        ownerKey = owner.key
+        ownerID = owner.objectID
         self.relationship = relationship
         super.init(capacity: 0)
     }
@@ -63,7 +62,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     /// Catches up after a refresh, which drops the `ToMany` that this set followed.
     @discardableResult
     private func attach() -> NSManagedObject {
-        guard let owner = owner ?? context?.object(for: ownerKey) else {
+        guard let owner = owner ?? context?.object(with: ownerID) else {
             fatalError("The ordered set of \"\(relationship.name)\" was used after its object's context was released.")
         }
         self.owner = owner

@@ -1,0 +1,41 @@
+import Foundation
+
+/// What one save or batch request did, in the form that passes between contexts.
+struct SavedIDs: Sendable {
+    var inserted: [NSManagedObjectID] = []
+    var updated: [NSManagedObjectID] = []
+    var deleted: [NSManagedObjectID] = []
+
+    var isEmpty: Bool { inserted.isEmpty && updated.isEmpty && deleted.isEmpty }
+
+    var userInfo: [AnyHashable: Any] {
+        let lists = [
+            NSInsertedObjectIDsKey: inserted, NSUpdatedObjectIDsKey: updated, NSDeletedObjectIDsKey: deleted,
+        ]
+        return lists.filter { !$1.isEmpty }.mapValues { Set($0) }
+    }
+}
+
+extension SavedIDs {
+    /// Reads collections of objects, IDs or URIs under either form of each key.
+    init(_ userInfo: [AnyHashable: Any], coordinator: NSPersistentStoreCoordinator?) {
+        func ids(_ names: NSManagedObjectContext.NotificationKey...) -> [NSManagedObjectID] {
+            names.compactMap { userInfo[$0.rawValue] }.flatMap(Self.elements).compactMap { element in
+                element as? NSManagedObjectID ?? (element as? NSManagedObject)?.objectID
+                    ?? (element as? URL).flatMap { coordinator?.managedObjectID(forURIRepresentation: $0) }
+            }
+        }
+        self.init(
+            inserted: ids(.insertedObjects, .insertedObjectIDs),
+            updated: ids(.updatedObjects, .updatedObjectIDs, .refreshedObjects, .refreshedObjectIDs),
+            deleted: ids(.deletedObjects, .deletedObjectIDs))
+    }
+
+    private static func elements(of collection: Any) -> [Any] {
+        func open(_ sequence: some Sequence) -> [Any] { sequence.map { $0 } }
+        guard let sequence = collection as? any Sequence else {
+            fatalError("Changes to merge must be collections of object IDs, not \(type(of: collection)).")
+        }
+        return open(sequence)
+    }
+}

@@ -1,0 +1,24 @@
+import Synchronization
+
+/// A list of contexts that keeps none of them alive. Any thread may use it.
+final class WeakContexts: Sendable {
+    private struct Entry: Sendable {
+        let identifier: ObjectIdentifier
+        weak var context: NSManagedObjectContext?
+    }
+
+    private let entries: Mutex<[Entry]> = Mutex([])
+
+    var all: [NSManagedObjectContext] { entries.withLock { $0 }.compactMap(\.context) }
+
+    func add(_ context: NSManagedObjectContext) {
+        let entry = Entry(identifier: ObjectIdentifier(context), context: context)
+        entries.withLock { $0 = $0.filter { $0.identifier != entry.identifier } + [entry] }
+    }
+
+    func remove(_ context: NSManagedObjectContext) {
+        entries.withLock { $0.removeAll { $0.identifier == ObjectIdentifier(context) } }
+    }
+}
+
+typealias MergingContexts = WeakContexts

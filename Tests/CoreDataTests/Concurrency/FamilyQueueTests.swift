@@ -1,0 +1,44 @@
+import CoreData
+import Testing
+
+@Suite(.timeLimit(.minutes(5))) struct FamilyQueueTests {
+    @MainActor @Test("Scenario 23: main fetches while its child and its parent save", arguments: StoreKind.allCases)
+    func noDeadlock(kind: StoreKind) async throws {
+        let scene = try Scene(kind, model: ModelBuilder.owners().build())
+        let root = scene.context
+        let main = root.makeChild(.mainQueue)
+        let worker = main.makeChild()
+        worker.automaticallyMergesChangesFromParent = true
+        // A common observer, which would wait for main while main waits for the root.
+        let token = NotificationCenter.default.addObserver(
+            forName: .NSManagedObjectContextDidSave, object: root, queue: nil
+        ) {
+            main.mergeChanges(fromContextDidSave: $0)
+        }
+        defer { NotificationCenter.default.removeObserver(token) }
+        @Sendable nonisolated func queueSave() { root.perform { #expect(throws: Never.self) { try root.save() } } }
+        let rounds = 60
+        let importing = Task.detached {
+            for round in 0..<rounds {
+                try await worker.perform {
+                    let owner = try worker.all("Owner").first ?? worker.add("Owner", "o")
+                    worker.add("Item", "i", ["rank": round, "owner": owner])
+                    try worker.save()
+                }
+                try await main.perform { try main.save() }
+                queueSave()
+            }
+        }
+        var items: [NSManagedObject] = []
+        while items.count < rounds {
+            let fetched = try main.all("Item", where: "owner.name == 'o'", by: "rank")
+            try #require(fetched.starts(with: items, by: ===), "Each object keeps its one instance.")
+            try #require(fetched.map { $0["rank"] as? Int } == Array(0..<fetched.count))
+            items = fetched
+            try await Task.sleep(for: .microseconds(200))
+        }
+        try await importing.value
+        await root.perform {}
+        #expect(try scene.elsewhere { try $0.one("Owner", "o").labels("items").count } == rounds)
+    }
+}
