@@ -82,12 +82,18 @@ final class SQLiteDatabase: SQLDatabase {
 
     func externalData(named name: String) throws -> Data {
         guard isOpen.load(ordering: .relaxed) else { throw ReaderPool.closedError(files.url) }
-        return try ExternalWrites(folder: pool == nil ? nil : files.external).read(name)
+        do {
+            return try ExternalWrites(folder: pool == nil ? nil : files.external).read(name)
+        } catch {
+            guard let kept = heldReads.keptName(of: name) else { throw error }
+            return try files.external.read(kept)
+        }
     }
 
     func holdRead() throws -> any SQLLease {
         guard let pool else { return try withWriter { try HeldRead(copying: $0.connection, options: options) } }
         guard !readsThroughWriter else { throw HeldRead.unsupportedError(files.url) }
+        if !usesLog { try pool.checkFileIsInPlace() }
         return try heldReads.add { try HeldRead(from: pool) }
     }
 
@@ -114,7 +120,7 @@ final class SQLiteDatabase: SQLDatabase {
     private var hasOnlyWriter: Bool { pool == nil || readsThroughWriter }
 
     private func didCommit(on connection: SQLiteConnection) {
-        if let released = connection.externalWrites.didCommit() { heldReads.keep(released) }
+        connection.externalWrites.didCommit(sparing: heldReads)
         guard hasOnlyWriter else { return CommitWatcher.announceCommit(to: files) }
         for watcher in watchers.withLock({ $0 }) {
             watcher.report(lastTransaction: try? connection.lastTransactionNumber())

@@ -101,6 +101,12 @@ struct ExternalFolder: Sendable {
         for name in names where Self.isFileName(name) { unlink(file(name).path) }
     }
 
+    /// Gives a file a new name that no row has, and returns that. Nil if it cannot be renamed.
+    func setAside(_ name: String) -> String? {
+        let scratch = UUID().uuidString
+        return Self.isFileName(name) && rename(file(name).path, file(scratch).path) == 0 ? scratch : nil
+    }
+
     private func file(_ name: String) -> URL { url.appendingPathComponent(name, isDirectory: false) }
 
     /// Names come from the store, and must not lead out of the folder.
@@ -144,8 +150,9 @@ struct ExternalWrites {
         if !added.isEmpty { try folder?.synchronize() }
     }
 
-    /// Returns the files that were given up, which are removed once no one holds the result.
-    func didCommit() -> ReleasedFiles? { released.isEmpty ? nil : folder.map { ReleasedFiles(released, in: $0) } }
+    func didCommit(sparing reads: HeldReads) {
+        if let folder, !released.isEmpty, !folder.isShared { reads.remove(released, from: folder) }
+    }
 
     func didRollBack() { folder?.remove(added) }
 }

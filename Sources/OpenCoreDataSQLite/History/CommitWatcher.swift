@@ -82,6 +82,7 @@ final class CommitWatcher: Sendable {
     /// Says whether there is anything to report. With history, only a new transaction is.
     private static func look(_ state: inout State?) throws -> Bool {
         guard let before = state, let pool = before.pool else { return false }
+        try pool.checkFileIsInPlace()
         return try pool.read { connection in
             let version = try connection.integers("PRAGMA data_version")
             guard version != before.dataVersion || connection !== before.connection else { return false }

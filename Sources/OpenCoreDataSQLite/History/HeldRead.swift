@@ -43,22 +43,26 @@ final class HeldRead: SQLLease, Sendable {
             "Query generations need the journal mode WAL and normal locking. In other modes they would block saves.")
     }
 
-    func keep(_ released: ReleasedFiles) { files.withLock { $0.append(released) } }
+    fileprivate func keep(_ released: ReleasedFiles) { files.withLock { $0.append(released) } }
+
+    fileprivate func keptName(of name: String) -> String? { files.withLock { $0.compactMap { $0.names[name] }.first } }
 }
 
-/// External files that no current row names. They are removed when this is released.
-final class ReleasedFiles: Sendable {
-    private let names: Set<String>
+/// External files that no current row names, set aside until this is released.
+///
+/// They wait under other names, so that removing them cannot harm a store that was restored from a backup meanwhile.
+private final class ReleasedFiles: Sendable {
+    /// The present name of each file, by its former one.
+    let names: [String: String]
     private let folder: ExternalFolder
 
-    init(_ names: Set<String>, in folder: ExternalFolder) {
-        self.names = names
+    init(_ released: Set<String>, in folder: ExternalFolder) {
         self.folder = folder
+        names = Dictionary(
+            uniqueKeysWithValues: released.compactMap { name in folder.setAside(name).map { (name, $0) } })
     }
 
-    deinit {
-        if !folder.isShared { folder.remove(names) }
-    }
+    deinit { folder.remove(names.values) }
 }
 
 /// The reads that one open store holds.
@@ -78,8 +82,18 @@ final class HeldReads: Sendable {
         }
     }
 
-    /// Keeps the files for as long as any of the present reads lasts.
-    func keep(_ released: ReleasedFiles) {
-        for entry in entries.withLock({ $0 }) { entry.read?.keep(released) }
+    /// Removes files that a save gave up, but keeps their content for as long as any of the present reads lasts.
+    func remove(_ names: Set<String>, from folder: ExternalFolder) {
+        entries.withLock { entries in
+            let reads = entries.compactMap(\.read)
+            guard !reads.isEmpty else { return folder.remove(names) }
+            let released = ReleasedFiles(names, in: folder)
+            for read in reads { read.keep(released) }
+        }
+    }
+
+    /// The name under which a removed file is kept, if it is.
+    func keptName(of name: String) -> String? {
+        entries.withLock { $0.compactMap { $0.read?.keptName(of: name) }.first }
     }
 }
