@@ -3,8 +3,8 @@
 
   reads   `coredata query` prints what the tables of each store hold.
   info    `coredata info` loads each XML model version.
-  create  A new store for each version without composite attributes has the predicted hashes and tables,
-          both by that version and by the store's own model cache.
+  create  A new store for each version has the predicted hashes and tables, both by that version and by the
+          store's own model cache. With composite attributes, whose hash is not known, only the tables are compared.
 
 Exits with 1 on any miss. The corpus is not changed.
 """
@@ -27,12 +27,13 @@ class Miss(Exception):
 
 def use_checks(folder):
     """Import the checks, whose place is known only at run time."""
-    global check_reads, check_store, model
+    global check_reads, check_store, model, predict_schema
     sys.dont_write_bytecode = True
     sys.path.insert(0, folder)
     import check_reads
     import check_store
     import model
+    import predict_schema
 
 
 def run(tool, *arguments):
@@ -59,6 +60,8 @@ def create(tool, version):
     with tempfile.TemporaryDirectory() as folder:
         store = str(Path(folder, "Store.sqlite"))
         run(tool, "create", store, "--model", version)
+        if has_composites(version):
+            return compare_tables(store, version)
         for label, source in (("the version", version), ("the model cache", store)):
             with model.open_store(store) as connection:
                 differences = [f"{what} {subject}".strip()
@@ -66,6 +69,15 @@ def create(tool, version):
                                if not agrees and what not in check_store.ADVISORY]
             if differences:
                 raise Miss(f"differs from {label} in: {', '.join(differences)}")
+
+
+def compare_tables(store, version):
+    with model.open_store(store) as connection:
+        found = {name: {(row[1], row[2]) for row in connection.execute(f'PRAGMA table_info("{name}")')}
+                 for name, in connection.execute(check_store.MODEL_TABLES).fetchall()}
+    predicted = predict_schema.predict(model.load(version)).tables
+    if found != {name: set(columns) for name, columns in predicted.items()}:
+        raise Miss("the tables differ")
 
 
 def manifest(corpus, kind):
@@ -103,7 +115,7 @@ def main():
                        for contents in folder.rglob("contents") if contents.is_file()})
     checks = [("stores read exactly", reads, stores),
               ("model versions loaded", info, versions),
-              ("stores created as predicted", create, [case for case in versions if not has_composites(*case)])]
+              ("stores created as predicted", create, versions)]
     with ProcessPoolExecutor(WORKERS, initializer=use_checks, initargs=(arguments.checks,)) as pool:
         totals = [tally(pool, title, check, arguments.coredata, cases) for title, check, cases in checks]
     for line, _ in totals:

@@ -13,6 +13,8 @@ package enum SQLiteFile {
     package static func open(_ url: URL, schema: Schema, options: SQLiteOptions) throws -> any Store {
         let files = StoreFiles(url)
         let pragmas = try Pragmas(options, store: url)
+        // Values that this store could not compute can still be read.
+        let derivations = options.isReadOnly ? Derivations() : try naming(url) { try Derivations(schema) }
         var (writer, pool): (SQLiteConnection?, ReaderPool?)
         let contents: StoreContents
         func readContents(_ connection: SQLiteConnection) throws -> StoreContents {
@@ -33,13 +35,14 @@ package enum SQLiteFile {
             try pragmas.apply(.everyConnection, to: connection)
             try pragmas.apply(.writer, to: connection)
             if options.tracksHistory { try connection.addHistoryTables(for: schema) }
+            try connection.muteUnknownTriggers(among: contents.triggers, layout: contents.layout, for: derivations)
             try connection.touch()
             writer = connection
             if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
         }
         let database = SQLiteDatabase(
             files, contents: contents, writer: writer, pool: pool, pragmas: pragmas, options: options)
-        return SQLStore(database: database, layout: contents.layout, triggers: contents.triggers)
+        return SQLStore(database: database, layout: contents.layout, derivations: derivations)
     }
 
     /// Creates an empty store as one self-contained file. It never overwrites.

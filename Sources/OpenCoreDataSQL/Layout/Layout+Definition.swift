@@ -1,16 +1,20 @@
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 extension Layout {
-    /// The statements that make the model's tables and indexes, and the table of entities and their last keys.
-    package func creationStatements(in dialect: some SQLDialect) -> [SQL] {
+    /// The statements that make the model's tables, indexes and triggers, and the table of entities and their last keys.
+    ///
+    /// - Throws: An error when a derived attribute cannot be computed.
+    package func creationStatements(in dialect: some SQLDialect) throws -> [SQL] {
         let entities: [SQL] = schema.entities.map { entity in
             let parent = entity.parent.map { numbers[$0] } ?? 0
             let values: [Value] = [.integer(numbers[entity.index]), .text(entity.name), .integer(parent), .integer(0)]
             return "INSERT INTO Z_PRIMARYKEY VALUES (\(values.map { SQL(.value($0)) }))"
         }
+        let triggers = triggers(for: try Derivations(schema)).map(\.definition)
         return tables.map { $0.definition(in: dialect) } + indexes.map(\.definition)
             + ["CREATE TABLE Z_PRIMARYKEY (Z_ENT INTEGER PRIMARY KEY, Z_NAME VARCHAR, Z_SUPER INTEGER, Z_MAX INTEGER)"]
-            + entities
+            + entities + triggers
     }
 }
 

@@ -21,12 +21,11 @@ extension Layout {
         }
     }
 
-    /// Whether a file's triggers all maintain these derived attributes, and some are of a form that is not known.
-    /// Those may call functions that only Apple's framework has, and none is needed while this store writes.
-    package func shouldSuspend(_ names: [String], for derivations: Derivations) -> Bool {
+    /// Those of a file's triggers that maintain one of these derived attributes in a way that is not known.
+    package func unknownTriggers(among names: [String], for derivations: Derivations) -> Set<String> {
         let marks = derivations.all.map { TriggerMaker(layout: self, attribute: $0.attribute).mark }
-        return names.allSatisfy { name in name.hasPrefix("Z_DA_") && marks.contains { name.contains($0) } }
-            && !Set(triggers(for: derivations).map(\.name)).isSuperset(of: names)
+        return Set(names.filter { name in name.hasPrefix("Z_DA_") && marks.contains { name.contains($0) } })
+            .subtracting(triggers(for: derivations).map(\.name))
     }
 }
 

@@ -4,10 +4,10 @@ import OpenCoreDataStorage
 /// Runs one batch inside a transaction that its caller holds. Where nothing but the rows' own cells is involved, one
 /// statement changes them all; any other batch is planned and written as a save is.
 struct BatchWriter {
-    let reader: SQLReader
-    let writer: ChangeWriter
-    let derivations: DerivationGuard
+    let writer: DerivingWriter
     let history: HistoryRecorder
+
+    private var reader: SQLReader { writer.reader }
 
     private var layout: Layout { reader.layout }
 
@@ -21,15 +21,14 @@ struct BatchWriter {
             return try deletion.queries.flatMap(delete)
         default:
             let plan = try batch.plan(reading: reader)
-            try derivations.check(plan.changes)
             try history.willUnlink(plan.changes)
-            return plan.keys(after: try history.recording(plan.changes) { try writer.write(plan.changes) })
+            return plan.keys(after: try history.recording(plan.changes) { try writer.apply(plan.changes) })
         }
     }
 
     private func isPlain(_ update: BatchUpdate) -> Bool {
         let unique = Set(schema.entities.flatMap(\.uniquenessConstraints).joined())
-        return update.expressions.isEmpty
+        return update.expressions.isEmpty && !writer.derivations.concern(update.query.entity)
             && !update.constants.contains { $0.attribute.isExternal || unique.contains($0.attribute) }
     }
 
@@ -43,7 +42,6 @@ struct BatchWriter {
 
     private func set(_ update: BatchUpdate) throws -> [ObjectKey] {
         let keys = try reader.keys(matching: update.query)
-        try derivations.check(written: keys, deleted: [])
         let table = layout.table(of: update.query.entity.index)
         let cells: [SQL] = update.constants.map { "\(name: layout.cell(of: $0).column) = \(bind: $1)" }
         let version: SQL = "\(.version) = COALESCE(\(table).\(.version), 1) + 1"
@@ -57,7 +55,7 @@ struct BatchWriter {
         guard !keys.isEmpty else { return [] }
         try history.willDelete(keys)
         // Records the largest key before its row can go.
-        try writer.reserveKeys(count: 0, for: query.entity)
+        try writer.rows.reserveKeys(count: 0, for: query.entity)
         let table = layout.table(of: query.entity.index)
         try execute("DELETE FROM \(table)", on: keys, in: table)
         return keys

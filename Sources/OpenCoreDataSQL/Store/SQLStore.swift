@@ -9,15 +9,14 @@ package final class SQLStore: Store, ForwardingReader {
     let database: any SQLDatabase
     /// For each entity.
     private let plans: [RowPlan]
-    private let derivations: DerivationGuard
+    private let derivations: Derivations
     private let snapshots: SnapshotList = SnapshotList()
 
-    /// - Parameter triggers: The names of the database's triggers.
-    package init(database: any SQLDatabase, layout: Layout, triggers: [String]) {
+    package init(database: any SQLDatabase, layout: Layout, derivations: Derivations) {
         self.database = database
         self.layout = layout
         plans = RowPlan.all(for: layout)
-        derivations = DerivationGuard(schema: layout.schema, triggers: triggers)
+        self.derivations = derivations
     }
 
     package var schema: Schema { layout.schema }
@@ -40,21 +39,19 @@ package final class SQLStore: Store, ForwardingReader {
     package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
-        try database.write { try writer(on: $0).reserveKeys(count: count, for: entity) }
+        try database.write { try writer(on: $0).rows.reserveKeys(count: count, for: entity) }
     }
 
     package func save(_ changes: ChangeSet) throws -> KeyAssignment {
         try write(as: changes.author) { connection, history in
-            try derivations.check(changes)
             if let metadata = changes.metadata { try connection.setMetadata(metadata) }
-            return try history.recording(changes) { try writer(on: connection).write(changes) }
+            return try history.recording(changes) { try writer(on: connection).apply(changes) }
         }
     }
 
     package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
         try write(as: author) {
-            try BatchWriter(reader: reader(on: $0), writer: writer(on: $0), derivations: derivations, history: $1)
-                .write(batch)
+            try BatchWriter(writer: writer(on: $0), history: $1).write(batch)
         }
     }
 
@@ -63,8 +60,9 @@ package final class SQLStore: Store, ForwardingReader {
         database.close()
     }
 
-    private func writer(on connection: any SQLConnection) -> ChangeWriter {
-        ChangeWriter(layout: layout, dialect: database.dialect, connection: connection)
+    private func writer(on connection: any SQLConnection) -> DerivingWriter {
+        let rows = ChangeWriter(layout: layout, dialect: database.dialect, connection: connection)
+        return DerivingWriter(reader: reader(on: connection), rows: rows, derivations: derivations)
     }
 
     func reader(on connection: any SQLConnection) -> SQLReader {

@@ -65,7 +65,8 @@ struct SchemaBuilder {
             try make($0, owner: owner, container: (position.id, name), at: &next)
         }
         let property = Property(
-            definition: definition, name: name, id: position.id, owner: owner, index: position.index,
+            definition: definition.withoutElementSettings, name: name, id: position.id, owner: owner,
+            index: position.index,
             nextSlot: position.slot, destination: destination, inverse: inverse, container: container?.id,
             elements: parts.compactMap(\.first))
         guard container == nil || property.kind == .attribute else {
@@ -176,7 +177,22 @@ extension PropertyDefinition {
     /// The elements that become properties of their own.
     fileprivate var storedElements: [PropertyDefinition] {
         guard case .attribute(let attribute) = kind, attribute.type == .composite, !isTransient else { return [] }
-        return attribute.elements
+        guard attribute.isPreservedOnDeletion else { return attribute.elements }
+        return attribute.elements.map { $0.preserving(true) }
+    }
+
+    /// History keeps cells, so a composite hands that setting on to its elements.
+    fileprivate var withoutElementSettings: PropertyDefinition {
+        guard case .attribute(let attribute) = kind, attribute.type == .composite else { return self }
+        return preserving(false)
+    }
+
+    private func preserving(_ isPreserved: Bool) -> PropertyDefinition {
+        guard case .attribute(var attribute) = kind else { return self }
+        attribute.isPreservedOnDeletion = isPreserved
+        var changed = self
+        changed.kind = .attribute(attribute)
+        return changed
     }
 }
 

@@ -4,7 +4,7 @@ import Testing
 
 @Suite(.enabled(if: Corpus.isAvailable, "COREDATA_CORPUS is not set")) struct CorpusEditTests {
     /// Set `COREDATA_EDITED_STORES` to a folder to keep the edited copies there, under their paths in the corpus.
-    @Test(arguments: try Corpus.entries("store").filter { !$0.notes.contains("triggers") })
+    @Test(arguments: try Corpus.entries("store"))
     func anEditedStoreHoldsTheEditsAndNothingElseNew(entry: Corpus.Entry) throws {
         let directory = try TemporaryDirectory()
         let store = try CorpusStore(entry, in: directory)
@@ -23,6 +23,7 @@ import Testing
         let actual = try store.open(CorpusStore.contents)
         let different = Set(actual.keys).union(expected.keys).filter { actual[$0] != expected[$0] }
         for uri in different.prefix(3) { #expect(actual[uri] == expected[uri], "\(uri)") }
+        try store.open(CorpusStore.checkDerivedValues)
         try #expect(store.schema() == schema)
         try #expect(store.metadataKeys() == metadataKeys)
 

@@ -126,6 +126,7 @@ struct CorpusEditor {
 
     private func attributes(of entity: NSEntityDescription) -> [NSAttributeDescription] {
         entity.attributesByName.values.filter { !$0.isTransient && $0.attributeType != .transformableAttributeType }
+            .filter { !($0 is NSDerivedAttributeDescription) }
             .sorted { $0.name < $1.name }
     }
 

@@ -6,7 +6,7 @@ import Testing
 
 /// A copy of a corpus store, with the model that fits it.
 struct CorpusStore {
-    /// The values of one object's stored properties.
+    /// The values of one object's stored properties, but for the derived ones.
     struct Record: Equatable {
         var attributes: [String: Constant] = [:]
         var toOnes: [String: [URL]] = [:]
@@ -14,7 +14,8 @@ struct CorpusStore {
 
         init(_ object: NSManagedObject) {
             object.willAccessValue(forKey: nil)
-            for (name, attribute) in object.entity.attributesByName where !attribute.isTransient {
+            for (name, attribute) in object.entity.attributesByName
+            where !attribute.isTransient && !(attribute is NSDerivedAttributeDescription) {
                 // The apps' own transformers are not here, so transformables are compared as stored.
                 attributes[name] =
                     attribute.attributeType == .transformableAttributeType
@@ -52,6 +53,17 @@ struct CorpusStore {
             for object in try context.fetch(request) { records[object.objectID.uriRepresentation()] = Record(object) }
         }
         return records
+    }
+
+    /// Compares each stored derived value with what its expression gives for the object.
+    static func checkDerivedValues(in context: NSManagedObjectContext) throws {
+        for entity in context.persistentStoreCoordinator?.managedObjectModel.entities ?? [] {
+            for case let attribute as NSDerivedAttributeDescription in entity.properties {
+                let objects = try context.fetch(NSFetchRequest<NSManagedObject>(entityName: entity.name ?? ""))
+                let computed = objects.map { attribute.derivationExpression?.expressionValue(with: $0, context: nil) }
+                #expect(objects.map { Constant($0[attribute.name]) } == computed.map { Constant($0) })
+            }
+        }
     }
 
     /// Opens the store for the length of `body`, which runs on the context's queue.

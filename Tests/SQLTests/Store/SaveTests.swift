@@ -109,20 +109,6 @@ struct SaveTests {
         }
     }
 
-    @Test func aSaveThatWouldSpoilADerivedAttributeIsRefused() throws {
-        let count = PropertyDefinition.attribute("size", .integer64, derivation: .function("count:", [.path("items")]))
-        let derived = try Fixture(
-            Schema(
-                EntityDefinition(name: "Box", properties: [count, .toMany("items", "Item", inverse: "box")]),
-                EntityDefinition(name: "Item", properties: [.toOne("box", "Box", inverse: "items")]),
-                EntityDefinition(name: "Note")))
-        for entity in ["Box", "Item"] {
-            let error = try failure { try derived.insert(entity, count: 1) }
-            #expect(error.code == 3328 && error.localizedDescription.contains("Box.size"))
-        }
-        #expect(try derived.insert("Note", count: 1).count == 1)
-    }
-
     @Test func aClosedStoreThrowsAndLeavesOneFile() throws {
         let key = try fixture.insert("Tag", count: 1)[0]
         #expect(try fixture.row(key).version == 1)
