@@ -16,6 +16,7 @@ extension NSManagedObjectContext {
     /// The generation that the context reads, or nil when it is not pinned. Another context can be pinned to it.
     public var queryGenerationToken: NSQueryGenerationToken? {
         checkQueue()
+        if let parent { return parent.performAndWait { parent.queryGenerationToken } }
         // A store that cannot be pinned now is tried again at the next read, which reports the failure.
         for store in persistentStoreCoordinator?.persistentStores ?? [] {
             _ = try? generation.reader(for: store.backing)
@@ -27,10 +28,14 @@ extension NSManagedObjectContext {
     ///
     /// Objects that are loaded already keep their values until they are refreshed.
     ///
-    /// - Throws: An error for a token of another coordinator, or for a store whose writers a pinned reader would block.
+    /// - Throws: An error for a child context, a token of another coordinator, or a store whose writers a pinned reader
+    ///   would block.
     public func setQueryGenerationFrom(_ token: NSQueryGenerationToken?) throws {
         checkQueue()
         guard let token else { return generation.token = nil }
+        guard parent == nil else {
+            throw ErrorCode.general.error("A child context reads its parent's generation. Pin the topmost context.")
+        }
         guard let coordinator = persistentStoreCoordinator else {
             throw ErrorCode.general.error("A context needs a coordinator before it can be pinned to a generation.")
         }

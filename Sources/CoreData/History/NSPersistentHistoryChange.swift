@@ -35,15 +35,21 @@ public final class NSPersistentHistoryChange: NSObject, NSCopying, @unchecked Se
             case .update: .update
             case .delete: .delete
             }
-        updatedProperties =
-            record.kind == .update
-            ? Set(record.properties.compactMap { runtime.description.propertiesByName[$0.name] }) : nil
+        let properties = runtime.entity.topLevelProperties
+        if record.kind == .update {
+            let changed = properties.filter { ([$0] + $0.cells).contains(where: record.properties.contains) }
+            updatedProperties = Set(changed.compactMap { runtime.description.propertiesByName[$0.name] })
+        } else {
+            updatedProperties = nil
+        }
         var values: [AnyHashable: Any] = [:]
-        for (attribute, value) in record.tombstone {
-            // One value that can no longer be decoded must not bar the way to all later history.
-            values[attribute.name] =
-                (try? value.publicValue(of: attribute, in: runtime.schema, store: nil))
-                ?? value.publicValue(as: .binary)
+        for attribute in record.tombstone.isEmpty ? [] : properties {
+            values[attribute.name] = attribute.assemble { cell in
+                guard let value = record.tombstone[cell] else { return nil }
+                // One value that can no longer be decoded must not bar the way to all later history.
+                return (try? value.publicValue(of: cell, in: runtime.schema, store: nil))
+                    ?? value.publicValue(as: .binary)
+            }
         }
         tombstone = values.isEmpty ? nil : values
     }

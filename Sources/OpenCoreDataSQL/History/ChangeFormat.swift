@@ -14,7 +14,7 @@ struct ChangeFormat {
         let toOnes = stored.filter { $0.kind == .toOne }
         bits =
             toOnes + toOnes.filter { layout.cell(of: $0).entityColumn != nil }
-            + stored.filter { $0.kind == .attribute } + stored.filter { $0.kind == .toMany }
+            + stored.filter { $0.kind == .attribute && $0.hasCell } + stored.filter { $0.kind == .toMany }
         preserved = entity.preservedAttributes
     }
 
@@ -49,8 +49,10 @@ struct ChangeFormats {
 }
 
 extension Entity {
+    /// A composite is preserved as its leaves.
     var preservedAttributes: [Property] {
-        storedPropertiesByName.filter { $0.attribute?.isPreservedOnDeletion == true }
+        let cells = Set(properties.filter { $0.attribute?.isPreservedOnDeletion == true }.flatMap(\.cells))
+        return storedPropertiesByName.filter(cells.contains)
     }
 
     fileprivate var storedPropertiesByName: [Property] {

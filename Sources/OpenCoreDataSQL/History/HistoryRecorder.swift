@@ -35,7 +35,7 @@ final class HistoryRecorder {
         inserted += changes.inserts.map { HistoryChange(.insert, keys[$0.key]) }
         for update in changes.updates {
             let cells = schema.entities[update.row.key.entity].cells
-            didUpdate([update.row.key], update.slots.map { cells[$0] })
+            didUpdate([update.row.key], update.slots.map { cells[$0] }.filter { !$0.isDerived })
         }
         for link in changes.links where !link.added.isEmpty || !link.removed.isEmpty || link.order != nil {
             didUpdate([keys[link.owner]], [link.relationship])

@@ -47,6 +47,7 @@ import Testing
             try peer.save("a")
             let item = try context.one("Item", "a")
             item["name"] = "a"
+            context.detectConflicts(for: item)
             peer.store.metadata["key"] = "value"
             try context.save()
             try context.batchUpdate(["rank": 1], where: "name == 'z'")
@@ -131,6 +132,29 @@ import Testing
                 #expect(NSPredicate(format: "SELF == %@", argumentArray: [value.base]).evaluate(with: tombstone[key]))
             }
             #expect(try plainSQL(peer.url, "SELECT ZTOMBSTONE2 FROM ACHANGE WHERE ZTOMBSTONE2 NOT NULL") == ["007"])
+        }
+    }
+
+    @Test func aCompositeIsOneProperty() throws {
+        let model = ModelBuilder.items
+        let place = NSCompositeAttributeDescription()
+        (place.name, place.isOptional, place.preservesValueInHistoryOnDeletion) = ("place", true, true)
+        place.elements = ["x", "y"].map { name in
+            let element = NSAttributeDescription()
+            (element.name, element.type, element.isOptional) = (name, .string, true)
+            return element
+        }
+        model["Item"].properties.append(place)
+        try Peer.run(model) { _, context in
+            let item = context.add("Item", "a", ["place": ["x": "1", "y": "2"]])
+            try context.save()
+            item["place"] = ["x": "1", "y": "3"]
+            try context.save()
+            #expect(try context.lastChanges() == ["update Item place"])
+            context.delete(item)
+            try context.save()
+            let tombstone = try context.history().last?.changes?.first?.tombstone
+            #expect(tombstone as? [String: [String: String]] == ["place": ["x": "1", "y": "3"]])
         }
     }
 

@@ -68,6 +68,21 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases) func aChildReadsItsParentsGeneration(kind: StoreKind) throws {
+            let scene = try Scene(kind, model: ModelBuilder.items.build())
+            let token = try scene.context.performAndWait {
+                try scene.context.setQueryGenerationFrom(.current)
+                return scene.context.queryGenerationToken
+            }
+            try scene.elsewhere { $0.add("Item", "a") }
+            let child = NSManagedObjectContext(.privateQueue)
+            child.parent = scene.context
+            try child.performAndWait { () throws in
+                #expect(try child.all("Item").isEmpty && child.queryGenerationToken == token)
+                #expect(try cocoaError { try child.setQueryGenerationFrom(.current) }.code == NSCoreDataError)
+            }
+        }
+
         @Test func aGenerationIsReleasedWithItsLastUserOrItsStore() throws {
             try Peer.run { peer, context in
                 func holdsLog() throws -> Bool {
