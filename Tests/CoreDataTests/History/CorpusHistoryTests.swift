@@ -40,7 +40,6 @@ import Testing
                 return fields.map { "\($0)" }.joined(separator: "|")
             }
             #expect(actual == expected, "\(entry)")
-            guard !entry.notes.contains("triggers") else { continue }
             try store.open { context in
                 var editor = CorpusEditor(context: context, expected: try CorpusStore.contents(of: context))
                 try #require(try editor.insert())
