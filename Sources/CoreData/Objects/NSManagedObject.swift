@@ -210,13 +210,14 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// The stored properties that differ from their saved values, with their new values and `NSNull` for nil.
     open func changedValues() -> [String: Any] {
-        Dictionary(uniqueKeysWithValues: changedProperties.map { ($0.name, value(of: $0) ?? NSNull()) })
+        let properties = Set(changedProperties.map(runtime.schema.topLevel))
+        return Dictionary(uniqueKeysWithValues: properties.map { ($0.name, value(of: $0) ?? NSNull()) })
     }
 
     /// The values as last fetched or saved, with `NSNull` for nil. Nil for the keys gives all stored properties.
     open func committedValues(forKeys keys: [String]?) -> [String: Any] {
         fireFault()
-        let properties = keys?.map(property(named:)) ?? runtime.entity.properties.filter(\.isStored)
+        let properties = keys?.map(property(named:)) ?? runtime.entity.topLevelProperties.filter(\.isStored)
         return Dictionary(properties.map { ($0.name, committedValue(of: $0) ?? NSNull()) }) { first, _ in first }
     }
 

@@ -30,6 +30,19 @@ final class PropertyTests: PantryTestCase {
         XCTAssertEqual([sample.first, sample.second, sample.scratch], [1, 2, 7])
     }
 
+    func testAGeneratedClassHasCompositeAndDerivedAttributes() throws {
+        let new = Shelf(context: context)
+        new.place?["room"] = "cellar"
+        new.addToItems(item("jam"))
+        try reload()
+
+        let request = NSFetchRequest<Shelf>(entityName: "Shelf")
+        request.predicate = NSPredicate(format: "place.room == 'cellar'")
+        let shelf = try XCTUnwrap(context.fetch(request).first)
+        XCTAssertEqual(shelf.place?["level"] as? Int, 1)
+        XCTAssertEqual(shelf.itemCount, 1)
+    }
+
     func testPropertiesWithoutAValueReadAsEmpty() {
         let sample = Sample(context: context)
         XCTAssert((sample.text, sample.bytes, sample.words, sample.small, sample.flag) == ("", Data(), [], 0, false))

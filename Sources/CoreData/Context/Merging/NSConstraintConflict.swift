@@ -17,7 +17,7 @@ open class NSConstraintConflict: NSObject {
         $0.snapshot(of: $0.row)
     }
     public private(set) lazy var constraintValues: [String: Any] =
-        conflictingObjects[0].snapshot(of: row).filter { constraint.contains($0.key) }
+        conflictingObjects[0].snapshot(of: row, properties: properties)
 
     private let properties: [Property]
     private let row: Row

@@ -46,7 +46,9 @@ extension NSManagedObjectContext {
 
     /// What this context saved may have been rounded by the store, or have gone to a file.
     private func hasSameValues(_ stored: Row, as committed: Row, in store: any Store) throws -> Bool {
-        try stored.changedSlots(since: committed).allSatisfy { slot in
+        let cells = store.schema.entities[stored.key.entity].cells
+        // Derived cells are the store's own.
+        return try stored.changedSlots(since: committed).filter { !cells[$0].isDerived }.allSatisfy { slot in
             guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else {
                 return stored[slot] == store.storedForm(of: committed[slot])
             }

@@ -16,7 +16,7 @@ open class NSMergeConflict: NSObject {
     /// The values as the context read them.
     public private(set) lazy var cachedSnapshot: [String: Any]? = sourceObject.snapshot(of: committed)
     /// The values in the store, or nil when the object was deleted there.
-    public private(set) lazy var persistedSnapshot: [String: Any]? = stored.map(sourceObject.snapshot)
+    public private(set) lazy var persistedSnapshot: [String: Any]? = stored.map { sourceObject.snapshot(of: $0) }
 
     private let local: Row
     private let committed: Row
@@ -120,14 +120,18 @@ open class NSMergeConflict: NSObject {
 }
 
 extension NSManagedObject {
-    final func snapshot(of row: Row) -> [String: Any] {
-        let values = runtime.entity.cells.map { property -> (String, Any) in
-            let value =
-                property.isRelationship
-                ? row.object(at: property.slot).flatMap { context?.objectID(for: $0) }
-                : try? row[property.slot].publicValue(of: property, in: runtime.schema, store: origin?.store?.backing)
+    /// The values of these properties in the row: by default, of all stored attributes and to-ones.
+    final func snapshot(of row: Row, properties: [Property]? = nil) -> [String: Any] {
+        let properties = properties ?? runtime.entity.topLevelProperties.filter { $0.hasCell || $0.isComposite }
+        let values = properties.map { property -> (String, Any) in
+            let value = property.assemble { cell in
+                guard cell.hasCell else { return nil }
+                return cell.isRelationship
+                    ? row.object(at: cell.slot).flatMap { context?.objectID(for: $0) }
+                    : try? row[cell.slot].publicValue(of: cell, in: runtime.schema, store: origin?.store?.backing)
+            }
             return (property.name, value ?? NSNull())
         }
-        return Dictionary(uniqueKeysWithValues: values)
+        return Dictionary(values) { first, _ in first }
     }
 }
