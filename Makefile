@@ -11,7 +11,8 @@ demo: packages
 	swift run --package-path Examples $(SWIFT_FLAGS) Demo
 
 # FILTER=Pattern runs only the matching tests.
-test: packages
+test:
+	@Scripts/install-packages.sh tmux ncurses-base
 	swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
 lint:

@@ -25,6 +25,7 @@ let package = Package(
     name: "OpenCoreData",
     products: [
         .library(name: "CoreData", targets: ["CoreData"]),
+        .library(name: "CoreDataTerminal", targets: ["CoreDataTerminal"]),
         .executable(name: "coredata", targets: ["CoreDataTool"]),
         .plugin(name: "CoreDataPlugin", targets: ["CoreDataPlugin"]),
         .executable(name: "coredata-adapt", targets: ["CoreDataAdapt"]),
@@ -38,6 +39,8 @@ let package = Package(
             name: "OpenCoreDataAdapter", dependencies: ["OpenCoreDataSchema", "OpenCoreDataCommandLine"],
             swiftSettings: findsSwiftSyntax, linkerSettings: linksSwiftSyntax),
         .executableTarget(name: "CoreDataTool", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCommandLine"]),
+        .target(
+            name: "CoreDataTerminal", dependencies: ["CoreData", "OpenCoreDataCommandLine", "OpenCoreDataCCurses"]),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
         .target(name: "CoreData", dependencies: ["OpenCoreDataSQLite"]),
         .target(name: "OpenCoreDataSQLite", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCSQLite"]),
@@ -47,12 +50,18 @@ let package = Package(
         .target(name: "OpenCoreDataFoundation"),
         .systemLibrary(name: "OpenCoreDataCSQLite", providers: [.apt(["libsqlite3-dev"])]),
         .systemLibrary(name: "OpenCoreDataCZlib", providers: [.apt(["zlib1g-dev"])]),
+        .systemLibrary(name: "OpenCoreDataCCurses", providers: [.apt(["libncurses-dev"])]),
 
         .target(name: "OpenCoreDataTestSupport", dependencies: ["OpenCoreDataCommandLine"], path: "Tests/Support"),
         .testTarget(
             name: "AdapterTests", dependencies: ["OpenCoreDataAdapter", "OpenCoreDataTestSupport"],
             swiftSettings: findsSwiftSyntax),
         .testTarget(name: "ToolTests", dependencies: ["CoreDataTool", "OpenCoreDataTestSupport"]),
+        .executableTarget(
+            name: "OpenCoreDataTerminalProbe", dependencies: ["CoreDataTerminal"], path: "Tests/TerminalProbe"),
+        .testTarget(
+            name: "TerminalTests",
+            dependencies: ["CoreDataTerminal", "OpenCoreDataTerminalProbe", "OpenCoreDataTestSupport"]),
         .testTarget(name: "CoreDataTests", dependencies: ["CoreData", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SQLTests", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SchemaTests", dependencies: ["OpenCoreDataSchema", "OpenCoreDataTestSupport"]),

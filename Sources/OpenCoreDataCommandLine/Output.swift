@@ -22,6 +22,14 @@ package final class Output {
 
     package func write(line: String) throws { try write(line + "\n") }
 
+    /// Writes a program's last words. They quote names from files, so they are escaped like data.
+    package func report(_ message: String, from program: String) {
+        let lines = message.components(separatedBy: "\n").map(\.escapedForTerminal)
+        // There is nowhere left to report a failure of these.
+        try? write(line: "\(program): \(lines.joined(separator: "\n"))")
+        try? flush()
+    }
+
     package func flush() throws {
         guard !buffer.isEmpty else { return }
         defer { buffer.removeAll(keepingCapacity: true) }

@@ -47,12 +47,8 @@ extension Program {
         }
     }
 
-    /// Messages quote names from files, so they are escaped like data.
     private func report(_ message: String) {
-        let lines = message.components(separatedBy: "\n").map(\.escapedForTerminal)
-        // There is nowhere left to report a failure of these.
         try? output.flush()
-        try? messages.write("\(Self.name): \(lines.joined(separator: "\n"))\n")
-        try? messages.flush()
+        messages.report(message, from: Self.name)
     }
 }

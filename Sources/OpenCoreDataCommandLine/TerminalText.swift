@@ -31,21 +31,46 @@ extension String {
 
     /// The text escaped and, if it is wider than `width`, cut between characters and ended with an ellipsis.
     package func fitted(to width: Int) -> String {
+        guard width > 0 else { return "" }
         // Enough for any real characters, and a bound on the work for a huge value or endless combining marks.
         let head = String(unicodeScalars.prefix(width * 16))
         let text = head.escapedForTerminal
         if head.utf8.count == utf8.count, text.displayWidth <= width { return text }
-        var used = 0
-        let kept = text.prefix {
-            used += $0.displayWidth
-            return used < width
+        return text.prefix(cells: width - 1) + "…"
+    }
+
+    /// The text escaped and broken into lines of at most `width` cells, after a space where there is one.
+    ///
+    /// A character that is wider than that gets a line of its own.
+    package func wrapped(to width: Int) -> [String] {
+        var lines: [String] = []
+        for paragraph in split(omittingEmptySubsequences: false, whereSeparator: \.isNewline) {
+            var rest = String(paragraph).escapedForTerminal[...]
+            repeat {
+                var line = rest.prefix(cells: width)
+                if line.isEmpty { line = rest.prefix(1) }
+                if line.endIndex < rest.endIndex, let space = line.lastIndex(of: " ") { line = line[...space] }
+                lines.append(String(line))
+                rest = rest[line.endIndex...]
+            } while !rest.isEmpty
         }
-        return kept + "…"
+        return lines
     }
 
     package func padded(to width: Int, onLeft: Bool = false) -> String {
         let padding = String(repeating: " ", count: Swift.max(0, width - displayWidth))
         return onLeft ? padding + self : self + padding
+    }
+}
+
+extension Collection<Character> {
+    /// The leading characters that fit in so many terminal cells.
+    package func prefix(cells: Int) -> SubSequence {
+        var used = 0
+        return prefix {
+            used += $0.displayWidth
+            return used <= cells
+        }
     }
 }
 
@@ -57,7 +82,8 @@ extension Character {
         0xFFE0...0xFFE6, 0x16FE0...0x1B2FF, 0x1F200...0x1F2FF, 0x20000...0x3FFFD,
     ]
 
-    fileprivate var displayWidth: Int {
+    /// The number of terminal cells that the character fills, unless it steers the terminal.
+    package var displayWidth: Int {
         if isASCII { return 1 }
         let first = unicodeScalars[unicodeScalars.startIndex].properties
         if first.isEmojiPresentation || first.isEmoji && unicodeScalars.contains("\u{FE0F}") { return 2 }
