@@ -102,7 +102,7 @@ extension NSManagedObjectContext {
         event.isPosting = true
         defer { event.isPosting = false }
         for _ in 0..<Self.roundLimit {
-            guard event.hasNews else { return }
+            guard event.hasNews || trackersHaveNews else { return }
             postChanges()
             if propagatesDeletesAtEndOfEvent { propagateDeletes() }
             journal?.register()
@@ -124,7 +124,9 @@ extension NSManagedObjectContext {
             }
             if object.isLive { object.flags.insert(.announced) } else { object.flags.remove(.announced) }
         }
+        tellTrackers { $0.note(event.touched + event.refreshed + event.invalidated) }
         (event.touched, event.refreshed, event.invalidated) = ([], [], [])
+        tellTrackers { if $0.hasNews { $0.deliverNews() } }
         (changes[.insertedObjects], changes[.updatedObjects], changes[.deletedObjects]) = (inserted, updated, deleted)
         changes = changes.filter { !$0.value.isEmpty }
         if !changes.isEmpty { post(.NSManagedObjectContextObjectsDidChange, changes) }

@@ -77,6 +77,7 @@ extension NSManagedObjectContext {
             let id = NSManagedObjectID(key: key, runtime: object.runtime, origin: store.origin)
             object.runtime.identityLock.withLock { _ in object.cachedID = id }
         }
+        tellTrackers { $0.noteNewKeys() }
     }
 
     static func missingObject(_ id: NSManagedObjectID) -> NSError {

@@ -35,9 +35,11 @@ extension NSManagedObjectContext {
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
         keptError = nil
         generation.advance()
+        tellTrackers { $0.noteReset() }
         NotificationCenter.default.post(
             name: .NSManagedObjectContextObjectsDidChange, object: self,
             userInfo: [NSInvalidatedAllObjectsKey: objects.map(\.objectID)])
+        if trackersHaveNews { processPendingChanges() }
     }
 
     final func invalidate(_ objects: [NSManagedObject]) {
@@ -56,6 +58,7 @@ extension NSManagedObjectContext {
         }
         // A new object has nothing stored to go back to, and a deletion is not a value.
         guard object.change == .none || object.change == .updated else { return }
+        tellTrackers { $0.note(stored: [object.key]) }
         let wasAwake = !object.isFault
         if !keepingChanges, object.change == .updated {
             object.revertRelationships()

@@ -32,6 +32,7 @@ extension NSManagedObjectContext {
                 of: SavedKeys(
                     inserted: keys[.insertedObjects] ?? [], updated: keys[.updatedObjects] ?? [],
                     deleted: deleted.map(\.key))))
+        if trackersHaveNews { processPendingChanges() }
     }
 
     private func throwKeptError() throws {
@@ -165,6 +166,7 @@ extension NSManagedObjectContext {
             object.flags.insert(.stored)
             registry[object.identity] = object
         }
+        if !inserted.isEmpty { tellTrackers { $0.noteNewKeys() } }
         let removed = deleted.filter { $0.flags.contains(.stored) }
         unregister(deleted.filter { !$0.flags.contains(.stored) })
         // They keep their context and their links for `didSave` and the notification, but take no more changes.

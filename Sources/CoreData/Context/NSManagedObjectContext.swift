@@ -106,6 +106,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var event: Event = Event()
     final var isSaving: Bool = false
     final var journal: UndoJournal?
+    final var trackers: [WeakTracker] = []
     final let children: WeakContexts = WeakContexts()
     final let inbox: Mutex<Inbox> = Mutex(Inbox())
     final var isHoldingAncestors: Bool = false

@@ -6,7 +6,9 @@ import OpenCoreDataStorage
 extension Fetch {
     func objects(from preloaded: [Match]? = nil) throws -> [NSManagedObject] {
         let routes = try (settings.relationshipKeyPathsForPrefetching ?? []).map(route)
-        if settings.fetchBatchSize > 0, !needsObjects { return try batchedObjects(prefetching: routes) }
+        if settings.fetchBatchSize > 0, !needsObjects, preloaded == nil {
+            return try batchedObjects(prefetching: routes)
+        }
         let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
         let objects =
             try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
@@ -63,7 +65,7 @@ extension Fetch {
     }
 
     /// The stored relationships that a prefetched key path starts with. An attribute at its end comes with its row.
-    private func route(_ keyPath: String) throws -> [Property] {
+    func route(_ keyPath: String) throws -> [Property] {
         var route: [Property] = []
         var current = entity
         for key in keyPath.components(separatedBy: ".") {

@@ -149,7 +149,9 @@ extension StoreReader {
 extension NSManagedObjectContext {
     /// Binds and runs a fetch while no ancestor can give the keys in it another form.
     final func withFetch<Result>(_ settings: FetchSettings, _ body: (Fetch) throws -> Result) throws -> Result {
-        try holdingAncestors { try body(Fetch(settings, in: self)) }
+        // Observers are better called before the ancestors are held.
+        if parent != nil, settings.includesPendingChanges { processPendingChanges() }
+        return try holdingAncestors { try body(Fetch(settings, in: self)) }
     }
 
     final func objectID(for key: ObjectKey) -> NSManagedObjectID {

@@ -64,11 +64,7 @@ struct PendingOverlay {
         query.limit.flatMap { max($0, query.offset) > Int32.max ? nil : $0 + query.offset }
     }
 
-    private func makeEvaluator() -> Evaluator {
-        Evaluator(
-            schema: store.schema, source: ContextRows(context: context), nilRule: nilRule,
-            reservedKeys: context.pending.reservedKeys)
-    }
+    private func makeEvaluator() -> Evaluator { context.makeEvaluator(nilRule: nilRule) }
 
     private func unsavedMatches(_ evaluator: Evaluator) throws -> [Row] {
         let changed = family?.candidates(for: query.condition, lookUp: context.registeredObject(for:)) ?? []
@@ -105,6 +101,14 @@ struct PendingOverlay {
             return evaluator.rank(of: row.key) < match.key.rank
         }
         return try evaluator.sorted([other, row], by: query.orderings).first?.key == row.key
+    }
+}
+
+extension NSManagedObjectContext {
+    final func makeEvaluator(nilRule: NilRule) -> Evaluator {
+        Evaluator(
+            schema: requiredRuntime.schema, source: ContextRows(context: self), nilRule: nilRule,
+            reservedKeys: pending.reservedKeys)
     }
 }
 

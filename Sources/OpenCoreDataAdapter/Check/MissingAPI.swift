@@ -31,18 +31,7 @@ struct MissingAPI {
     /// Take a name out of here when `CoreData` gains it.
     static let coreData: [MissingAPI] = [
         lacking(
-            "results controllers", "Fetch again when the context posts a change",
-            names: "NSFetchedResults* NSDiffableDataSourceSnapshot*"),
-        lacking(
-            "query generations or a row cache", "Leave it out: a refresh always asks the store",
-            names: "NSQueryGenerationToken",
-            members: "setQueryGenerationFrom queryGenerationToken"),
-        lacking(
             "undo by invocation", "Use registerUndo(withTarget:handler:)", members: "prepare(withInvocationTarget:"),
-        lacking(
-            "persistent history", "Observe saves within one process",
-            names: "NSPersistentHistory* NSPersistentStoreRemoteChange*",
-            members: "currentPersistentHistoryToken"),
         lacking(
             "migration", "Open each store with the model version that wrote it",
             names: """

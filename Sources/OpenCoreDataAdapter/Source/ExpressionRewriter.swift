@@ -36,7 +36,7 @@ final class ExpressionRewriter: SyntaxVisitor {
         for (position, element) in elements.enumerated() {
             guard element.as(UnresolvedAsExprSyntax.self)?.questionOrExclamationMark != nil, position > 0,
                 let type = elements.dropFirst(position + 1).first?.as(TypeExprSyntax.self)?.type.unwrapped,
-                let name = type.baseName, name == "NSFetchRequest" || index.requestAliases.contains(name)
+                let name = type.baseName, index.erasedTypes.contains(name)
             else { continue }
             var start = position - 1
             while start >= 2, elements[start].is(TypeExprSyntax.self) { start -= 2 }

@@ -4,14 +4,17 @@ import SwiftSyntax
 final class TargetIndex {
     let documents: [Document]
     private(set) var scopes: [Scope] = []
-    /// The simple names of all types, and of the aliases for fetch requests.
+    /// The simple names of all types.
     private(set) var typeNames: Set<String> = []
-    private(set) var requestAliases: Set<String> = []
+    /// The classes whose generic argument Objective-C forgets, and the aliases for them.
+    private(set) var erasedTypes: Set<String> = erasedGenerics
     /// `name(label:)` of all functions, so that a call of the target's own is not taken for one of Foundation's.
     private(set) var functionNames: Set<String> = []
     private var scopesByType: [String: [Scope]] = [:]
     /// The full names of the declared types, by their last part.
     private var declaredNames: [Substring: [String]] = [:]
+
+    private static let erasedGenerics: Set<String> = ["NSFetchRequest", "NSFetchedResultsController"]
 
     init(_ documents: [Document]) {
         self.documents = documents
@@ -80,7 +83,9 @@ final class TargetIndex {
 
         override func visitPost(_ node: TypeAliasDeclSyntax) {
             index.typeNames.insert(node.name.name)
-            if node.initializer.value.baseName == "NSFetchRequest" { index.requestAliases.insert(node.name.name) }
+            if TargetIndex.erasedGenerics.contains(node.initializer.value.baseName ?? "") {
+                index.erasedTypes.insert(node.name.name)
+            }
         }
 
         override func visit(_ node: MemberBlockSyntax) -> SyntaxVisitorContinueKind {

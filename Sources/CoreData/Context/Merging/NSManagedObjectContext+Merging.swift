@@ -101,6 +101,7 @@ extension NSManagedObjectContext {
     }
 
     private func apply(_ saved: SavedKeys) {
+        tellTrackers { $0.note(stored: saved.inserted + saved.updated + saved.deleted) }
         forgetDeleted(saved.deleted.compactMap(registeredObject).filter(isReallyDeleted))
         for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
         for object in saved.inserted.map(object(for:)) where object.isLive && !object.hasChanges {

@@ -105,6 +105,7 @@ extension NSManagedObjectContext {
         for object in owners + pending.changed { object.rewriteKeys(renewal.keys) }
         for object in owners { noteTemporaryLinks(in: object.snapshot ?? object.row) }
         pending.dropIndexes()
+        tellTrackers { $0.noteNewKeys() }
     }
 }
 

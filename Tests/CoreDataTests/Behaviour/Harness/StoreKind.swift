@@ -52,7 +52,8 @@ final class Scene {
 
     var url: URL { directory.file("Store.sqlite") }
 
-    init(_ kind: StoreKind, model: NSManagedObjectModel) throws {
+    /// - Parameter isDurable: False spares a test with thousands of saves the waits for the disk.
+    init(_ kind: StoreKind, model: NSManagedObjectModel, isDurable: Bool = true) throws {
         self.kind = kind
         directory = try TemporaryDirectory()
         coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
@@ -64,7 +65,8 @@ final class Scene {
         case .grandchild: context = RelayingContext(parent: RelayingContext(parent: root))
         }
         if kind.way == .withUndo { context.undoManager = UndoManager() }
-        try coordinator.addPersistentStore(type: kind.type, at: url)
+        try coordinator.addPersistentStore(
+            type: kind.type, at: url, options: isDurable ? nil : [NSSQLitePragmasOption: ["synchronous": "OFF"]])
     }
 
     /// Runs the body in the context and in each of its ancestors.

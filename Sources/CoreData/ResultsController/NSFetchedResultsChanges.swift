@@ -1,0 +1,48 @@
+import Foundation
+import Synchronization
+
+/// One batch of a results controller's changes, with what its delegate is told. This is an addition to Apple's API.
+public struct NSFetchedResultsChanges: Hashable, Sendable {
+    public struct Section: Hashable, Sendable {
+        /// An insertion, at its new index, or a deletion, at its old one.
+        public let type: NSFetchedResultsChangeType
+        public let index: Int
+        public let name: String
+    }
+
+    public struct Object: Hashable, Sendable {
+        public let type: NSFetchedResultsChangeType
+        public let objectID: NSManagedObjectID
+        /// The position before the batch, or nil for an insertion.
+        public let indexPath: IndexPath?
+        /// The position after the batch, or nil for a deletion.
+        public let newIndexPath: IndexPath?
+    }
+
+    /// Whether `performFetch()` has replaced all the results. The lists are empty then.
+    public internal(set) var isReload: Bool = false
+    public internal(set) var sections: [Section] = []
+    public internal(set) var objects: [Object] = []
+}
+
+/// The streams of one controller. They end on any thread.
+final class ChangeStreams: Sendable {
+    private let continuations: Mutex<[UUID: AsyncStream<NSFetchedResultsChanges>.Continuation]> = Mutex([:])
+
+    var isEmpty: Bool { continuations.withLock { $0.isEmpty } }
+
+    func make() -> AsyncStream<NSFetchedResultsChanges> {
+        let (id, (stream, continuation)) = (UUID(), AsyncStream.makeStream(of: NSFetchedResultsChanges.self))
+        continuations.withLock { $0[id] = continuation }
+        continuation.onTermination = { [weak self] _ in self?.continuations.withLock { $0[id] = nil } }
+        return stream
+    }
+
+    func yield(_ changes: NSFetchedResultsChanges) {
+        for continuation in continuations.withLock({ $0.values }) { continuation.yield(changes) }
+    }
+
+    func finish() {
+        for continuation in continuations.withLock({ $0.values }) { continuation.finish() }
+    }
+}

@@ -1,0 +1,164 @@
+import Foundation
+import Observation
+import OpenCoreDataFoundation
+
+/// The results of a fetch request in sections, kept up to date for a list on screen.
+///
+///     let controller = NSFetchedResultsController(
+///         fetchRequest: request, managedObjectContext: context, sectionNameKeyPath: "genre", cacheName: nil)
+///     controller.delegate = self
+///     try controller.performFetch()
+///
+/// Use it on its context's queue. It follows unsaved edits, undo and merges while it has a delegate, a stream of
+/// `changes()`, or `alwaysTracksChanges` set.
+open class NSFetchedResultsController<ResultType>: NSObject, Observable {
+    /// A change to it takes effect with the next `performFetch()`.
+    public let fetchRequest: NSFetchRequest<ResultType>
+    /// Kept for source that passes one. Sections are always read from the store, so there is no cache to go stale.
+    public let cacheName: String?
+
+    final let core: ResultsCore
+    private var cachedObjects: (revision: Int, objects: [ResultType])?
+    /// This controller under the result type that delegates are written for.
+    private var view: NSFetchedResultsController<any NSFetchRequestResult>?
+
+    public init(
+        fetchRequest: NSFetchRequest<ResultType>, managedObjectContext context: NSManagedObjectContext,
+        sectionNameKeyPath: String?, cacheName name: String?
+    ) {
+        self.fetchRequest = fetchRequest
+        cacheName = name
+        core = ResultsCore(fetchRequest.settings, context: context, sectionKeyPath: sectionNameKeyPath)
+        super.init()
+        core.owner = self
+    }
+
+    private init<Other>(viewing other: NSFetchedResultsController<Other>) {
+        fetchRequest = NSFetchRequest(sharing: other.fetchRequest.settings)
+        cacheName = other.cacheName
+        core = other.core
+    }
+
+    /// Makes sure that the next fetch does not use saved section information, which no fetch here does.
+    open class func deleteCache(withName name: String?) {}
+
+    open var managedObjectContext: NSManagedObjectContext { core.context }
+
+    open var sectionNameKeyPath: String? { core.sectionKeyPath }
+
+    /// Held weakly. Changes that happened while there was none are reported to the next.
+    open var delegate: (any NSFetchedResultsControllerDelegate)? {
+        get { core.delegate }
+        set { core.delegate = newValue }
+    }
+
+    /// Keeps the results current without a delegate, as Observation needs. This is an addition to Apple's API.
+    public var alwaysTracksChanges: Bool {
+        get { core.alwaysTracksChanges }
+        set { core.alwaysTracksChanges = newValue }
+    }
+
+    /// Each batch of changes from now on, until the controller is released. This is an addition to Apple's API.
+    ///
+    /// The controller may have moved on by the time a batch is read, so apply batches to a list of your own.
+    public func changes() -> AsyncStream<NSFetchedResultsChanges> {
+        defer { core.audienceDidChange() }
+        return core.streams.make()
+    }
+
+    /// Runs the request.
+    ///
+    /// - Throws: The request's error, or 134060 when the order tears a section apart. The results then stay as they were.
+    open func performFetch() throws {
+        if let type = ResultType.self as? NSManagedObject.Type { ClassRegistry.register(type) }
+        try core.performFetch()
+    }
+
+    /// Nil before the first fetch. With a batch size, prefer `object(at:)`, which makes no object for the other rows.
+    open var fetchedObjects: [ResultType]? {
+        guard let runs = core.runs else { return nil }
+        if let cachedObjects, cachedObjects.revision == core.revision { return cachedObjects.objects }
+        let objects = core.results(in: 0..<runs.rowCount).map(typed)
+        cachedObjects = (core.revision, objects)
+        return objects
+    }
+
+    /// Nil before the first fetch. Without a section key path there is always one.
+    open var sections: [any NSFetchedResultsSectionInfo]? { core.runs == nil ? nil : core.sections }
+
+    /// Stops the program for a path outside the results.
+    open func object(at indexPath: IndexPath) -> ResultType {
+        guard let runs = core.runs, indexPath.count == 2, runs.names.indices.contains(indexPath.section),
+            (0..<runs.range(of: indexPath.section).count).contains(indexPath.row)
+        else { fatalError("The results controller has no object at \(indexPath).") }
+        return typed(core.result(at: runs.range(of: indexPath.section).lowerBound + indexPath.row))
+    }
+
+    open func indexPath(forObject object: ResultType) -> IndexPath? {
+        guard let runs = core.runs else { return nil }
+        return core.index(of: object).map(runs.indexPath)
+    }
+
+    /// The distinct index titles of the sections, in their order.
+    open var sectionIndexTitles: [String] {
+        var seen = Set<String>()
+        return (sections ?? []).compactMap(\.indexTitle).filter { seen.insert($0).inserted }
+    }
+
+    /// The name's first letter in upper case.
+    open func sectionIndexTitle(forSectionName sectionName: String) -> String? { sectionName.first?.uppercased() }
+
+    /// The first section with this index title. Stops the program if there is none.
+    open func section(forSectionIndexTitle title: String, at sectionIndex: Int) -> Int {
+        guard let section = sections?.firstIndex(where: { $0.indexTitle == title }) else {
+            fatalError("The results controller has no section for the index title at \(sectionIndex).")
+        }
+        return section
+    }
+
+    open override func isEqual(_ object: Any?) -> Bool { (object as? any ResultsOwner)?.forDelegate.core === core }
+
+    open override var hash: Int { ObjectIdentifier(core).hashValue }
+
+    /// A controller under this result type, sharing its results; any other value as it is.
+    ///
+    /// Objective-C forgets a controller's result type, so casts between them always succeed. Swift's generics do not.
+    public static func _viewing(_ value: Any?) -> Any? {
+        guard !(value is NSFetchedResultsController), let view = (value as? any ResultsOwner)?.forDelegate else {
+            return value
+        }
+        return view.core.owner as? NSFetchedResultsController ?? view as? NSFetchedResultsController
+            ?? NSFetchedResultsController(viewing: view)
+    }
+
+    private func typed(_ result: AnyObject) -> ResultType {
+        guard let typed = result as? ResultType else {
+            fatalError(
+                "The results controller has a \(type(of: result)), not a \(ResultType.self). "
+                    + "Check the entity's class in the model, and the request's result type.")
+        }
+        return typed
+    }
+}
+
+extension NSFetchedResultsController: ResultsOwner {
+    var forDelegate: NSFetchedResultsController<any NSFetchRequestResult> {
+        if let own = self as? NSFetchedResultsController<any NSFetchRequestResult> { return own }
+        let made = view ?? NSFetchedResultsController<any NSFetchRequestResult>(viewing: self)
+        view = made
+        return made
+    }
+}
+
+/// A delegate is given its controller under another result type, which must still count as the same one.
+public func === <Left, Right>(left: NSFetchedResultsController<Left>?, right: NSFetchedResultsController<Right>?)
+    -> Bool
+{
+    left?.core === right?.core
+}
+
+public func !== <Left, Right>(left: NSFetchedResultsController<Left>?, right: NSFetchedResultsController<Right>?)
+    -> Bool
+{
+    left?.core !== right?.core
+}

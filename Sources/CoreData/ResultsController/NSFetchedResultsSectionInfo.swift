@@ -1,0 +1,32 @@
+/// One section of a results controller.
+public protocol NSFetchedResultsSectionInfo: AnyObject {
+    /// The value at the section key path as text, or "" for nil and when there is no key path.
+    var name: String { get }
+    var indexTitle: String? { get }
+    var numberOfObjects: Int { get }
+    var objects: [Any]? { get }
+}
+
+/// It follows its section through changes, and is empty once that is gone.
+final class ResultSection: NSFetchedResultsSectionInfo {
+    let name: String
+    var index: Int?
+    private weak let core: ResultsCore?
+
+    init(name: String, core: ResultsCore) {
+        self.name = name
+        self.core = core
+    }
+
+    var indexTitle: String? {
+        guard let owner = core?.owner else { return nil }
+        guard let delegate = core?.delegate else { return owner.sectionIndexTitle(forSectionName: name) }
+        return delegate.controller(owner.forDelegate, sectionIndexTitleForSectionName: name)
+    }
+
+    var numberOfObjects: Int { range.count }
+
+    var objects: [Any]? { core?.results(in: range) }
+
+    private var range: Range<Int> { index.flatMap { core?.runs?.range(of: $0) } ?? 0..<0 }
+}

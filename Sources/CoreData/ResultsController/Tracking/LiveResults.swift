@@ -1,0 +1,159 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// Keeps a results list equal to what its request would fetch, and works out the steps between its states.
+final class LiveResults: ContextTracker {
+    /// A step that has been worked out, but is not in the list until it is taken.
+    struct Step {
+        var rows: Rearrangement
+        /// The IDs that rows had before they were given permanent ones, by their present primary keys.
+        var formerIDs: [Int64: NSManagedObjectID]
+        let old: ResultList
+        /// The same list, unless the step comes from a new fetch.
+        let new: ResultList
+        /// The objects that the news was about, by primary key. The context may have let go of the deleted ones.
+        let objects: [Int64: NSManagedObject]
+    }
+
+    private(set) var list: ResultList
+    /// Who wants the steps. While it does not listen, the list stands still and the news is kept.
+    weak var audience: ResultsCore?
+    private let settings: FetchSettings
+    private let sectionKeyPath: String?
+    /// The roots of the hierarchies whose changes matter.
+    private let roots: Set<Int>
+    private var news: ResultNews = ResultNews()
+    private var related: RelatedChanges
+    private var needsFetch: Bool = false
+
+    init(_ request: FetchSettings, in context: NSManagedObjectContext, sectionKeyPath: String?) throws {
+        settings = request.copy()
+        (settings.resultType, settings.includesPendingChanges) = (.managedObjectResultType, true)
+        self.sectionKeyPath = sectionKeyPath
+        let list = try context.withFetch(settings) {
+            try ResultList($0, sectionKeyPath: sectionKeyPath, gathering: false)
+        }
+        // Refreshing is for the first fetch. In a later one it would be news again, without end.
+        settings.shouldRefreshRefetchedObjects = false
+        self.list = list
+        related = RelatedChanges(for: list)
+        let schema = context.requiredRuntime.schema
+        roots = Set(
+            [list.entity.root] + list.order.reads.keys.compactMap(\.last).map { schema.destination(of: $0).root })
+        context.track(with: self)
+    }
+
+    // MARK: Hearing from the context
+
+    var hasNews: Bool { !news.isEmpty && audience?.isListening == true }
+
+    func note(_ objects: [NSManagedObject]) {
+        for object in objects where roots.contains(object.runtime.entity.root) { news.add(object) }
+        if audience?.isListening != true { news.trim() }
+    }
+
+    func note(stored keys: [ObjectKey]) {
+        let entities = list.context.requiredRuntime.schema.entities
+        for key in keys where roots.contains(entities[key.entity].root) { news.add(key) }
+        if audience?.isListening != true { news.trim() }
+    }
+
+    func noteNewKeys() {
+        news.hasNewKeys = news.hasNewKeys || !list.provisional.isEmpty
+        news.isSweeping = news.isSweeping || list.order.comparesObjects
+    }
+
+    func noteReset() { news.isSweeping = true }
+
+    /// After a failure the list stays as it is, and the next change brings a new fetch.
+    func deliverNews() {
+        do {
+            guard let step = try list.context.holdingAncestors(nextStep) else { return }
+            audience?.report(step)
+        } catch {
+            needsFetch = true
+            Log.error("A results controller could not follow a change. \(error.localizedDescription)")
+        }
+    }
+
+    // MARK: Taking steps
+
+    func take(_ step: Step) {
+        list = step.new
+        guard step.new === step.old else { return }
+        list.keys.apply(removing: step.rows.removed, inserting: step.rows.inserted)
+        list.sections = step.rows.after
+    }
+
+    func takeBack(_ step: Step) {
+        list = step.old
+        guard step.new === step.old else { return }
+        list.keys.apply(removing: step.rows.inserted, inserting: step.rows.removed)
+        list.sections = step.rows.before
+    }
+
+    /// Lets go of the rows that have left, once they have been reported.
+    func finish(_ step: Step) {
+        guard step.new === step.old else { return }
+        for (_, key) in step.rows.removed where list.keys.index(of: key) == nil { step.old.release(key) }
+        list.trimValues()
+    }
+
+    private func nextStep() throws -> Step? {
+        let news = news
+        self.news = ResultNews()
+        let renamed = news.hasNewKeys ? list.adoptNewKeys() : []
+        let own = news.keys.filter { list.context.requiredRuntime.schema.entities[$0.entity].root == list.entity.root }
+        let updated = Set(own.map(\.number))
+        let objects = news.objects.values.filter { $0.runtime.entity.root == list.entity.root }
+        let (rows, new) = try list.context.withFetch(settings) { fetch in
+            if let rows = try search(news, for: own + renamed.map(\.key), updated: updated, fetch) {
+                return (rows, list)
+            }
+            return try fetchAgain(fetch) { news.isSweeping || updated.contains($0.number) }
+        }
+        needsFetch = false
+        guard !rows.isEmpty || !renamed.isEmpty || new !== list else { return nil }
+        return Step(
+            rows: rows, formerIDs: Dictionary(uniqueKeysWithValues: renamed.map { ($0.key.number, $0.formerID) }),
+            old: list, new: new, objects: Dictionary(objects.map { ($0.key.number, $0) }) { first, _ in first })
+    }
+
+    /// Nil when a new fetch is needed, or costs less.
+    private func search(_ news: ResultNews, for changed: [ObjectKey], updated: Set<Int64>, _ fetch: Fetch) throws
+        -> Rearrangement?
+    {
+        guard !needsFetch, !news.isSweeping, list.isSorted,
+            let affected = try related.affected(by: news, in: list, fetch: fetch)
+        else { return nil }
+        var numbers = Set<Int64>()
+        let keys = (changed + affected).filter { numbers.insert($0.number).inserted }
+        guard !keys.isEmpty else { return Rearrangement(from: list.sections) }
+        // What enters a window from outside is not in the list, and each search of a batched list reads some rows.
+        let isWindowed = fetch.query.limit != nil || fetch.query.offset > 0
+        guard !isWindowed, list.batchSize == 0 || keys.count <= max(list.keys.count / 256, 32) else { return nil }
+        return try ResultSearch(in: list, fetch: fetch).rearrangement(of: keys) { updated.contains($0.number) }
+    }
+
+    private func fetchAgain(_ fetch: Fetch, isUpdated: (ObjectKey) -> Bool) throws -> (Rearrangement, ResultList) {
+        let new = try ResultList(fetch, sectionKeyPath: sectionKeyPath, gathering: true)
+        related = RelatedChanges(for: new)
+        // A row that has been seen must move if its sort values have changed, so those are read again.
+        let seen =
+            list.batchSize == 0
+            ? []
+            : list.values.keys.compactMap { number in
+                list.keys.index(of: ObjectKey(entity: 0, number: number)).map { list.keys[$0] }
+            }
+        let evaluator = new.order.makeEvaluator()
+        for row in try list.context.currentRows(for: seen) {
+            new.values[row.key.number] = try new.order.values(of: row, evaluator)
+        }
+        let rows = Rearrangement(
+            from: list.keys.all, list.sections, to: new.keys.all, new.sections,
+            mustMove: { key in list.values[key.number].map { $0 != new.values[key.number] } ?? false },
+            isUpdated: isUpdated)
+        return (rows, new)
+    }
+}

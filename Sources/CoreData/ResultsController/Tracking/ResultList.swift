@@ -1,0 +1,195 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The results of one fetch in their sections, with the objects and sort values that are at hand.
+///
+/// With a batch size it holds keys, and loads the objects around the one that is asked for.
+final class ResultList {
+    /// An unsaved object, under the key and the ID that the list has for it until it hears of the save.
+    struct Provisional {
+        let object: NSManagedObject
+        var key: ObjectKey
+        var id: NSManagedObjectID
+    }
+
+    private static let pageLimit: Int = 16
+    private static let valueLimit: Int = 20_000
+
+    let context: NSManagedObjectContext
+    let entity: Entity
+    let order: ResultOrder
+    private(set) var keys: KeyList = KeyList()
+    var sections: SectionRuns = SectionRuns()
+    /// False when rows had to be gathered into their sections against the sort order.
+    private(set) var isSorted: Bool = true
+    /// By primary key: all objects, or with a batch size only the unsaved ones.
+    var objects: [Int64: NSManagedObject] = [:]
+    /// By primary key, the sort values that gave rows their places, as far as they have been read.
+    var values: [Int64: [Value]] = [:]
+    var provisional: [ObjectIdentifier: Provisional] = [:]
+    /// 0 when all objects are held.
+    let batchSize: Int
+    private let prefetchedRoutes: [[Property]]
+    private var pages: [[NSManagedObject]] = []
+
+    /// - Parameter gathering: Whether sections that the order tears apart are put together instead of being an error.
+    init(_ fetch: Fetch, sectionKeyPath: String?, gathering: Bool) throws {
+        context = fetch.context
+        entity = fetch.entity
+        order = try ResultOrder(fetch, sectionKeyPath: sectionKeyPath)
+        batchSize = fetch.needsObjects || order.needsObjectsForSections ? 0 : fetch.settings.fetchBatchSize
+        prefetchedRoutes = try (fetch.settings.relationshipKeyPathsForPrefetching ?? []).map(fetch.route) + order.routes
+        var (found, names) = try batchSize > 0 ? readKeys(fetch) : readObjects(fetch)
+        sections = order.hasSections ? SectionRuns(of: names) : .whole(count: found.count)
+        if sections.firstRepeat != nil {
+            let error = sections.disorder(of: entity.name, keyPath: sectionKeyPath ?? "")
+            guard gathering else { throw error }
+            Log.error(error.localizedDescription)
+            let firsts = Dictionary(names.enumerated().map { ($1, $0) }) { first, _ in first }
+            let gathered = names.indices.sorted { (firsts[names[$0]] ?? 0, $0) < (firsts[names[$1]] ?? 0, $1) }
+            (found, sections, isSorted) = (
+                gathered.map { found[$0] }, SectionRuns(of: gathered.map { names[$0] }), false
+            )
+        }
+        keys = KeyList(found)
+        for key in found where key.isTemporary { hold(key) }
+    }
+
+    func object(at index: Int) -> NSManagedObject {
+        let key = keys[index]
+        if let object = objects[key.number] { return object }
+        let object = context.object(for: key)
+        if !object.flags.contains(.hasRow) || values[key.number] == nil {
+            context.keepingError { try loadPage(at: index) }
+        }
+        return object
+    }
+
+    /// With a batch size they are faults that load a batch at a time.
+    func objects(in range: Range<Int>) -> [NSManagedObject] {
+        var batch: FaultBatch?
+        return range.map { index in
+            if let object = objects[keys[index].number] { return object }
+            let object = context.object(for: keys[index])
+            let page = page(at: index)
+            if batch?.keys.first != keys[page.lowerBound] {
+                batch = FaultBatch(keys: page.map { keys[$0] }, prefetchedRoutes: prefetchedRoutes)
+            }
+            if !object.flags.contains(.hasRow) { object.batch = batch }
+            return object
+        }
+    }
+
+    func id(of key: ObjectKey) -> NSManagedObjectID {
+        objects[key.number].flatMap { provisional[ObjectIdentifier($0)]?.id } ?? context.objectID(for: key)
+    }
+
+    func index(of object: NSManagedObject) -> Int? {
+        guard object.context === context || objects[object.key.number] === object,
+            object.runtime.entity.root == entity.root
+        else { return nil }
+        return keys.index(of: provisional[ObjectIdentifier(object)]?.key ?? object.key)
+    }
+
+    /// Keeps the object of a key that has joined the list, if the list must.
+    func hold(_ key: ObjectKey) {
+        guard batchSize == 0 || key.isTemporary else { return }
+        let object = context.object(for: key)
+        objects[key.number] = object
+        if key.isTemporary {
+            provisional[ObjectIdentifier(object)] = Provisional(object: object, key: key, id: object.objectID)
+        }
+    }
+
+    func release(_ key: ObjectKey) {
+        values[key.number] = nil
+        if let object = objects.removeValue(forKey: key.number) { provisional[ObjectIdentifier(object)] = nil }
+    }
+
+    /// Takes the keys and IDs that objects have been given, and says which IDs they had.
+    func adoptNewKeys() -> [(key: ObjectKey, formerID: NSManagedObjectID)] {
+        provisional.values.filter { $0.object.key != $0.key || $0.object.objectID != $0.id }.map { former in
+            let (key, known) = (former.object.key, values[former.key.number])
+            keys.replace(former.key, with: key)
+            release(former.key)
+            values[key.number] = known
+            if former.object.context === context { hold(key) } else { objects[key.number] = former.object }
+            return (key, former.id)
+        }
+    }
+
+    /// Forgets the sort values of rows that are no longer loaded, once there are many.
+    func trimValues() {
+        guard batchSize > 0, values.count > Self.valueLimit + Self.pageLimit * batchSize else { return }
+        let loaded = Set(pages.joined().map(\.key.number))
+        values = values.filter { loaded.contains($0.key) }
+    }
+
+    private func page(at index: Int) -> Range<Int> {
+        let start = index - index % batchSize
+        return start..<start + min(batchSize, keys.count - start)
+    }
+
+    private func loadPage(at index: Int) throws {
+        let page = page(at: index).map { objects[keys[$0].number] ?? context.object(for: keys[$0]) }
+        pages = pages.suffix(Self.pageLimit - 1) + [page]
+        trimValues()
+        try context.loadRows(of: page)
+        try context.prefetch(prefetchedRoutes, from: page)
+        let evaluator = order.makeEvaluator()
+        // The values of an edit that is still to be reported are not the ones that placed its row.
+        for object in page where object.flags.intersection([.hasRow, .touched]) == .hasRow {
+            if values[object.key.number] == nil {
+                values[object.key.number] = try order.values(of: object.row, evaluator)
+            }
+        }
+    }
+
+    private func readObjects(_ fetch: Fetch) throws -> ([ObjectKey], names: [String]) {
+        let matches = try fetch.needsObjects ? nil : fetch.matches(of: fetch.query, wantsRows: true)
+        let found = try fetch.objects(from: matches)
+        try context.prefetch(order.routes, from: found)
+        let evaluator = order.makeEvaluator()
+        var names: [String] = []
+        objects.reserveCapacity(found.count)
+        values.reserveCapacity(found.count)
+        // An object that was read earlier may have older values than those that the store sorted by.
+        for (object, row) in zip(found, matches?.compactMap(\.row) ?? found.map(\.row)) {
+            objects[object.key.number] = object
+            values[object.key.number] = try order.values(of: row, evaluator)
+            if order.hasSections { names.append(try order.section(of: row, evaluator)) }
+        }
+        return (found.map(\.key), names)
+    }
+
+    private func readKeys(_ fetch: Fetch) throws -> ([ObjectKey], names: [String]) {
+        guard let operand = order.sectionOperand else { return (try fetch.keys(), []) }
+        if context.hasChanges || context.ancestors.contains(where: \.hasChanges) {
+            let rows = try fetch.matches(of: fetch.query, wantsRows: true).compactMap(\.row)
+            let evaluator = order.makeEvaluator()
+            return (rows.map(\.key), try rows.map { try order.section(of: $0, evaluator) })
+        }
+        let lines = try fetch.reader.values(
+            matching: fetch.query, projection: Projection(columns: [.object(Path()), operand]))
+        return (
+            lines.compactMap { if case .object(let key) = $0[0] { key } else { nil } },
+            lines.map { order.sectionName($0[1]) }
+        )
+    }
+}
+
+extension SectionRuns {
+    /// From the section name of each row.
+    init(of names: [String]) {
+        self.init()
+        for name in names { append(name) }
+    }
+
+    func disorder(of entity: String, keyPath: String) -> NSError {
+        ErrorCode.general.error(
+            "The fetched \(entity) at index \(range(of: firstRepeat ?? 0).lowerBound) belongs to a section that ended "
+                + "earlier. The first sort descriptor must keep the values of \"\(keyPath)\" together.")
+    }
+}

@@ -1,0 +1,94 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Where a results controller's request puts an object: its place in the order, and its section.
+struct ResultOrder {
+    /// All that is needed to compare an object with another.
+    struct Place {
+        let key: ObjectKey
+        let values: [Value]
+    }
+
+    private let context: NSManagedObjectContext
+    private let orderings: [Ordering]
+    /// The sort descriptors, when only objects can answer them.
+    private let descriptors: [NSSortDescriptor]
+    private let sectionKeyPath: String?
+    private let nilRule: NilRule
+    /// Nil when there are no sections, or only objects know theirs.
+    let sectionOperand: Operand?
+    /// What is read from related objects to filter, sort and section, by the way to them.
+    let reads: [[Property]: Set<Property>]
+    /// The ways to the related objects that sorting and sectioning read.
+    let routes: [[Property]]
+
+    init(_ fetch: Fetch, sectionKeyPath: String?) throws {
+        context = fetch.context
+        orderings = fetch.query.orderings
+        descriptors = fetch.residualSort
+        self.sectionKeyPath = sectionKeyPath
+        nilRule = fetch.store.nilRule
+        do {
+            sectionOperand = try sectionKeyPath.map { try fetch.binder.column(.path($0)) }
+        } catch is NeedsObjects {
+            sectionOperand = nil
+        }
+        var query = fetch.query
+        query.orderings += sectionOperand.map { [Ordering($0)] } ?? []
+        reads = Dependencies(query).reads
+        query.condition = nil
+        routes = Array(Dependencies(query).reads.keys)
+    }
+
+    var hasSections: Bool { sectionKeyPath != nil }
+
+    var needsObjectsForSections: Bool { hasSections && sectionOperand == nil }
+
+    /// Whether the values of a `Place` say all about it.
+    var sortsByValues: Bool { descriptors.isEmpty }
+
+    /// Whether a save can change the order or the sections, by giving related objects their keys.
+    var comparesObjects: Bool { (orderings.map(\.operand) + [sectionOperand]).contains { $0?.type == .objectID } }
+
+    /// It keeps the related objects that it loads, so make one for each run of work.
+    func makeEvaluator() -> Evaluator { context.makeEvaluator(nilRule: nilRule) }
+
+    func values(of row: Row, _ evaluator: Evaluator) throws -> [Value] {
+        try orderings.map { try evaluator.value(of: $0.operand, for: row) }
+    }
+
+    func section(of row: Row, _ evaluator: Evaluator) throws -> String {
+        guard let sectionKeyPath else { return "" }
+        if let sectionOperand { return sectionName(try evaluator.value(of: sectionOperand, for: row)) }
+        return try Self.section(of: context.object(for: row), at: sectionKeyPath)
+    }
+
+    func sectionName(_ value: Value) -> String {
+        switch value {
+        case .text(let text): text
+        case .object(let key): context.objectID(for: key).uriRepresentation().absoluteString
+        default: value.publicValue(as: sectionOperand?.type ?? .undefined).map { "\($0)" } ?? ""
+        }
+    }
+
+    static func section(of result: AnyObject, at keyPath: String) throws -> String {
+        try KeyPathReader.value(forKeyPath: keyPath, of: result).map { "\($0)" } ?? ""
+    }
+
+    /// As in a fetch, ties break by primary key in the last descriptor's direction.
+    func precedes(_ left: Place, _ right: Place) -> Bool {
+        for (index, ordering) in orderings.enumerated() {
+            let order = left.values[index].compare(right.values[index], collation: ordering.collation)
+            if order != .orderedSame { return ordering.isAscending == (order == .orderedAscending) }
+        }
+        for descriptor in descriptors {
+            let order = descriptor.compare(context.object(for: left.key), to: context.object(for: right.key))
+            if order != .orderedSame { return order == .orderedAscending }
+        }
+        let reserved = context.pending.reservedKeys
+        let keysAscend = orderings.last?.isAscending ?? descriptors.last?.ascending ?? true
+        return keysAscend == (reserved[left.key].rank < reserved[right.key].rank)
+    }
+}
