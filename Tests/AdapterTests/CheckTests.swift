@@ -25,9 +25,10 @@ struct CheckTests {
         ("objc_getAssociatedObject(self, &key)", "objc_getAssociatedObject"),
         ("a.perform(#selector(b))", "perform"),
         ("a.responds(to: b)", "responds"),
-        (#"a.observe(\.name) { _, _ in }"#, "observe"),
-        (#"a.addObserver(self, forKeyPath: "b", options: [], context: nil)"#, "addObserver"),
-        ("class A: B { override func observeValue(forKeyPath a: String?, of b: Any?) {} }", "observeValue"),
+        (
+            "class A: B { override class func automaticallyNotifiesObservers(forKey a: String) {} }",
+            "automaticallyNotifiesObservers"
+        ),
         ("let a = NSPersistentCloudKitContainer(name: b)", "NSPersistentCloudKitContainer"),
         ("description.cloudKitContainerOptions = nil", "cloudKitContainerOptions"),
         ("center.post(name: .NSPersistentStoreUbiquitousContentChanged)", "NSPersistentStoreUbiquitousContentChanged"),
@@ -43,6 +44,7 @@ struct CheckTests {
         "#if os(Linux)\ntypealias UIColor = Int\n#endif\nvar a: UIColor",
         "import SwiftUI\nfunc f<View>(_ object_id: View) { print(object_id, row.class_name) }",
         "let a = Logger(); struct B: View {}",
+        "import UIKit\nclass A: UIManagedDocument { var state: UIDocument.State }",
         "node.parent = other; editor.undo(); context.perform {}; center.addObserver(self, selector: #selector(a))",
         "struct Bus { func publisher(for a: Int, b: Int = 0) {} }\nbus.publisher(for: 1)",
     ])

@@ -22,6 +22,8 @@ final class ThreadState {
     var contexts: [NSManagedObjectContext] = []
     /// The entity of which `makeObject()` is making an object.
     var instantiating: EntityRuntime?
+    /// The observation whose value is being read.
+    var reading: Watch?
     private var releases: [[Attachment?]] = []
     private var isReleasing: Bool = false
 

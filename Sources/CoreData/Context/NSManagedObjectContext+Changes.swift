@@ -96,6 +96,7 @@ extension NSManagedObjectContext {
     final func finishEvent() {
         checkQueue()
         if propagatesDeletesAtEndOfEvent { propagateDeletes() }
+        tellWatchers()
         journal?.register()
         // An observer that fetches or saves comes back here. Its changes go into the next round.
         guard !event.isPosting else { return }
@@ -105,6 +106,7 @@ extension NSManagedObjectContext {
             guard event.hasNews || trackersHaveNews else { return }
             postChanges()
             if propagatesDeletesAtEndOfEvent { propagateDeletes() }
+            tellWatchers()
             journal?.register()
         }
     }

@@ -107,6 +107,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var isSaving: Bool = false
     final var journal: UndoJournal?
     final var trackers: [WeakTracker] = []
+    /// The observers of objects that are in the middle of a change.
+    final var dueWatchers: [Watchers] = []
     final let children: WeakContexts = WeakContexts()
     final let inbox: Mutex<Inbox> = Mutex(Inbox())
     final var isHoldingAncestors: Bool = false
@@ -174,6 +176,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Reloads an object's stored values, putting its unsaved changes back on top or dropping them.
     open func refresh(_ object: NSManagedObject, mergeChanges flag: Bool) {
         suspendingJournal { refreshObject(object, keepingChanges: flag) }
+        if !isSaving { tellWatchers() }
     }
 
     /// Turns the unchanged objects into faults, and reloads the others under their changes.

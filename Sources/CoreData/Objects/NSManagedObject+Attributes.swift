@@ -39,7 +39,7 @@ extension NSManagedObject {
 
     final func setAttribute(_ attribute: Property, to value: Any?, isTracked: Bool) {
         guard attribute.type != .composite else { return setComposite(attribute, to: value, isTracked: isTracked) }
-        if isTracked { formerState?.keepValue(of: attribute) }
+        if isTracked { prepareChange(of: attribute) }
         let constant = Constant(value)
         if attribute.type == .transformable || attribute.type == .undefined || attribute.type == .objectID {
             setBoxed(attribute, to: constant == .null ? nil : value, isTracked: isTracked)
@@ -71,7 +71,7 @@ extension NSManagedObject {
             setAttribute(element, to: values[element.definition.name], isTracked: isTracked)
         }
         guard !composite.isStored else { return }
-        if isTracked { formerState?.keepValue(of: composite) }
+        if isTracked { prepareChange(of: composite) }
         setBoxed(composite, to: values.isEmpty ? nil : values, isTracked: isTracked)
         if isTracked { noteChange() } else { noteUntrackedChange() }
     }
@@ -104,6 +104,21 @@ extension NSManagedObject {
             guard attribute.hasCell else { continue }
             row[attribute.slot] = .bytes(try attribute.transforming(in: runtime.schema) { try $0.data(from: value) })
         }
+    }
+
+    /// Changes a stored attribute to a value in its stored form.
+    final func setCell(_ cell: Value, of attribute: Property) {
+        prepareChange(of: attribute)
+        prepareCellChange()
+        row[attribute.slot] = cell
+        self[attachment: attribute] = nil
+        noteChange()
+    }
+
+    @inline(__always)
+    final func prepareChange(of attribute: Property) {
+        willChange(attribute)
+        formerState?.keepValue(of: attribute)
     }
 
     @inline(__always)

@@ -60,6 +60,7 @@ extension NSManagedObject {
 
     /// Goes back to the saved values, without touching inverses.
     final func discardChanges() {
+        willReplaceValues()
         if let stored = snapshot.take() { row = stored }
         for index in attachments.indices {
             switch attachments[index] {
@@ -72,6 +73,7 @@ extension NSManagedObject {
 
     /// Puts the unsaved changes on top of newer stored values.
     final func rebase(on stored: Row) {
+        willReplaceValues()
         let changed = changedProperties.filter(\.hasCell)
         var merged = stored
         for property in changed { merged[property.slot] = row[property.slot] }
@@ -84,6 +86,7 @@ extension NSManagedObject {
 
     /// Makes the stored to-manys ask the store again. Their unsaved changes stay.
     final func unloadMembers() {
+        willReplaceValues()
         for relationship in runtime.entity.relationships where relationship.isStored {
             guard case .toMany(let toMany)? = self[attachment: relationship] else { continue }
             toMany.unload { _ = loadedToMany(for: relationship) }

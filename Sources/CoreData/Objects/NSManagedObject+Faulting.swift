@@ -58,15 +58,6 @@ extension NSManagedObject {
         return context
     }
 
-    /// Changes a stored attribute to a value in its stored form.
-    final func setCell(_ cell: Value, of attribute: Property) {
-        formerState?.keepValue(of: attribute)
-        prepareCellChange()
-        row[attribute.slot] = cell
-        self[attachment: attribute] = nil
-        noteChange()
-    }
-
     /// Gives a fault its values, without waking it.
     final func attach(_ stored: Row) {
         row = stored
@@ -78,6 +69,7 @@ extension NSManagedObject {
     final func turnIntoFault(keepingTransients: Bool = false) {
         let wasAwake = !flags.contains(.fault)
         if wasAwake { willTurnIntoFault() }
+        willReplaceValues()
         row = runtime.emptyRow
         snapshot = nil
         flags.remove(.hasRow)

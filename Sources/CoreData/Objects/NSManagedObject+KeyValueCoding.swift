@@ -5,6 +5,8 @@ import OpenCoreDataSchema
 extension NSManagedObject {
     /// Follows dotted keys, with collection operators such as `employees.@sum.salary`.
     public func value(forKeyPath keyPath: String) -> Any? {
+        // An override may answer a key that the model lacks.
+        guard keyPath.contains(".") || keyPath == "SELF" else { return value(forKey: keyPath) }
         do {
             return try KeyPathReader.value(forKeyPath: keyPath, of: self)
         } catch {
@@ -40,6 +42,7 @@ extension NSManagedObject {
         guard relationship.kind == .toMany else {
             fatalError("\(runtime.entity.name).\(key) is not a to-many relationship.")
         }
+        willRead(relationship)
         return RelationshipSet(owner: self, relationship: relationship)
     }
 
@@ -77,6 +80,7 @@ extension NSManagedObject {
 
     final func value(of property: Property) -> Any? {
         fireFault()
+        willRead(property)
         switch property.kind {
         case .attribute: return attributeValue(property)
         case .toOne: return destination(of: property)
@@ -87,6 +91,7 @@ extension NSManagedObject {
 
     final func setValue(_ value: Any?, of property: Property, isTracked: Bool) {
         fireFault()
+        defer { if isTracked { didFinishChange() } }
         switch property.kind {
         case .attribute:
             setAttribute(property, to: value, isTracked: isTracked)

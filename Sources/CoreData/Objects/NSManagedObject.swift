@@ -55,6 +55,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     final var origin: StoreOrigin?
     final var cachedID: NSManagedObjectID?
     final weak var context: NSManagedObjectContext?
+    /// Nil unless the object is observed, or its class is `Observable`.
+    final var watchers: Watchers?
     final var flags: Flags = [.hasRow]
     final var change: Change = .none
     /// When an aging fault got its values.
@@ -66,6 +68,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         key = .temporary(entity: runtime.entity.index)
         row = runtime.defaultRow
         super.init()
+        if runtime.isObservable(Self.self) { watchers = Watchers(isObservable: true) }
         context?.insert(self)
     }
 
@@ -185,14 +188,21 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         setValue(value, of: property(named: key), isTracked: false)
     }
 
+    /// The key paths whose changes also count as changes of this key. Managed properties that a getter reads need not be listed.
+    open class func keyPathsForValuesAffectingValue(forKey key: String) -> Set<String> { [] }
+
     /// Fills the object if it is a fault.
-    open func willAccessValue(forKey key: String?) { fireFault() }
+    open func willAccessValue(forKey key: String?) {
+        fireFault()
+        if let key { willRead(key: key) }
+    }
 
     /// Closes `willAccessValue(forKey:)`; there is nothing to undo.
     open func didAccessValue(forKey key: String?) {}
 
     /// Opens a change through a primitive accessor, keeping the old value for a rollback.
     open func willChangeValue(forKey key: String) {
+        if !flags.contains(.awakening) { watchers?.willChange(key, of: self) }
         guard let property = runtime.entity.property(named: key) else { return }
         fireFault()
         if property.kind == .attribute { formerState?.keepValue(of: property) }
@@ -203,6 +213,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// Closes a change through a primitive accessor, and marks the object as changed.
     open func didChangeValue(forKey key: String) {
+        defer { didFinishChange() }
         guard runtime.entity.property(named: key) != nil else { return }
         fireFault()
         noteChange()

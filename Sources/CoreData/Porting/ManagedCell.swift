@@ -19,6 +19,7 @@ public struct _ManagedCell {
         self.property = property
         self.isPrimitive = isPrimitive
         object.fireFault()
+        object.willRead(property)
     }
 
     public func setNil() { object.setValue(nil, of: property, isTracked: !isPrimitive) }
@@ -29,10 +30,12 @@ public struct _ManagedCell {
     }
 
     func change(_ write: (inout Row, _ slot: Int) -> Void) {
-        if !isPrimitive { object.formerState?.keepValue(of: property) }
+        if !isPrimitive { object.prepareChange(of: property) }
         object.prepareCellChange()
         write(&object.row, property.slot)
-        if isPrimitive { object.noteUntrackedChange() } else { object.noteChange() }
+        guard !isPrimitive else { return object.noteUntrackedChange() }
+        object.noteChange()
+        object.didFinishChange()
     }
 
     /// The value as key-value coding has it, converted to the declared type.

@@ -53,6 +53,7 @@ extension NSManagedObject {
     public final func _add(_ value: Any, in key: _ManagedKey) {
         let relationship = toManyProperty(key)
         for member in objects(in: value, of: relationship) { addMember(member, to: relationship) }
+        didFinishChange()
     }
 
     /// Removes an object, those of a collection, or those at an index or a set of indexes.
@@ -60,6 +61,7 @@ extension NSManagedObject {
         if let indexes = Self.indexes(value) { return orderedSet(key).removeObjects(at: indexes) }
         let relationship = toManyProperty(key)
         for member in objects(in: value, of: relationship) { removeMember(member, from: relationship) }
+        didFinishChange()
     }
 
     public final func _insert(_ value: Any, _ position: Any, in key: _ManagedKey) {
@@ -78,6 +80,7 @@ extension NSManagedObject {
             members[index] = member
         }
         setMembers(members, of: relationship)
+        didFinishChange()
     }
 
     private func toManyProperty(_ key: _ManagedKey) -> Property {

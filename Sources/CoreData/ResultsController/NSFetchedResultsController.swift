@@ -149,16 +149,3 @@ extension NSFetchedResultsController: ResultsOwner {
         return made
     }
 }
-
-/// A delegate is given its controller under another result type, which must still count as the same one.
-public func === <Left, Right>(left: NSFetchedResultsController<Left>?, right: NSFetchedResultsController<Right>?)
-    -> Bool
-{
-    left?.core === right?.core
-}
-
-public func !== <Left, Right>(left: NSFetchedResultsController<Left>?, right: NSFetchedResultsController<Right>?)
-    -> Bool
-{
-    left?.core !== right?.core
-}

@@ -1,7 +1,7 @@
 /// API that code for Apple's platforms uses and that Linux lacks, with what to do about it.
 ///
 /// Each list is of words between spaces. A final `*` stands for the rest of a name, and `name(a:b:` for a call whose
-/// labels start so. `name(\` and `name(#selector` stand for a call with such a first argument.
+/// labels start so. `-Name` is an exception to a `*`. `name(\` and `name(#selector` stand for a call with such a first argument.
 struct MissingAPI {
     /// Nothing is missing if one of these modules can be imported.
     var suppliedBy: String = ""
@@ -41,9 +41,7 @@ struct MissingAPI {
                 NSPersistentStoreDeferredLightweightMigrationOptionKey
                 """,
             members: "migratePersistentStore"),
-        lacking(
-            "documents", "Open the store with a container",
-            names: "NSPersistentDocument UIManagedDocument"),
+        lacking("AppKit documents", "Use UIManagedDocument or a container", names: "NSPersistentDocument"),
         lacking(
             "custom or XML stores", "Use NSSQLiteStoreType or NSInMemoryStoreType",
             names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType NSSaveChangesRequest",
@@ -68,7 +66,9 @@ struct MissingAPI {
                 "Cancellable Deferred Empty Fail Future Just Publisher Scheduler Subject Subscriber Subscription",
             members: "eraseToAnyPublisher objectWillChange publisher(for: sink(receiveCompletion: sink(receiveValue:",
             advice: "is from Combine, which Linux lacks. Add OpenCombine to the target's dependencies, or \(fence)"),
-        framework("UIKit", names: "UI* NSTextAttachment NSParagraphStyle NSMutableParagraphStyle"),
+        framework(
+            "UIKit",
+            names: "UI* -UIDocument -UIManagedDocument NSTextAttachment NSParagraphStyle NSMutableParagraphStyle"),
         framework(
             "AppKit Cocoa",
             names: """
@@ -109,13 +109,9 @@ struct MissingAPI {
                 """,
             advice: "needs the Objective-C run time, which Linux lacks. Use a protocol or a closure, \(fence)"),
         MissingAPI(
-            names: "NSKeyValueObserv* NSKeyValueChange*",
-            members: """
-                addObserver(_:forKeyPath: removeObserver(_:forKeyPath: observeValue(forKeyPath: observe(\\ \
-                publisher(\\ keyPathsForValuesAffectingValue(forKey: automaticallyNotifiesObservers(forKey:
-                """,
-            advice:
-                "is key-value observing, which Linux lacks. Observe NSManagedObjectContextObjectsDidChange, \(fence)"),
+            members: "publisher(\\ automaticallyNotifiesObservers(forKey:",
+            advice: "is a part of key-value observing that Linux lacks. Use observe(_:options:changeHandler:), \(fence)"
+        ),
     ]
 
     private static func lacking(

@@ -3,11 +3,14 @@ struct NameList {
     private var names: Set<Substring> = []
     private var prefixes: [Substring] = []
     private var calls: [Substring] = []
+    private var exceptions: Set<Substring> = []
 
     init(_ words: String) {
         for word in words.split(separator: " ") {
             if word.hasSuffix("*") {
                 prefixes.append(word.dropLast())
+            } else if word.hasPrefix("-") {
+                exceptions.insert(word.dropFirst())
             } else if word.contains("(") {
                 calls.append(word)
             } else {
@@ -18,7 +21,8 @@ struct NameList {
 
     /// - Parameter signature: The name with its labels, if it is called.
     func matches(_ name: String, signature: String = "") -> Bool {
-        names.contains(name[...]) || prefixes.contains { Self.name(name, continues: $0) }
+        guard !exceptions.contains(name[...]) else { return false }
+        return names.contains(name[...]) || prefixes.contains { Self.name(name, continues: $0) }
             || calls.contains { signature.hasPrefix($0) }
     }
 

@@ -36,6 +36,7 @@ package struct SourceAdapter {
         }
         ManagedMemberRewriter(index: index).rewrite()
         OverrideRewriter(index: index).rewrite()
+        ObserverRewriter(index: index).rewrite()
         InitializerRewriter(index: index).rewrite()
         OptionalRequirementRewriter(index: index).rewrite()
         RegistrationWriter(index: index).write()

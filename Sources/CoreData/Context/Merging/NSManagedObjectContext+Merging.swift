@@ -104,12 +104,14 @@ extension NSManagedObjectContext {
         tellTrackers { $0.note(stored: saved.inserted + saved.updated + saved.deleted) }
         forgetDeleted(saved.deleted.compactMap(registeredObject).filter(isReallyDeleted))
         for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
-        for object in saved.inserted.map(object(for:)) where object.isLive && !object.hasChanges {
-            if parent != nil, object.flags.contains(.hasRow) {
+        for key in saved.inserted {
+            if parent != nil, let known = registeredObject(for: key) {
                 // The child has had it since before its parent saved it, and may have made it.
-                refresh(object, mergeChanges: true)
+                refresh(known, mergeChanges: true)
                 continue
             }
+            let object = object(for: key)
+            guard object.isLive, !object.hasChanges else { continue }
             // It may be known already, from a fetch or as the row that a batch insert updated.
             if !object.isFault { object.turnIntoFault(keepingTransients: true) }
             object.flags.remove(.announced)

@@ -10,9 +10,9 @@ extension FormerState {
         guard object.flags.contains(.hasRow), !object.isInaccessible else { return }
         for (attribute, value) in attributes {
             switch value {
-            case .cell(let cell): restore(cell, of: attribute)
+            case .cell(let cell): object.setCell(cell, of: attribute)
             case .file(let name, _) where object.row[attribute.slot] == .external(name): break
-            case .file(_, let data): restore(.bytes(data), of: attribute)
+            case .file(_, let data): object.setCell(.bytes(data), of: attribute)
             case .object(let value): object.setAttribute(attribute, to: value, isTracked: true)
             }
         }
@@ -51,13 +51,5 @@ extension FormerState {
     private func canLink(to other: NSManagedObject) -> Bool {
         other.fireFault()
         return object.isLive && other.isLive
-    }
-
-    private func restore(_ cell: Value, of attribute: Property) {
-        object.formerState?.keepValue(of: attribute)
-        object.prepareCellChange()
-        object.row[attribute.slot] = cell
-        object[attachment: attribute] = nil
-        object.noteChange()
     }
 }

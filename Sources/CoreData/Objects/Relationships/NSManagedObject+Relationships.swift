@@ -75,6 +75,7 @@ extension NSManagedObject {
         for old in toMany.elements where !wanted.contains(old) { disconnect(from: old, by: relationship) }
         for new in wanted.elements where toMany.members?.contains(new) != true { connect(to: new, by: relationship) }
         if relationship.isOrdered, toMany.members != nil, !toMany.elements.elementsEqual(wanted.elements, by: ===) {
+            willChange(relationship)
             formerState?.keepOrder(of: relationship)
             toMany.reorder(wanted.elements)
         }
@@ -127,6 +128,7 @@ extension NSManagedObject {
     private func addSide(_ relationship: Property, _ other: NSManagedObject) {
         guard relationship.kind == .toMany else { return setSide(relationship, to: other) }
         fireFault()
+        willChange(relationship)
         formerState?.noteAddition(of: other, to: relationship)
         toMany(for: relationship).add(other)
         noteChange()
@@ -138,6 +140,7 @@ extension NSManagedObject {
             return
         }
         fireFault()
+        willChange(relationship)
         formerState?.noteRemoval(of: other, from: relationship)
         (relationship.isOrdered ? loadedToMany(for: relationship) : toMany(for: relationship)).remove(other)
         noteChange()
@@ -146,6 +149,7 @@ extension NSManagedObject {
     /// Sets one end of a link alone.
     final func setSide(_ relationship: Property, to other: NSManagedObject?) {
         fireFault()
+        willChange(relationship)
         formerState?.keepDestination(of: relationship)
         if relationship.hasCell {
             prepareCellChange()

@@ -31,6 +31,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
     /// Filling the copy takes a pass over the members, so the relationship's last set is used again.
     static func of(_ owner: NSManagedObject, _ relationship: Property) -> OrderedRelationshipSet {
         owner.fireFault()
+        owner.willRead(relationship)
         let set =
             owner.loadedToMany(for: relationship).mirror
             ?? OrderedRelationshipSet(owner: owner, relationship: relationship)
@@ -84,6 +85,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
             change()
             owner.setMembers(array.map { owner.member($0, of: relationship) }, of: relationship)
         }
+        owner.didFinishChange()
     }
 
     /// For edits that Foundation makes one member at a time, which loses members or reverses them.
@@ -100,6 +102,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
         guard !isCopying else { return super.add(object) }
         let owner = attach()
         owner.addMember(owner.member(object, of: relationship), to: relationship)
+        owner.didFinishChange()
     }
 
     override func addObjects(from array: [Any]) {
@@ -108,7 +111,10 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
 
     override func remove(_ object: Any) {
         guard !isCopying else { return super.remove(object) }
-        if let member = object as? NSManagedObject { attach().removeMember(member, from: relationship) }
+        guard let member = object as? NSManagedObject else { return }
+        let owner = attach()
+        owner.removeMember(member, from: relationship)
+        owner.didFinishChange()
     }
 
     override func insert(_ object: Any, at index: Int) {

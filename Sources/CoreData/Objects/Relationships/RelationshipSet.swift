@@ -30,13 +30,17 @@ final class RelationshipSet: NSMutableSet {
         (object as? NSManagedObject).flatMap { owner.hasMember($0, in: relationship) ? $0 : nil }
     }
 
-    override func add(_ object: Any) { owner.addMember(owner.member(object, of: relationship), to: relationship) }
+    override func add(_ object: Any) {
+        owner.addMember(owner.member(object, of: relationship), to: relationship)
+        owner.didFinishChange()
+    }
 
     override func remove(_ object: Any) {
         if let member = object as? NSManagedObject { owner.removeMember(member, from: relationship) }
+        owner.didFinishChange()
     }
 
-    override func removeAllObjects() { owner.setMembers([], of: relationship) }
+    override func removeAllObjects() { owner.setValue(nil, of: relationship, isTracked: true) }
 
     override func setSet(_ otherSet: Set<AnyHashable>) { owner.setValue(otherSet, of: relationship, isTracked: true) }
 }

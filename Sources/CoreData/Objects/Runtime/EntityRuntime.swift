@@ -1,4 +1,5 @@
 import Foundation
+import Observation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 import Synchronization
@@ -30,6 +31,9 @@ final class EntityRuntime: @unchecked Sendable {
     /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
     let identityLock: Mutex<Void> = Mutex(())
     private let resolved: Mutex<ResolvedClass> = Mutex(ResolvedClass())
+
+    /// The address of the class that `isObservable` last saw, with the answer in its lowest bit.
+    private let lastClass: Atomic<UInt> = Atomic(0)
 
     init(_ entity: Entity, schema: Schema, model: NSManagedObjectModel) {
         self.model = model
@@ -101,6 +105,15 @@ final class EntityRuntime: @unchecked Sendable {
     }
 
     var objectClass: NSManagedObject.Type { namedClass ?? NSManagedObject.self }
+
+    /// Asked for each new object, so the answer for the entity's usual class is kept.
+    func isObservable(_ type: NSManagedObject.Type) -> Bool {
+        let (address, last) = (UInt(bitPattern: ObjectIdentifier(type)), lastClass.load(ordering: .relaxed))
+        if last & ~1 == address { return last != address }
+        let answer = type is any Observable.Type
+        lastClass.store(address | (answer ? 1 : 0), ordering: .relaxed)
+        return answer
+    }
 
     /// An object in no context. Its initializer finds this runtime on the thread, and need not search the models.
     func makeObject() -> NSManagedObject {

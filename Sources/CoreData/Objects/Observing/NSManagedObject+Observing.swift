@@ -1,0 +1,110 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+extension _ManagedObjectInitializable where Self: NSManagedObject {
+    /// Calls the block on the context's queue after each change of a managed property that the key path reads,
+    /// whether by a setter, an inverse, undo, a rollback, a refresh or a merge.
+    ///
+    /// The key path may lead through relationships, and may end in a computed property.
+    public func observe<Value>(
+        _ keyPath: KeyPath<Self, Value>, options: NSKeyValueObservingOptions = [],
+        changeHandler: @escaping (Self, NSKeyValueObservedChange<Value>) -> Void
+    ) -> NSKeyValueObservation {
+        NSKeyValueObservation(
+            Watch.start(
+                on: self, named: keyPath._kvcKeyPathString, options: options, read: { $0[keyPath: keyPath] },
+                tell: changeHandler))
+    }
+}
+
+extension NSManagedObject {
+    /// Observes a key path until the observer is removed or released.
+    public func addObserver(
+        _ observer: any NSKeyValueObserver, forKeyPath keyPath: String, options: NSKeyValueObservingOptions = [],
+        context: UnsafeMutableRawPointer?
+    ) {
+        let watch = Watch.start(on: self, named: keyPath, options: options) { object -> Any in
+            object.value(forKeyPath: keyPath) ?? NSNull()
+        } tell: { [weak observer] object, change in
+            var values: [NSKeyValueChangeKey: Any] = [.kindKey: NSNumber(value: change.kind.rawValue)]
+            (values[.newKey], values[.oldKey]) = (change.newValue, change.oldValue)
+            if change.isPrior { values[.notificationIsPriorKey] = NSNumber(value: true) }
+            observer?.observeValue(forKeyPath: keyPath, of: object, change: values, context: context)
+        }
+        requiredWatchers.named.append(
+            Watchers.Named(
+                observer: ObjectIdentifier(observer), keyPath: keyPath, context: context, token: .init(watch)))
+    }
+
+    /// Ends the latest such observation. Stops the program if there is none.
+    public func removeObserver(_ observer: any NSKeyValueObserver, forKeyPath keyPath: String) {
+        removeObserver(observer, keyPath) { _ in true }
+    }
+
+    /// Ends the latest such observation. Stops the program if there is none.
+    public func removeObserver(
+        _ observer: any NSKeyValueObserver, forKeyPath keyPath: String, context: UnsafeMutableRawPointer?
+    ) {
+        removeObserver(observer, keyPath) { $0.context == context }
+    }
+
+    private func removeObserver(_ observer: AnyObject, _ keyPath: String, where fits: (Watchers.Named) -> Bool) {
+        let index = watchers?.named.lastIndex {
+            $0.observer == ObjectIdentifier(observer) && $0.keyPath == keyPath && fits($0)
+        }
+        guard let index else {
+            fatalError("\(type(of: observer)) does not observe \"\(keyPath)\" of this \(runtime.entity.name).")
+        }
+        watchers?.named.remove(at: index)
+    }
+
+    // MARK: Hooks, which cost an object that nobody observes one test each
+
+    final var requiredWatchers: Watchers {
+        let made = watchers ?? Watchers(isObservable: false)
+        watchers = made
+        return made
+    }
+
+    @inline(__always)
+    final func willRead(_ property: Property) {
+        if watchers != nil || Watch.isAnyReading { willRead(key: property.observedKey) }
+    }
+
+    final func willRead(key: String) {
+        watchers?.noteAccess(to: key)
+        if Watch.isAnyReading { ThreadState.current.reading?.depend(on: key, of: self) }
+    }
+
+    /// Comes before each tracked change, on both ends of a link.
+    @inline(__always)
+    final func willChange(_ property: Property) {
+        if let watchers, !flags.contains(.awakening) { watchers.willChange(property.observedKey, of: self) }
+    }
+
+    /// Comes before the values are replaced by others, which may well be the same.
+    @inline(__always)
+    final func willReplaceValues() { watchers?.willChange(nil, of: self) }
+
+    /// Comes once a change is whole, so that observers find both ends of each link in agreement.
+    @inline(__always)
+    final func didFinishChange() {
+        if Watchers.areAnyDue { context.map { $0.tellWatchers() } ?? watchers?.tell() }
+    }
+}
+
+extension NSManagedObjectContext {
+    final func tellWatchers() {
+        while !dueWatchers.isEmpty {
+            let due = dueWatchers
+            dueWatchers = []
+            for watchers in due { watchers.tell() }
+        }
+    }
+}
+
+extension Property {
+    /// An element counts as its whole composite.
+    fileprivate var observedKey: String { String(name.prefix { $0 != "." }) }
+}

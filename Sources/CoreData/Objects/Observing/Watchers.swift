@@ -1,0 +1,79 @@
+import Observation
+import Synchronization
+
+/// Everyone who observes one object, by key-value observing or through Observation.
+final class Watchers: Observable {
+    /// An observation by a key path string, which lasts until it is removed.
+    struct Named {
+        let observer: ObjectIdentifier
+        let keyPath: String
+        let context: UnsafeMutableRawPointer?
+        let token: NSKeyValueObservation
+    }
+
+    private struct Entry {
+        weak var watch: Watch?
+        let generation: Int
+
+        var current: Watch? { watch.flatMap { $0.isActive && $0.generation == generation ? $0 : nil } }
+    }
+
+    private static let dueCount: Atomic<Int> = Atomic(0)
+
+    var named: [Named] = []
+    private var entries: [String: [Entry]] = [:]
+    private let isObservable: Bool
+    /// Made by the first read.
+    private var registrar: ObservationRegistrar?
+    private var accessedKeys: Set<String> = []
+    /// What has been told that a change is coming. Nil when there is none.
+    private var due: (watches: [Watch], keys: Set<String>)?
+
+    /// Whether any object has a change under way. It spares all other setters a look at their context.
+    @inline(__always)
+    static var areAnyDue: Bool { dueCount.load(ordering: .relaxed) > 0 }
+
+    init(isObservable: Bool) { self.isObservable = isObservable }
+
+    deinit {
+        if due != nil { Self.dueCount.subtract(1, ordering: .relaxed) }
+    }
+
+    /// Only gives Observation a key path for each key.
+    private subscript(key: String) -> Bool { accessedKeys.contains(key) }
+
+    func add(_ watch: Watch, for key: String) {
+        entries[key, default: []].removeAll { $0.current == nil || $0.watch === watch }
+        entries[key]?.append(Entry(watch: watch, generation: watch.generation))
+    }
+
+    func noteAccess(to key: String) {
+        guard isObservable else { return }
+        if registrar == nil { registrar = ObservationRegistrar() }
+        accessedKeys.insert(key)
+        registrar?.access(self, keyPath: \.[key])
+    }
+
+    /// - Parameter key: Nil when any value may change.
+    func willChange(_ key: String?, of object: NSManagedObject) {
+        let watches = (key.map { entries[$0] ?? [] } ?? Array(entries.values.joined())).compactMap(\.current)
+        let keys = (key.map { accessedKeys.intersection([$0]) } ?? accessedKeys).subtracting(due?.keys ?? [])
+        guard !watches.isEmpty || !keys.isEmpty else { return }
+        if due == nil {
+            due = ([], [])
+            Self.dueCount.add(1, ordering: .relaxed)
+            object.context?.dueWatchers.append(self)
+        }
+        due?.watches += watches
+        due?.keys.formUnion(keys)
+        for watch in watches { watch.willChange(isCertain: key != nil) }
+        for key in keys { registrar?.willSet(self, keyPath: \.[key]) }
+    }
+
+    func tell() {
+        guard let (watches, keys) = due.take() else { return }
+        Self.dueCount.subtract(1, ordering: .relaxed)
+        for key in keys { registrar?.didSet(self, keyPath: \.[key]) }
+        for watch in watches { watch.didChange() }
+    }
+}

@@ -1,0 +1,233 @@
+import OpenCoreDataTestSupport
+import Testing
+
+@testable import CoreData
+
+/// Items whose name is required, and a caption beside them.
+private final class Album: UIManagedDocument {
+    struct Refusal: Error {}
+
+    var caption: String?
+    var refusesContent: Bool = false
+    var errors: [Int] = []
+    private let model: NSManagedObjectModel = ModelBuilder.items.entity("Item") {
+        $0.attributesByName["name"]?.isOptional = false
+    }.build()
+
+    override var managedObjectModel: NSManagedObjectModel { model }
+
+    var names: [String] { get throws { try managedObjectContext.all("Item").labels } }
+
+    override func additionalContent(for absoluteURL: URL) throws -> Any { caption ?? NSNull() }
+
+    override func writeAdditionalContent(_ content: Any, to absoluteURL: URL, originalContentsURL: URL?) throws {
+        guard let caption = content as? String else { return }
+        try FileManager.default.createDirectory(at: absoluteURL, withIntermediateDirectories: true)
+        try Data(caption.utf8).write(to: absoluteURL.appendingPathComponent("caption"))
+        if refusesContent { throw Refusal() }
+    }
+
+    override func readAdditionalContent(from absoluteURL: URL) throws {
+        caption = try String(contentsOf: absoluteURL.appendingPathComponent("caption"), encoding: .utf8)
+    }
+
+    override func handleError(_ error: any Error, userInteractionPermitted: Bool) {
+        errors.append((error as NSError).code)
+    }
+}
+
+@MainActor @Suite(.timeLimit(.minutes(5))) struct DocumentTests {
+    private let directory: TemporaryDirectory
+    private let url: URL
+
+    init() throws {
+        directory = try TemporaryDirectory()
+        url = directory.file("Summer 2020.album")
+    }
+
+    private func created(_ names: String..., caption: String? = nil) async throws -> Album {
+        let album = Album(fileURL: url)
+        for name in names { album.managedObjectContext.add("Item", name) }
+        album.caption = caption
+        try #require(await album.save(to: url, for: .forCreating))
+        return album
+    }
+
+    private func opened(at other: URL? = nil) async throws -> Album {
+        let album = Album(fileURL: other ?? url)
+        try #require(await album.open())
+        return album
+    }
+
+    private func files(in folder: URL) throws -> [String] {
+        try FileManager.default.subpathsOfDirectory(atPath: folder.path).sorted()
+    }
+
+    @Test func aDocumentIsCreatedClosedAndOpenedAgain() async throws {
+        let album = Album(fileURL: url)
+        var states: [UIDocument.State] = []
+        let log = NotificationLog(UIDocument.stateChangedNotification, from: album) { _ in
+            states.append(album.documentState)
+        }
+        #expect(album.documentState == .closed && album.localizedName == "Summer 2020" && album.fileType == "album")
+        #expect(await album.save(to: url, for: .forCreating))
+        album.managedObjectContext.add("Item", "a")
+        album.caption = "Sun"
+        #expect(await album.close())
+        #expect(
+            try files(in: url) == [
+                "AdditionalContent", "AdditionalContent/caption", "StoreContent", "StoreContent/persistentStore",
+            ])
+        album.caption = nil
+        #expect(await album.open())
+        #expect(try album.names == ["a"] && album.caption == "Sun" && album.fileModificationDate != nil)
+        #expect(states == [.normal, .closed, .normal] && log.notifications.allSatisfy { $0.userInfo == nil })
+    }
+
+    @Test func handlersRunInTheOrderOfTheirCalls() async throws {
+        let album = Album(fileURL: url)
+        var results: [String] = []
+        album.open { results.append("open \($0)") }
+        album.save(to: url, for: .forCreating) { results.append("create \($0)") }
+        album.close { results.append("close \($0)") }
+        #expect(await album.save(to: url, for: .forOverwriting) == false)
+        #expect(results == ["open false", "create true", "close true"] && album.errors == [260, 512])
+    }
+
+    @Test func creatingNeverReplacesADocument() async throws {
+        #expect(try await created("a").close())
+        let second = Album(fileURL: url)
+        #expect(await second.save(to: url, for: .forCreating) == false)
+        #expect(second.errors == [516] && second.documentState == .closed)
+        #expect(try await opened().names == ["a"])
+    }
+
+    @Test func savingTheContextWritesNothingUntilTheAutosave() async throws {
+        let album = try await created()
+        #expect(!album.hasUnsavedChanges)
+        album.managedObjectContext.add("Item", "a")
+        try album.managedObjectContext.save()
+        #expect(try await opened().names == [] && album.hasUnsavedChanges)
+        #expect(await album.autosave())
+        #expect(try await opened().names == ["a"] && !album.hasUnsavedChanges)
+    }
+
+    @Test func changesAreSavedWithoutBeingAsked() async throws {
+        let album = Album(fileURL: url)
+        album.autosaveDelay = .milliseconds(1)
+        #expect(await album.save(to: url, for: .forCreating))
+        let writer = try #require(album.managedObjectContext.parent)
+        await writer.perform { _ = writer.add("Item", "from the background") }
+        while album.hasUnsavedChanges { try await Task.sleep(for: .milliseconds(5)) }
+        #expect(try await opened().names == ["from the background"])
+        album.caption = "Rain"
+        album.updateChangeCount(.done)
+        while album.hasUnsavedChanges { try await Task.sleep(for: .milliseconds(5)) }
+        #expect(try await opened().caption == "Rain")
+    }
+
+    @Test func undoWorksAcrossASaveAndCountsAsAChange() async throws {
+        let album = try await created("a")
+        album.managedObjectContext.add("Item", "b")
+        #expect(await album.autosave())
+        #expect(!album.hasUnsavedChanges)
+        album.undoManager.undo()
+        #expect(await album.close())
+        #expect(try await opened().names == ["a"])
+    }
+
+    @Test("Scenario 42: an invalid object fails the save, and the last good package stays")
+    func invalidObject() async throws {
+        let album = try await created("a", caption: "good")
+        let invalid = album.managedObjectContext.add("Item")
+        album.caption = "newer"
+        #expect(await [album.autosave(), album.close()] == [false, false])
+        #expect(album.documentState == .savingError && album.errors == [1570, 1570])
+        let other = try await opened()
+        #expect(try other.names == ["a"] && other.caption == "good")
+        invalid["name"] = "b"
+        #expect(await album.autosave())
+        #expect(try await opened().names == ["a", "b"] && album.documentState == .normal)
+    }
+
+    @Test func contentThatCannotBeWrittenLeavesThePackageAsItWas() async throws {
+        let album = try await created(caption: "good")
+        let before = try files(in: url)
+        (album.caption, album.refusesContent) = ("half", true)
+        album.managedObjectContext.add("Item", "a")
+        #expect(await album.autosave() == false)
+        let other = try await opened()
+        #expect(try other.names == [] && other.caption == "good" && files(in: url) == before && album.hasUnsavedChanges)
+    }
+
+    @Test func contentThatACrashLeftAsideComesBack() async throws {
+        #expect(try await created(caption: "good").close())
+        try FileManager.default.moveItem(
+            at: url.appendingPathComponent("AdditionalContent"),
+            to: url.appendingPathComponent(".AdditionalContent.old"))
+        #expect(try await opened().caption == "good")
+    }
+
+    @Test func revertingDropsWhatIsNotWritten() async throws {
+        let album = try await created("a", caption: "good")
+        album.managedObjectContext.add("Item", "b")
+        try album.managedObjectContext.save()
+        album.caption = "bad"
+        #expect(await album.revert(toContentsOf: directory.file("Missing.album")) == false)
+        #expect(try album.names == ["a", "b"])
+        #expect(await album.revert(toContentsOf: url))
+        #expect(
+            try album.names == ["a"] && album.caption == "good" && !album.hasUnsavedChanges
+                && !album.undoManager.canUndo)
+    }
+
+    @Test func aDocumentMovesOnToItsCopyAndRevertsToAnother() async throws {
+        let (album, copy) = (try await created("a", caption: "good"), directory.file("Copy.album"))
+        #expect(await album.save(to: copy, for: .forCreating))
+        album.managedObjectContext.add("Item", "b")
+        #expect(await album.autosave())
+        #expect(try await [opened().names, opened(at: copy).names] == [["a"], ["a", "b"]] && album.fileURL == copy)
+        #expect(await album.revert(toContentsOf: url))
+        #expect(try await opened(at: copy).names == ["a"] && album.caption == "good" && album.documentState == .normal)
+    }
+
+    @Test func storeOptionsApply() async throws {
+        #expect(try await created("a").close())
+        let album = Album(fileURL: url)
+        album.persistentStoreOptions = [NSReadOnlyPersistentStoreOption: true]
+        #expect(await album.open())
+        album.managedObjectContext.add("Item", "b")
+        #expect(await album.autosave() == false)
+        #expect(album.errors == [513])
+        #expect(await album.revert(toContentsOf: url))
+        #expect(await album.close())
+    }
+
+    @Test func aReleasedDocumentSavesAndCloses() async throws {
+        var album: Album? = try await created()
+        weak let released = album
+        let context = try #require(album?.managedObjectContext)
+        context.add("Item", "a")
+        album = nil
+        while released != nil || context.persistentStoreCoordinator?.persistentStores != [] { await Task.yield() }
+        #expect(try await opened().names == ["a"])
+    }
+
+    @Test func twoInstancesKeepEachOthersChanges() async throws {
+        let (first, second) = (try await created("shared"), try await opened())
+        for (rank, album) in [first, second].enumerated() {
+            album.managedObjectContext.add("Item", "of \(rank)")
+            try album.managedObjectContext.one("Item", "shared")["rank"] = rank
+            album.caption = "by \(rank)"
+        }
+        #expect(await [first.close(), second.close()] == [true, false])
+        #expect(second.errors == [NSManagedObjectMergeError])
+        #expect(try await opened().caption == "by 0")
+        second.managedObjectContext.mergePolicy = NSMergePolicy.mergeByPropertyStoreTrump
+        #expect(await second.close())
+        let result = try await opened()
+        #expect(
+            try result.names == ["of 0", "of 1", "shared"]
+                && result.managedObjectContext.one("Item", "shared")["rank"] as? Int == 0)
+    }
+}
