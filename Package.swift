@@ -38,7 +38,8 @@ let package = Package(
         .target(
             name: "OpenCoreDataAdapter", dependencies: ["OpenCoreDataSchema", "OpenCoreDataCommandLine"],
             swiftSettings: findsSwiftSyntax, linkerSettings: linksSwiftSyntax),
-        .executableTarget(name: "CoreDataTool", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCommandLine"]),
+        .executableTarget(
+            name: "CoreDataTool", dependencies: ["CoreDataTerminal", "OpenCoreDataSQLite", "OpenCoreDataCommandLine"]),
         .target(
             name: "CoreDataTerminal", dependencies: ["CoreData", "OpenCoreDataCommandLine", "OpenCoreDataCCurses"]),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),

@@ -6,7 +6,9 @@ import OpenCoreDataFoundation
 struct Tool: Program {
     static let name: String = "coredata"
 
-    static var commands: [any Command.Type] { [InfoCommand.self, CreateCommand.self, QueryCommand.self] }
+    static var commands: [any Command.Type] {
+        [InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self]
+    }
 
     let output: Output
     let messages: Output
@@ -43,7 +45,7 @@ struct Tool: Program {
 
     private static var help: String {
         """
-        Inspect, create and query Core Data stores and models.
+        Inspect, create, query and browse Core Data stores and models.
 
         Usage: coredata COMMAND [ARGUMENTS]
 

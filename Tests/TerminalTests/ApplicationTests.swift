@@ -69,6 +69,8 @@ import Testing
     ])
     func aSuddenEndRestoresTheTerminalAndSavesNothing(keys: String, message: String) async throws {
         let session = try await start()
+        // A stack trace follows a fatal error's message.
+        try session.resize(columns: 200, rows: 100)
         try session.type(keys)
         #expect(try await session.waitForExit() != 0 && session.isRestored())
         try await session.wait(for: message)

@@ -43,6 +43,8 @@ import Testing
         #expect("abcd".fitted(to: 4) == "abcd")
         #expect("abcde".fitted(to: 4) == "abc…")
         #expect("枕草子".fitted(to: 4) == "枕…")
+        #expect("a".fitted(to: 0) == "")
+        #expect("one two 枕草子\r\n\n\t".wrapped(to: 5) == ["one ", "two ", "枕草", "子", "", #"\t"#])
         #expect(("a" + String(repeating: "\u{301}", count: 10_000)).fitted(to: 4).unicodeScalars.count < 100)
     }
 

@@ -23,7 +23,9 @@ import Testing
         #expect(outcome.messages.contains(message))
     }
 
-    @Test(arguments: ["info", "create", "query"]) func everyCommandHasHelpWithAnExample(command: String) throws {
+    @Test(arguments: ["info", "create", "query", "browse"]) func everyCommandHasHelpWithAnExample(command: String)
+        throws
+    {
         let outcome = try workspace.run(command, "--help")
         #expect(outcome.status.rawValue == 0 && outcome.output.contains("Example:\n  coredata \(command) "))
         #expect(try workspace.run("help", command).output == outcome.output)

@@ -60,6 +60,7 @@ final class EventLoop {
     /// One key at most, however fast they come. What it puts on the main queue, such as a context's processing of its
     /// changes and the end of an undo group, thus runs before the next drawing and the next key.
     private func takeTurn() {
+        TerminalRescue.prepareThread()
         if input != nil { curses.draw(screens.layout(width: curses.size.width, height: curses.size.height)) }
         let key = keys.popFirst()
         if let key, acceptsKeys { screens.handle(key) }

@@ -12,6 +12,7 @@ enum TerminalRescue {
     private static let fatalSignals: [Int32] = [SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGQUIT, SIGPIPE]
     private static let bufferSize: Int = 4096
     private static let isArmed: Atomic<Bool> = Atomic(false)
+    @MainActor private static var spareStack: stack_t = stack_t(ss_sp: malloc(1 << 16), ss_flags: 0, ss_size: 1 << 16)
 
     nonisolated(unsafe) private static var terminal: Int32 = -1
     nonisolated(unsafe) private static var modes: termios = termios()
@@ -35,12 +36,6 @@ enum TerminalRescue {
         heldOutput = tmpfile().map(fileno) ?? -1
         atexit { TerminalRescue.rescue() }
 
-        // A handler needs a stack of its own to run after an overflow.
-        var stack = stack_t()
-        if sigaltstack(nil, &stack) == 0, stack.ss_flags & Int32(SS_DISABLE) != 0 {
-            stack = stack_t(ss_sp: malloc(1 << 16), ss_flags: 0, ss_size: 1 << 16)
-            sigaltstack(&stack, nil)
-        }
         var action = sigaction()
         action.sa_flags = SA_SIGINFO | SA_ONSTACK
         action.__sigaction_handler.sa_sigaction = { number, info, _ in
@@ -54,6 +49,13 @@ enum TerminalRescue {
             let isIgnored = unsafeBitCast(handler, to: Int.self) == unsafeBitCast(SIG_IGN, to: Int.self)
             if !isIgnored { sigaction(number, &action, nil) }
         }
+    }
+
+    /// Gives this thread a stack on which the rescue can run after an overflow. The main queue may change threads.
+    @MainActor static func prepareThread() {
+        var current = stack_t()
+        guard sigaltstack(nil, &current) == 0, current.ss_flags & Int32(SS_DISABLE) != 0 else { return }
+        sigaltstack(&spareStack, nil)
     }
 
     @MainActor static func arm() {

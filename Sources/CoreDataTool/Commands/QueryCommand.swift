@@ -53,25 +53,15 @@ struct QueryCommand: Command {
 
     private func query(matching predicate: PredicateTree?, in schema: Schema) throws -> Query {
         let entity = try schema.requireEntity(named: arguments.operands[1])
-        let binder = QueryBinder(schema: schema, entity: entity)
-        var query = Query(entity: entity)
+        var query = try Query(entity: entity, in: schema, predicate: predicate, sortKeys: sortKeys)
         (query.limit, query.offset) = (limit, offset)
-        do {
-            query.condition = try predicate.map(binder.condition)
-            query.orderings = try sortKeys.map(binder.ordering)
-        } catch let error as NeedsObjects {
-            throw ErrorCode.featureUnsupported.error(
-                "The query needs \(error.reason), which only an app with managed objects can evaluate.")
-        }
         return query
     }
 
     private static func sortKey(_ text: String) throws(UsageError) -> SortKey {
-        let parts = text.components(separatedBy: ":")
-        let direction = parts.count > 1 ? parts[1].lowercased() : "asc"
-        guard parts.count <= 2, !parts[0].isEmpty, ["asc", "desc"].contains(direction) else {
-            throw UsageError("--sort takes KEY, KEY:asc or KEY:desc, not \"\(text)\".")
+        guard let key = SortKey(spelling: text) else {
+            throw UsageError("--sort takes \(SortKey.spellings), not \"\(text)\".")
         }
-        return SortKey(keyPath: parts[0], isAscending: direction == "asc")
+        return key
     }
 }

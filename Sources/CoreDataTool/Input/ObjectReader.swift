@@ -37,10 +37,10 @@ struct ObjectReader {
             for row in rows {
                 let fields = try store.schema.entities[row.key.entity].topLevelProperties.filter(\.isStored).map {
                     property in
-                    let value = try members[property]?[row.key] ?? field(of: property, in: row)
+                    let value = try members[property]?[row.key] ?? store.field(of: property, in: row)
                     return (property.name, value)
                 }
-                try body(Object(identifier: identifier(of: row.key), fields: fields))
+                try body(Object(identifier: store.identifier(of: row.key), fields: fields))
             }
         }
     }
@@ -51,42 +51,9 @@ struct ObjectReader {
             let owners = keys.filter { store.schema.owner(of: relationship).subtree.contains($0.entity) }
             guard !owners.isEmpty else { continue }
             for (owner, rows) in zip(owners, try store.members(of: relationship, owners: owners)) {
-                members[relationship, default: [:]][owner] = .members(rows.map { identifier(of: $0.key) })
+                members[relationship, default: [:]][owner] = .members(rows.map { store.identifier(of: $0.key) })
             }
         }
         return members
-    }
-
-    private func identifier(of key: ObjectKey) -> String { "\(store.schema.entities[key.entity].name)/p\(key.number)" }
-
-    private func field(of property: Property, in row: Row) throws -> Field {
-        if property.isComposite {
-            let elements = try property.elements.filter(\.isStored).map {
-                Field.Element(name: $0.definition.name, value: try field(of: $0, in: row))
-            }
-            return elements.allSatisfy { $0.value == .null } ? .null : .composite(elements)
-        }
-        return switch (row[property.slot], property.type) {
-        case (.null, _): .null
-        case (.integer(let integer), .boolean): .boolean(integer != 0)
-        case (.integer(let integer), _): .number(String(integer))
-        case (.real(let seconds), .date): Field(date: seconds)
-        case (.real(let real), let type): Field(real, isFloat: type == .float)
-        case (.decimal(let decimal), _): .decimal(decimal.description)
-        case (.text(let text), _): .text(text)
-        case (.bytes(let bytes), .uuid): Field(uuid: bytes)
-        case (.bytes(let bytes), _): .bytes(bytes)
-        case (.object(let key), _): .text(identifier(of: key))
-        case (.external(let name), _): .bytes(try externalData(named: name, of: property, key: row.key))
-        }
-    }
-
-    private func externalData(named name: String, of property: Property, key: ObjectKey) throws -> Data {
-        do {
-            return try store.externalData(named: name)
-        } catch {
-            throw ErrorCode.fileReadUnknown.error(
-                "The \(property.name) of \(identifier(of: key)) cannot be read. \(error.localizedDescription)")
-        }
     }
 }

@@ -6,9 +6,6 @@ import OpenCoreDataStorage
 enum ObjectFormat: String, CaseIterable {
     case table, jsonl, csv
 
-    /// Wide enough for a UUID.
-    private static let cellWidth: Int = 40
-
     func write(_ objects: ObjectReader, to output: Output) throws {
         switch self {
         case .table: try writeTable(objects, to: output)
@@ -21,12 +18,7 @@ enum ObjectFormat: String, CaseIterable {
     private func writeTable(_ objects: ObjectReader, to output: Output) throws {
         let columns = Columns(objects.properties)
         var table = Table(
-            [Table.Column(title: ObjectReader.identifierKey)]
-                + columns.properties.map {
-                    Table.Column(
-                        title: $0[0].name, isNumeric: $0.allSatisfy { $0.type.isNumeric && $0.type != .boolean },
-                        widthLimit: Self.cellWidth)
-                })
+            [Table.Column(title: ObjectReader.identifierKey)] + columns.properties.map(Table.Column.init(for:)))
         func row(_ object: ObjectReader.Object) -> [String] { columns.fields(of: object).map { $0?.summary ?? "" } }
         try objects.forEachObject { table.measure(row($0)) }
         try output.write(table.header)
@@ -49,6 +41,14 @@ enum ObjectFormat: String, CaseIterable {
         }
         try write(([ObjectReader.identifierKey] + columns.properties.map { $0[0].name }).map(Field.text))
         try objects.forEachObject { try write(columns.fields(of: $0).map { $0 ?? .null }) }
+    }
+}
+
+extension Table.Column {
+    /// The column for properties of one name. It is wide enough for a UUID.
+    init(for properties: [Property]) {
+        let isNumeric = properties.allSatisfy { $0.type.isNumeric && $0.type != .boolean }
+        self.init(title: properties[0].name, isNumeric: isNumeric, widthLimit: 40)
     }
 }
 

@@ -1,0 +1,30 @@
+import CoreDataTerminal
+import Foundation
+import OpenCoreDataCommandLine
+import OpenCoreDataStorage
+
+struct BrowseCommand: Command {
+    static let syntax = Syntax(
+        name: "browse", summary: "Explore a store in the terminal.", operands: ["STORE"], options: [.model],
+        details: """
+            Pick an entity, scroll, filter and sort its objects, inspect one and follow its relationships.
+            The keys are shown on the screen. STORE is a SQLite store or a document package. It is opened read-only.
+            """,
+        example: "coredata browse Library.sqlite")
+
+    private let path: String
+    private let modelPath: String?
+
+    init(_ arguments: Arguments) throws(UsageError) {
+        path = arguments.operands[0]
+        modelPath = arguments.value(of: .model)
+    }
+
+    func run(output: Output) throws {
+        let store = try StoreFile(path: path).open(modelPath: modelPath)
+        MainActor.assumeIsolated {
+            Application.shared.willTerminate = { store.close() }
+            Application.shared.run(EntitiesScreen(store: store, title: URL(fileURLWithPath: path).lastPathComponent))
+        }
+    }
+}
