@@ -1,0 +1,64 @@
+import CoreData
+
+/// An app's model, store and contexts.
+@MainActor
+public final class CoreDataStack {
+    /// Posted after `save()` has written changes. Its object is the stack.
+    public static let didSaveNotification: Notification.Name = .init("CoreDataStackDidSave")
+    /// Posted when `save()` fails, with the cause under `NSUnderlyingErrorKey`. The changes stay in the main context.
+    public static let saveFailedNotification: Notification.Name = .init("CoreDataStackSaveFailed")
+
+    private let container: NSPersistentContainer
+
+    /// Opens `<name>.sqlite` with the model `<name>.momd`. A store that cannot be opened is left as it is.
+    ///
+    /// - Parameters:
+    ///   - name: The name of the model and of the store.
+    ///   - bundle: The bundle that has the model.
+    ///   - directory: The default is the app's own folder under `$XDG_DATA_HOME`, which only the user can read.
+    ///   - options: The keys of further store options to turn on.
+    public init(
+        name: String, bundle: Bundle, directory: URL = NSPersistentContainer.defaultDirectoryURL(),
+        options: [String] = []
+    ) throws {
+        guard let model = bundle.url(forResource: name, withExtension: "momd").flatMap(NSManagedObjectModel.init) else {
+            throw AppError("The model \(name) is missing from \(bundle.bundlePath).")
+        }
+        let url = directory.appendingPathComponent("\(name).sqlite")
+        let description = NSPersistentStoreDescription(url: url)
+        description.shouldMigrateStoreAutomatically = true
+        description.shouldInferMappingModelAutomatically = true
+        for key in options { description.setOption(true as NSNumber, forKey: key) }
+
+        container = NSPersistentContainer(name: name, managedObjectModel: model)
+        container.persistentStoreDescriptions = [description]
+        var failure: (any Error)?
+        container.loadPersistentStores { _, error in failure = error }
+        if let failure { throw AppError(cannotOpen: url, because: failure) }
+
+        mainContext.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
+        mainContext.automaticallyMergesChangesFromParent = true
+    }
+
+    /// The context for what is on screen.
+    public var mainContext: NSManagedObjectContext { container.viewContext }
+
+    /// A context with a queue of its own. What it saves appears in the main context.
+    public func newBackgroundContext() -> NSManagedObjectContext {
+        let context = container.newBackgroundContext()
+        context.mergePolicy = mainContext.mergePolicy
+        return context
+    }
+
+    /// Saves the main context if it has changes, and posts the outcome.
+    public func save() {
+        guard mainContext.hasChanges else { return }
+        do {
+            try mainContext.save()
+            NotificationCenter.default.post(name: Self.didSaveNotification, object: self)
+        } catch {
+            NotificationCenter.default.post(
+                name: Self.saveFailedNotification, object: self, userInfo: [NSUnderlyingErrorKey: error])
+        }
+    }
+}

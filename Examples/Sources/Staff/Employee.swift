@@ -1,0 +1,25 @@
+import CoreData
+
+@objc(Employee)
+final class Employee: NSManagedObject {
+    @NSManaged var name: String
+    /// In centimetres.
+    @NSManaged var height: Int16
+    /// The start of the day in UTC, so that it is the same day in every time zone.
+    @NSManaged var birthday: Date?
+    @NSManaged var sectionName: String
+
+    static let dayFormat: Date.ISO8601FormatStyle = .iso8601.year().month().day()
+
+    /// The first sort descriptor keeps each section together.
+    static func sortedByHeightInSections() -> NSFetchRequest<Employee> {
+        let request = NSFetchRequest<Employee>(entityName: "Employee")
+        request.sortDescriptors = [
+            NSSortDescriptor(keyPath: \Employee.sectionName, ascending: true),
+            NSSortDescriptor(keyPath: \Employee.height, ascending: true),
+        ]
+        return request
+    }
+
+    var birthdayText: String { birthday.map(Self.dayFormat.format) ?? "" }
+}

@@ -1,0 +1,127 @@
+import Foundation
+import Testing
+
+@Suite struct ListsTests {
+    private let app: App
+
+    init() throws { app = try App("Lists") }
+
+    @Test func editsATreeAndFindsItAgain() async throws {
+        var lists = try await app.open()
+        try lists.type("aShop\naWork\na牛乳\naJunk\n-")
+        try await lists.wait(forRows: "Shop", "Work", "> Junk", "牛乳")
+        try lists.type("\naScrap\n")
+        try await lists.wait(for: "Lists › Junk")
+        try await lists.escape(to: "Work")
+        try await lists.wait(forRows: "Shop", "Work", "> Junk 1 ›", "牛乳")
+        try lists.type("dm")
+        try lists.press(.home, .enter)
+        try lists.type("pe")
+        try lists.answer("Milk 牛乳")
+        try await lists.wait(forRows: "> Milk 牛乳")
+        try await lists.quit()
+        #expect(
+            try await app.sql("SELECT ZTITLE, ZORDER FROM ZITEM WHERE ZPARENT NOTNULL ORDER BY 1")
+                == ["Milk 牛乳|0", "Shop|0", "Work|1"])
+
+        lists = try await app.open()
+        try await lists.wait(forRows: "> Shop 1 ›", "Work")
+        try lists.type("\n")
+        try await lists.wait(forRows: "> Milk 牛乳")
+    }
+
+    @Test func undoesAndRedoesNamedSteps() async throws {
+        let lists = try await app.open()
+        try lists.type("aMilk\n")
+        try await lists.wait(for: #"u Undo add item "Milk""#)
+        try lists.type("\naOat\n")
+        try await lists.wait(forRows: "> Oat")
+        try await lists.escape(to: "> Milk")
+        try lists.type("aTea\n")
+        try lists.press(.up)
+        try lists.type("d")
+        try await lists.wait(for: #"u Undo delete item "Milk""#)
+        try lists.type("u")
+        try await lists.wait(for: #"r Redo delete item "Milk""#)
+        try await lists.wait(forRows: "Milk 1 ›", "> Tea")
+
+        // Undoing the list that is on screen leaves it.
+        try lists.press(.up, .enter)
+        try lists.type("uuu")
+        try await lists.wait { $0.first == " Lists" && $0.contains("  No items") }
+        try lists.type("rrr")
+        try await lists.wait(forRows: "> Milk 1 ›", "Tea")
+        try await lists.terminate()
+        #expect(
+            try await app.sql("SELECT ZTITLE, ZORDER FROM ZITEM ORDER BY 1") == ["Lists|0", "Milk|0", "Oat|0", "Tea|1"])
+    }
+
+    @Test func refusesToMoveAnItemIntoItsSubtree() async throws {
+        let lists = try await app.open()
+        try lists.type("aOuter\nm\naInner\n\np")
+        try await lists.wait(for: "An item cannot be moved into itself.")
+        try await lists.wait(for: "Lists › Outer › Inner")
+    }
+
+    @Test func fitsWideCharactersToTheWindow() async throws {
+        let lists = try await app.open()
+        let title = String(repeating: "買い物", count: 10)
+        try lists.type("a\(title)\n")
+        try await lists.wait(forRows: "> \(title)")
+        try lists.resize(columns: 21, rows: 16)
+        try await lists.wait(forRows: "> 買い物買い物買い…")
+        try lists.resize(columns: 80, rows: 24)
+        try await lists.wait(forRows: "> \(title)")
+    }
+
+    @Test func twoCopiesShareOneRootAndEachOthersChanges() async throws {
+        let (first, second) = (try app.start(), try app.start())
+        for copy in [first, second] { try await copy.wait(for: "No items") }
+        try first.type("aShop\n")
+        try await second.wait(forRows: "> Shop")
+        try second.type("\naMilk\n")
+        try await first.wait(forRows: "> Shop 1 ›")
+        try first.type("eping\n")
+        try await second.wait(for: "Lists › Shopping")
+        try first.type("d")
+        try await second.wait { $0.first == " Lists" && $0.contains("  No items") }
+        try first.type("u")
+        try await second.wait(forRows: "> Shopping 1 ›")
+        #expect(try await app.sql("SELECT count(*) FROM ZITEM WHERE ZPARENT ISNULL") == ["1"])
+    }
+
+    @Test func refusesAnUndoThatAnotherCopyHasMadeCircular() async throws {
+        let (first, second) = (try await app.open(), try await app.open())
+        try first.type("aOuter\n\naInner\nm")
+        try await first.wait(for: "press p")
+        try await first.escape(to: "> Outer")
+        try first.type("p")
+        try await second.wait(forRows: "> Outer", "Inner")
+        try second.type("m")
+        try second.press(.down, .enter)
+        try second.type("p")
+        try await first.wait(forRows: "> Inner 1 ›")
+        try first.type("u")
+        try await first.wait(for: "That step no longer fits")
+        try await first.quit()
+        try await app.open().wait(forRows: "> Inner 1 ›")
+    }
+
+    @Test func editsAHundredThousandRowsWithoutRewritingThem() async throws {
+        let lists = try app.start("--sample", "100000")
+        try await lists.wait(forRows: "> Sample 100000 ›")
+        try lists.type("\nd+")
+        try await lists.wait { $0.dropFirst().starts(with: ["  Item 3", "> Item 2", "  Item 4"]) }
+        try lists.type("aLast\n-")
+        try await lists.wait { $0.joined().contains("  Item 99999> Last  Item 100000") }
+        try await lists.quit()
+
+        let pagesWithGaps = """
+            SELECT count(*) FROM (SELECT 1 FROM ZITEM GROUP BY ZPARENT, ZPAGE
+                HAVING max(ZORDER) + 1 != count(*) OR count(DISTINCT ZORDER) != count(*))
+            """
+        // The rest of the first page, the two that swapped places at the end, and the list itself.
+        let rewritten = "SELECT count(*) FROM ZITEM WHERE Z_OPT > 1 AND ZPARENT NOTNULL"
+        #expect(try await app.sql("\(pagesWithGaps); \(rewritten)") == ["0", "102"])
+    }
+}
