@@ -25,7 +25,7 @@ open class NSAsynchronousFetchRequest<ResultType>: NSPersistentStoreRequest {
         let copy = NSAsynchronousFetchRequest(
             fetchRequest: NSFetchRequest(sharing: fetchRequest.settings.copy()), completionBlock: completionBlock)
         copy.estimatedResultCount = estimatedResultCount
-        return copy
+        return affectingSameStores(copy)
     }
 }
 
@@ -36,6 +36,7 @@ public typealias NSPersistentStoreAsynchronousFetchResultCompletionBlock =
 extension NSAsynchronousFetchRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
         let settings = fetchRequest.settings.copy()
+        settings.affectedStores = affectedStores ?? settings.affectedStores
         let fetch = try Fetch(settings, in: context)
         let progress = Progress(totalUnitCount: estimatedResultCount > 0 ? Int64(estimatedResultCount) : -1)
         let result = NSAsynchronousFetchResult(self, in: context, progress: progress)
@@ -46,7 +47,7 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
                     try context.withFetch(settings) { current in
                         // The context may have moved on while the store was read.
                         let isCurrent =
-                            current.store === fetch.store && current.readsRowsOnly
+                            current.stores === fetch.stores && current.readsRowsOnly
                             && context.deletionCount == deletionCount
                         return try current.results(from: isCurrent ? rows?.map { Match(key: $0.key, row: $0) } : nil)
                     }
@@ -55,7 +56,7 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
             }
         }
         if fetch.readsRowsOnly {
-            let (store, query) = (fetch.store, fetch.query)
+            let (store, query) = (fetch.reader, fetch.query)
             // After a failure the context reads again, and reports the error if it lasts.
             WorkQueue(label: "NSAsynchronousFetchRequest").async {
                 finish(with: progress.isCancelled ? nil : try? store.rows(matching: query))
@@ -80,6 +81,7 @@ extension Fetch {
     /// Whether the results are the objects of the store's rows, which any thread can read.
     fileprivate var readsRowsOnly: Bool {
         settings.resultType == .managedObjectResultType && settings.fetchBatchSize == 0 && !needsObjects
-            && !(settings.includesPendingChanges && context.hasChanges) && (reader as? any Store) === store
+            && !(settings.includesPendingChanges && context.hasChanges) && context.parent == nil
+            && !context.generation.isPinned && !asksIncrementalStore
     }
 }

@@ -39,14 +39,14 @@ open class NSBatchDeleteRequest: NSPersistentStoreRequest {
     open override func copy(with zone: NSZone? = nil) -> Any {
         let copy = NSBatchDeleteRequest(objectIDs: [])
         (copy.selections, copy.resultType) = (selections.map { $0.copy() }, resultType)
-        return copy
+        return affectingSameStores(copy)
     }
 }
 
 extension NSBatchDeleteRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let queries = try selections.map { try context.selection($0).query }
-        let keys = try context.write(.delete(BatchDeletion(queries: queries)), to: queries.map(\.entity))
+        let queries = try selections.map { try context.selection($0, among: affectedStores).query }
+        let keys = try context.write(.delete(BatchDeletion(queries: queries)))
         return NSBatchDeleteResult(keys, as: resultType, in: context)
     }
 }

@@ -64,7 +64,7 @@ open class NSBatchInsertRequest: NSPersistentStoreRequest {
         let copy = NSBatchInsertRequest(entityName: entityName, objects: [])
         (copy.entity, copy.objectsToInsert, copy.resultType) = (entity, objectsToInsert, resultType)
         (copy.dictionaryHandler, copy.managedObjectHandler) = (dictionaryHandler, managedObjectHandler)
-        return copy
+        return affectingSameStores(copy)
     }
 }
 
@@ -74,7 +74,7 @@ extension NSBatchInsertRequest: ExecutableRequest {
         let model = try context.usableRuntime()
         let entity = try model.schema.requireEntity(named: entityName)
         // A handler may consume its input, so it is not called for a store that will refuse the rows.
-        try context.requiredStore().requireWritable([entity])
+        let store = try context.requiredStores().destination(for: entity, among: affectedStores)
         let maker = try RecordMaker(model.entities[entity.index])
         var records = try (objectsToInsert ?? []).map { try maker.record(from: $0) }
         while let handler = dictionaryHandler, let record = try maker.nextRecord(filledBy: handler) {
@@ -84,7 +84,7 @@ extension NSBatchInsertRequest: ExecutableRequest {
             records.append(record)
         }
         let insertion = BatchInsertion(entity: entity, records: records, onClash: context.clashRule)
-        return NSBatchInsertResult(try context.write(.insert(insertion), to: [entity]), as: resultType, in: context)
+        return NSBatchInsertResult(try context.write(.insert(insertion), to: [store]), as: resultType, in: context)
     }
 }
 

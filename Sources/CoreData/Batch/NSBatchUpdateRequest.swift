@@ -49,13 +49,13 @@ open class NSBatchUpdateRequest: NSPersistentStoreRequest {
     open override func copy(with zone: NSZone? = nil) -> Any {
         let copy = NSBatchUpdateRequest(entityName: entityName)
         (copy.settings, copy.propertiesToUpdate, copy.resultType) = (settings.copy(), propertiesToUpdate, resultType)
-        return copy
+        return affectingSameStores(copy)
     }
 }
 
 extension NSBatchUpdateRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let fetch = try context.selection(settings)
+        let fetch = try context.selection(settings, among: affectedStores)
         settings.entity = context.requiredRuntime.entities[fetch.entity.index].description
         var update = BatchUpdate(query: fetch.query)
         for (name, value) in try valuesByName().sorted(by: { $0.key < $1.key }) {
@@ -64,7 +64,7 @@ extension NSBatchUpdateRequest: ExecutableRequest {
         }
         let written = update.constants.map(\.attribute) + update.expressions.map(\.attribute)
         guard Set(written).count == written.count else { throw fetch.binder.schema.overlap(in: fetch.entity) }
-        return NSBatchUpdateResult(try context.write(.update(update), to: [fetch.entity]), as: resultType, in: context)
+        return NSBatchUpdateResult(try context.write(.update(update)), as: resultType, in: context)
     }
 
     private func valuesByName() throws -> [String: Any] {

@@ -17,8 +17,9 @@ extension NSManagedObjectContext {
     }
 
     /// The saved rows that a batch applies to. It has no objects to fall back on, so the store must answer all of it.
-    final func selection(_ settings: FetchSettings) throws -> Fetch {
+    final func selection(_ settings: FetchSettings, among stores: [NSPersistentStore]?) throws -> Fetch {
         let settings = settings.copy()
+        settings.affectedStores = stores ?? settings.affectedStores
         settings.includesPendingChanges = false
         settings.resultType = .managedObjectIDResultType
         if settings.fetchLimit == 0, settings.fetchOffset == 0 { settings.sortDescriptors = nil }
@@ -31,11 +32,45 @@ extension NSManagedObjectContext {
         return fetch
     }
 
-    final func write(_ batch: Batch, to entities: [Entity]) throws -> [ObjectKey] {
-        let store = try requiredStore()
-        try store.requireWritable(entities)
+    /// Updates or deletes in every store that the batch's queries ask.
+    final func write(_ batch: Batch) throws -> [ObjectKey] {
+        let stores = try requiredStores()
+        if stores.direct != nil, batch.queries.allSatisfy({ $0.tags == nil }) {
+            try stores.entries[0].store.requireWritable(batch.queries.map(\.entity))
+            return try write(batch, to: stores.entries)
+        }
+        let asked = stores.entries.filter { batch.queries.contains(where: $0.member.isAsked) }
+        for entry in asked { _ = try entry.batchRunner }
+        let reader = try stores.reader(for: self, pinnedBy: nil)
+        let whole = asked.count > 1 ? try batch.withoutWindows(reading: reader) : batch
+        for entry in asked where entry.store.isReadOnly {
+            for var query in whole.queries where entry.member.isAsked(by: query) {
+                query.tags = [entry.member.tag]
+                guard try reader.count(matching: query) > 0 else { continue }
+                throw ErrorCode.fileWriteNoPermission.error(
+                    "The batch would change the read-only store \(entry.store.label), so nothing was written. "
+                        + "Leave that store out of the request's affectedStores.")
+            }
+        }
+        return try write(whole, to: asked.filter { !$0.store.isReadOnly })
+    }
+
+    final func write(_ batch: Batch, to entries: [StoreList.Entry]) throws -> [ObjectKey] {
+        let stores = try requiredStores()
+        var write = JointWrite()
+        var keys = [[ObjectKey]](repeating: [], count: entries.count)
+        for (index, entry) in entries.enumerated() {
+            let runner = try entry.batchRunner
+            let share = stores.direct == nil ? try batch.share(of: entry.member, in: stores.schema) : batch
+            write.add(entry.store) { [author] in
+                keys[index] = try runner.execute(share, author: author, beforeCommit: $0)
+            }
+        }
         do {
-            return try store.backing.execute(batch, author: author)
+            try write.run()
+            return zip(entries, keys).flatMap { entry, keys in keys.map { $0.tagged(entry.member.tag) } }
+        } catch let split as SplitWrite {
+            throw split.error
         } catch SaveConflict.uniqueness(let entity, let properties) {
             let names = properties.map(\.name).joined(separator: " and ")
             throw ErrorCode.constraintConflict.error(
@@ -65,6 +100,31 @@ extension NSManagedObjectContext {
                 return deleted.contains(schema.identity(of: target))
             }
         }.map(\.key)
+    }
+}
+
+extension StoreList {
+    /// The store of a batch insert: the first writable one of those allowed that has the entity.
+    func destination(for entity: Entity, among affectedStores: [NSPersistentStore]?) throws -> Entry {
+        let tags = try tags(of: affectedStores)
+        let allowed = preferred.filter { tags?.contains($0.member.tag) ?? true }
+        guard let entry = allowed.first(where: { $0.member.holds(entity.index) }) ?? allowed.first else {
+            throw ErrorCode.storeOperation.error("The batch insert of \(entity.name) has no affectedStores.")
+        }
+        try entry.store.requireWritable([entity])
+        _ = try entry.batchRunner
+        return entry
+    }
+}
+
+extension StoreList.Entry {
+    fileprivate var batchRunner: any Store {
+        get throws {
+            if let backing = store.backing { return backing }
+            throw ErrorCode.unsupportedRequestType.error(
+                "The incremental store \(store.label) cannot run a batch request. Change the objects in a context, "
+                    + "or leave that store out of the request's affectedStores.")
+        }
     }
 }
 

@@ -61,20 +61,26 @@ extension NSManagedObjectContext {
             catchUp()
         }
         guard !waiting.isEmpty else { return }
-        let store = try requiredStore()
-        try store.requireWritable(waiting.elements.lazy.map(\.runtime.entity))
-        let keys = try KeyAssignment(waiting.elements.map(\.key), schema: store.backing.schema) {
-            try store.backing.reserveKeys(count: $1, for: $0)
+        try reserveKeys(for: waiting.elements, finder: StoreFinder(self, stores: requiredStores()))
+    }
+
+    /// Has each new object's store set a key aside for it.
+    final func reserveKeys(for waiting: [NSManagedObject], finder: StoreFinder) throws {
+        var keys = KeyAssignment()
+        for (entry, objects) in try finder.writableGroups(of: waiting) {
+            for (object, key) in zip(objects, try entry.store.reserveKeys(for: objects)) {
+                keys.assign(key.tagged(entry.member.tag), to: object.key)
+            }
         }
         var renewal = Renewal()
-        for object in waiting.elements { renewal.assign(keys[object.key], to: object.key) }
+        for object in waiting { renewal.assign(keys[object.key], to: object.key) }
         announce(renewal)
         // The objects keep their temporary keys until the save, since other unsaved rows hold those.
-        for object in waiting.elements {
+        for object in waiting {
             let key = keys[object.key]
             pending.reservedKeys.assign(key, to: object.key)
             registry[IdentityMap.Identity(key, root: object.runtime.entity.root)] = object
-            let id = NSManagedObjectID(key: key, runtime: object.runtime, origin: store.origin)
+            let id = objectID(for: key)
             object.runtime.identityLock.withLock { _ in object.cachedID = id }
         }
         tellTrackers { $0.noteNewKeys() }
@@ -95,12 +101,16 @@ extension NSManagedObjectContext {
             return givenID.key
         }
         guard let schema = runtime?.schema,
-            id.isTemporaryID
-                ? id.runtime.schema === schema : id.origin?.identifier == currentStore()?.origin.identifier,
             let entity = id.runtime.schema === schema ? id.runtime.entity : schema.entity(named: id.runtime.entity.name)
         else { return nil }
-        let key = ObjectKey(entity: entity.index, number: id.key.number)
-        return registeredObject(for: key)?.key ?? key
+        let key: ObjectKey?
+        if let reference = id.reference {
+            let origin = currentStores()?.entries.first { $0.origin.identifier == id.origin?.identifier }?.origin
+            key = origin?.key(for: reference, of: entity.index)
+        } else {
+            key = id.runtime.schema === schema ? id.key : nil
+        }
+        return key.map { registeredObject(for: $0)?.key ?? $0 }
     }
 
     final func registeredObject(for key: ObjectKey) -> NSManagedObject? {
@@ -115,7 +125,7 @@ extension NSManagedObjectContext {
         object.row = entity.emptyRow
         object.attachments = []
         object.cachedID = nil
-        object.origin = attachedStore?.origin
+        object.origin = attachedStores?.origin(of: key)
         object.flags = [.fault, .stored, .announced]
         register(object)
         return object
@@ -153,46 +163,16 @@ extension NSManagedObjectContext {
         retained.removeAll { $0.flags.contains(.gone) }
         deletionCount += 1
     }
+}
 
-    // MARK: The store
-
-    /// Notices a store that was removed or exchanged, whose primary keys mean other objects in the next one.
-    final func currentStore() -> NSPersistentStore? {
-        checkQueue()
-        let store = persistentStoreCoordinator?.store
-        guard store !== attachedStore else { return store }
-        let former = attachedStore
-        attachedStore = store
-        guard former != nil else { return store }
-        let stale = registry.objects.filter { $0.flags.contains(.stored) }
-        if stale.contains(where: \.hasChanges)
-            || pending.changed.contains(where: { !pending.reservedKeys[$0.key].isTemporary })
-        {
-            keep(ErrorCode.storeOperation.error("The store was removed while the context had unsaved changes to it."))
+extension NSPersistentStore {
+    /// The untagged keys, in the order of the objects.
+    fileprivate func reserveKeys(for objects: [NSManagedObject]) throws -> [ObjectKey] {
+        guard let backing else { return try (self as? NSIncrementalStore)?.permanentKeys(for: objects) ?? [] }
+        let keys = try KeyAssignment(objects.map(\.key), schema: backing.schema) {
+            try backing.reserveKeys(count: $1, for: $0)
         }
-        invalidate(stale)
-        journal?.discard()
-        event.invalidated += stale
-        return store
-    }
-
-    /// What the context reads. A save has to see the newest rows, whatever generation is pinned.
-    final func reader(matchingChanges: Bool = true) throws -> any StoreReader {
-        let store = try requiredStore().backing
-        if let parent {
-            return ParentReader(
-                schema: store.schema, nilRule: store.nilRule, child: self, parent: parent,
-                matchesChanges: matchingChanges)
-        }
-        return isSaving ? store : try generation.reader(for: store)
-    }
-
-    final func requiredStore() throws -> NSPersistentStore {
-        _ = try usableRuntime()
-        guard let store = currentStore() else {
-            throw ErrorCode.storeOperation.error("The coordinator has no persistent store. Load or add one first.")
-        }
-        return store
+        return objects.map { keys[$0.key] }
     }
 }
 

@@ -9,15 +9,16 @@ extension NSManagedObjectContext {
             throw ErrorCode.recursiveSave.error("save() was called while the same context was being saved.")
         }
         processPendingChanges()
-        let hasNewMetadata = currentStore()?.unsavedMetadata != nil && parent == nil
+        let hasNewMetadata =
+            currentStores()?.entries.contains { $0.store.unsavedMetadata != nil } == true && parent == nil
         try throwKeptError()
         guard hasChanges || hasNewMetadata else { return }
-        let store = try requiredStore()
+        let stores = try requiredStores()
         let saved: [NotificationKey: [NSManagedObject]]
         do {
             isSaving = true
             defer { isSaving = false }
-            saved = try write(to: store)
+            saved = try write(to: stores)
         }
         generation.advance()
         let deleted = saved[.deletedObjects] ?? []
@@ -102,19 +103,23 @@ extension NSManagedObjectContext {
     }
 
     /// Prepares and writes, and does both again whenever the merge policy has dealt with a conflict.
-    private func write(to store: NSPersistentStore) throws -> [NotificationKey: [NSManagedObject]] {
+    private func write(to stores: StoreList) throws -> [NotificationKey: [NSManagedObject]] {
         for attempt in 0..<Self.roundLimit {
             try prepareObjects(isFirstAttempt: attempt == 0)
             try throwKeptError()
             for object in pending.changed where object.isLive { try object.encodeTransformables() }
             let saved: [NotificationKey: [NSManagedObject]]? = try holdingAncestors {
                 do {
-                    let assignment = try parent.map { try ChildSave(from: self, into: $0).run() } ?? send(to: store)
+                    let assignment = try parent.map { try ChildSave(from: self, into: $0).run() } ?? send(to: stores)
                     defer { parent?.processPendingChanges() }
-                    return commit(assignment, origin: store.origin)
+                    return commit(assignment, in: stores)
                 } catch let conflict as SaveConflict {
-                    try withoutUndo { try resolve(conflict, in: store.backing) }
+                    try withoutUndo { try resolve(conflict) }
                     return nil
+                } catch let split as SplitWrite {
+                    // Saving again would write that part twice.
+                    keep(split.error)
+                    throw split.error
                 }
             }
             if let saved { return saved }
@@ -122,7 +127,9 @@ extension NSManagedObjectContext {
         throw ErrorCode.mergeConflict.error("The save still met conflicts after \(Self.roundLimit) attempts.")
     }
 
-    private func send(to store: NSPersistentStore) throws -> KeyAssignment {
+    private func send(to stores: StoreList) throws -> KeyAssignment {
+        guard let backing = stores.direct else { return try RoutedSave(self, to: stores).run() }
+        let store = stores.entries[0].store
         let written = pending.changed.lazy.filter { $0.isLive || $0.flags.contains(.stored) }
         try store.requireWritable(written.map(\.runtime.entity))
         var changes = pending.changeSet()
@@ -130,13 +137,13 @@ extension NSManagedObjectContext {
         changes.metadata = metadata?.value
         changes.author = author
         guard changes.hasObjectChanges || metadata != nil else { return KeyAssignment() }
-        let assignment = try store.backing.save(changes)
-        if let metadata { store.didSave(metadata) }
+        let assignment = try backing.save(changes)
+        store.didSave(metadata)
         return assignment
     }
 
     /// Makes the objects clean, and says what was saved.
-    private func commit(_ assignment: KeyAssignment, origin: StoreOrigin) -> [NotificationKey: [NSManagedObject]] {
+    private func commit(_ assignment: KeyAssignment, in stores: StoreList) -> [NotificationKey: [NSManagedObject]] {
         let (inserted, updated, deleted) = (
             pending.objects(.inserted), pending.objects(.updated), pending.objects(.deleted)
         )
@@ -162,7 +169,7 @@ extension NSManagedObjectContext {
         for object in inserted {
             // A temporary ID that was handed out goes on finding its object, also as a URI.
             if object.runtime.identityLock.withLock({ _ in object.cachedID == nil }) { registry[object.identity] = nil }
-            object.assume(object.row.key, origin: origin)
+            object.assume(object.row.key, origin: stores.origin(of: object.row.key))
             object.flags.insert(.stored)
             registry[object.identity] = object
         }

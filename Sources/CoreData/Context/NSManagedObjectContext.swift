@@ -97,8 +97,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var registry: IdentityMap = IdentityMap()
     final var retained: [NSManagedObject] = []
     final let pending: PendingChanges = PendingChanges()
-    /// The store that the stored objects came from.
-    final var attachedStore: NSPersistentStore?
+    /// The stores that the stored objects came from.
+    final var attachedStores: StoreList?
     /// Why a value could not be loaded. Saves throw it until a reset, so that no placeholder is written.
     final var keptError: (any Error)?
     /// Counts the times that objects went away, so that to-many relationships know when to look for them.
@@ -156,7 +156,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         pending.watched.append(object)
     }
 
-    /// Writes all changes in one transaction. A child passes them to its parent, which has yet to save them.
+    /// Writes all changes, in one transaction for each store. A child passes them to its parent, which has yet to save them.
     ///
     /// - Throws: A validation, conflict or store error. Nothing is written then, and the changes stay pending.
     open func save() throws { try saveChanges() }

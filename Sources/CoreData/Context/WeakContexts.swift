@@ -20,5 +20,3 @@ final class WeakContexts: Sendable {
         entries.withLock { $0.removeAll { $0.identifier == ObjectIdentifier(context) } }
     }
 }
-
-typealias MergingContexts = WeakContexts

@@ -147,7 +147,7 @@ extension Fetch {
             }
         }
         guard case .attribute(_, let attribute) = column.operand else { return value.publicValue(as: natural) }
-        return try value.publicValue(of: attribute, in: binder.schema, store: store)
+        return try value.publicValue(of: attribute, in: binder.schema, store: stores)
     }
 
     private func failure(_ cause: String) -> NSError {

@@ -9,7 +9,10 @@ extension Fetch {
         if settings.fetchBatchSize > 0, !needsObjects, preloaded == nil {
             return try batchedObjects(prefetching: routes)
         }
-        let wantsRows = settings.includesPropertyValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
+        // An incremental store gives values object by object, so they are asked for only when they are needed.
+        let bringsValues =
+            asksIncrementalStore ? settings.shouldRefreshRefetchedObjects : settings.includesPropertyValues
+        let wantsRows = bringsValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
         let objects =
             try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
         try context.prefetch(routes, from: objects)

@@ -7,7 +7,7 @@ import OpenCoreDataStorage
 struct Fetch {
     let settings: FetchSettings
     let context: NSManagedObjectContext
-    let store: any Store
+    let stores: StoreList
     let reader: any StoreReader
     let binder: QueryBinder
     /// The part that the store runs.
@@ -21,6 +21,10 @@ struct Fetch {
 
     var needsObjects: Bool { !residualFilters.isEmpty || !residualSort.isEmpty }
 
+    var asksIncrementalStore: Bool {
+        stores.direct == nil && stores.entries(askedBy: query).contains { $0.store.backing == nil }
+    }
+
     init(_ settings: FetchSettings, in context: NSManagedObjectContext) throws {
         self.settings = settings
         self.context = context
@@ -33,14 +37,18 @@ struct Fetch {
             throw ErrorCode.general.error("The limit, offset and batch size of a fetch of \(name) cannot be negative.")
         }
         if settings.includesPendingChanges { context.processPendingChanges() }
-        store = try context.requiredStore().backing
+        stores = try context.requiredStores()
         reader = try context.reader(matchingChanges: settings.includesPendingChanges)
         binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference, isComputed: context.isComputed)
         query = Query(entity: entity)
         query.includesSubentities = settings.includesSubentities
         query.offset = settings.fetchOffset
         query.limit = settings.fetchLimit > 0 ? settings.fetchLimit : nil
+        query.tags = try stores.tags(of: settings.affectedStores)
         if let predicate = settings.predicate { try bind(predicate.tree) }
+        // A lone store is read directly, and would not notice that it was left out.
+        if query.tags?.isEmpty == true { query.condition = .constant(false) }
+        if asksIncrementalStore { query.source = QuerySource(settings: settings) }
         guard settings.resultType != .dictionaryResultType else { return }
         guard settings.propertiesToGroupBy?.isEmpty ?? true, settings.havingPredicate == nil else {
             throw ErrorCode.general.error("Grouping a fetch of \(name) needs the result type .dictionaryResultType.")
@@ -57,7 +65,7 @@ struct Fetch {
         case .managedObjectIDResultType:
             return try typed(keys().map(context.objectID))
         case .dictionaryResultType:
-            return try typed(dictionaries())
+            return try typed(dictionaryResults())
         case .countResultType:
             return try typed([NSNumber(value: count())])
         default:
@@ -67,7 +75,7 @@ struct Fetch {
     }
 
     func count() throws -> Int {
-        if settings.resultType == .dictionaryResultType { return try dictionaries().count }
+        if settings.resultType == .dictionaryResultType { return try dictionaryResults().count }
         var unordered = self
         unordered.query.orderings = []
         unordered.residualSort = []
@@ -84,9 +92,16 @@ struct Fetch {
         try overlay(for: query)?.matches(wantsRows: wantsRows) ?? reader.matches(of: query, wantsRows: wantsRows)
     }
 
+    /// An incremental store makes its own, unless its objects have to be reduced together with another store's.
+    private func dictionaryResults() throws -> [NSDictionary] {
+        let asked = stores.entries(askedBy: query)
+        guard asked.count == 1, asksIncrementalStore else { return try dictionaries() }
+        return try IncrementalReader(asked[0].store, context: context.root).dictionaries(settings, for: query)
+    }
+
     private func overlay(for query: Query) throws -> PendingOverlay? {
         settings.includesPendingChanges && context.hasChanges
-            ? try PendingOverlay(query, context: context, store: reader, nilRule: store.nilRule) : nil
+            ? try PendingOverlay(query, context: context, store: reader, stores: stores) : nil
     }
 
     /// The store gets every part of a conjunction that it can answer.
@@ -132,6 +147,18 @@ struct Fetch {
     }
 }
 
+/// The request that a query was bound from.
+///
+/// Unchecked because only an incremental store's reader looks at it, on the queue of the context that made it.
+private struct QuerySource: @unchecked Sendable {
+    let settings: FetchSettings
+}
+
+extension Query {
+    /// Nil for a query that the context has made up, and for one that no incremental store is asked.
+    var settings: FetchSettings? { (source as? QuerySource)?.settings }
+}
+
 /// A result's key, with its row when that is at hand.
 struct Match {
     let key: ObjectKey
@@ -156,7 +183,8 @@ extension NSManagedObjectContext {
 
     final func objectID(for key: ObjectKey) -> NSManagedObjectID {
         if key.isTemporary, let object = registeredObject(for: key) { return object.objectID }
-        return NSManagedObjectID(key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStore?.origin)
+        return NSManagedObjectID(
+            key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStores?.origin(of: key))
     }
 
     /// Whether the entity's class answers the key with code of its own.

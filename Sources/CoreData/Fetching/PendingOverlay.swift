@@ -10,17 +10,17 @@ struct PendingOverlay {
     private let query: Query
     private let context: NSManagedObjectContext
     private let store: any StoreReader
-    private let nilRule: NilRule
+    private let stores: StoreList
     private let family: PendingFamily?
     /// The unchanged objects that lead to a change, by primary key.
     private let affected: [Int64: Row]
 
     /// Nil when no unsaved change concerns the query.
-    init?(_ query: Query, context: NSManagedObjectContext, store: any StoreReader, nilRule: NilRule) throws {
+    init?(_ query: Query, context: NSManagedObjectContext, store: any StoreReader, stores: StoreList) throws {
         self.query = query
         self.context = context
         self.store = store
-        self.nilRule = nilRule
+        self.stores = stores
         family = context.pending.family(of: query.entity)
         // The first change on any way from a stored object is reached by stored links, so the store can find them.
         let ways = Dependencies(query).reads.compactMap { route, properties -> Condition? in
@@ -29,7 +29,9 @@ struct PendingOverlay {
                 context.pending.family(of: store.schema.destination(of: last))?.storedKeys(changing: properties) ?? []
             return keys.isEmpty ? nil : Dependencies.condition(reaching: keys, along: route)
         }
-        let rows = ways.isEmpty ? [] : try store.rows(matching: Query(entity: query.entity, condition: .or(ways)))
+        var search = Query(entity: query.entity, condition: .or(ways))
+        search.tags = query.tags
+        let rows = ways.isEmpty ? [] : try store.rows(matching: search)
         affected = Dictionary(rows.map { ($0.key.number, $0) }) { first, _ in first }
         if family == nil, affected.isEmpty { return nil }
     }
@@ -37,9 +39,7 @@ struct PendingOverlay {
     func count() throws -> Int {
         guard affected.isEmpty, family?.storedCount == 0 else { return try matches(wantsRows: false).count }
         // With only new objects the store's count is right, and no key has to be read.
-        var whole = query
-        (whole.offset, whole.limit) = (0, windowEnd)
-        let total = try store.count(matching: whole) + unsavedMatches(makeEvaluator()).count
+        let total = try store.count(matching: query.fromStart) + unsavedMatches(makeEvaluator()).count
         return min(max(total - query.offset, 0), query.limit ?? .max)
     }
 
@@ -50,7 +50,7 @@ struct PendingOverlay {
         // Ask for enough that the window is full even if every changed object has to go.
         var wider = query
         wider.offset = 0
-        wider.limit = windowEnd.map { $0 + (family?.storedCount ?? 0) + affected.count }
+        wider.limit = query.windowEnd.map { $0 + (family?.storedCount ?? 0) + affected.count }
         // Placing a few objects reads a few rows; placing many would read most of them one by one.
         let wantsRows = wantsRows || (!query.orderings.isEmpty && unsaved.count > 32)
         let stored = try store.matches(of: wider, wantsRows: wantsRows).filter {
@@ -59,19 +59,19 @@ struct PendingOverlay {
         return query.window(of: try merge(unsaved, into: stored, evaluator))
     }
 
-    /// Nil when the window has no end, or one so far off that adding to it could overflow.
-    private var windowEnd: Int? {
-        query.limit.flatMap { max($0, query.offset) > Int32.max ? nil : $0 + query.offset }
-    }
-
-    private func makeEvaluator() -> Evaluator { context.makeEvaluator(nilRule: nilRule) }
+    private func makeEvaluator() -> Evaluator { context.makeEvaluator(nilRule: stores.nilRule(for: query.entity)) }
 
     private func unsavedMatches(_ evaluator: Evaluator) throws -> [Row] {
         let changed = family?.candidates(for: query.condition, lookUp: context.registeredObject(for:)) ?? []
         let rows =
             changed.filter { $0.change == .inserted || $0.change == .updated }.map(\.row)
             + affected.values.filter { !isPending($0.key) }
-        return try rows.filter { try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition) }
+        let matches = try rows.filter {
+            try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
+        }
+        guard let tags = query.tags else { return matches }
+        let finder = StoreFinder(context, stores: stores)
+        return matches.filter { tags.contains(finder.tag(of: $0.key)) }
     }
 
     private func isPending(_ key: ObjectKey) -> Bool {

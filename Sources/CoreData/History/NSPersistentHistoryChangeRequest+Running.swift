@@ -8,7 +8,7 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
         let runtime = try context.usableRuntime()
         let selectsChanges = try selectsChanges()
-        let stores = try stores(of: context.persistentStoreCoordinator)
+        let stores = try stores(of: context)
         var transactions = try read(stores, runtime: runtime)
         let changes: [NSPersistentHistoryChange]
         if selectsChanges {
@@ -50,18 +50,21 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
         return true
     }
 
-    private func stores(of coordinator: NSPersistentStoreCoordinator?) throws -> [NSPersistentStore] {
-        let stores = try (coordinator?.persistentStores ?? []).filter { try $0.historyPosition() != nil }
-        guard !stores.isEmpty else {
+    private func stores(of context: NSManagedObjectContext) throws -> [NSPersistentStore] {
+        let list = context.currentStores()
+        let tags = try list?.tags(of: affectedStores)
+        let stores = try (list?.stores ?? []).filter { try $0.historyPosition() != nil }
+        let affected = stores.filter { tags?.contains($0.origin.tag) ?? true }
+        guard !affected.isEmpty else {
             throw ErrorCode.unsupportedRequestType.error(
-                "No store of the coordinator has history. Open one with NSPersistentHistoryTrackingKey.")
+                "No store that the request affects has history. Open one with NSPersistentHistoryTrackingKey.")
         }
         if let token, !stores.contains(where: { token.positions[$0.identifier] != nil }) {
             throw ErrorCode.historyTokenExpired.error(
                 "The history token is of another store, or of one that was destroyed or replaced. "
                     + "Read the objects afresh, and take a new token.")
         }
-        return stores
+        return affected
     }
 
     private func span(in store: NSPersistentStore) -> HistorySpan {

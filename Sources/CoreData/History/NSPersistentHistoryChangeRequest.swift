@@ -28,7 +28,7 @@ open class NSPersistentHistoryResult: NSPersistentStoreResult {
     }
 }
 
-/// Fetches or deletes history, in every store of the coordinator that has some.
+/// Fetches or deletes history, in each of its `affectedStores` that has some.
 ///
 ///     let request = NSPersistentHistoryChangeRequest.fetchHistory(after: lastToken)
 ///     let result = try context.execute(request) as? NSPersistentHistoryResult
@@ -95,6 +95,6 @@ public final class NSPersistentHistoryChangeRequest: NSPersistentStoreRequest {
         let copy = Self(bound, isDeletion: isDeletion)
         copy.resultType = resultType
         copy.fetchRequest = fetchRequest.map { NSFetchRequest(sharing: $0.settings.copy()) }
-        return copy
+        return affectingSameStores(copy)
     }
 }

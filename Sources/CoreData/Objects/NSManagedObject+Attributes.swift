@@ -26,7 +26,7 @@ extension NSManagedObject {
             } catch {
                 // Files are read late, so another writer may have replaced or deleted this one since the row was.
                 guard case .external = stored, let store else { throw error }
-                let current = try store.rows(for: [key]).first?[attribute.slot] ?? .null
+                let current = try store.rows(for: [key.untagged]).first?[attribute.slot] ?? .null
                 guard current != stored else { throw error }
                 return try current.publicValue(of: attribute, in: runtime.schema, store: store)
             }
@@ -137,7 +137,7 @@ extension Value {
     }
 
     /// Also reads an external file and decodes a transformable.
-    func publicValue(of attribute: Property, in schema: Schema, store: (any Store)?) throws -> Any? {
+    func publicValue(of attribute: Property, in schema: Schema, store: (any ExternalFiles)?) throws -> Any? {
         var value = self
         if case .external(let name) = self {
             guard let store else {

@@ -54,7 +54,7 @@ extension NSManagedObject {
 
     /// Nil once the object's store is removed, which makes the object invalid and is no failure to load.
     final var loadingContext: NSManagedObjectContext? {
-        _ = context?.currentStore()
+        _ = context?.currentStores()
         return context
     }
 
@@ -97,10 +97,10 @@ extension NSManagedObject {
     }
 
     /// Takes the key that a save gave it, so that `objectID` is permanent from now on.
-    final func assume(_ permanent: ObjectKey, origin: StoreOrigin) {
+    final func assume(_ permanent: ObjectKey, origin: StoreOrigin?) {
         runtime.identityLock.withLock { _ in
             key = permanent
-            self.origin = origin
+            self.origin = origin ?? self.origin
             if cachedID?.isTemporaryID == true { cachedID = nil }
         }
     }

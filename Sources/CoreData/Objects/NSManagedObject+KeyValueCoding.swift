@@ -154,7 +154,7 @@ extension NSManagedObject {
             "FETCH_SOURCE": Constant(self), "FETCHED_PROPERTY": Constant(entity.propertiesByName[property.name]),
         ])
         do {
-            let objects = try Fetch(FetchSettings(request), in: context).objects()
+            let objects = try context.withFetch(FetchSettings(request)) { try $0.objects() }
             self[attachment: property] = .box(ValueBox(objects))
             return objects
         } catch {

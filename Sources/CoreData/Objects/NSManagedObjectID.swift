@@ -1,15 +1,19 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// Names one object across contexts, threads and, through its URI, launches.
 ///
 /// Unchecked because it is immutable.
 public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult, @unchecked Sendable {
-    static let scheme: String = "x-coredata"
+    private static let scheme: String = "x-coredata"
     /// Keeps the URI of a temporary ID from meaning something in another process.
-    static let temporaryPrefix: String = "t\(UUID().uuidString)"
+    private static let temporaryPrefix: String = "t\(UUID().uuidString)"
+    private static let unreserved: CharacterSet = CharacterSet(
+        charactersIn: "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 
+    /// With the tag of its store, whether or not it was given with that.
     let key: ObjectKey
     let runtime: EntityRuntime
     /// Nil for a temporary ID.
@@ -18,10 +22,31 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
     let temporaryKey: TemporaryKey?
 
     init(key: ObjectKey, runtime: EntityRuntime, origin: StoreOrigin?) {
-        self.key = key
+        self.key = origin.map { key.tagged($0.tag) } ?? key
         self.runtime = runtime
         self.origin = key.isTemporary ? nil : origin
         temporaryKey = key.isTemporary ? .shared(for: key) : nil
+    }
+
+    /// Nil when the URI is not of one of these stores, or names no entity of the model.
+    convenience init?(uri: URL, model: ModelRuntime, origins: [StoreOrigin]) {
+        // The parts are decoded after the split, since a reference may hold a slash.
+        let parts = uri.absoluteString.components(separatedBy: "/").map { $0.removingPercentEncoding ?? $0 }
+        guard uri.scheme == Self.scheme, parts.count == 5, let entity = model.schema.entity(named: parts[3])?.index
+        else { return nil }
+        let origin = origins.first { $0.isNamed(parts[2]) }
+        let key: ObjectKey
+        if parts[4].hasPrefix(Self.temporaryPrefix) {
+            guard let number = Int64(parts[4].dropFirst(Self.temporaryPrefix.count)),
+                (1...ObjectKey.numberLimit).contains(number)
+            else { return nil }
+            key = ObjectKey(entity: entity, number: -number)
+        } else {
+            guard let reference = Reference(uriComponent: parts[4]), let found = origin?.key(for: reference, of: entity)
+            else { return nil }
+            key = found
+        }
+        self.init(key: key, runtime: model.entities[entity], origin: origin)
     }
 
     public var entity: NSEntityDescription { runtime.description }
@@ -33,23 +58,35 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
 
     /// `x-coredata://<store UUID>/<entity>/p<primary key>`, as on Apple's platforms.
     public func uriRepresentation() -> URL {
-        var components = URLComponents()
-        components.scheme = Self.scheme
-        components.host = origin?.identifier.addingPercentEncoding(withAllowedCharacters: .urlHostAllowed) ?? ""
-        components.path =
-            "/\(runtime.entity.name)/\(isTemporaryID ? "\(Self.temporaryPrefix)\(-key.number)" : "p\(key.number)")"
-        guard let url = components.url else { preconditionFailure("A host and an absolute path always make a URL.") }
+        let name = reference?.uriComponent ?? "\(Self.temporaryPrefix)\(-key.number)"
+        let parts = [origin?.identifier ?? "", runtime.entity.name, name].compactMap {
+            $0.addingPercentEncoding(withAllowedCharacters: Self.unreserved)
+        }
+        guard let url = URL(string: "\(Self.scheme)://\(parts.joined(separator: "/"))") else {
+            preconditionFailure("A host and an absolute path always make a URL.")
+        }
         return url
     }
 
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
-    public override var hash: Int { Int(truncatingIfNeeded: key.number) }
+    public override var hash: Int {
+        origin?.references == nil ? Int(truncatingIfNeeded: key.untagged.number) : reference.hashValue
+    }
 
+    /// Tags, and the keys of an incremental store's objects, differ from one coordinator to the next.
     public override func isEqual(_ object: Any?) -> Bool {
-        guard let other = object as? NSManagedObjectID else { return false }
-        return key.number == other.key.number && origin?.identifier == other.origin?.identifier
-            && runtime.rootName == other.runtime.rootName
+        guard let other = object as? NSManagedObjectID, origin?.identifier == other.origin?.identifier else {
+            return false
+        }
+        return origin?.references == nil
+            ? key.untagged.number == other.key.untagged.number && runtime.rootName == other.runtime.rootName
+            : reference == other.reference && runtime.entity.name == other.runtime.entity.name
+    }
+
+    /// What its store knows the object by. Nil for a temporary ID.
+    var reference: Reference? {
+        isTemporaryID ? nil : origin?.references?.reference(for: key) ?? .integer(key.untagged.number)
     }
 
     public override var description: String { "<\(uriRepresentation())>" }

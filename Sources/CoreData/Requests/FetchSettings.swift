@@ -21,6 +21,7 @@ final class FetchSettings {
     var returnsDistinctResults: Bool = false
     var propertiesToGroupBy: [Any]?
     var havingPredicate: NSPredicate?
+    var affectedStores: [NSPersistentStore]?
 
     private var name: String?
     private weak var target: NSEntityDescription?
@@ -106,13 +107,14 @@ final class FetchSettings {
         copy.returnsDistinctResults = returnsDistinctResults
         copy.propertiesToGroupBy = propertiesToGroupBy
         copy.havingPredicate = havingPredicate
+        copy.affectedStores = affectedStores
         return copy
     }
 
     func isEqual(to other: FetchSettings) -> Bool {
         func hashable(_ properties: [Any]?) -> [AnyHashable?] { properties?.map { $0 as? AnyHashable } ?? [] }
         return definition == other.definition && sortDescriptors ?? [] == other.sortDescriptors ?? []
-            && havingPredicate == other.havingPredicate
+            && havingPredicate == other.havingPredicate && affectedStores == other.affectedStores
             && shouldRefreshRefetchedObjects == other.shouldRefreshRefetchedObjects
             && hashable(propertiesToFetch) == hashable(other.propertiesToFetch)
             && hashable(propertiesToGroupBy) == hashable(other.propertiesToGroupBy)

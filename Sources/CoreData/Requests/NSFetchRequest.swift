@@ -132,6 +132,11 @@ open class NSFetchRequest<ResultType>: NSPersistentStoreRequest {
         set { settings.havingPredicate = newValue }
     }
 
+    open override var affectedStores: [NSPersistentStore]? {
+        get { settings.affectedStores }
+        set { settings.affectedStores = newValue }
+    }
+
     open override var requestType: NSPersistentStoreRequestType { .fetchRequestType }
 
     /// A request with the same settings, which change independently.

@@ -13,6 +13,10 @@ public enum NSPersistentStoreRequestType: UInt, Sendable {
 
 /// The abstract parent of the requests that a context sends to its stores.
 open class NSPersistentStoreRequest: NSObject, NSCopying {
+    /// The stores that the request is limited to. Nil, the default, means all of the coordinator's, and an empty array
+    /// none.
+    open var affectedStores: [NSPersistentStore]?
+
     public override init() {}
 
     /// What the request asks for. A subclass must override it.
@@ -23,4 +27,10 @@ open class NSPersistentStoreRequest: NSObject, NSCopying {
 
     /// The settings of a fetch request, whatever its result type.
     var fetchSettings: FetchSettings? { nil }
+
+    /// Completes a copy of this request.
+    final func affectingSameStores(_ copy: NSPersistentStoreRequest) -> NSPersistentStoreRequest {
+        copy.affectedStores = affectedStores
+        return copy
+    }
 }

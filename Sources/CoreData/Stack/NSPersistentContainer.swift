@@ -1,7 +1,7 @@
 import Foundation
 import OpenCoreDataFoundation
 
-/// A whole stack: a model, a coordinator with its store, and contexts.
+/// A whole stack: a model, a coordinator with its stores, and contexts.
 ///
 /// Unchecked because, as on Apple's platforms, the descriptions are set before the container is shared.
 open class NSPersistentContainer: NSObject, @unchecked Sendable {
@@ -71,7 +71,7 @@ open class NSPersistentContainer: NSObject, @unchecked Sendable {
         }
     }
 
-    /// A new context with a private queue, which saves straight to the store.
+    /// A new context with a private queue, which saves straight to the stores.
     open func newBackgroundContext() -> NSManagedObjectContext {
         let context = NSManagedObjectContext(.privateQueue)
         context.persistentStoreCoordinator = persistentStoreCoordinator

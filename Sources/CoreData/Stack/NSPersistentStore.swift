@@ -4,9 +4,9 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 import Synchronization
 
-/// A store that a coordinator has opened.
+/// A store that a coordinator has opened. For a back end of your own, subclass `NSIncrementalStore`.
 ///
-/// Unchecked because its options are never changed, and the rest is behind a lock.
+/// Unchecked because `backing` and `entities` are set before it is shared, and what changes later is behind a lock.
 open class NSPersistentStore: NSObject, @unchecked Sendable {
     public struct StoreType: RawRepresentable, Hashable, Sendable {
         public var rawValue: String
@@ -28,110 +28,180 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
 
     private struct State {
         weak var coordinator: NSPersistentStoreCoordinator?
-        var isReadOnly: Bool
+        var type: String = ""
+        var tag: Int = 0
+        var origin: StoreOrigin?
+        var isReadOnly: Bool = false
+        var tracksHistory: Bool = false
         /// As last read, for when the store can no longer be asked.
-        var metadata: StoreMetadata
+        var metadata: StoreMetadata = StoreMetadata([:])
         var unsavedMetadata: UnsavedMetadata?
     }
 
-    public let type: String
     public let url: URL?
     public let configurationName: String
     public let options: [AnyHashable: Any]?
 
-    final let backing: any Store
-    final let origin: StoreOrigin
-    /// Whether it was opened with `NSPersistentHistoryTrackingKey`.
-    final let tracksHistory: Bool
+    /// Nil for an incremental store.
+    final private(set) var backing: (any Store)?
     /// The entities of its configuration, or nil for all.
-    private let entityNames: Set<String>?
+    private var entities: Set<Int>?
     private let state: Mutex<State>
 
-    init(_ request: StoreRequest, schema: Schema, coordinator: NSPersistentStoreCoordinator) throws {
-        entityNames = try request.entityNames(in: schema)
-        backing = try request.open(schema: schema)
-        type = request.type
-        url = request.url ?? URL(string: "memory://\(backing.identifier)")
-        configurationName = request.configuration ?? NSManagedObjectModel.defaultConfigurationName
-        options = request.options
-        tracksHistory = request.sqliteOptions.tracksHistory
-        origin = StoreOrigin(identifier: backing.identifier)
-        state = Mutex(State(coordinator: coordinator, isReadOnly: request.isReadOnly, metadata: try backing.metadata()))
-        super.init()
-        origin.store = self
-        try startTracking(as: request)
+    /// A coordinator calls this for a registered class, and then `loadMetadata()`.
+    public init(
+        persistentStoreCoordinator root: NSPersistentStoreCoordinator?, configurationName name: String?, at url: URL,
+        options: [AnyHashable: Any]? = nil
+    ) {
+        configurationName = name ?? NSManagedObjectModel.defaultConfigurationName
+        self.options = options
+        self.url = url
+        state = Mutex(State(coordinator: root))
     }
 
-    deinit { backing.close() }
+    /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it
+    /// `required`.
+    public required convenience init(
+        _coordinator root: NSPersistentStoreCoordinator, _configuration name: String?, _url url: URL,
+        _options options: [AnyHashable: Any]?
+    ) {
+        self.init(persistentStoreCoordinator: root, configurationName: name, at: url, options: options)
+    }
 
-    /// The UUID in the URIs of its objects.
-    public var identifier: String! { origin.identifier }
+    deinit { backing?.close() }
+
+    /// The type under which it was added.
+    open var type: String { state.withLock { $0.type } }
+
+    /// The UUID in the URIs of its objects: its metadata's `NSStoreUUIDKey`.
+    open var identifier: String! {
+        state.withLock { $0.origin?.identifier } ?? metadata?[NSStoreUUIDKey] as? String
+    }
 
     /// Nil once the store is removed.
     public var persistentStoreCoordinator: NSPersistentStoreCoordinator? { state.withLock { $0.coordinator } }
 
     /// Whether saves are refused. A store that was opened read-only refuses them whatever this is set to.
-    public var isReadOnly: Bool {
+    open var isReadOnly: Bool {
         get { state.withLock { $0.isReadOnly } }
         set { state.withLock { $0.isReadOnly = newValue } }
     }
 
     /// Property-list values, written by the next save of any context. Core Data's own keys cannot be removed.
-    public var metadata: [String: Any]! {
+    ///
+    /// An incremental store keeps its metadata here. The coordinator's `setMetadata(_:for:)` has it saved.
+    open var metadata: [String: Any]! {
         get {
-            let stored = try? backing.metadata()
+            let stored = try? backing?.metadata()
             return state.withLock { state in
                 state.metadata = stored ?? state.metadata
-                return state.unsavedMetadata?.value ?? state.metadata
+                return backing == nil ? state.metadata : state.unsavedMetadata?.value ?? state.metadata
             }.values
         }
         set {
-            let unsaved = UnsavedMetadata(StoreMetadata(newValue ?? [:]))
-            state.withLock { $0.unsavedMetadata = unsaved }
+            let given = StoreMetadata(newValue ?? [:])
+            state.withLock { state in
+                guard backing == nil else { return state.unsavedMetadata = UnsavedMetadata(given) }
+                // An incremental store writes its metadata itself, from here.
+                let own = state.metadata.values.filter { [NSStoreTypeKey, NSStoreUUIDKey].contains($0.key) }
+                state.metadata = StoreMetadata(given.values.merging(own) { given, _ in given })
+            }
         }
     }
 
+    /// A subclass opens or creates its storage here, and sets `metadata` with `NSStoreTypeKey` and `NSStoreUUIDKey`.
+    open func loadMetadata() throws {
+        guard let backing else { throw unimplemented("loadMetadata()") }
+        let stored = try backing.metadata()
+        state.withLock { $0.metadata = stored }
+    }
+
+    /// Called once the store is among the coordinator's.
+    open func didAdd(to coordinator: NSPersistentStoreCoordinator) {}
+
+    /// Called before the store leaves the coordinator.
+    open func willRemove(from coordinator: NSPersistentStoreCoordinator?) {}
+
     /// Reads a SQLite store's metadata without changing the file.
-    public class func metadataForPersistentStore(with url: URL) throws -> [String: Any] {
+    open class func metadataForPersistentStore(with url: URL) throws -> [String: Any] {
         try NSPersistentStoreCoordinator.metadataForPersistentStore(type: .sqlite, at: url)
     }
 
     /// Writes a SQLite store's metadata at once.
-    public class func setMetadata(_ metadata: [String: Any]?, forPersistentStoreAt url: URL) throws {
+    open class func setMetadata(_ metadata: [String: Any]?, forPersistentStoreAt url: URL) throws {
         try NSPersistentStoreCoordinator.setMetadata(metadata, type: .sqlite, at: url)
     }
 
     open override var description: String { "<NSPersistentStore: \(type) \(url?.path ?? "")>" }
 
+    /// Made on first use, which fixes the identifier. An incremental store may need it while it loads.
+    final var origin: StoreOrigin {
+        if let origin = state.withLock({ $0.origin }) { return origin }
+        let custom = self as? NSIncrementalStore
+        let identifier = backing?.identifier ?? identifier ?? custom?.newIdentifier ?? UUID().uuidString
+        return state.withLock { state in
+            let origin =
+                state.origin
+                ?? StoreOrigin(self, identifier: identifier, tag: state.tag, references: custom?.references)
+            state.origin = origin
+            return origin
+        }
+    }
+
+    final var member: GroupMember { GroupMember(tag: origin.tag, entities: entities) }
+
+    /// Whether it was opened with `NSPersistentHistoryTrackingKey`.
+    final var tracksHistory: Bool { state.withLock { $0.tracksHistory } }
+
     final var unsavedMetadata: UnsavedMetadata? { state.withLock { $0.unsavedMetadata } }
 
-    final func didSave(_ metadata: UnsavedMetadata) {
+    /// What messages call it.
+    final var label: String { url.map { $0.isFileURL ? $0.path : $0.absoluteString } ?? type }
+
+    final func isAt(_ other: URL) -> Bool {
+        guard let url, url.isFileURL, other.isFileURL else { return url == other }
+        return url.resolvingSymlinksInPath() == other.resolvingSymlinksInPath()
+    }
+
+    /// - Parameter tag: What tells its keys from those of the coordinator's other stores.
+    final func open(_ request: StoreRequest, schema: Schema, tag: Int) throws {
+        entities = try request.entityNames(in: schema).map { Set($0.compactMap { schema.entity(named: $0)?.index }) }
+        if request.customClass == nil { backing = try request.open(schema: schema) }
+        state.withLock { [type = request.type, options = request.sqliteOptions] state in
+            (state.type, state.tag, state.tracksHistory) = (type, tag, options.tracksHistory)
+            state.isReadOnly = state.isReadOnly || options.isReadOnly
+        }
+        try loadMetadata()
+        try (self as? NSIncrementalStore)?.checkMetadata(for: request)
+        try startTracking(as: request)
+    }
+
+    /// Makes the next save reach an incremental store, even with no changed object.
+    final func noteUnsaved(_ metadata: [String: Any]) {
+        let unsaved = UnsavedMetadata(StoreMetadata(metadata))
+        state.withLock { $0.unsavedMetadata = unsaved }
+    }
+
+    final func didSave(_ metadata: UnsavedMetadata?) {
         state.withLock { if $0.unsavedMetadata === metadata { $0.unsavedMetadata = nil } }
     }
 
-    final func requireWritable(_ entities: some Sequence<Entity>) throws {
+    final func requireWritable(_ written: some Sequence<Entity>) throws {
         guard !isReadOnly else {
-            throw ErrorCode.fileWriteNoPermission.error(
-                "The store \(url?.path ?? "") is read-only, so nothing was saved.")
+            throw ErrorCode.fileWriteNoPermission.error("The store \(label) is read-only, so nothing was saved.")
         }
-        guard let entityNames, let stranger = entities.first(where: { !entityNames.contains($0.name) }) else { return }
+        guard let entities, let stranger = written.first(where: { !entities.contains($0.index) }) else { return }
         throw ErrorCode.incompatibleSchema.error(
             "The entity \(stranger.name) is not in the store's configuration \"\(configurationName)\", so it cannot be saved."
         )
     }
 
+    final func unimplemented(_ method: String) -> NSError {
+        ErrorCode.unsupportedRequestType.error("\(Self.self) has to override \(method).")
+    }
+
     final func close() {
         state.withLock { $0.coordinator = nil }
-        backing.close()
+        backing?.close()
     }
-}
-
-/// Where an object or an ID comes from. It outlives the store without keeping its files open.
-///
-/// Unchecked because `store` is set once, before this is shared.
-final class StoreOrigin: @unchecked Sendable {
-    let identifier: String
-    fileprivate(set) weak var store: NSPersistentStore?
-
-    init(identifier: String) { self.identifier = identifier }
 }

@@ -7,7 +7,9 @@ extension NSPersistentStoreCoordinator {
     public class func metadataForPersistentStore(
         ofType storeType: String, at url: URL, options: [AnyHashable: Any]? = nil
     ) throws -> [String: Any] {
-        try SQLiteFile.metadata(at: StoreRequest(type: storeType, url: url, options: options).file()).values
+        let request = try StoreRequest(type: storeType, url: url, options: options)
+        return try request.customClass?.metadataForPersistentStore(with: url)
+            ?? SQLiteFile.metadata(at: request.file()).values
     }
 
     public class func metadataForPersistentStore(
@@ -21,8 +23,9 @@ extension NSPersistentStoreCoordinator {
         _ metadata: [String: Any]?, forPersistentStoreOfType storeType: String, at url: URL,
         options: [AnyHashable: Any]? = nil
     ) throws {
-        let file = try StoreRequest(type: storeType, url: url, options: options).file()
-        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: file)
+        let request = try StoreRequest(type: storeType, url: url, options: options)
+        if let custom = request.customClass { return try custom.setMetadata(metadata, forPersistentStoreAt: url) }
+        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file())
     }
 
     public class func setMetadata(
@@ -36,11 +39,12 @@ extension NSPersistentStoreCoordinator {
     public func destroyPersistentStore(at url: URL, ofType storeType: String, options: [AnyHashable: Any]? = nil) throws
     {
         let request = try StoreRequest(type: storeType, url: url, options: options)
+        let file = storeType == NSInMemoryStoreType ? nil : try request.file()
         try performAndWait {
-            if let store = persistentStore(for: url) { try remove(store) }
-            if storeType == NSSQLiteStoreType {
-                try SQLiteFile.destroy(at: request.file(), options: request.sqliteOptions)
-            }
+            // Several stores that are never written may have the same URL.
+            let open = persistentStores.filter { $0.isAt(url) }
+            if let store = open.first(where: { $0.type == storeType }) ?? open.first { try remove(store) }
+            if let file { try SQLiteFile.destroy(at: file, options: request.sqliteOptions) }
         }
     }
 

@@ -1,6 +1,7 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 import Synchronization
 
 /// The keys of the stores-did-change notification. Each holds an array of stores.
@@ -15,7 +16,7 @@ extension Notification.Name {
         "NSPersistentStoreCoordinatorWillRemoveStoreNotification")
 }
 
-/// Joins a model to the store that its contexts read and write. It holds one store at a time.
+/// Joins a model to the stores that its contexts read and write as one.
 ///
 /// It may be used from any thread: the model is frozen, and the rest is behind locks.
 open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
@@ -24,9 +25,9 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
 
     /// An invalid model is reported when a store is added.
     final let runtime: Result<ModelRuntime, any Error>
-    final let mergingContexts: MergingContexts = MergingContexts()
+    final let mergingContexts: WeakContexts = WeakContexts()
     private let queue: WorkQueue = WorkQueue(label: "NSPersistentStoreCoordinator")
-    private let state: Mutex<(store: NSPersistentStore?, name: String?)> = Mutex((nil, nil))
+    private let state: Mutex<(stores: StoreList?, name: String?)> = Mutex((nil, nil))
 
     public init(managedObjectModel model: NSManagedObjectModel) {
         managedObjectModel = model
@@ -39,9 +40,11 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         set { state.withLock { $0.name = newValue } }
     }
 
-    open var persistentStores: [NSPersistentStore] { store.map { [$0] } ?? [] }
+    /// In the order in which they were added.
+    open var persistentStores: [NSPersistentStore] { stores?.stores ?? [] }
 
-    final var store: NSPersistentStore? { state.withLock { $0.store } }
+    /// Nil when there are none.
+    final var stores: StoreList? { state.withLock { $0.stores } }
 
     /// Opens a store, creating it if there is none at the URL.
     ///
@@ -52,16 +55,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         options: [AnyHashable: Any]? = nil
     ) throws -> NSPersistentStore {
         let request = try StoreRequest(type: storeType, configuration: configuration, url: storeURL, options: options)
-        let added = try queue.sync {
-            if let store {
-                throw ErrorCode.featureUnsupported.error(
-                    "The coordinator already has the store \(store.url?.path ?? ""), and holds one at a time. "
-                        + "Remove that one first, or use another coordinator.")
-            }
-            let added = try NSPersistentStore(request, schema: runtime.get().schema, coordinator: self)
-            state.withLock { $0.store = added }
-            return added
-        }
+        let added = try queue.sync { try add(request) }
         postStoresDidChange([NSAddedPersistentStoresKey: [added]])
         return added
     }
@@ -97,45 +91,35 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
     /// Closes a store. Its objects become invalid in every context.
     open func remove(_ store: NSPersistentStore) throws {
         try queue.sync {
-            guard self.store === store else {
-                throw ErrorCode.storeOperation.error("The store \(store.url?.path ?? "") is not in this coordinator.")
+            guard persistentStores.contains(store) else {
+                throw ErrorCode.storeOperation.error("The store \(store.label) is not in this coordinator.")
             }
             NotificationCenter.default.post(name: .NSPersistentStoreCoordinatorWillRemoveStore, object: store)
-            state.withLock { $0.store = nil }
+            store.willRemove(from: self)
+            try setStores(persistentStores.filter { $0 !== store })
             store.close()
         }
         postStoresDidChange([NSRemovedPersistentStoresKey: [store]])
     }
 
-    open func persistentStore(for url: URL) -> NSPersistentStore? {
-        guard let store, let own = store.url else { return nil }
-        let isSameFile =
-            own.isFileURL && url.isFileURL && own.resolvingSymlinksInPath() == url.resolvingSymlinksInPath()
-        return isSameFile || own == url ? store : nil
-    }
+    open func persistentStore(for url: URL) -> NSPersistentStore? { persistentStores.first { $0.isAt(url) } }
 
     open func url(for store: NSPersistentStore) -> URL { store.url ?? URL(fileURLWithPath: "/dev/null") }
 
     open func metadata(for store: NSPersistentStore) -> [String: Any] { store.metadata }
 
     /// The metadata is written by the next save of any context.
-    open func setMetadata(_ metadata: [String: Any]?, for store: NSPersistentStore) { store.metadata = metadata }
+    open func setMetadata(_ metadata: [String: Any]?, for store: NSPersistentStore) {
+        queue.sync {
+            store.metadata = metadata
+            if store.backing == nil { store.noteUnsaved(metadata ?? [:]) }
+        }
+    }
 
-    /// The ID that a URI names, or nil when the URI is not one of this coordinator's store and model.
+    /// The ID that a URI names, or nil when the URI is not one of this coordinator's stores and model.
     open func managedObjectID(forURIRepresentation url: URL) -> NSManagedObjectID? {
-        let parts = url.path.split(separator: "/").map(String.init)
-        guard url.scheme == NSManagedObjectID.scheme, parts.count == 2, let runtime = try? runtime.get(),
-            let entity = runtime.schema.entity(named: parts[0])
-        else { return nil }
-        let isTemporary = parts[1].hasPrefix(NSManagedObjectID.temporaryPrefix)
-        let prefix = isTemporary ? NSManagedObjectID.temporaryPrefix : "p"
-        let origin = store?.origin
-        guard parts[1].hasPrefix(prefix), let number = Int64(parts[1].dropFirst(prefix.count)),
-            (1...ObjectKey.numberLimit).contains(number),
-            isTemporary || url.host?.caseInsensitiveCompare(origin?.identifier ?? "/") == .orderedSame
-        else { return nil }
-        let key = ObjectKey(entity: entity.index, number: isTemporary ? -number : number)
-        return NSManagedObjectID(key: key, runtime: runtime.entities[entity.index], origin: origin)
+        guard let model = try? runtime.get() else { return nil }
+        return NSManagedObjectID(uri: url, model: model, origins: stores?.entries.map(\.origin) ?? [])
     }
 
     /// Queues the block on the coordinator's queue.
@@ -148,6 +132,42 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
 
     /// Runs the block on the coordinator's queue and waits for it. It may be nested.
     public func performAndWait<T>(_ block: () throws -> T) rethrows -> T { try queue.sync(block) }
+
+    private func add(_ request: StoreRequest) throws -> NSPersistentStore {
+        let taken = Set(stores?.entries.map(\.member.tag) ?? [])
+        guard let tag = (0..<ObjectKey.tagLimit).first(where: { !taken.contains($0) }) else {
+            throw ErrorCode.storeOpen.error("A coordinator holds at most \(ObjectKey.tagLimit) stores.")
+        }
+        let schema = try runtime.get().schema
+        let store = (request.customClass ?? NSPersistentStore.self).init(
+            _coordinator: self, _configuration: request.configuration, _url: request.url ?? Self.placeholderURL(),
+            _options: request.options)
+        do {
+            try store.open(request, schema: schema, tag: tag)
+            // IDs and history tokens could not tell the two apart.
+            if let twin = stores?.entries.first(where: { $0.origin.isNamed(store.origin.identifier) }) {
+                throw ErrorCode.storeOpen.error(
+                    "The store \(store.label) has the identifier of \(twin.store.label), which the coordinator has "
+                        + "already. A store cannot be added twice, or beside a copy of itself.")
+            }
+        } catch {
+            store.close()
+            throw error
+        }
+        try setStores(persistentStores + [store])
+        store.didAdd(to: self)
+        return store
+    }
+
+    private static func placeholderURL() -> URL {
+        guard let url = URL(string: "memory://\(UUID().uuidString)") else { preconditionFailure("A UUID is a host.") }
+        return url
+    }
+
+    private func setStores(_ stores: [NSPersistentStore]) throws {
+        let list = StoreList(stores, schema: try runtime.get().schema)
+        state.withLock { $0.stores = list }
+    }
 
     private func postStoresDidChange(_ userInfo: [String: [NSPersistentStore]]) {
         NotificationCenter.default.post(

@@ -38,15 +38,24 @@ struct StoreRequest {
     let configuration: String?
     let url: URL?
     let options: [AnyHashable: Any]?
+    /// Nil for a built-in type.
+    let customClass: NSIncrementalStore.Type?
     private(set) var sqliteOptions: SQLiteOptions = SQLiteOptions()
     private(set) var postsRemoteChanges: Bool = false
 
     var isReadOnly: Bool { sqliteOptions.isReadOnly }
 
     init(type: String, configuration: String? = nil, url: URL?, options: [AnyHashable: Any]?) throws {
-        guard type == NSSQLiteStoreType || type == NSInMemoryStoreType else {
+        let registered: AnyClass? = NSPersistentStoreCoordinator.storeClass(forType: type)
+        customClass = registered as? NSIncrementalStore.Type
+        if let registered, customClass == nil {
             throw ErrorCode.invalidStoreType.error(
-                "The store type \"\(type)\" is not supported. Use NSSQLiteStoreType or NSInMemoryStoreType.")
+                "The class \(registered) of the store type \"\(type)\" is not a subclass of NSIncrementalStore.")
+        }
+        guard type == NSSQLiteStoreType || type == NSInMemoryStoreType || customClass != nil else {
+            throw ErrorCode.invalidStoreType.error(
+                "The store type \"\(type)\" is not supported. Use NSSQLiteStoreType or NSInMemoryStoreType, "
+                    + "or register a class for it.")
         }
         self.type = type
         self.configuration = configuration
@@ -59,7 +68,7 @@ struct StoreRequest {
     func file() throws -> URL {
         guard type == NSSQLiteStoreType else {
             throw ErrorCode.storeOperation.error(
-                "An in-memory store has no file. This operation needs NSSQLiteStoreType.")
+                "This operation needs the file of a store of NSSQLiteStoreType, not a store of type \(type).")
         }
         guard let url, url.isFileURL || url.scheme == nil else {
             throw ErrorCode.storeOpen.error(
@@ -112,8 +121,8 @@ struct StoreRequest {
             // These matter only for a store of another version, and opening one of those throws.
             _ = try require(number, "a Boolean")
         default:
-            // Apps keep keys of their own among the options.
-            guard option.hasPrefix("NS"), number != 0 else { return }
+            // Apps keep keys of their own among the options, and an incremental store reads them for itself.
+            guard customClass == nil, option.hasPrefix("NS"), number != 0 else { return }
             throw ErrorCode.featureUnsupported.error("The store option \(option) is not supported. Leave it out.")
         }
     }

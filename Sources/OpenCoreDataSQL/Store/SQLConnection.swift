@@ -10,8 +10,8 @@ package protocol SQLDatabase: Sendable {
 
     /// Lends a connection on which each statement sees whole saves only.
     func read<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result
-    /// Runs `body` in a transaction that excludes other writers, and commits unless it throws.
-    func write<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result
+    /// Runs `body` in a transaction that excludes other writers, and commits unless it or `beforeCommit` throws.
+    func write<Result>(beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result) throws -> Result
     func externalData(named name: String) throws -> Data
     /// Sets a connection aside whose view stays as it is now, without keeping writers waiting.
     func holdRead() throws -> any SQLLease

@@ -39,18 +39,18 @@ package final class SQLStore: Store, ForwardingReader {
     package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
-        try database.write { try writer(on: $0).rows.reserveKeys(count: count, for: entity) }
+        try database.write(beforeCommit: nil) { try writer(on: $0).rows.reserveKeys(count: count, for: entity) }
     }
 
-    package func save(_ changes: ChangeSet) throws -> KeyAssignment {
-        try write(as: changes.author) { connection, history in
+    package func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment {
+        try write(as: changes.author, beforeCommit: beforeCommit) { connection, history in
             if let metadata = changes.metadata { try connection.setMetadata(metadata) }
             return try history.recording(changes) { try writer(on: connection).apply(changes) }
         }
     }
 
-    package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
-        try write(as: author) {
+    package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> [ObjectKey] {
+        try write(as: author, beforeCommit: beforeCommit) {
             try BatchWriter(writer: writer(on: $0), history: $1).write(batch)
         }
     }

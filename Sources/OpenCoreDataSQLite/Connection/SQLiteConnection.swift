@@ -88,6 +88,9 @@ final class SQLiteConnection: @unchecked Sendable {
         }
     }
 
+    /// Writes out the transaction's pages, to meet now the lock or the full disk that its commit would meet.
+    func flush() throws { try check(sqlite3_db_cacheflush(handle)) }
+
     /// Calls `body` with the statement on each result.
     func forEachResult(of sql: SQL, _ body: (OpaquePointer) throws -> Void) throws {
         try withStatement(sql.text) { statement in

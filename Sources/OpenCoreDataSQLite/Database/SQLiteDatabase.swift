@@ -51,7 +51,7 @@ final class SQLiteDatabase: SQLDatabase {
         return try pool.read(body)
     }
 
-    func write<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result {
+    func write<Result>(beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result) throws -> Result {
         guard !options.isReadOnly else {
             throw ErrorCode.fileWriteNoPermission.error(file: files.url, "The store was opened read-only.")
         }
@@ -66,6 +66,10 @@ final class SQLiteDatabase: SQLDatabase {
                     try checkStoreIsUnchanged(&writer)
                     let result = try body(connection)
                     try connection.externalWrites.willCommit()
+                    if let beforeCommit {
+                        try connection.flush()
+                        try beforeCommit()
+                    }
                     return result
                 }
                 didCommit(on: connection)

@@ -3,8 +3,8 @@
 /// A negative number is temporary: it names an unsaved object, and is unique across entities.
 @frozen @usableFromInline package struct ObjectKey: Hashable, Sendable {
     package static let entityLimit: Int = 1 << 15
-    /// The largest primary key, about 1.4 × 10¹⁴. A store refuses rows beyond it.
-    package static let numberLimit: Int64 = 1 << 47 - 1
+    /// The largest primary key, about 10¹². A store refuses rows beyond it, since the bits above tell stores apart.
+    package static let numberLimit: Int64 = 1 << 40 - 1
 
     @usableFromInline package let bits: Int64
 

@@ -18,6 +18,8 @@ package final class MemoryStore: Store {
     /// The keys that the store keeps right whatever an app sets.
     private let ownMetadata: StoreMetadata
     private let state: Mutex<State?>
+    /// Held through each write, so that reads can go on while one waits for its commit.
+    private let writer: NSLock = NSLock()
     private let snapshots: SnapshotList = SnapshotList()
 
     package init(schema: Schema) throws {
@@ -58,11 +60,11 @@ package final class MemoryStore: Store {
     package func storedForm(of value: Value) -> Value { value }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
-        try withState { $0.tables.reserveKeys(count: count, for: entity) }
+        try write(beforeCommit: nil) { $0.tables.reserveKeys(count: count, for: entity) }
     }
 
-    package func save(_ changes: ChangeSet) throws -> KeyAssignment {
-        try withState { state in
+    package func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment {
+        try write(beforeCommit: beforeCommit) { state in
             let assignment = try state.tables.apply(changes)
             if let metadata = changes.metadata {
                 state.metadata = StoreMetadata(metadata.values.merging(ownMetadata.values) { $1 })
@@ -71,8 +73,8 @@ package final class MemoryStore: Store {
         }
     }
 
-    package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
-        try withState { state in
+    package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> [ObjectKey] {
+        try write(beforeCommit: beforeCommit) { state in
             let plan = try batch.plan(reading: state.tables)
             return plan.keys(after: try state.tables.apply(plan.changes))
         }
@@ -82,11 +84,25 @@ package final class MemoryStore: Store {
 
     package func close() {
         snapshots.close()
-        state.withLock { $0 = nil }
+        writer.withLock { state.withLock { $0 = nil } }
     }
 
     /// The copy shares its storage, and lets a scan run outside the lock.
     private func tables() throws -> MemoryTables { try withState { $0.tables } }
+
+    /// A write that may have to be taken back works on a copy of the tables that it changes.
+    private func write<Result: Sendable>(beforeCommit: BeforeCommit?, _ body: (inout State) throws -> Result) throws
+        -> Result
+    {
+        try writer.withLock {
+            guard let beforeCommit else { return try withState(body) }
+            var draft = try withState { $0 }
+            let result = try body(&draft)
+            try beforeCommit()
+            try withState { $0 = draft }
+            return result
+        }
+    }
 
     private func withState<Result: Sendable>(_ body: (inout State) throws -> Result) throws -> Result {
         try state.withLock { stored in

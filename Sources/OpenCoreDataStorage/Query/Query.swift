@@ -12,6 +12,10 @@ package struct Query: Sendable {
     package var orderings: [Ordering] = []
     package var offset: Int = 0
     package var limit: Int?
+    /// The tags of the stores to ask, or nil for all. A single store pays no heed to it.
+    package var tags: Set<Int>?
+    /// What the condition and the orderings were bound from, for a store that runs requests in their own form.
+    package var source: (any Sendable)?
 
     package init(entity: Entity, condition: Condition? = nil) {
         self.entity = entity

@@ -17,10 +17,20 @@ package protocol StoreReader {
     func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]]
 }
 
+/// Keeps large values in files.
+package protocol ExternalFiles {
+    /// The bytes behind a `Value.external`.
+    func externalData(named name: String) throws -> Data
+}
+
+/// Runs when a store has written everything and can no longer refuse it, while other writers still wait. If it throws,
+/// the store takes it all back.
+package typealias BeforeCommit = () throws -> Void
+
 /// Where rows live. A store answers queries and applies change sets; it knows no managed object.
 ///
 /// Every method may be called from any thread, sees only whole saves, and throws once the store is closed.
-package protocol Store: AnyObject, Sendable, StoreReader {
+package protocol Store: AnyObject, Sendable, StoreReader, ExternalFiles {
     var nilRule: NilRule { get }
     /// The UUID that object URIs carry.
     var identifier: String { get }
@@ -28,8 +38,6 @@ package protocol Store: AnyObject, Sendable, StoreReader {
     /// The metadata as last saved, with `NSStoreType`, `NSStoreUUID` and the model's hashes.
     func metadata() throws -> StoreMetadata
 
-    /// The bytes behind a `Value.external`.
-    func externalData(named name: String) throws -> Data
     /// What reading a cell gives after this value was saved in it.
     func storedForm(of value: Value) -> Value
 
@@ -38,12 +46,12 @@ package protocol Store: AnyObject, Sendable, StoreReader {
     /// Applies all the changes or none.
     ///
     /// - Throws: `SaveConflict` when rows changed under the writer or a constraint is broken; otherwise an `NSError`.
-    func save(_ changes: ChangeSet) throws -> KeyAssignment
+    func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment
     /// Applies the whole batch or none of it, with no other write between what it reads and what it writes.
     ///
     /// - Returns: The keys of the objects that it inserted, updated or deleted.
     /// - Throws: `SaveConflict.uniqueness` when a constraint is broken; otherwise an `NSError`.
-    func execute(_ batch: Batch, author: Author) throws -> [ObjectKey]
+    func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> [ObjectKey]
 
     /// The rows as they are now, whatever is saved later. It keeps no writer waiting.
     ///
@@ -52,6 +60,14 @@ package protocol Store: AnyObject, Sendable, StoreReader {
 
     /// Gives up files and memory. Closing again does nothing.
     func close()
+}
+
+extension Store {
+    package func save(_ changes: ChangeSet) throws -> KeyAssignment { try save(changes, beforeCommit: nil) }
+
+    package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
+        try execute(batch, author: author, beforeCommit: nil)
+    }
 }
 
 /// A store's metadata: a property list with the keys of Core Data and of the app.

@@ -139,10 +139,9 @@ import Testing
         }
     }
 
-    @Test func aCoordinatorRunsBlocksAndHoldsOneStore() async throws {
+    @Test func aCoordinatorRunsBlocks() async throws {
         let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
         let coordinator = scene.coordinator
         #expect(await coordinator.perform { coordinator.performAndWait { coordinator.persistentStores.count } } == 1)
-        #expect(try cocoaError { try coordinator.addPersistentStore(type: .sqlite, at: scene.url) }.code == 3328)
     }
 }

@@ -46,12 +46,15 @@ open class NSConstraintConflict: NSObject {
 
     // MARK: Finding
 
-    /// The conflicts on one constraint between the context's changed objects and the store, by one statement.
-    static func all(on properties: [Property], of entity: Entity, in context: NSManagedObjectContext, store: any Store)
-        throws
+    /// The conflicts on one constraint between the context's changed objects and their stores, by one statement each.
+    static func all(on properties: [Property], of entity: Entity, in context: NSManagedObjectContext) throws
         -> [NSConstraintConflict]
     {
-        func values(_ row: Row) -> [Value] { properties.map { row[$0.slot] } }
+        // A constraint binds within one store.
+        let finder = StoreFinder(context, stores: try context.requiredStores())
+        func values(_ row: Row) -> [Value] {
+            properties.map { row[$0.slot] } + [.integer(Int64(finder.tag(of: row.key)))]
+        }
         let changed = context.pending.changed.filter {
             $0.isLive && entity.subtree.contains($0.key.entity) && !values($0.row).contains(where: \.isNull)
         }
@@ -61,7 +64,9 @@ open class NSConstraintConflict: NSObject {
                 property.isRelationship ? .object(Path(hops: [property])) : .attribute(Path(), property)
             return .member(operand, Set(changed.map { $0.row[property.slot] }), [])
         }
-        for row in try store.rows(matching: Query(entity: entity, condition: .and(tests))) {
+        var query = Query(entity: entity, condition: .and(tests))
+        query.tags = Set(changed.map { finder.tag(of: $0.key) })
+        for row in try context.reader().rows(matching: query) {
             let object = context.object(for: row)
             // A changed object holds its stored values only while it keeps them.
             if !object.hasChanges || (object.isLive && values(object.row) == values(row)) {

@@ -5,20 +5,20 @@ import OpenCoreDataStorage
 
 extension NSManagedObjectContext {
     /// Changes the objects so that the next attempt to write gets further, or throws the conflict's error.
-    final func resolve(_ conflict: SaveConflict, in store: any Store) throws {
+    final func resolve(_ conflict: SaveConflict) throws {
         guard let policy = mergePolicy as? NSMergePolicy else {
             throw ErrorCode.general.error(
                 "The context's mergePolicy is of type \(type(of: mergePolicy)), not NSMergePolicy.")
         }
         switch conflict {
         case .versions(let keys):
-            let conflicts = try keys.compactMap(registeredObject).compactMap { try mergeConflict(of: $0, in: store) }
+            let conflicts = try keys.compactMap(registeredObject).compactMap { try mergeConflict(of: $0) }
             guard !conflicts.isEmpty else { return }
             try policy.resolve(mergeConflicts: conflicts)
             // A subclass that has set the values itself wants them written.
             for conflict in conflicts { conflict.resolve(by: .mergeByPropertyObjectTrumpMergePolicyType) }
         case .uniqueness(let entity, let properties):
-            let conflicts = try NSConstraintConflict.all(on: properties, of: entity, in: self, store: store)
+            let conflicts = try NSConstraintConflict.all(on: properties, of: entity, in: self)
             guard !conflicts.isEmpty else {
                 throw ErrorCode.constraintConflict.error(
                     "Two objects of \(entity.name) would have the same "
@@ -26,16 +26,17 @@ extension NSManagedObjectContext {
             }
             try policy.resolve(mergeConflicts: conflicts)
             guard pending.unprepared.isEmpty else { return }
-            let remaining = try NSConstraintConflict.all(on: properties, of: entity, in: self, store: store)
+            let remaining = try NSConstraintConflict.all(on: properties, of: entity, in: self)
             guard remaining.isEmpty else { throw NSConstraintConflict.error(remaining) }
         }
     }
 
     /// Another writer that changed only to-many relationships is no conflict, and the object just takes its version.
-    private func mergeConflict(of object: NSManagedObject, in store: any Store) throws -> NSMergeConflict? {
+    private func mergeConflict(of object: NSManagedObject) throws -> NSMergeConflict? {
         let stored = try reader().rows(for: [object.key]).first
+        let store = object.origin?.store?.backing
         guard let stored, try hasSameValues(stored, as: object.snapshot ?? object.row, in: store),
-            try object.change != .deleted || !hasUnseenMembers(object, in: store)
+            try object.change != .deleted || !hasUnseenMembers(object)
         else { return NSMergeConflict(object, stored: stored) }
         object.row.version = stored.version
         object.snapshot?.version = stored.version
@@ -45,25 +46,25 @@ extension NSManagedObjectContext {
     }
 
     /// What this context saved may have been rounded by the store, or have gone to a file.
-    private func hasSameValues(_ stored: Row, as committed: Row, in store: any Store) throws -> Bool {
-        let cells = store.schema.entities[stored.key.entity].cells
+    private func hasSameValues(_ stored: Row, as committed: Row, in store: (any Store)?) throws -> Bool {
+        let cells = requiredRuntime.schema.entities[stored.key.entity].cells
         // Derived cells are the store's own.
         return try stored.changedSlots(since: committed).filter { !cells[$0].isDerived }.allSatisfy { slot in
             guard case .external(let name) = stored[slot], case .bytes(let data) = committed[slot] else {
-                return stored[slot] == store.storedForm(of: committed[slot])
+                return stored[slot] == store?.storedForm(of: committed[slot]) ?? committed[slot]
             }
-            return try store.externalData(named: name) == data
+            return try store?.externalData(named: name) == data
         }
     }
 
     /// Whether another writer gave a deleted object members that its delete rules have not been applied to.
-    private func hasUnseenMembers(_ object: NSManagedObject, in store: any Store) throws -> Bool {
+    private func hasUnseenMembers(_ object: NSManagedObject) throws -> Bool {
         try object.runtime.entity.relationships.contains { relationship in
             guard relationship.kind == .toMany, relationship.isStored,
                 relationship.relationship?.deleteRule != .noAction
             else { return false }
             let seen = Set(object.loadedToMany(for: relationship).committedMembers.map(\.key.number))
-            return try store.members(of: relationship, owners: [object.key]).joined()
+            return try reader().members(of: relationship, owners: [object.key]).joined()
                 .contains { !seen.contains($0.key.number) }
         }
     }

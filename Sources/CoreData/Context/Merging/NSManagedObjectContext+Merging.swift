@@ -74,8 +74,6 @@ extension NSManagedObjectContext {
         }
     }
 
-    private var root: NSManagedObjectContext { parent?.root ?? self }
-
     private func pass(_ saved: SavedIDs, to contexts: [NSManagedObjectContext], isFromFamily: Bool) {
         for other in contexts where other !== self && other.automaticallyMergesChangesFromParent {
             other.perform { other.merge(saved, isFromFamily: isFromFamily) }

@@ -80,6 +80,7 @@ struct ChildSave {
         if let standIn = parent.registeredObject(for: key), standIn.isInaccessible { parent.unregister([standIn]) }
         let twin = parent.object(for: key)
         twin.flags.subtract([.fault, .aging, .stored, .announced])
+        if key.isTemporary { twin.runtime.identityLock.withLock { _ in twin.origin = source.origin } }
         twin.attach(source.row)
         twin.row.key = key
         for cell in twin.runtime.entity.cells where cell.kind == .toOne { twin.row.setNull(at: cell.slot) }

@@ -4,6 +4,8 @@ extension NSManagedObjectContext {
     /// Nearest first.
     final var ancestors: some Sequence<NSManagedObjectContext> { sequence(first: self, next: \.parent).dropFirst() }
 
+    final var root: NSManagedObjectContext { parent?.root ?? self }
+
     final var descendants: [NSManagedObjectContext] { children.all.flatMap { [$0] + $0.descendants } }
 
     /// Runs the body with the queues of all ancestors held, so that their changes and keys stand still.

@@ -92,11 +92,11 @@ extension NSManagedObjectContext {
 
     /// An object stays registered under its temporary key too, for the lists of keys that still have it.
     private func adoptKeys(of renewal: Renewal) {
-        guard !renewal.temporaryKeys.isEmpty, let origin = currentStore()?.origin else { return }
+        guard !renewal.temporaryKeys.isEmpty, let stores = currentStores() else { return }
         TemporaryKey.settle(renewal.temporaryKeys) { objectID(for: renewal.keys[$0]) }
         for key in renewal.temporaryKeys {
             guard let object = registeredObject(for: key), object.key == key else { continue }
-            object.assume(renewal.keys[key], origin: origin)
+            object.assume(renewal.keys[key], origin: stores.origin(of: renewal.keys[key]))
             registry[object.identity] = object
             object.rewriteKeys(renewal.keys)
         }

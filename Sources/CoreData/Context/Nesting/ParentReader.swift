@@ -5,12 +5,13 @@ import OpenCoreDataStorage
 ///
 /// Rows that the parent has not changed pass straight through, so it makes no objects for them.
 struct ParentReader: StoreReader {
-    let schema: Schema
-    let nilRule: NilRule
+    let stores: StoreList
     let child: NSManagedObjectContext
     let parent: NSManagedObjectContext
     /// Whether queries are answered with the ancestors' changes in mind. The rows always have them.
     let matchesChanges: Bool
+
+    var schema: Schema { stores.schema }
 
     func rows(matching query: Query) throws -> [Row] {
         try read { below in
@@ -59,7 +60,7 @@ struct ParentReader: StoreReader {
 
     private func overlay(_ query: Query, _ below: any StoreReader) throws -> PendingOverlay? {
         matchesChanges && parent.hasChanges
-            ? try PendingOverlay(query, context: parent, store: below, nilRule: nilRule) : nil
+            ? try PendingOverlay(query, context: parent, store: below, stores: stores) : nil
     }
 
     private func changedObject(_ key: ObjectKey) -> NSManagedObject? {

@@ -30,7 +30,7 @@ final class UndoJournal: UndoSource {
         context.keepRemains(in: record)
         manager.registerStep(withTarget: self) { [era] journal in
             // Looking at the store discards the history if that was exchanged.
-            _ = journal.context?.currentStore()
+            _ = journal.context?.currentStores()
             if journal.era == era { journal.context?.restore(record) }
         }
     }

@@ -105,7 +105,7 @@ final class FormerState {
             return .object(box.value)
         }
         let value = object.row[attribute.slot]
-        guard case .external(let name) = value, let store = object.origin?.store else { return .cell(value) }
-        return .file(name: name, try store.backing.externalData(named: name))
+        guard case .external(let name) = value, let store = object.origin?.store?.backing else { return .cell(value) }
+        return .file(name: name, try store.externalData(named: name))
     }
 }

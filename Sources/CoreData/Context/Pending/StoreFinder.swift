@@ -1,0 +1,50 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Says which store each of a context's objects is in, or would be saved to. It is good until the objects change.
+final class StoreFinder {
+    private let context: NSManagedObjectContext
+    private let stores: StoreList
+    private lazy var members: [GroupMember] = stores.preferred.map(\.member)
+
+    /// It reads all the unsaved changes, so it is made only when links have to decide.
+    private(set) lazy var placement: Placement = context.holdingAncestors {
+        let levels = [context] + context.ancestors
+        var assigned: [ObjectKey: Int] = [:]
+        for object in levels.reversed().flatMap(\.pending.changed) where object.key.isTemporary {
+            if let origin = object.origin { assigned[object.key] = origin.tag }
+        }
+        return Placement(
+            levels.map { $0.pending.changeSet() }, assigned: assigned, among: members, schema: stores.schema)
+    }
+
+    init(_ context: NSManagedObjectContext, stores: StoreList) {
+        self.context = context
+        self.stores = stores
+    }
+
+    func tag(of key: ObjectKey) -> Int {
+        if let tag = context.pending.reservedKeys[key].tag ?? context.registeredObject(for: key)?.origin?.tag {
+            return tag
+        }
+        let holders = members.filter { $0.holds(key.entity) }
+        return (holders.count > 1 ? placement[key] : nil) ?? (holders.first ?? members[0]).tag
+    }
+
+    /// The objects by store, with the stores in the coordinator's order.
+    ///
+    /// - Throws: An error when a store is read-only, lacks an object's entity, or has been removed.
+    func writableGroups(of objects: [NSManagedObject]) throws -> [(entry: StoreList.Entry, objects: [NSManagedObject])]
+    {
+        let groups = Dictionary(grouping: objects) { tag(of: $0.key) }
+        guard groups.keys.allSatisfy({ stores[tag: $0] != nil }) else {
+            throw ErrorCode.storeOperation.error("An object's store was removed from the coordinator.")
+        }
+        return try stores.entries.compactMap { entry in
+            guard let group = groups[entry.member.tag] else { return nil }
+            try entry.store.requireWritable(group.lazy.map(\.runtime.entity))
+            return (entry, group)
+        }
+    }
+}

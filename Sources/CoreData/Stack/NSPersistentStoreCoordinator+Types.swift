@@ -1,0 +1,29 @@
+import Foundation
+import Synchronization
+
+extension NSPersistentStoreCoordinator {
+    private static let storeClasses: Mutex<[String: AnyClass]> = Mutex([:])
+
+    /// The store types that can be added, each with the address of its class.
+    public class var registeredStoreTypes: [String: NSValue] {
+        let builtIn: [String: AnyClass] = [
+            NSSQLiteStoreType: NSPersistentStore.self, NSInMemoryStoreType: NSPersistentStore.self,
+        ]
+        return storeClasses.withLock { $0 }.merging(builtIn) { custom, _ in custom }
+            .mapValues { NSNumber(value: UInt(bitPattern: ObjectIdentifier($0))) }
+    }
+
+    /// Makes every coordinator open stores of this type with a subclass of `NSIncrementalStore`. Nil takes that back.
+    public class func registerStoreClass(_ storeClass: AnyClass?, forStoreType storeType: String) {
+        guard storeType != NSSQLiteStoreType, storeType != NSInMemoryStoreType else {
+            fatalError("The store type \"\(storeType)\" is built in. Register the class under a name of its own.")
+        }
+        storeClasses.withLock { $0[storeType] = storeClass }
+    }
+
+    public class func registerStoreClass(_ storeClass: AnyClass?, type: NSPersistentStore.StoreType) {
+        registerStoreClass(storeClass, forStoreType: type.rawValue)
+    }
+
+    static func storeClass(forType type: String) -> AnyClass? { storeClasses.withLock { $0[type] } }
+}
