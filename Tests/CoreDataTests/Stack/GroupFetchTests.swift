@@ -4,7 +4,7 @@ import Testing
 
 @Suite struct GroupFetchTests {
     @Test(arguments: StoreGroup.all) func windowsSpanTheStores(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             var random = SeededGenerator(seed: 4)
             let owners = (0..<4).map { context.add("Owner", "o\($0)", to: group[$0 % 2]) }
             let items = (0..<14).shuffled(using: &random).map {
@@ -38,7 +38,7 @@ import Testing
     }
 
     @Test(arguments: StoreGroup.all) func dictionariesAreReducedOverAllStores(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             try group.addItems()
             try group.change { $0.add("Item", "a", ["rank": 10], to: group[1]) }
             let totals = try ["sum:", "average:", "median:", "max:", "count:"].map {
@@ -63,12 +63,12 @@ import Testing
     }
 
     @Test(arguments: StoreGroup.all) func equalPrimaryKeysAreDifferentObjects(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             let owners = [0, 1].map { context.add("Owner", "o\($0)", to: group[$0]) }
             let items = [0, 1].map { context.add("Item", "i\($0)", ["owner": owners[$0]]) }
             try context.save()
             #expect(items[0].objectID != items[1].objectID)
-            try group.withContext { other in
+            try group.withContext { other throws in
                 for index in [0, 1] {
                     let (id, uri) = (items[index].objectID, items[index].objectID.uriRepresentation())
                     #expect(id.persistentStore === group[index] && uri.host == group[index].identifier)
@@ -86,7 +86,7 @@ import Testing
     }
 
     @Test(arguments: StoreGroup.all) func affectedStoresCoverUnsavedObjects(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             try group.addItems()
             context.add("Item", "e")
             context.add("Item", "f", ["owner": context.add("Owner", "o", to: group[1])])
@@ -94,7 +94,7 @@ import Testing
             #expect(try context.names(in: [group[0]]) == ["a", "c", "e"])
             #expect(try context.names(in: [group[1]]) == ["B", "d", "f"])
             #expect(try context.names(in: []).isEmpty && context.names(in: [group[1], group[0]]).count == 6)
-            try context.withChild { child in
+            try context.withChild { child throws in
                 child.add("Item", "g", ["owner": try child.one("Owner", "o")])
                 #expect(try child.names(in: [group[1]]) == ["B", "d", "f", "g"])
                 #expect(try child.names(in: [group[0]]) == ["a", "c", "e"])
@@ -105,7 +105,7 @@ import Testing
     }
 
     @Test func aLoneStoreCanBeLeftOut() throws {
-        try StoreGroup.run([.sqlite]) { group, context in
+        try StoreGroup.run([.sqlite]) { group, context throws in
             try context.batchInsert([["name": "a"]])
             let request = NSBatchDeleteRequest(fetchRequest: NSFetchRequest(entityName: "Item"))
             request.affectedStores = []
@@ -134,7 +134,7 @@ import Testing
 
     @Test func externalFilesComeFromTheirOwnStore() throws {
         let model = ModelBuilder().attribute("Item", "data", .binaryData) { $0.allowsExternalBinaryDataStorage = true }
-        try StoreGroup.run([.sqlite, .sqlite], model) { group, context in
+        try StoreGroup.run([.sqlite, .sqlite], model) { group, context throws in
             let values = [0, 1].map { Data(repeating: $0, count: 2_000_000) }
             try group.change {
                 for index in [0, 1] { $0.add("Item", "\(index)", ["data": values[index]], to: group[index]) }
@@ -147,7 +147,7 @@ import Testing
     }
 
     @Test(arguments: StoreGroup.builtIn) func aGenerationPinsEveryStore(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             try context.setQueryGenerationFrom(.current)
             #expect(try context.names(in: [group[0]]).isEmpty)
             try group.addItems()
@@ -158,7 +158,7 @@ import Testing
     }
 
     @Test func historyIsKeptByEachStore() throws {
-        try StoreGroup.run([]) { group, context in
+        try StoreGroup.run([]) { group, context throws in
             for name in ["A", "B"] { try group.add(.sqlite, name, options: Peer.tracking) }
             try group.addItems()
             let token = group.coordinator.currentPersistentHistoryToken(fromStores: [group[0]])

@@ -8,7 +8,7 @@ import Testing
 
     @Test(arguments: StoreGroup.all) func newObjectsFollowTheirLinks(kinds: StoreGroup.Kinds) throws {
         let model = ModelBuilder.owners().link(.init("Note", "subject", .one), to: "Item")
-        try StoreGroup.run(kinds, model) { group, context in
+        try StoreGroup.run(kinds, model) { group, context throws in
             let note = context.add("Note", "n", to: group[1])
             try context.save()
             context.add("Item", "free")
@@ -25,7 +25,7 @@ import Testing
 
     @Test(arguments: StoreGroup.all, [ModelBuilder.Shape.many, .ordered])
     func aLinkAcrossStoresFailsTheSave(kinds: StoreGroup.Kinds, shape: ModelBuilder.Shape) throws {
-        try StoreGroup.run(kinds, .owners(shape)) { group, context in
+        try StoreGroup.run(kinds, .owners(shape)) { group, context throws in
             try group.addItems()
             let (owner, item) = (context.add("Owner", "o", to: group[0]), try context.one("Item", "b"))
             item["owner"] = owner
@@ -65,7 +65,7 @@ import Testing
     }
 
     @Test func aSeedStoreIsReadBesideTheUsers() throws {
-        try StoreGroup.run([.sqlite]) { group, context in
+        try StoreGroup.run([.sqlite]) { group, context throws in
             try context.batchInsert([["name": "seed"]])
             try group.coordinator.remove(group[0])
             try group.add(.sqlite, "Store0", options: [NSReadOnlyPersistentStoreOption: true])
@@ -85,7 +85,7 @@ import Testing
 
     @Test(arguments: StoreGroup.all, [0, 1]) func aConflictInOneStoreStopsAll(kinds: StoreGroup.Kinds, side: Int) throws
     {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             try group.addItems()
             let items = try context.all("Item")
             for item in items { item["name"] = item.label.uppercased() }
@@ -103,7 +103,7 @@ import Testing
     @Test(arguments: StoreGroup.builtIn, [0, 1]) func aConstraintBindsWithinAStore(kinds: StoreGroup.Kinds, side: Int)
         throws
     {
-        try StoreGroup.run(kinds, Self.unique) { group, context in
+        try StoreGroup.run(kinds, Self.unique) { group, context throws in
             try group.addItems()
             for index in [0, 1] { context.add("Item", ["a", "b"][side], ["rank": 7], to: group[index]) }
             #expect(try context.failedSave().code == NSManagedObjectConstraintMergeError)
@@ -118,7 +118,7 @@ import Testing
     /// Without a log, a reader stands in the way of the commit only.
     @Test(arguments: [("WAL", "BEGIN IMMEDIATE"), ("DELETE", "BEGIN; SELECT * FROM ZITEM")], [0, 1])
     func aLockOnOneStoreStopsAll(lock: (mode: String, statements: String), side: Int) throws {
-        try StoreGroup.run([]) { group, context in
+        try StoreGroup.run([]) { group, context throws in
             let options: [String: Any] = [
                 NSPersistentStoreTimeoutOption: 0, NSSQLitePragmasOption: ["journal_mode": lock.mode],
             ]
@@ -166,7 +166,7 @@ import Testing
     }
 
     @Test(arguments: StoreGroup.builtIn) func batchesSpanTheStores(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds, Self.unique) { group, context in
+        try StoreGroup.run(kinds, Self.unique) { group, context throws in
             try group.addItems()
             for names in ["{'a', 'b', 'c'}", "{'a', 'b', 'd'}"] {
                 let error = try cocoaError { try context.batchUpdate(["name": "x"], where: "name IN \(names)") }
@@ -195,9 +195,9 @@ import Testing
     }
 
     @Test(arguments: StoreGroup.all) func childrenUndoAndMergingKeepTheStores(kinds: StoreGroup.Kinds) throws {
-        try StoreGroup.run(kinds, .owners(rule: .cascadeDeleteRule)) { group, context in
+        try StoreGroup.run(kinds, .owners(rule: .cascadeDeleteRule)) { group, context throws in
             context.add("Item", "late")
-            try context.withChild { child in
+            try context.withChild { child throws in
                 let item = child.add("Item", "i", ["owner": child.add("Owner", "o", to: group[1])])
                 child.assign(try child.one("Item", "late"), to: group[1])
                 try child.saveThrough()
@@ -224,7 +224,7 @@ import Testing
     @Test(arguments: StoreGroup.all, [0, 1]) func removingAStoreLeavesTheOthers(kinds: StoreGroup.Kinds, side: Int)
         throws
     {
-        try StoreGroup.run(kinds) { group, context in
+        try StoreGroup.run(kinds) { group, context throws in
             try group.addItems()
             let items = try context.all("Item")
             let (lost, kept) = (items[side], items[1 - side])
@@ -256,7 +256,7 @@ import Testing
     }
 
     @Test func aStoreIsNotAddedTwice() throws {
-        try StoreGroup.run([.sqlite]) { group, context in
+        try StoreGroup.run([.sqlite]) { group, context throws in
             try group.coordinator.replacePersistentStore(
                 at: group.directory.file("Copy"), withPersistentStoreFrom: group.directory.file("Store0"), type: .sqlite
             )

@@ -20,7 +20,7 @@ import Testing
     private static func run(
         _ model: ModelBuilder = .owners(), _ body: (StoreGroup, JSONStore, NSManagedObjectContext) throws -> Void
     ) throws {
-        try StoreGroup.run([JSONStore.storeType], model) { group, context in
+        try StoreGroup.run([JSONStore.storeType], model) { group, context throws in
             let owner = context.add("Owner", "o")
             for (rank, name) in ["c", "a", "b"].enumerated() {
                 context.add("Item", name, ["rank": rank, "owner": owner])
@@ -41,7 +41,7 @@ import Testing
     }
 
     @Test func objectsAndTheirURIsSurviveARelaunch() throws {
-        try Self.run(.owners(.ordered)) { group, store, context in
+        try Self.run(.owners(.ordered)) { group, store, context throws in
             let id = try context.one("Item", "a").objectID
             try group.coordinator.remove(store)
             #expect(store.events == ["added", "removed"])
@@ -49,7 +49,7 @@ import Testing
                 [JSONStore.storeType], model: ModelBuilder.owners(.ordered).build(), in: group.directory)
             let found = try #require(again.coordinator.managedObjectID(forURIRepresentation: id.uriRepresentation()))
             #expect(found == id && found.hash == id.hash)
-            try again.withContext { context in
+            try again.withContext { context throws in
                 let item = try context.existingObject(with: found)
                 #expect(item.label == "a" && item["rank"] as? Int == 1 && context.object(with: id) === item)
                 #expect((item["owner"] as? NSManagedObject)?.labels("items") == ["c", "a", "b"])
@@ -76,7 +76,7 @@ import Testing
     }
 
     @Test func theStoreGetsTheUsersRequest() throws {
-        try Self.run { _, store, context in
+        try Self.run { _, store, context throws in
             let request = NSFetchRequest<any NSFetchRequestResult>(entityName: "Item")
             request.predicate = NSPredicate(format: "rank < 2")
             request.sortDescriptors = [NSSortDescriptor(key: "name", ascending: false)]
@@ -98,7 +98,7 @@ import Testing
     }
 
     @Test func valuesAreAskedForWhenAFaultFires() throws {
-        try Self.run { _, store, context in
+        try Self.run { _, store, context throws in
             let before = store.nodeCount
             let items = try context.fetch(NSFetchRequest<NSManagedObject>(entityName: "Item"))
             #expect(items.count == 3 && items.allSatisfy(\.isFault) && store.nodeCount == before)
@@ -110,7 +110,7 @@ import Testing
     }
 
     @Test func aSaveNamesEachKindOfChange() throws {
-        try Self.run { group, store, context in
+        try Self.run { group, store, context throws in
             let items = try context.all("Item")
             let added = context.add("Item", "d")
             items[0]["rank"] = 9
@@ -126,14 +126,14 @@ import Testing
     }
 
     @Test func anInvalidObjectNeverReachesTheStore() throws {
-        try Self.run(.owners(rule: .denyDeleteRule)) { group, _, context in
+        try Self.run(.owners(rule: .denyDeleteRule)) { group, _, context throws in
             context.delete(try context.one("Owner", "o"))
             #expect(try context.failedSave().code == 1600 && group.contents("Owner") == [["o"]])
         }
     }
 
     @Test func errorsReachTheCallerAndLeaveChangesPending() throws {
-        try Self.run { group, store, context in
+        try Self.run { group, store, context throws in
             context.add("Item", "other", to: try group.add(.sqlite, "Other"))
             let item = context.add("Item", "d")
             store.isOffline = true
@@ -151,7 +151,7 @@ import Testing
     }
 
     @Test func aSaveThatTwoStoresSplitIsNotRepeated() throws {
-        try Self.run { group, store, context in
+        try Self.run { group, store, context throws in
             let second = try #require(try group.add(JSONStore.storeType, "Second") as? JSONStore)
             try context.obtainPermanentIDs(for: [context.add("Item", "d"), context.add("Item", "e", to: second)])
             second.isOffline = true
@@ -164,7 +164,7 @@ import Testing
     }
 
     @Test func whatNeedsTransactionsIsRefused() throws {
-        try Self.run { group, store, context in
+        try Self.run { group, store, context throws in
             #expect(try cocoaError { try context.batchDelete("Item") }.code == 134091)
             #expect(try cocoaError { try context.batchInsert([[:]]) }.code == 134091)
             #expect(try cocoaError { try context.setQueryGenerationFrom(.current) }.code == 3328)
@@ -179,7 +179,7 @@ import Testing
 
     @Test func aWrongAnswerIsAnError() throws {
         for answer in [7, ["text"], [1, 2]] as [Any] {
-            try Self.canned(answer: answer).withContext { context in
+            try Self.canned(answer: answer).withContext { context throws in
                 let request = NSFetchRequest<any NSFetchRequestResult>(entityName: "Item")
                 for type in [.managedObjectResultType, .countResultType, .dictionaryResultType]
                     as [NSFetchRequestResultType]
@@ -192,7 +192,7 @@ import Testing
                 #expect(try context.failedSave().localizedDescription.contains("obtainPermanentIDs(for:)"))
             }
         }
-        try Self.run { _, store, context in
+        try Self.run { _, store, context throws in
             for key in store.contents.records.keys { store.contents.records[key]?.numbers = ["name": 1] }
             for key in store.contents.records.keys { store.contents.records[key]?.strings = [:] }
             let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
@@ -207,11 +207,15 @@ import Testing
         #expect(try cocoaError { try Self.canned(metadata: foreign) }.code == 134100)
         let group = try StoreGroup([], model: ModelBuilder.items.build())
         let type = NSPersistentStore.StoreType(rawValue: "Passing")
-        let attempts: [(AnyClass?, Int)] = [(NSIncrementalStore.self, 134091), (NSObject.self, 134000), (nil, 134000)]
-        for (storeClass, code) in attempts {
-            NSPersistentStoreCoordinator.registerStoreClass(storeClass, type: type)
-            #expect(NSPersistentStoreCoordinator.registeredStoreTypes.keys.contains("Passing") == (storeClass != nil))
-            #expect(try cocoaError { try group.add(type, "Store") }.code == code)
+        let attempts: [(storeClass: AnyClass?, code: Int)] = [
+            (NSIncrementalStore.self, 134091), (NSObject.self, 134000), (nil, 134000),
+        ]
+        for attempt in attempts {
+            NSPersistentStoreCoordinator.registerStoreClass(attempt.storeClass, type: type)
+            #expect(
+                NSPersistentStoreCoordinator.registeredStoreTypes.keys.contains("Passing")
+                    == (attempt.storeClass != nil))
+            #expect(try cocoaError { try group.add(type, "Store") }.code == attempt.code)
         }
         try Data("[".utf8).write(to: group.directory.file("Broken"))
         #expect(throws: DecodingError.self) { try group.add(JSONStore.storeType, "Broken") }
