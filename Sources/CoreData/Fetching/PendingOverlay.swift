@@ -69,9 +69,7 @@ struct PendingOverlay {
         let matches = try rows.filter {
             try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
         }
-        guard let tags = query.tags else { return matches }
-        let finder = StoreFinder(context, stores: stores)
-        return matches.filter { tags.contains(finder.tag(of: $0.key)) }
+        return StoreFinder(context, stores: stores).filter(matches, inStoresOf: query)
     }
 
     private func isPending(_ key: ObjectKey) -> Bool {

@@ -3,6 +3,14 @@ import OpenCoreDataTestSupport
 import Testing
 
 @Suite struct GroupFetchTests {
+    private final class Follower: NSObject, NSFetchedResultsControllerDelegate {
+        private(set) var changeCount: Int = 0
+
+        func controllerDidChangeContent(_ controller: NSFetchedResultsController<any NSFetchRequestResult>) {
+            changeCount += 1
+        }
+    }
+
     @Test(arguments: StoreGroup.all) func windowsSpanTheStores(kinds: StoreGroup.Kinds) throws {
         try StoreGroup.run(kinds) { group, context throws in
             var random = SeededGenerator(seed: 4)
@@ -101,6 +109,31 @@ import Testing
             }
             let stranger = try StoreGroup([.inMemory], model: ModelBuilder.items.build())
             #expect(try cocoaError { try context.names(in: [stranger[0]]) }.code == NSPersistentStoreOperationError)
+        }
+    }
+
+    @Test(arguments: StoreGroup.all) func aResultsControllerKeepsToItsStores(kinds: StoreGroup.Kinds) throws {
+        try StoreGroup.run(kinds) { group, context throws in
+            try group.addItems()
+            let delegate = Follower()
+            let controllers = try [nil, [group[1]]].map { stores in
+                let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
+                request.sortDescriptors = [NSSortDescriptor(key: "name", ascending: true)]
+                request.affectedStores = stores
+                let controller = NSFetchedResultsController(
+                    fetchRequest: request, managedObjectContext: context, sectionNameKeyPath: nil, cacheName: nil)
+                controller.delegate = delegate
+                try controller.performFetch()
+                return controller
+            }
+            context.add("Item", "e")
+            context.add("Item", "f", to: group[1])
+            try context.one("Item", "a")["name"] = "z"
+            for step in [context.processPendingChanges, context.save] {
+                try step()
+                let names = controllers.map { $0.fetchedObjects?.labels }
+                #expect(names == [["b", "c", "d", "e", "f", "z"], ["b", "d", "f"]] && delegate.changeCount > 0)
+            }
         }
     }
 

@@ -32,6 +32,12 @@ final class StoreFinder {
         return (holders.count > 1 ? placement[key] : nil) ?? (holders.first ?? members[0]).tag
     }
 
+    /// The rows that belong to one of the stores that the query is limited to.
+    func filter(_ rows: [Row], inStoresOf query: Query) -> [Row] {
+        guard let tags = query.tags else { return rows }
+        return rows.filter { tags.contains(tag(of: $0.key)) }
+    }
+
     /// The objects by store, with the stores in the coordinator's order.
     ///
     /// - Throws: An error when a store is read-only, lacks an object's entity, or has been removed.

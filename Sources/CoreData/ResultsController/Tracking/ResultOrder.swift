@@ -29,7 +29,7 @@ struct ResultOrder {
         orderings = fetch.query.orderings
         descriptors = fetch.residualSort
         self.sectionKeyPath = sectionKeyPath
-        nilRule = fetch.store.nilRule
+        nilRule = fetch.stores.nilRule(for: fetch.entity)
         do {
             sectionOperand = try sectionKeyPath.map { try fetch.binder.column(.path($0)) }
         } catch is NeedsObjects {

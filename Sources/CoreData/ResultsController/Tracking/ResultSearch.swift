@@ -90,6 +90,7 @@ struct ResultSearch {
         var rows = try fetch.context.currentRows(for: keys).filter {
             try fetch.query.entities.contains($0.key.entity) && evaluator.accepts($0, fetch.query.condition)
         }
+        rows = StoreFinder(fetch.context, stores: fetch.stores).filter(rows, inStoresOf: fetch.query)
         let objects = fetch.needsObjects ? rows.map(fetch.context.object(for:)) : []
         if !fetch.residualFilters.isEmpty {
             let accepts = try PredicateTree.and(fetch.residualFilters).evaluator()
