@@ -68,7 +68,7 @@ public final class TerminalSession: Sendable {
                 fg >/dev/null; status=$?
             done
             state "exited $status"
-            sleep 600
+            sleep 7200
             """
         try script.write(toFile: path("script"), atomically: false, encoding: .utf8)
         try "set -g status off\n".write(toFile: path("settings"), atomically: false, encoding: .utf8)
