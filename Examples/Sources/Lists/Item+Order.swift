@@ -3,27 +3,35 @@ import CoreData
 // With one run of numbers for a whole list, closing a gap would rewrite every row below it. With pages, it rewrites
 // part of one page, however long the list is. These are ordinary changes to objects, so they can be undone.
 extension Item {
+    typealias Place = (page: Int64, order: Int16)
+
     static let pageSize: Int = 100
 
-    var place: (page: Int64, order: Int16) {
+    var place: Place {
         get { (page, order) }
         set { (page, order) = newValue }
     }
 
-    /// Puts an item at the end of this list, and closes the gap in the list that it leaves.
-    func append(_ item: Item) throws {
-        try item.leaveList()
-        let request = Self.request(isParent, ascending: false)
-        request.fetchLimit = 1
-        let last = try managedObjectContext?.fetch(request).first?.place ?? (page: 0, order: -1)
-        item.place = last.order + 1 < Self.pageSize ? (last.page, last.order + 1) : (last.page + 1, 0)
-        item.parent = self
+    /// Makes an item at the end of this list.
+    func addChild(_ title: String, in context: NSManagedObjectContext) throws -> Item {
+        let end = try endOfList()
+        let item = Item(context: context)
+        (item.title, item.parent, item.place) = (title, self, end)
+        return item
     }
 
-    /// Deletes the item. The model's cascade rule takes its subtree.
+    /// Moves the item to the end of a list, and closes the gap that it leaves.
+    func move(to list: Item) throws {
+        let (oldList, oldPage) = (parent, page)
+        (parent, place) = (list, try list.endOfList())
+        try oldList?.renumber(page: oldPage)
+    }
+
+    /// Deletes the item and closes the gap. The model's cascade rule takes its subtree.
     func remove() throws {
-        try leaveList()
+        let (oldList, oldPage) = (parent, page)
         managedObjectContext?.delete(self)
+        try oldList?.renumber(page: oldPage)
     }
 
     func swapPlaces(with sibling: Item) throws {
@@ -32,17 +40,16 @@ extension Item {
         (place, sibling.place) = (sibling.place, place)
     }
 
-    private func leaveList() throws {
-        guard let list = parent else { return }
-        parent = nil
-        try list.renumber(page: page)
+    private func endOfList() throws -> Place {
+        let request = Self.request(isParent, ascending: false)
+        request.fetchLimit = 1
+        guard let last = try managedObjectContext?.fetch(request).first else { return (0, 0) }
+        return last.order < Self.pageSize - 1 ? (last.page, last.order + 1) : (last.page + 1, 0)
     }
 
     private func renumber(page: Int64) throws {
         let request = Self.request(NSPredicate(format: "parent == %@ AND page == %lld", self, page))
-        for (order, item) in zip(Int16(0)..., try managedObjectContext?.fetch(request) ?? []) where item.order != order
-        {
-            item.order = order
-        }
+        let items = try managedObjectContext?.fetch(request) ?? []
+        for (order, item) in zip(Int16(0)..., items) where item.order != order { item.order = order }
     }
 }

@@ -5,9 +5,7 @@ extension Item {
     func addSample(count: Int, in background: NSManagedObjectContext) throws {
         try background.performAndWait { [objectID] in
             guard let parent = try background.existingObject(with: objectID) as? Item else { return }
-            let list = Item(context: background)
-            list.title = "Sample"
-            try parent.append(list)
+            let list = try parent.addChild("Sample", in: background)
             for index in 0..<count {
                 let item = Item(context: background)
                 item.title = "Item \(index + 1)"

@@ -33,6 +33,7 @@ final class Item: NSManagedObject {
         return try self.root(in: context)
     }
 
+    /// Matches the children.
     var isParent: NSPredicate { NSPredicate(format: "parent == %@", self) }
 
     /// Unlike `children.count`, it loads no children.

@@ -23,10 +23,7 @@ final class Outline {
     }
 
     func add(_ title: String, to list: Item) throws -> Item {
-        let title = try title.asName()
-        let item = Item(context: context)
-        item.title = title
-        try list.append(item)
+        let item = try list.addChild(title.asName(), in: context)
         finish("add", item.title)
         return item
     }
@@ -45,7 +42,7 @@ final class Outline {
 
     func move(_ item: Item, to list: Item) throws {
         guard !list.path.contains(item) else { throw AppError("An item cannot be moved into itself.") }
-        try list.append(item)
+        try item.move(to: list)
         carriedItem = nil
         finish("move", item.title)
     }

@@ -50,6 +50,7 @@ extension TerminalSession {
         try type("q")
         #expect(try await waitForExit() == 0)
         #expect(try isRestored())
+        #expect(try lines().joined() == "", "It logged something.")
     }
 
     func terminate() async throws {

@@ -107,8 +107,32 @@ import Testing
         try await app.open().wait(forRows: "> Inner 1 ›")
     }
 
+    @Test func movesRowsAcrossPagesAndPastEqualNumbers() async throws {
+        let lists = try app.start("--sample", "100")
+        try await lists.wait(for: "Sample")
+        try await app.sql("UPDATE ZITEM SET ZORDER = 0 WHERE ZTITLE = 'Item 2'")
+        try lists.type("\n+")
+        try await lists.wait { $0.dropFirst().starts(with: ["  Item 2", "> Item 1", "  Item 3"]) }
+        try lists.type("mp-")
+        try await lists.wait { $0.joined().contains("  Item 99> Item 1  Item 100") }
+        try await lists.quit()
+        #expect(try await app.sql("SELECT ZTITLE, ZORDER FROM ZITEM WHERE ZPAGE = 1") == ["Item 100|0"])
+    }
+
     @Test func editsAHundredThousandRowsWithoutRewritingThem() async throws {
-        let lists = try app.start("--sample", "100000")
+        var lists = try app.start("--sample", "150")
+        try await lists.wait(forRows: "> Sample 150 ›")
+        try await lists.quit()
+        // An unoptimized build would take many seconds to make the rest.
+        try await app.sql(
+            """
+            INSERT INTO ZITEM (Z_ENT, Z_OPT, ZPARENT, ZPAGE, ZORDER, ZTITLE)
+                SELECT Z_ENT, 1, Z_PK, value / 100, value % 100, 'Item ' || (value + 1)
+                FROM ZITEM, generate_series(150, 99999) WHERE ZTITLE = 'Sample';
+            UPDATE Z_PRIMARYKEY SET Z_MAX = (SELECT max(Z_PK) FROM ZITEM) WHERE Z_NAME = 'Item'
+            """)
+
+        lists = try app.start()
         try await lists.wait(forRows: "> Sample 100000 ›")
         try lists.type("\nd+")
         try await lists.wait { $0.dropFirst().starts(with: ["  Item 3", "> Item 2", "  Item 4"]) }
