@@ -84,6 +84,31 @@ private final class Album: UIManagedDocument {
         #expect(states == [.normal, .closed, .normal] && log.notifications.allSatisfy { $0.userInfo == nil })
     }
 
+    @Test(arguments: [0, 10], [nil, "name"])
+    func closingEmptiesAResultsController(batchSize: Int, sectionKey: String?) async throws {
+        let album = try await created("a", "b")
+        let context = album.managedObjectContext
+        let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
+        request.sortDescriptors = [NSSortDescriptor(key: "name", ascending: true)]
+        request.fetchBatchSize = batchSize
+        let controller = NSFetchedResultsController(
+            fetchRequest: request, managedObjectContext: context, sectionNameKeyPath: sectionKey, cacheName: nil)
+        var changes = controller.changes().makeAsyncIterator()
+        try controller.performFetch()
+        #expect(await changes.next(isolation: #isolation)?.isReload == true)
+
+        #expect(await album.close())
+        context.processPendingChanges()
+        try #require(controller.fetchedObjects == [])
+        #expect(controller.sections?.count == (sectionKey == nil ? 1 : 0))
+        #expect(await changes.next(isolation: #isolation)?.objects.map(\.type) == [.delete, .delete])
+
+        #expect(await album.open())
+        context.add("Item", "c")
+        context.processPendingChanges()
+        #expect(controller.fetchedObjects?.labels == ["a", "b", "c"])
+    }
+
     @Test func handlersRunInTheOrderOfTheirCalls() async throws {
         let album = Album(fileURL: url)
         var results: [String] = []

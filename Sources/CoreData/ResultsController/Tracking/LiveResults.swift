@@ -101,6 +101,7 @@ final class LiveResults: ContextTracker {
     }
 
     private func nextStep() throws -> Step? {
+        guard list.context.currentStores() != nil else { return stepToNoStore() }
         let news = news
         self.news = ResultNews()
         let renamed = news.hasNewKeys ? list.adoptNewKeys() : []
@@ -118,6 +119,17 @@ final class LiveResults: ContextTracker {
         return Step(
             rows: rows, formerIDs: Dictionary(uniqueKeysWithValues: renamed.map { ($0.key.number, $0.formerID) }),
             old: list, new: new, objects: Dictionary(objects.map { ($0.key.number, $0) }) { first, _ in first })
+    }
+
+    /// The rows leave with the last store, as when a document closes.
+    private func stepToNoStore() -> Step {
+        (news, needsFetch) = (ResultNews(), true)
+        let new = ResultList(emptying: list)
+        let rows = Rearrangement(
+            from: list.keys.all, list.sections, to: [], new.sections, mustMove: { _ in false },
+            isUpdated: { _ in false }
+        )
+        return Step(rows: rows, formerIDs: [:], old: list, new: new, objects: [:])
     }
 
     /// Nil when a new fetch is needed, or costs less.
