@@ -2,7 +2,7 @@
 SWIFT_FLAGS ?=
 SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
 
-.PHONY: build demo test lint format packages clean
+.PHONY: build demo lists test test-examples lint format packages clean
 
 build: packages
 	swift build $(SWIFT_FLAGS)
@@ -10,10 +10,18 @@ build: packages
 demo: packages
 	swift run --package-path Examples $(SWIFT_FLAGS) Demo
 
+lists:
+	@Scripts/install-packages.sh ncurses-base
+	swift run --package-path Examples $(SWIFT_FLAGS) Lists
+
 # FILTER=Pattern runs only the matching tests.
 test:
 	@Scripts/install-packages.sh tmux ncurses-base
 	swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
+
+test-examples:
+	@Scripts/install-packages.sh tmux ncurses-base sqlite3
+	swift test --package-path Examples $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
 lint:
 	@swift format lint --strict --parallel $(SWIFT_FILES)
