@@ -1,0 +1,1 @@
+../../Support/TemporaryDirectory.swift

@@ -1,0 +1,1 @@
+../../CoreDataTests/Batch/AsynchronousFetchTests.swift

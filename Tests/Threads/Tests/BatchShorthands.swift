@@ -1,0 +1,1 @@
+../../CoreDataTests/Batch/BatchShorthands.swift

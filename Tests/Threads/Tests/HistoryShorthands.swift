@@ -1,0 +1,1 @@
+../../CoreDataTests/History/HistoryShorthands.swift

@@ -1,0 +1,1 @@
+../../CoreDataTests/Behaviour/MergingTests.swift

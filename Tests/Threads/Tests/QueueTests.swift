@@ -1,0 +1,1 @@
+../../CoreDataTests/Behaviour/QueueTests.swift
