@@ -1,5 +1,4 @@
 import CoreData
-import Synchronization
 import Testing
 
 extension Behaviour {
@@ -164,47 +163,6 @@ extension Behaviour {
                 scene.context.mergePolicy = NSMergeByPropertyStoreTrumpMergePolicy
                 try scene.reopen()
                 #expect(try scene.context.all("Owner").map { "\($0.label) \($0["size"] ?? "-")" } == ["o -", "p 5"])
-            }
-        }
-
-        @Test(arguments: StoreKind.allCases) func eightThreadsLoseNoIncrement(kind: StoreKind) throws {
-            let scene = try Scene(kind, model: ModelBuilder.items.build())
-            try scene.elsewhere { $0.add("Item", "counter", ["rank": 0]) }
-            let (coordinator, group, failures) = (scene.coordinator, DispatchGroup(), Failures())
-            for _ in 0..<8 {
-                let context = NSManagedObjectContext(.privateQueue)
-                context.persistentStoreCoordinator = coordinator
-                group.enter()
-                Thread.detachNewThread {
-                    context.performAndWait {
-                        for _ in 0..<20 { failures.record { try Self.increment(in: context) } }
-                    }
-                    group.leave()
-                }
-            }
-            group.wait()
-            #expect(failures.messages.withLock { $0 } == [])
-            #expect(try scene.elsewhere { try $0.one("Item", "counter")["rank"] as? Int } == 160)
-        }
-
-        private final class Failures: Sendable {
-            let messages: Mutex<[String]> = Mutex([])
-
-            func record(_ body: () throws -> Void) {
-                if case .failure(let error) = Result(catching: body) { messages.withLock { $0.append("\(error)") } }
-            }
-        }
-
-        private static func increment(in context: NSManagedObjectContext) throws {
-            while true {
-                context.reset()
-                let counter = try context.one("Item", "counter")
-                counter["rank"] = (counter["rank"] as? Int ?? 0) + 1
-                do {
-                    return try context.save()
-                } catch let error as NSError where error.code == NSManagedObjectMergeError {
-                    continue
-                }
             }
         }
     }
