@@ -9,9 +9,10 @@ protocol ContextTracker: AnyObject {
     func note(_ objects: [NSManagedObject])
     /// These rows may be different in the store.
     func note(stored keys: [ObjectKey])
-    /// Objects were given permanent keys or IDs.
-    func noteNewKeys()
-    /// The context has let go of its objects.
+    /// These were given permanent keys or IDs.
+    func noteNewKeys(of objects: [NSManagedObject])
+    func noteSave()
+    /// The context has let go of its objects, or has other stores.
     func noteReset()
     /// Called when the context processes its changes.
     func deliverNews()

@@ -95,6 +95,9 @@ extension NSManagedObjectContext {
 
     final func finishEvent() {
         checkQueue()
+        if parent != nil { adoptResolutions() }
+        // Results are to show a change of stores without being asked.
+        if !trackers.isEmpty { _ = currentStores() }
         if propagatesDeletesAtEndOfEvent { propagateDeletes() }
         tellWatchers()
         journal?.register()

@@ -83,7 +83,7 @@ extension NSManagedObjectContext {
             let id = objectID(for: key)
             object.runtime.identityLock.withLock { _ in object.cachedID = id }
         }
-        tellTrackers { $0.noteNewKeys() }
+        tellTrackers { $0.noteNewKeys(of: waiting) }
     }
 
     static func missingObject(_ id: NSManagedObjectID) -> NSError {

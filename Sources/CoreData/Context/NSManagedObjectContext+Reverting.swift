@@ -5,6 +5,7 @@ import OpenCoreDataStorage
 extension NSManagedObjectContext {
     final func discardChanges() {
         checkQueue()
+        publishDiscarding()
         journal?.discard()
         let (stored, unsaved) = (
             pending.changed.filter { $0.flags.contains(.stored) },
@@ -26,6 +27,8 @@ extension NSManagedObjectContext {
 
     final func forgetObjects() {
         checkQueue()
+        publishDiscarding()
+        resolutions = []
         let objects = registry.objects
         invalidate(objects)
         journal?.discard()

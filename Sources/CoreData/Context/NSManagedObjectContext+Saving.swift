@@ -109,12 +109,13 @@ extension NSManagedObjectContext {
             try throwKeptError()
             for object in pending.changed where object.isLive { try object.encodeTransformables() }
             let saved: [NotificationKey: [NSManagedObject]]? = try holdingAncestors {
+                if adoptResolutions() { return nil }
                 do {
                     let assignment = try parent.map { try ChildSave(from: self, into: $0).run() } ?? send(to: stores)
                     defer { parent?.processPendingChanges() }
                     return commit(assignment, in: stores)
                 } catch let conflict as SaveConflict {
-                    try withoutUndo { try resolve(conflict) }
+                    try withoutUndo { try holdingObservers { try resolve(conflict) } }
                     return nil
                 } catch let split as SplitWrite {
                     // Saving again would write that part twice.
@@ -150,12 +151,16 @@ extension NSManagedObjectContext {
         // Versions are the store's, so a save into a parent leaves them.
         let written = parent == nil ? inserted + updated.filter(\.hasChangesToWrite) + pending.merelyWatched : []
         let reserved = pending.reservedKeys
-        pending.removeAll()
         let hasChildren = !children.all.isEmpty
+        let resolution = hasChildren ? resolution { assignment[reserved[$0.key]] } : nil
+        pending.removeAll()
         if hasChildren || TemporaryKey.areInUse {
             var renewal = Renewal()
             for object in inserted { renewal.assign(assignment[reserved[object.key]], to: object.key) }
-            if hasChildren { renewal.steps = written.map { (assignment[reserved[$0.key]], $0.row.version) } }
+            if hasChildren {
+                renewal.steps = written.map { (assignment[reserved[$0.key]], $0.row.version..<$0.row.version + 1) }
+            }
+            renewal.resolution = resolution
             announce(renewal)
         }
         for object in written { object.row.version += 1 }
@@ -173,7 +178,8 @@ extension NSManagedObjectContext {
             object.flags.insert(.stored)
             registry[object.identity] = object
         }
-        if !inserted.isEmpty { tellTrackers { $0.noteNewKeys() } }
+        tellTrackers { $0.noteNewKeys(of: inserted) }
+        tellTrackers { $0.noteSave() }
         let removed = deleted.filter { $0.flags.contains(.stored) }
         unregister(deleted.filter { !$0.flags.contains(.stored) })
         // They keep their context and their links for `didSave` and the notification, but take no more changes.

@@ -36,6 +36,7 @@ extension NSManagedObjectContext {
         attachedStores = stores
         let removed = former.filter { stores?.contains($0) != true }
         if !removed.isEmpty { dropObjects(of: Set(removed.map(\.tag)), areAll: removed.count == former.count) }
+        tellTrackers { $0.noteReset() }
         return stores
     }
 

@@ -109,12 +109,14 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var trackers: [WeakTracker] = []
     /// The observers of objects that are in the middle of a change.
     final var dueWatchers: [Watchers] = []
+    final var observerHolds: Int = 0
     final let children: WeakContexts = WeakContexts()
-    final let inbox: Mutex<Inbox> = Mutex(Inbox())
+    final let inbox: Lock<Inbox> = Lock(Inbox())
+    final var resolutions: [Resolution] = []
     final var isHoldingAncestors: Bool = false
     /// In a child, the objects whose saved links may have temporary keys.
     final var temporaryLinkOwners: Set<ObjectKey> = []
-    private let label: Mutex<String?> = Mutex(nil)
+    private let label: Lock<String?> = Lock(nil)
 
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
         self.concurrencyType = concurrencyType
@@ -176,12 +178,13 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Reloads an object's stored values, putting its unsaved changes back on top or dropping them.
     open func refresh(_ object: NSManagedObject, mergeChanges flag: Bool) {
         suspendingJournal { refreshObject(object, keepingChanges: flag) }
-        if !isSaving { tellWatchers() }
+        tellWatchers()
     }
 
     /// Turns the unchanged objects into faults, and reloads the others under their changes.
     open func refreshAllObjects() {
-        for object in registry.objects { refresh(object, mergeChanges: object.hasChanges) }
+        holdingObservers { for object in registry.objects { refresh(object, mergeChanges: object.hasChanges) } }
+        tellWatchers()
     }
 
     /// Applies delete rules and posts the objects-did-change notification. It runs by itself after each `perform`

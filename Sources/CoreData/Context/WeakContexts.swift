@@ -1,4 +1,4 @@
-import Synchronization
+import OpenCoreDataFoundation
 
 /// A list of contexts that keeps none of them alive. Any thread may use it.
 final class WeakContexts: Sendable {
@@ -7,7 +7,7 @@ final class WeakContexts: Sendable {
         weak var context: NSManagedObjectContext?
     }
 
-    private let entries: Mutex<[Entry]> = Mutex([])
+    private let entries: Lock<[Entry]> = Lock([])
 
     var all: [NSManagedObjectContext] { entries.withLock { $0 }.compactMap(\.context) }
 

@@ -1,7 +1,6 @@
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
-import Synchronization
 
 /// What names an object among those of its entity in its store.
 enum Reference: Hashable, Sendable {
@@ -50,7 +49,7 @@ final class ReferenceTable: Sendable {
         let reference: Reference
     }
 
-    private let state: Mutex<(references: [Reference], numbers: [Name: Int64])> = Mutex(([], [:]))
+    private let state: Lock<(references: [Reference], numbers: [Name: Int64])> = Lock(([], [:]))
 
     func key(for reference: Reference, entity: Int) -> ObjectKey {
         let name = Name(entity: entity, reference: reference)

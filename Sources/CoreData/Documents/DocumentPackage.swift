@@ -30,14 +30,18 @@ struct DocumentPackage {
         }
     }
 
-    /// Of several callers at once, only one can make the folder of the store.
+    /// Two instances that create at the same moment share the one store.
     func create(allowingExisting: Bool) throws {
-        try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
-        guard mkdir(storeURL.deletingLastPathComponent().path, 0o777) != 0 else { return }
-        guard errno == EEXIST else { throw Self.systemError(at: url, "The document cannot be created") }
-        guard allowingExisting else {
+        guard allowingExisting || !Self.exists(storeURL) else {
             throw ErrorCode.fileWriteFileExists.error(file: url, "There is a document here already. Open it instead.")
         }
+        try FileManager.default.createDirectory(
+            at: storeURL.deletingLastPathComponent(), withIntermediateDirectories: true)
+    }
+
+    /// After a failed creation, so that apps do not take the folder for a document.
+    func removeIfEmpty() {
+        for folder in [storeURL.deletingLastPathComponent(), url] { rmdir(folder.path) }
     }
 
     /// Calls the body if there is additional content, while no other instance can replace that.

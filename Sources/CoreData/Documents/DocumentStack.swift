@@ -57,13 +57,29 @@ final class DocumentStack: @unchecked Sendable {
         }
     }
 
+    /// Checks and closes in one block of the writer, so that no change can come between the two.
+    @MainActor func closeIfSaved() throws -> Bool {
+        try writer.performAndWait {
+            writerHasChanges.value.store(writer.hasChanges, ordering: .relaxed)
+            guard !writer.hasChanges, !context.hasChanges else { return false }
+            try removeStores()
+            return true
+        }
+    }
+
     /// Drops all unsaved changes and objects, and closes the stores.
     @MainActor func close() throws {
         try writer.performAndWait {
-            writer.reset()
-            for store in coordinator.persistentStores { try coordinator.remove(store) }
+            try removeStores()
         }
         context.reset()
+        // Noticed later, the loss of the store would cost the undo steps that were made in between.
+        _ = context.currentStores()
+    }
+
+    private func removeStores() throws {
+        writer.reset()
+        for store in coordinator.persistentStores { try coordinator.remove(store) }
     }
 
     /// Apps set the merge policy of the context that they see, but conflicts with the store arise in the writer.

@@ -17,6 +17,10 @@ extension UIManagedDocument {
         }
     }
 
+    final func outcome(of start: (((Bool) -> Void)?) -> Void) async -> Bool {
+        await withCheckedContinuation { continuation in start { continuation.resume(returning: $0) } }
+    }
+
     /// The timer does not keep the document alive.
     final func scheduleAutosave() {
         guard pendingAutosave == nil, !documentState.contains(.closed) else { return }
@@ -31,7 +35,7 @@ extension UIManagedDocument {
 
     final func read() throws {
         try package.requireStore()
-        try openStore()
+        try openStore(of: package)
         do {
             try package.readAdditionalContent(readAdditionalContent)
         } catch {
@@ -47,6 +51,7 @@ extension UIManagedDocument {
     final func read(replacingWith url: URL) throws {
         let source = package(at: url)
         try source.requireStore()
+        if !isOwn(url) { try checkStore(of: source) }
         try replacingObjects {
             if !isOwn(url) { try copy(source, to: package) }
         }
@@ -61,15 +66,28 @@ extension UIManagedDocument {
                     file: url, "The document is closed. Open it, or save it for creating.")
             }
             try package(at: url).create(allowingExisting: false)
+            do {
+                try openStore(of: package(at: url))
+            } catch {
+                package(at: url).removeIfEmpty()
+                throw error
+            }
             move(to: url)
-            try openStore()
             changeState { $0.remove(.closed) }
         } else if !isOwn(url) {
-            try await writeUntilSettled()
-            let copy = package(at: url)
-            try copy.create(allowingExisting: operation == .forOverwriting)
-            try self.copy(package, to: copy)
-            return try replacingObjects { move(to: url) }
+            try await writeAndCloseStore()
+            // Whatever happens to the copy, the document is opened again.
+            return try replacingObjects {
+                do {
+                    let copy = package(at: url)
+                    try copy.create(allowingExisting: operation == .forOverwriting)
+                    try self.copy(package, to: copy)
+                } catch {
+                    try read()
+                    throw error
+                }
+                move(to: url)
+            }
         }
         try await writeInPlace()
     }
@@ -80,18 +98,15 @@ extension UIManagedDocument {
 
     final func writeAndClose() async throws {
         guard !documentState.contains(.closed) else { return }
-        try await writeUntilSettled()
+        try await writeAndCloseStore()
         try closeStore()
     }
 
     /// The app goes on editing while the store is written, and those edits must not be lost with the objects.
-    private func writeUntilSettled() async throws {
-        // Blocks that were queued on the writer may have changes to make.
-        await stack.context.parent?.perform(schedule: .enqueued) {}
-        guard hasUnsavedChanges else { return }
+    private func writeAndCloseStore() async throws {
         for _ in 0..<NSManagedObjectContext.roundLimit {
-            try await writeInPlace()
-            if changeCount == 0, !stack.hasChanges { return }
+            if hasUnsavedChanges || stack.hasChanges { try await writeInPlace() }
+            if changeCount == 0, try stack.closeIfSaved() { return }
         }
         throw ErrorCode.recursiveSave.error(file: fileURL, "Each save of the document changed it again.")
     }
@@ -116,6 +131,8 @@ extension UIManagedDocument {
             scheduleAutosave()
             throw error
         }
+        // A merge policy may have decided against the context's values.
+        stack.context.processPendingChanges()
         fileModificationDate = package.modificationDate
         changeState { $0.remove(.savingError) }
     }
@@ -130,10 +147,21 @@ extension UIManagedDocument {
         url.resolvingSymlinksInPath().path == fileURL.resolvingSymlinksInPath().path
     }
 
-    private func openStore() throws {
+    private func openStore(of package: DocumentPackage) throws {
         try configurePersistentStoreCoordinator(
-            for: package.storeURL, ofType: fileType ?? "", modelConfiguration: modelConfiguration,
+            for: package.storeURL, ofType: package.url.pathExtension, modelConfiguration: modelConfiguration,
             storeOptions: persistentStoreOptions)
+        stack.context.processPendingChanges()
+    }
+
+    /// A store that cannot be opened must not replace the document's own.
+    private func checkStore(of package: DocumentPackage) throws {
+        let coordinator = NSPersistentStoreCoordinator(managedObjectModel: stack.coordinator.managedObjectModel)
+        let options = (persistentStoreOptions ?? [:]).merging([NSReadOnlyPersistentStoreOption: true]) { $1 }
+        try coordinator.remove(
+            coordinator.addPersistentStore(
+                ofType: persistentStoreType(forFileType: fileType ?? ""), configurationName: modelConfiguration,
+                at: package.storeURL, options: options))
     }
 
     private func closeStore() throws {

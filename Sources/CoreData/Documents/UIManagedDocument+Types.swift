@@ -35,29 +35,3 @@ extension UIManagedDocument {
     public nonisolated static let stateChangedNotification: Notification.Name = .init(
         "UIDocumentStateChangedNotification")
 }
-
-/// Each calls the form with a completion handler, which is the one to override.
-extension UIManagedDocument {
-    @discardableResult
-    public func open() async -> Bool { await outcome(of: open(completionHandler:)) }
-
-    @discardableResult
-    public func close() async -> Bool { await outcome(of: close(completionHandler:)) }
-
-    @discardableResult
-    public func autosave() async -> Bool { await outcome(of: autosave(completionHandler:)) }
-
-    @discardableResult
-    public func save(to url: URL, for saveOperation: SaveOperation) async -> Bool {
-        await outcome { save(to: url, for: saveOperation, completionHandler: $0) }
-    }
-
-    @discardableResult
-    public func revert(toContentsOf url: URL) async -> Bool {
-        await outcome { revert(toContentsOf: url, completionHandler: $0) }
-    }
-
-    private func outcome(of start: (((Bool) -> Void)?) -> Void) async -> Bool {
-        await withCheckedContinuation { continuation in start { continuation.resume(returning: $0) } }
-    }
-}

@@ -68,6 +68,8 @@ open class UIManagedDocument: NSObject {
 
     open var savingFileType: String? { fileType }
 
+    open func fileNameExtension(forType typeName: String?, saveOperation: SaveOperation) -> String { typeName ?? "" }
+
     /// Whether a change was reported, or any object has one that is not in the store yet.
     open var hasUnsavedChanges: Bool { changeCount != 0 || stack.hasChanges }
 
@@ -108,6 +110,32 @@ open class UIManagedDocument: NSObject {
     /// Saves and closes. If the save fails, the document stays open with its changes.
     open func close(completionHandler: ((Bool) -> Void)? = nil) {
         enqueue(completionHandler) { try await self.writeAndClose() }
+    }
+
+    // Each async form calls the one with a completion handler.
+
+    @discardableResult
+    open func open() async -> Bool { await outcome(of: open(completionHandler:)) }
+
+    @discardableResult
+    open func close() async -> Bool { await outcome(of: close(completionHandler:)) }
+
+    @discardableResult
+    open func autosave() async -> Bool { await outcome(of: autosave(completionHandler:)) }
+
+    @discardableResult
+    open func save(to url: URL, for saveOperation: SaveOperation) async -> Bool {
+        await outcome { save(to: url, for: saveOperation, completionHandler: $0) }
+    }
+
+    @discardableResult
+    open func revert(toContentsOf url: URL) async -> Bool {
+        await outcome { revert(toContentsOf: url, completionHandler: $0) }
+    }
+
+    /// Runs the block in the background, in its turn among the document's operations.
+    open func performAsynchronousFileAccess(_ block: @escaping () -> Void) {
+        enqueue(nil) { await WorkQueue(label: "UIManagedDocument").run(block) { _ in } }
     }
 
     // MARK: Overriding

@@ -1,6 +1,6 @@
 import Foundation
+import OpenCoreDataFoundation
 import OpenCoreDataStorage
-import Synchronization
 
 /// One state of a coordinator's stores. It stays readable for as long as a context or the app holds its token.
 ///
@@ -10,7 +10,7 @@ public final class NSQueryGenerationToken: NSObject, NSCopying, @unchecked Senda
     public static let current: NSQueryGenerationToken = NSQueryGenerationToken(coordinator: nil)
 
     private(set) weak var coordinator: NSPersistentStoreCoordinator?
-    private let snapshots: Mutex<[(store: any Store, snapshot: StoreSnapshot)]> = Mutex([])
+    private let snapshots: Lock<[(store: any Store, snapshot: StoreSnapshot)]> = Lock([])
 
     init(coordinator: NSPersistentStoreCoordinator?) { self.coordinator = coordinator }
 

@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// A kind of managed object: its name, class, properties and place in a hierarchy.
 ///
@@ -17,7 +16,7 @@ open class NSEntityDescription: NSObject, NSCopying {
     private var children: [NSEntityDescription] = []
     private weak var parent: NSEntityDescription?
     /// Locked, because one thread may freeze a shared model while another reads it.
-    private let table = Mutex<PropertyTable?>(nil)
+    private let table = Lock<PropertyTable?>(nil)
 
     /// The model whose `entities` were set to include this one.
     weak var listingModel: NSManagedObjectModel?

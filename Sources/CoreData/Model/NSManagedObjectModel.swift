@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// The entities of an app's data, with their configurations and fetch request templates.
 ///
@@ -19,7 +18,7 @@ open class NSManagedObjectModel: NSObject, NSCopying {
     private var listed: [NSEntityDescription] = []
     private var members: [String: [NSEntityDescription]] = [:]
     private var templates: [String: NSFetchRequest<any NSFetchRequestResult>] = [:]
-    private let state = Mutex<Frozen?>(nil)
+    private let state = Lock<Frozen?>(nil)
     /// Held throughout `freeze()`, which reads `state` on its way.
     private let freezing = NSLock()
 

@@ -202,7 +202,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// Opens a change through a primitive accessor, keeping the old value for a rollback.
     open func willChangeValue(forKey key: String) {
-        if !flags.contains(.awakening) { watchers?.willChange(key, of: self) }
+        if !flags.contains(.awakening) { watchers?.open(key) }
         guard let property = runtime.entity.property(named: key) else { return }
         fireFault()
         if property.kind == .attribute { formerState?.keepValue(of: property) }
@@ -213,6 +213,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// Closes a change through a primitive accessor, and marks the object as changed.
     open func didChangeValue(forKey key: String) {
+        if !flags.contains(.awakening) { watchers?.willChange(key, of: self) }
         defer { didFinishChange() }
         guard runtime.entity.property(named: key) != nil else { return }
         fireFault()

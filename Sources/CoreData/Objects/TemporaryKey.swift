@@ -1,3 +1,4 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import Synchronization
 
@@ -13,10 +14,10 @@ final class TemporaryKey: Sendable {
         }
     }
 
-    private static let live: Mutex<[Int64: Entry]> = Mutex([:])
+    private static let live: Lock<[Int64: Entry]> = Lock([:])
 
     private let number: Int64
-    private let successor: Mutex<NSManagedObjectID?> = Mutex(nil)
+    private let successor: Lock<NSManagedObjectID?> = Lock(nil)
 
     private init(_ number: Int64) { self.number = number }
 

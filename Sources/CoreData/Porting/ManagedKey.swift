@@ -1,9 +1,9 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// The name of an `@NSManaged` property as a number, so that an access finds its property by index.
 public struct _ManagedKey: Sendable {
-    private static let numbers: Mutex<[String: Int]> = Mutex([:])
+    private static let numbers: Lock<[String: Int]> = Lock([:])
 
     let name: String
     let number: Int

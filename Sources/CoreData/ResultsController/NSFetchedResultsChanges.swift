@@ -1,5 +1,5 @@
 import Foundation
-import Synchronization
+import OpenCoreDataFoundation
 
 /// One batch of a results controller's changes, with what its delegate is told. This is an addition to Apple's API.
 public struct NSFetchedResultsChanges: Hashable, Sendable {
@@ -27,7 +27,7 @@ public struct NSFetchedResultsChanges: Hashable, Sendable {
 
 /// The streams of one controller. They end on any thread.
 final class ChangeStreams: Sendable {
-    private let continuations: Mutex<[UUID: AsyncStream<NSFetchedResultsChanges>.Continuation]> = Mutex([:])
+    private let continuations: Lock<[UUID: AsyncStream<NSFetchedResultsChanges>.Continuation]> = Lock([:])
 
     var isEmpty: Bool { continuations.withLock { $0.isEmpty } }
 

@@ -22,6 +22,17 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
     /// This controller under the result type that delegates are written for.
     private var view: NSFetchedResultsController<any NSFetchRequestResult>?
 
+    /// The controller that a cast has made this one from, which may have no other owner.
+    private var original: (any ResultsOwner)?
+
+    /// A placeholder, whose fetch throws.
+    public override convenience init() {
+        self.init(
+            fetchRequest: NSFetchRequest(),
+            managedObjectContext: NSManagedObjectContext(concurrencyType: .confinementConcurrencyType),
+            sectionNameKeyPath: nil, cacheName: nil)
+    }
+
     public init(
         fetchRequest: NSFetchRequest<ResultType>, managedObjectContext context: NSManagedObjectContext,
         sectionNameKeyPath: String?, cacheName name: String?
@@ -127,8 +138,10 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
         guard !(value is NSFetchedResultsController), let view = (value as? any ResultsOwner)?.forDelegate else {
             return value
         }
-        return view.core.owner as? NSFetchedResultsController ?? view as? NSFetchedResultsController
-            ?? NSFetchedResultsController(viewing: view)
+        if let own = view.core.owner as? NSFetchedResultsController { return own }
+        let cast = NSFetchedResultsController(viewing: view)
+        cast.original = view.core.owner
+        return cast
     }
 
     private func typed(_ result: AnyObject) -> ResultType {

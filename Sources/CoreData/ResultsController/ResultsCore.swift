@@ -59,17 +59,18 @@ final class ResultsCore: Observable {
     }
 
     func performFetch() throws {
+        // The new results replace whatever news the old ones were still to report.
+        live?.audience = nil
+        defer { live?.audience = self }
         let fetched: Content
         if request.resultType == .managedObjectResultType || request.resultType == .managedObjectIDResultType {
-            let live = try LiveResults(request, in: context, sectionKeyPath: sectionKeyPath)
-            live.audience = self
-            fetched = .live(live)
+            fetched = .live(try LiveResults(request, in: context, sectionKeyPath: sectionKeyPath))
         } else {
             fetched = try fetchFixed()
         }
         changeContent {
-            live?.audience = nil
             (content, givesIDs) = (fetched, request.resultType == .managedObjectIDResultType)
+            live?.audience = self
         }
         reportFetch()
     }

@@ -2,7 +2,6 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
-import Synchronization
 
 /// A store that a coordinator has opened. For a back end of your own, subclass `NSIncrementalStore`.
 ///
@@ -46,7 +45,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
     final private(set) var backing: (any Store)?
     /// The entities of its configuration, or nil for all.
     private var entities: Set<Int>?
-    private let state: Mutex<State>
+    private let state: Lock<State>
 
     /// A coordinator calls this for a registered class, and then `loadMetadata()`.
     public init(
@@ -56,7 +55,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         configurationName = name ?? NSManagedObjectModel.defaultConfigurationName
         self.options = options
         self.url = url
-        state = Mutex(State(coordinator: root))
+        state = Lock(State(coordinator: root))
     }
 
     /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it

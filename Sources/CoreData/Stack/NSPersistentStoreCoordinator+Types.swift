@@ -1,8 +1,8 @@
 import Foundation
-import Synchronization
+import OpenCoreDataFoundation
 
 extension NSPersistentStoreCoordinator {
-    private static let storeClasses: Mutex<[String: AnyClass]> = Mutex([:])
+    private static let storeClasses: Lock<[String: AnyClass]> = Lock([:])
 
     /// The store types that can be added, each with the address of its class.
     public class var registeredStoreTypes: [String: NSValue] {

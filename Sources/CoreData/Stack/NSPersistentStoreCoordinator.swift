@@ -2,7 +2,6 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
-import Synchronization
 
 /// The keys of the stores-did-change notification. Each holds an array of stores.
 public let NSAddedPersistentStoresKey: String = "added"
@@ -27,7 +26,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
     final let runtime: Result<ModelRuntime, any Error>
     final let mergingContexts: WeakContexts = WeakContexts()
     private let queue: WorkQueue = WorkQueue(label: "NSPersistentStoreCoordinator")
-    private let state: Mutex<(stores: StoreList?, name: String?)> = Mutex((nil, nil))
+    private let state: Lock<(stores: StoreList?, name: String?)> = Lock((nil, nil))
 
     public init(managedObjectModel model: NSManagedObjectModel) {
         managedObjectModel = model

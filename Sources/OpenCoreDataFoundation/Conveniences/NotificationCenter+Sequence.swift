@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 
 extension NotificationCenter {
     /// The notifications of one name, in the order of their posting. None is dropped while the loop is busy.
@@ -28,7 +27,7 @@ extension NotificationCenter {
 
         private let observe: @Sendable () -> AsyncStream<Posted>
         /// The first loop gets what was posted since the sequence was made, so a task that starts late misses nothing.
-        private let first: Mutex<AsyncStream<Posted>?>
+        private let first: Lock<AsyncStream<Posted>?>
 
         fileprivate init(center: NotificationCenter, name: Notification.Name, sender: (any AnyObject & Sendable)?) {
             let isFiltered = sender != nil
@@ -43,7 +42,7 @@ extension NotificationCenter {
                     continuation.onTermination = { _ in center.removeObserver(token.observer) }
                 }
             }
-            first = Mutex(observe())
+            first = Lock(observe())
         }
 
         public func makeAsyncIterator() -> Iterator {

@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 
 extension NotificationCenter {
     /// Calls an `@objc` method of adapted source for each matching notification, until the observer is removed or
@@ -33,7 +32,7 @@ extension NotificationCenter {
 /// Unchecked because `token` is set before the entry can be found, and nothing else changes.
 private final class SelectorObserver: @unchecked Sendable {
     /// By the observer's address, which is still known while it is being released.
-    private static let entries: Mutex<[ObjectIdentifier: [SelectorObserver]]> = Mutex([:])
+    private static let entries: Lock<[ObjectIdentifier: [SelectorObserver]]> = Lock([:])
 
     weak let center: NotificationCenter?
     let name: Notification.Name?

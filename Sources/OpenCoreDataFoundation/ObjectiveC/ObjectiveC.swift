@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 
 /// What the Objective-C run time would know about a program's classes. Adapted source fills it in at load.
 ///
@@ -17,7 +16,7 @@ public enum _ObjectiveC {
         var keyPathNames: [AnyKeyPath: String] = [:]
     }
 
-    private static let state: Mutex<State> = Mutex(State())
+    private static let state: Lock<State> = Lock(State())
 
     public static func register(
         _ type: AnyClass, name: String? = nil, transformer: (@Sendable () -> ValueTransformer)? = nil

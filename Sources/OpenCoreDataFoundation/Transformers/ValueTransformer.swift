@@ -1,5 +1,4 @@
 import Foundation
-import Synchronization
 
 /// The name under which a value transformer is registered.
 public struct NSValueTransformerName: RawRepresentable, Hashable, Sendable {
@@ -33,7 +32,7 @@ open class ValueTransformer: NSObject {
         let transformer: ValueTransformer
     }
 
-    private static let registry: Mutex<[NSValueTransformerName: Registered]> = Mutex(
+    private static let registry: Lock<[NSValueTransformerName: Registered]> = Lock(
         builtIn.mapValues { Registered(transformer: $0) })
 
     private static var builtIn: [NSValueTransformerName: ValueTransformer] {

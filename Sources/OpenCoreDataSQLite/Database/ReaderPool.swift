@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataCSQLite
 import OpenCoreDataFoundation
-import Synchronization
 
 /// Read-only connections to one file, one for each thread that is reading. They change no byte of the store or of
 /// its log, even as they close.
@@ -20,7 +19,7 @@ final class ReaderPool: Sendable {
     private let original: StoreFiles.Status?
     private let hadLog: Bool
     /// Nil once closed.
-    private let idle: Mutex<[Reader]?> = Mutex([])
+    private let idle: Lock<[Reader]?> = Lock([])
 
     init(_ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas) {
         self.files = files

@@ -22,10 +22,10 @@ final class SQLiteDatabase: SQLDatabase {
     /// Nil for a database in memory.
     private let pool: ReaderPool?
     private let readsThroughWriter: Bool
-    private let writer: Mutex<Writer?>
+    private let writer: Lock<Writer?>
     private let isOpen: Atomic<Bool> = Atomic(true)
     private let heldReads: HeldReads = HeldReads()
-    private let watchers: Mutex<[CommitWatcher]> = Mutex([])
+    private let watchers: Lock<[CommitWatcher]> = Lock([])
 
     init(
         _ files: StoreFiles, contents: StoreContents, writer: SQLiteConnection?, pool: ReaderPool?, pragmas: Pragmas,
@@ -35,7 +35,7 @@ final class SQLiteDatabase: SQLDatabase {
         self.pool = pool
         self.options = options
         self.pragmas = pragmas
-        self.writer = Mutex(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
+        self.writer = Lock(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
         identifier = contents.metadata.identifier
         entityHashes = contents.metadata.entityHashes
         usesLog = pragmas.usesLog && !options.isReadOnly

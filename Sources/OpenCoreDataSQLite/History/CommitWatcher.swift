@@ -1,7 +1,7 @@
 import Foundation
 import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
 import OpenCoreDataSQL
-import Synchronization
 
 /// Tells when a store has a new commit, from this process or another.
 ///
@@ -25,12 +25,12 @@ final class CommitWatcher: Sendable {
     private let queue: DispatchQueue = DispatchQueue(label: "CommitWatcher")
     private let handler: @Sendable (Int64?) -> Void
     /// Nil once closed.
-    private let state: Mutex<State?>
+    private let state: Lock<State?>
 
     /// For a database that only its own writer can change.
     init(lastTransaction: Int64?, handler: @escaping @Sendable (Int64?) -> Void) {
         self.handler = handler
-        state = Mutex(State(pool: nil, lastTransaction: lastTransaction))
+        state = Lock(State(pool: nil, lastTransaction: lastTransaction))
     }
 
     init(
@@ -39,7 +39,7 @@ final class CommitWatcher: Sendable {
         var impatient = options
         impatient.timeout = Self.patience
         self.handler = handler
-        state = Mutex(State(pool: ReaderPool(files, options: impatient, pragmas: pragmas)))
+        state = Lock(State(pool: ReaderPool(files, options: impatient, pragmas: pragmas)))
         let file = URL(fileURLWithPath: files.path)
         try state.withLock { state in
             state?.events = try FolderEvents(

@@ -1,14 +1,13 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
-import Synchronization
 
 /// A connection whose view of the store stays as it is until this is released.
 final class HeldRead: SQLLease, Sendable {
     private let held: SQLiteConnection
     private let giveBack: @Sendable () -> Void
     /// Files that newer saves have given up, and that rows of this view still name.
-    private let files: Mutex<[ReleasedFiles]> = Mutex([])
+    private let files: Lock<[ReleasedFiles]> = Lock([])
 
     var connection: any SQLConnection { held }
 
@@ -71,7 +70,7 @@ final class HeldReads: Sendable {
         weak var read: HeldRead?
     }
 
-    private let entries: Mutex<[Entry]> = Mutex([])
+    private let entries: Lock<[Entry]> = Lock([])
 
     /// The lock covers the start of the read, so that no save can remove a file between that and its listing.
     func add(_ start: () throws -> HeldRead) rethrows -> HeldRead {

@@ -1,6 +1,5 @@
 import Foundation
 import OpenCoreDataFoundation
-import Synchronization
 
 /// A checked model with every name resolved to an index, so that per-row code never looks one up.
 package final class Schema: Sendable {
@@ -10,7 +9,7 @@ package final class Schema: Sendable {
     /// Every declared property, at its `id`.
     package let properties: [Property]
     private let entitiesByName: [String: Entity]
-    private let cachedHashes: Mutex<[String: Data]?> = Mutex(nil)
+    private let cachedHashes: Lock<[String: Data]?> = Lock(nil)
 
     /// - Throws: An error naming the entity and property that make the model unusable.
     package init(_ definition: ModelDefinition) throws {

@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// A reader that borrows another for each question.
 package protocol ForwardingReader: StoreReader {
@@ -60,7 +59,7 @@ package final class SnapshotList: Sendable {
     }
 
     /// Nil once closed.
-    private let entries: Mutex<[Entry]?> = Mutex([])
+    private let entries: Lock<[Entry]?> = Lock([])
 
     package init() {}
 

@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// A store that lives and dies with the process. A fetch scans its entity's rows.
 package final class MemoryStore: Store {
@@ -17,7 +16,7 @@ package final class MemoryStore: Store {
     package let identifier: String = UUID().uuidString
     /// The keys that the store keeps right whatever an app sets.
     private let ownMetadata: StoreMetadata
-    private let state: Mutex<State?>
+    private let state: Lock<State?>
     /// Held through each write, so that reads can go on while one waits for its commit.
     private let writer: NSLock = NSLock()
     private let snapshots: SnapshotList = SnapshotList()
@@ -30,7 +29,7 @@ package final class MemoryStore: Store {
             StoreMetadata.hashesKey: schema.entityHashes,
             "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
         ])
-        state = Mutex(State(tables: try MemoryTables(schema: schema), metadata: ownMetadata))
+        state = Lock(State(tables: try MemoryTables(schema: schema), metadata: ownMetadata))
     }
 
     package func metadata() throws -> StoreMetadata { try withState { $0.metadata } }

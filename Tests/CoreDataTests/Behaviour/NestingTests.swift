@@ -287,5 +287,77 @@ extension Behaviour {
                 #expect(count == 1 + 10 * 2)
             }
         }
+
+        @Test(arguments: StoreKind.allCases) func aMergeExcusesExactlyTheWritesBeforeIt(kind: StoreKind) throws {
+            try kind.run(.items) { scene in
+                let id = try scene.elsewhere { $0.add("Item", "a", ["rank": 0]) }.objectID
+                func write(_ rank: Int) throws { try scene.elsewhere { $0.object(with: id)["rank"] = rank } }
+                func merge() {
+                    NSManagedObjectContext.mergeChanges(
+                        fromRemoteContextSave: [NSUpdatedObjectsKey: [id]], into: [scene.context])
+                }
+                try scene.context.withChild { child in
+                    child.object(with: id)["name"] = "b"
+                    for rank in 1...2 { try write(rank) }
+                    merge()
+                    try child.saveThrough()
+                }
+                try write(3)
+                try scene.context.withChild { child in
+                    child.object(with: id)["rank"] = 4
+                    merge()
+                    try write(100)
+                    try #expect(cocoaError { try child.saveThrough() }.code == NSManagedObjectMergeError)
+                }
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases, [false, true])
+        func whatIsDoneToADuplicatePassesToItsSurvivor(kind: StoreKind, editsBeforeTheRootSaves: Bool) throws {
+            let model = ModelBuilder.owners(rule: .cascadeDeleteRule).attribute("Owner", "note", .string)
+                .entity("Owner") { $0.uniquenessConstraints = [["name"]] }
+            try kind.run(model) { scene in
+                try scene.elsewhere { $0.add("Item", "old", ["owner": $0.add("Owner", "o")]) }
+                scene.context.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
+                try scene.context.makeChild().withChild { leaf in
+                    let duplicate = leaf.add("Owner", "o")
+                    let (saved, id) = (leaf.add("Item", "saved", ["owner": duplicate]), duplicate.objectID)
+                    try leaf.save()
+                    try leaf.parent?.performAndWait { try leaf.parent?.save() }
+                    if !editsBeforeTheRootSaves { try scene.context.save() }
+                    duplicate["note"] = "later"
+                    leaf.add("Item", "later", ["owner": duplicate])
+                    try scene.context.save()
+                    try leaf.saveThrough()
+                    let survivor = try leaf.one("Owner", "o")
+                    #expect(
+                        duplicate.managedObjectContext == nil && leaf.object(with: id) === survivor
+                            && saved["owner"] as? NSManagedObject === survivor)
+                }
+                let stored = try scene.elsewhere {
+                    try $0.all("Owner").map { $0.labels("items") + ["\($0["note"] ?? "")"] }
+                }
+                #expect(stored == [["later", "old", "saved", "later"]])
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func anotherFamilysUnwrittenDeletionIsNotMerged(kind: StoreKind) throws {
+            try kind.run(.owners(rule: .cascadeDeleteRule)) { scene in
+                let owner = scene.context.add("Owner", "o")
+                try scene.context.save()
+                scene.context.add("Item", "mine", ["owner": owner])
+                try scene.elsewhere { other in
+                    try other.withChild { child in
+                        let log = NotificationLog(
+                            .NSManagedObjectContextDidSave, from: child, reaction: scene.context.mergeChanges)
+                        child.delete(try child.one("Owner", "o"))
+                        try withExtendedLifetime(log, child.save)
+                    }
+                    other.rollback()
+                }
+                try scene.reopen()
+                #expect(try scene.context.one("Owner", "o").labels("items") == ["mine"])
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ private final class Album: UIManagedDocument {
     var caption: String?
     var refusesContent: Bool = false
     var errors: [Int] = []
-    private let model: NSManagedObjectModel = ModelBuilder.items.entity("Item") {
+    var model: NSManagedObjectModel = ModelBuilder.items.entity("Item") {
         $0.attributesByName["name"]?.isOptional = false
     }.build()
 
@@ -249,10 +249,72 @@ private final class Album: UIManagedDocument {
         #expect(second.errors == [NSManagedObjectMergeError])
         #expect(try await opened().caption == "by 0")
         second.managedObjectContext.mergePolicy = NSMergePolicy.mergeByPropertyStoreTrump
+        let shared = try second.managedObjectContext.one("Item", "shared")
+        #expect(shared["rank"] as? Int == 1)
+        #expect(await second.autosave())
+        #expect(shared["rank"] as? Int == 0)
         #expect(await second.close())
         let result = try await opened()
         #expect(
             try result.names == ["of 0", "of 1", "shared"]
                 && result.managedObjectContext.one("Item", "shared")["rank"] as? Int == 0)
+    }
+
+    @Test func aFailedCreationLeavesNothing() async throws {
+        let album = Album(fileURL: url)
+        album.modelConfiguration = "Missing"
+        #expect(await album.save(to: url, for: .forCreating) == false)
+        #expect(!FileManager.default.fileExists(atPath: url.path))
+    }
+
+    @Test func revertingToADocumentOfAnotherModelChangesNothing() async throws {
+        let foreign = Album(fileURL: directory.file("Foreign.album"))
+        foreign.model = ModelBuilder.owners().build()
+        #expect(await [foreign.save(to: foreign.fileURL, for: .forCreating), foreign.close()] == [true, true])
+        let album = try await created("a")
+        album.managedObjectContext.add("Item", "unsaved")
+        #expect(await album.revert(toContentsOf: foreign.fileURL) == false)
+        #expect(await album.save(to: foreign.fileURL, for: .forCreating) == false)
+        #expect(
+            try await opened().names == ["a", "unsaved"] && album.errors == [134100, 516]
+                && album.documentState == .normal)
+    }
+
+    @Test func resultsAndUndoGoOnAfterARevert() async throws {
+        let album = try await created("a")
+        let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
+        let results = NSFetchedResultsController(
+            fetchRequest: request, managedObjectContext: album.managedObjectContext, sectionNameKeyPath: nil,
+            cacheName: nil)
+        results.alwaysTracksChanges = true
+        try results.performFetch()
+        album.managedObjectContext.add("Item", "dropped")
+        #expect(await album.revert(toContentsOf: url))
+        #expect(results.fetchedObjects?.labels == ["a"])
+        album.managedObjectContext.add("Item", "undone")
+        album.undoManager.undo()
+        #expect(try album.names == ["a"])
+    }
+
+    @Test func closingKeepsWhatReachesTheWriterMeanwhile() async throws {
+        let album = try await created()
+        let writer = try #require(album.managedObjectContext.parent)
+        var late = ["late", "later"]
+        let log = NotificationLog(.NSManagedObjectContextDidSave, from: writer) { _ in
+            if let name = late.popLast() { writer.perform { writer.add("Item", name) } }
+        }
+        album.managedObjectContext.add("Item", "a")
+        #expect(await album.close())
+        #expect(try await opened().names == ["a", "late", "later"] && log.notifications.count == 3)
+    }
+
+    @Test func fileAccessTakesItsTurn() async throws {
+        let album = Album(fileURL: url)
+        let copy = directory.file("Copy.album")
+        album.save(to: url, for: .forCreating, completionHandler: nil)
+        album.close(completionHandler: nil)
+        album.performAsynchronousFileAccess { [url] in try? FileManager.default.copyItem(at: url, to: copy) }
+        #expect(await album.open())
+        #expect(try files(in: copy) == ["StoreContent", "StoreContent/persistentStore"])
     }
 }

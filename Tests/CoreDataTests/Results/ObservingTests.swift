@@ -168,4 +168,28 @@ final class ObservableItem: ObservedItem, Observable {}
                 fires(reading: { item.rank }, on: { try context.mergeSaves { try $0.one("Item", "a")["rank"] = 3 } }))
         }
     }
+
+    @Test func aSetterInsideAnAnnouncedChangeDoesNotEndIt() throws {
+        try withItem { _, item in
+            let recorder = Recorder()
+            item.addObserver(recorder, forKeyPath: "double", options: .new, context: nil)
+            item.willChangeValue(forKey: "double")
+            item.rank = 2
+            #expect(recorder.values == [])
+            item.didChangeValue(forKey: "double")
+            #expect(recorder.values == ["0"])
+        }
+    }
+
+    @Test func observersSeeAWholeMerge() throws {
+        try withItem { context, item in
+            let (owner, recorder) = (context.add("Owner", "o"), Recorder())
+            try context.save()
+            #expect(owner.labels("items") == [])
+            recorder.reaction = { #expect(owner.labels("items") == ["a"]) }
+            item.addObserver(recorder, forKeyPath: "owner.name", options: .new, context: nil)
+            try context.mergeSaves { try $0.one("Item", "a")["owner"] = $0.one("Owner", "o") }
+            #expect(recorder.values == ["o"])
+        }
+    }
 }

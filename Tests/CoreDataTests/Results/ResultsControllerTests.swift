@@ -297,4 +297,89 @@ import Testing
             #expect(try controller.fetchedObjects == context.fetch(controller.fetchRequest))
         }
     }
+
+    @Test(arguments: [0, 2]) func aRestoredStoreIsShown(batchSize: Int) throws {
+        try StoreKind.sqlite.run(.items) { scene in
+            let (context, coordinator, backup) = (
+                scene.context, scene.coordinator, scene.directory.file("Backup.sqlite")
+            )
+            try scene.elsewhere { for name in ["a", "b"] { $0.add("Item", name) } }
+            try coordinator.replacePersistentStore(at: backup, withPersistentStoreFrom: scene.url, type: .sqlite)
+            try scene.elsewhere { $0.delete(try $0.one("Item", "b")) }
+            let controller = context.itemController(by: "name") { $0.fetchBatchSize = batchSize }
+            controller.alwaysTracksChanges = true
+            try controller.performFetch()
+            try coordinator.replacePersistentStore(at: scene.url, withPersistentStoreFrom: backup, type: .sqlite)
+            if batchSize > 0 {
+                context.processPendingChanges()
+                #expect(controller.fetchedObjects == [])
+            }
+            try coordinator.addPersistentStore(type: .sqlite, at: scene.url)
+            context.processPendingChanges()
+            #expect(controller.fetchedObjects?.labels == ["a", "b"])
+        }
+    }
+
+    @Test func aCastControllerOutlivesItsOriginal() throws {
+        try withContext { context in
+            let (cast, reactor) = (
+                try #require(Controller._viewing(context.itemController(by: "name")) as? Controller), Reactor()
+            )
+            cast.delegate = reactor
+            try cast.performFetch()
+            context.add("Item", "a")
+            context.processPendingChanges()
+            #expect(cast.fetchedObjects?.count == 1)
+            #expect(throws: NSError.self) { try Controller().performFetch() }
+        }
+    }
+
+    @Test(arguments: [false, true]) func aRelatedChangeThatWasSavedDuringAPauseCounts(fetchesAgain: Bool) throws {
+        try withContext { context in
+            let owner = context.add("Owner", "on", ["items": [context.add("Item", "a")]])
+            try context.save()
+            let controller = context.itemController(by: "name", where: "owner.name == 'on'")
+            let table = try TableReplica(controller)
+            controller.delegate = nil
+            owner["name"] = "off"
+            try context.save()
+            owner["rank"] = 1
+            controller.delegate = table
+            if fetchesAgain { try controller.performFetch() }
+            context.processPendingChanges()
+            #expect(controller.fetchedObjects == [] && table.take() == (fetchesAgain ? [] : ["delete 0.0"]))
+        }
+    }
+
+    @Test(arguments: StoreKind.allCases) func derivedValuesCountOnceTheyAreSaved(kind: StoreKind) throws {
+        let lower = NSDerivedAttributeDescription()
+        (lower.name, lower.type, lower.isOptional) = ("lower", .string, true)
+        lower.derivationExpression = NSExpression(format: "lowercase:(name)")
+        try kind.run(.owners().entity("Owner") { $0.properties.append(lower) }) { scene in
+            let owners = ["A", "B"].map { scene.context.add("Owner", $0, ["items": [scene.context.add("Item", $0)]]) }
+            try scene.context.save()
+            let controller = scene.context.itemController(by: "name", where: "owner.lower == 'b'")
+            let table = try TableReplica(controller)
+            (owners[0]["name"], owners[1]["name"]) = ("B", "C")
+            try scene.context.save()
+            #expect(table.take() == ["delete 0.0", "insert 0.0"] && controller.fetchedObjects?.labels == ["A"])
+        }
+    }
+
+    @Test(arguments: [false, true]) func aMergingChildFollowsWhatItsParentTakesBack(resets: Bool) throws {
+        let scene = try Scene(.inMemory, model: ModelBuilder.listed.build())
+        try scene.elsewhere { for name in ["a", "c"] { $0.add("Item", name) } }
+        let (root, child) = (scene.context, scene.context.makeChild())
+        child.automaticallyMergesChangesFromParent = true
+        let controller = child.itemController(by: "name")
+        let table = try child.performAndWait {
+            let table = try TableReplica(controller)
+            child.add("Item", "b")
+            child.delete(try child.one("Item", "c"))
+            try child.save()
+            return table
+        }
+        root.performAndWait(resets ? root.reset : root.rollback)
+        child.performAndWait { #expect(controller.fetchedObjects?.labels == ["a", "c"] && table.violations == []) }
+    }
 }

@@ -110,6 +110,7 @@ open class NSConstraintConflict: NSObject {
                     survivor.absorb(loser, takingValues: !isStoreWinning, wholly: policy == .overwriteMergePolicyType)
                     survivors[ObjectIdentifier(loser)] = survivor
                     losers.append(loser)
+                    context.pending.duplicates.append((loser, survivor))
                 }
             }
         }
@@ -159,7 +160,7 @@ extension NSManagedObject {
     }
 
     /// No inverse leads from a duplicate to the objects that refer to it by these relationships.
-    fileprivate func redirectOneWayLinks(to survivors: [ObjectIdentifier: NSManagedObject]) {
+    final func redirectOneWayLinks(to survivors: [ObjectIdentifier: NSManagedObject]) {
         for relationship in runtime.entity.relationships where relationship.inverse == nil {
             switch self[attachment: relationship] {
             case .destination(let old):

@@ -15,6 +15,7 @@ extension NSManagedObjectContext {
             let conflicts = try keys.compactMap(registeredObject).compactMap { try mergeConflict(of: $0) }
             guard !conflicts.isEmpty else { return }
             try policy.resolve(mergeConflicts: conflicts)
+            pending.conflicted += conflicts.map(\.sourceObject)
             // A subclass that has set the values itself wants them written.
             for conflict in conflicts { conflict.resolve(by: .mergeByPropertyObjectTrumpMergePolicyType) }
         case .uniqueness(let entity, let properties):
@@ -25,6 +26,7 @@ extension NSManagedObjectContext {
                         + "\(properties.map(\.name).joined(separator: " and ")), which must be unique.")
             }
             try policy.resolve(mergeConflicts: conflicts)
+            pending.conflicted += conflicts.flatMap { $0.conflictingObjects + [$0.databaseObject].compactMap(\.self) }
             guard pending.unprepared.isEmpty else { return }
             let remaining = try NSConstraintConflict.all(on: properties, of: entity, in: self)
             guard remaining.isEmpty else { throw NSConstraintConflict.error(remaining) }

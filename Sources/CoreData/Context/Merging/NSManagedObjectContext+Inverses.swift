@@ -59,7 +59,7 @@ extension NSManagedObjectContext {
         guard object.context === self, object.isLive, object.flags.contains(.stored), !object.hasChangesToWrite else {
             return object
         }
-        refresh(object, mergeChanges: true)
+        holdingObservers { refresh(object, mergeChanges: true) }
         // A refresh leaves a changed object's missing row to the save, which would not look at this one.
         keepingError {
             if object.isUpdated, try holdingAncestors({ try reader().rows(for: [object.key]) }).isEmpty {

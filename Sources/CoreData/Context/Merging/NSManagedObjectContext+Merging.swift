@@ -25,7 +25,11 @@ extension NSManagedObjectContext {
     /// Updated objects are refreshed under their unsaved changes, and deleted ones leave the context.
     public func mergeChanges(fromContextDidSave notification: Notification) {
         let sender = notification.object as? NSManagedObjectContext
-        guard sender !== self, sender?.ancestors.contains(where: { $0 === self }) != true else { return }
+        guard sender !== self else { return }
+        if let sender, sender.parent != nil {
+            // A child's save is in its ancestors already, and in no store that another family could read it from.
+            guard sender.root === root, !sender.ancestors.contains(where: { $0 === self }) else { return }
+        }
         let saved = SavedIDs(notification.userInfo ?? [:], coordinator: persistentStoreCoordinator)
         let isFromFamily = parent != nil && sender?.root === root
         performWithoutWaitingDownwards { self.merge(saved, isFromFamily: isFromFamily, mayLackNullifications: true) }
@@ -51,6 +55,17 @@ extension NSManagedObjectContext {
         let peers = parent?.children.all ?? persistentStoreCoordinator?.mergingContexts.all.filter { $0.parent == nil }
         pass(saved, to: peers ?? [], isFromFamily: parent != nil)
         pass(saved, to: children.all, isFromFamily: true)
+    }
+
+    /// Tells the children that merge by themselves of the changes that are about to be dropped.
+    final func publishDiscarding() {
+        let children = children.all
+        guard hasChanges, children.contains(where: \.automaticallyMergesChangesFromParent) else { return }
+        let (stored, new) = (
+            pending.changed.filter { $0.flags.contains(.stored) },
+            pending.changed.filter { !$0.flags.contains(.stored) }
+        )
+        pass(SavedIDs(updated: stored.map(\.objectID), deleted: new.map(\.objectID)), to: children, isFromFamily: true)
     }
 
     final func ids(of saved: SavedKeys) -> SavedIDs {
@@ -87,8 +102,8 @@ extension NSManagedObjectContext {
             var saved = SavedKeys(inserted: keys(ids.inserted), updated: keys(ids.updated), deleted: keys(ids.deleted))
             if mayLackNullifications { saved.updated += unlistedNullifications(in: saved) }
             generation.advance()
-            withoutUndo { apply(saved) }
-            if !isFromFamily, !children.all.isEmpty { announce(Renewal(steps: saved.updated.map { ($0, nil) })) }
+            withoutUndo { holdingObservers { apply(saved) } }
+            if !isFromFamily, !children.all.isEmpty { announceVersions(of: saved.updated) }
             return self.ids(of: saved)
         }
         guard !merged.isEmpty else { return }
@@ -98,7 +113,14 @@ extension NSManagedObjectContext {
         pass(merged, to: children.all, isFromFamily: true)
     }
 
-    private func apply(_ saved: SavedKeys) {
+    /// A write that an ancestor has merged is no conflict for its descendants. Without the rows, it stays one.
+    private func announceVersions(of keys: [ObjectKey]) {
+        let hierarchies = Dictionary(grouping: keys) { requiredRuntime.schema.entities[$0.entity].root }
+        let rows = hierarchies.values.flatMap { (try? self.rows(for: $0, in: reader())) ?? [] }
+        announce(Renewal(steps: rows.map { ($0.key, 0..<max($0.version, 0)) }))
+    }
+
+    final func apply(_ saved: SavedKeys) {
         tellTrackers { $0.note(stored: saved.inserted + saved.updated + saved.deleted) }
         forgetDeleted(saved.deleted.compactMap(registeredObject).filter(isReallyDeleted))
         for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
@@ -120,7 +142,7 @@ extension NSManagedObjectContext {
     /// News within a family can be of a deletion that has been undone since, or that this context has yet to save.
     private func isReallyDeleted(_ object: NSManagedObject) -> Bool {
         guard object.flags.contains(.stored) else { return false }
-        guard parent != nil || object.isDeleted else { return true }
+        guard parent != nil || object.hasChanges else { return true }
         return (try? rows(for: [object.key], in: reader()))?.isEmpty == true
     }
 

@@ -1,17 +1,19 @@
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// What an ancestor did to the keys and versions of objects, without changing their values.
+/// What an ancestor did to objects that its descendants may have.
 struct Renewal: Sendable {
-    /// A row that has gone one version on: from this one, or from whichever the reader has.
-    typealias Step = (key: ObjectKey, from: Int64?)
+    /// A row that the ancestor has written or merged. A reader with one of the earlier versions takes the new one.
+    typealias Step = (key: ObjectKey, earlier: Range<Int64>)
 
     private(set) var temporaryKeys: [ObjectKey] = []
     private(set) var keys: KeyAssignment = KeyAssignment()
     /// A version that a child has missed then means a write from outside the family, and so a conflict.
     var steps: [Step] = []
 
-    var size: Int { temporaryKeys.count + steps.count }
+    var resolution: Resolution?
+
+    var size: Int { temporaryKeys.count + steps.count + (resolution == nil ? 0 : 1) }
 
     mutating func assign(_ permanent: ObjectKey, to temporary: ObjectKey) {
         guard permanent != temporary else { return }
@@ -42,6 +44,9 @@ extension NSManagedObjectContext {
             }
         }
         TemporaryKey.settle(renewal.temporaryKeys) { objectID(for: renewal.keys[$0]) }
+        for (loser, survivor) in renewal.resolution?.duplicates ?? [] where loser.isTemporary {
+            TemporaryKey.settle([loser]) { _ in objectID(for: survivor) }
+        }
         for (descendant, isOverflowing) in zip(descendants, overflowing) {
             if descendant.queue.isCurrent {
                 descendant.catchUp()
@@ -65,10 +70,14 @@ extension NSManagedObjectContext {
             adoptKeys(of: renewal)
             for step in renewal.steps {
                 guard let object = registeredObject(for: step.key), object.flags.contains([.hasRow, .stored]),
-                    object.row.version == step.from ?? object.row.version
+                    step.earlier.contains(object.row.version)
                 else { continue }
-                object.row.version += 1
-                object.snapshot?.version += 1
+                object.row.version = step.earlier.upperBound
+                object.snapshot?.version = step.earlier.upperBound
+            }
+            if let resolution = renewal.resolution {
+                resolutions.append(resolution)
+                scheduleEndOfEvent()
             }
         }
         return !renewals.isEmpty
@@ -94,8 +103,11 @@ extension NSManagedObjectContext {
     private func adoptKeys(of renewal: Renewal) {
         guard !renewal.temporaryKeys.isEmpty, let stores = currentStores() else { return }
         TemporaryKey.settle(renewal.temporaryKeys) { objectID(for: renewal.keys[$0]) }
-        for key in renewal.temporaryKeys {
-            guard let object = registeredObject(for: key), object.key == key else { continue }
+        let renamed = renewal.temporaryKeys.compactMap { key in
+            registeredObject(for: key).flatMap { $0.key == key ? $0 : nil }
+        }
+        for object in renamed {
+            let key = object.key
             object.assume(renewal.keys[key], origin: stores.origin(of: renewal.keys[key]))
             registry[object.identity] = object
             object.rewriteKeys(renewal.keys)
@@ -105,7 +117,7 @@ extension NSManagedObjectContext {
         for object in owners + pending.changed { object.rewriteKeys(renewal.keys) }
         for object in owners { noteTemporaryLinks(in: object.snapshot ?? object.row) }
         pending.dropIndexes()
-        tellTrackers { $0.noteNewKeys() }
+        tellTrackers { $0.noteNewKeys(of: renamed) }
     }
 }
 

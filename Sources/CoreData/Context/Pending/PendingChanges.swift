@@ -11,6 +11,9 @@ final class PendingChanges {
     var reservedKeys: KeyAssignment = KeyAssignment()
     /// The objects that `detectConflicts(for:)` was asked about.
     var watched: MemberList = MemberList()
+    /// The objects that the merge policy has decided about, and the duplicates among them, for the descendants.
+    var conflicted: [NSManagedObject] = []
+    var duplicates: [(loser: NSManagedObject, survivor: NSManagedObject)] = []
     /// In the order of their first change. One whose change was taken back stays listed.
     private var listed: [NSManagedObject] = []
     /// By root entity.
@@ -53,7 +56,7 @@ final class PendingChanges {
     }
 
     func removeAll() {
-        watched = MemberList()
+        (watched, conflicted, duplicates) = (MemberList(), [], [])
         for object in listed {
             object.change = .none
             object.flags.subtract([.listed, .unindexed, .unprepared])

@@ -27,6 +27,7 @@ public struct NSKeyValueChangeKey: RawRepresentable, Hashable, Sendable {
     public static let kindKey: NSKeyValueChangeKey = .init(rawValue: "kind")
     public static let newKey: NSKeyValueChangeKey = .init(rawValue: "new")
     public static let oldKey: NSKeyValueChangeKey = .init(rawValue: "old")
+    public static let indexesKey: NSKeyValueChangeKey = .init(rawValue: "indexes")
     public static let notificationIsPriorKey: NSKeyValueChangeKey = .init(rawValue: "notificationIsPrior")
 }
 
@@ -38,6 +39,8 @@ public struct NSKeyValueObservedChange<Value> {
     public let newValue: Value?
     /// Nil unless the options have `old`.
     public let oldValue: Value?
+    /// Nil, as for every `setting`.
+    public let indexes: IndexSet? = nil
     public let isPrior: Bool
 }
 

@@ -95,8 +95,15 @@ extension NSManagedObject {
 }
 
 extension NSManagedObjectContext {
+    /// For work in several steps, between which the graph is not whole. Observers are told at the next chance after it.
+    final func holdingObservers<Result>(_ body: () throws -> Result) rethrows -> Result {
+        observerHolds += 1
+        defer { observerHolds -= 1 }
+        return try body()
+    }
+
     final func tellWatchers() {
-        while !dueWatchers.isEmpty {
+        while observerHolds == 0, !dueWatchers.isEmpty {
             let due = dueWatchers
             dueWatchers = []
             for watchers in due { watchers.tell() }

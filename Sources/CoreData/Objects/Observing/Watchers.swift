@@ -54,6 +54,12 @@ final class Watchers: Observable {
         registrar?.access(self, keyPath: \.[key])
     }
 
+    /// For a change that is announced by hand. Nobody is due until it is closed, whatever else is set meanwhile.
+    func open(_ key: String) {
+        for watch in (entries[key] ?? []).compactMap(\.current) { watch.willChange(isCertain: true) }
+        if accessedKeys.contains(key) { registrar?.willSet(self, keyPath: \.[key]) }
+    }
+
     /// - Parameter key: Nil when any value may change.
     func willChange(_ key: String?, of object: NSManagedObject) {
         let watches = (key.map { entries[$0] ?? [] } ?? Array(entries.values.joined())).compactMap(\.current)

@@ -1,6 +1,5 @@
 import Foundation
 import OpenCoreDataFoundation
-import Synchronization
 
 /// Finds the classes that models name.
 ///
@@ -8,7 +7,7 @@ import Synchronization
 /// source registers all its classes. Others are found in the executable's own module, or once the program has used
 /// them with Core Data.
 enum ClassRegistry {
-    private static let used: Mutex<[ObjectIdentifier: (type: NSManagedObject.Type, order: Int)]> = Mutex([:])
+    private static let used: Lock<[ObjectIdentifier: (type: NSManagedObject.Type, order: Int)]> = Lock([:])
 
     /// Changes when a name that meant nothing might now mean something.
     static var version: Int { used.withLock(\.count) + _ObjectiveC.classCount }

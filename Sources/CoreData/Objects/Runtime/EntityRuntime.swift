@@ -1,5 +1,6 @@
 import Foundation
 import Observation
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 import Synchronization
@@ -29,8 +30,8 @@ final class EntityRuntime: @unchecked Sendable {
     /// The properties for which validation has anything to check.
     let validatedProperties: [Property]
     /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
-    let identityLock: Mutex<Void> = Mutex(())
-    private let resolved: Mutex<ResolvedClass> = Mutex(ResolvedClass())
+    let identityLock: Lock<Void> = Lock(())
+    private let resolved: Lock<ResolvedClass> = Lock(ResolvedClass())
 
     /// The address of the class that `isObservable` last saw, with the answer in its lowest bit.
     private let lastClass: Atomic<UInt> = Atomic(0)

@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import Synchronization
 
 /// A frozen model with what its objects need at run time. Coordinators with the same model share one.
 ///
@@ -12,13 +11,13 @@ final class ModelRuntime: @unchecked Sendable {
     }
 
     /// Oldest first. Classes find their entity here when no context is at hand.
-    private static let live: Mutex<[Registration]> = Mutex([])
+    private static let live: Lock<[Registration]> = Lock([])
 
     let model: NSManagedObjectModel
     let schema: Schema
     /// At `Entity.index`.
     let entities: [EntityRuntime]
-    private let entitiesByClass: Mutex<[ObjectIdentifier: EntityRuntime]> = Mutex([:])
+    private let entitiesByClass: Lock<[ObjectIdentifier: EntityRuntime]> = Lock([:])
 
     private init(_ model: NSManagedObjectModel) throws {
         let schema = try model.freeze()

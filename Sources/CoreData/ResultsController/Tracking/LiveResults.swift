@@ -56,12 +56,18 @@ final class LiveResults: ContextTracker {
     func note(stored keys: [ObjectKey]) {
         let entities = list.context.requiredRuntime.schema.entities
         for key in keys where roots.contains(entities[key.entity].root) { news.add(key) }
+        if list.order.readsDerivedValues, !keys.isEmpty { news.isIncomplete = true }
         if audience?.isListening != true { news.trim() }
     }
 
-    func noteNewKeys() {
-        news.hasNewKeys = news.hasNewKeys || !list.provisional.isEmpty
-        news.isSweeping = news.isSweeping || list.order.comparesObjects
+    func noteNewKeys(of objects: [NSManagedObject]) {
+        news.renamed.formUnion(objects.lazy.map(ObjectIdentifier.init).filter { self.list.provisional[$0] != nil })
+        if list.order.comparesObjects, !objects.isEmpty { news.isIncomplete = true }
+    }
+
+    func noteSave() {
+        if !news.objects.isEmpty { news.predatesSave = true }
+        if list.order.readsDerivedValues { news.isIncomplete = true }
     }
 
     func noteReset() { news.isSweeping = true }
@@ -101,42 +107,41 @@ final class LiveResults: ContextTracker {
     }
 
     private func nextStep() throws -> Step? {
-        guard list.context.currentStores() != nil else { return stepToNoStore() }
+        let hasStore = list.context.currentStores() != nil
         let news = news
         self.news = ResultNews()
-        let renamed = news.hasNewKeys ? list.adoptNewKeys() : []
+        let renamed = list.adoptNewKeys(of: news.renamed)
         let own = news.keys.filter { list.context.requiredRuntime.schema.entities[$0.entity].root == list.entity.root }
         let updated = Set(own.map(\.number))
         let objects = news.objects.values.filter { $0.runtime.entity.root == list.entity.root }
-        let (rows, new) = try list.context.withFetch(settings) { fetch in
-            if let rows = try search(news, for: own + renamed.map(\.key), updated: updated, fetch) {
-                return (rows, list)
+        let (rows, new) =
+            !hasStore
+            ? (emptying, list)
+            : try list.context.withFetch(settings) { fetch in
+                if let rows = try search(news, for: own + renamed.map(\.key), updated: updated, fetch) {
+                    return (rows, list)
+                }
+                return try fetchAgain(fetch) { news.isSweeping || updated.contains($0.number) }
             }
-            return try fetchAgain(fetch) { news.isSweeping || updated.contains($0.number) }
-        }
-        needsFetch = false
+        needsFetch = !hasStore
         guard !rows.isEmpty || !renamed.isEmpty || new !== list else { return nil }
         return Step(
             rows: rows, formerIDs: Dictionary(uniqueKeysWithValues: renamed.map { ($0.key.number, $0.formerID) }),
             old: list, new: new, objects: Dictionary(objects.map { ($0.key.number, $0) }) { first, _ in first })
     }
 
-    /// The rows leave with the last store, as when a document closes.
-    private func stepToNoStore() -> Step {
-        (news, needsFetch) = (ResultNews(), true)
-        let new = ResultList(emptying: list)
-        let rows = Rearrangement(
-            from: list.keys.all, list.sections, to: [], new.sections, mustMove: { _ in false },
-            isUpdated: { _ in false }
-        )
-        return Step(rows: rows, formerIDs: [:], old: list, new: new, objects: [:])
+    private var emptying: Rearrangement {
+        var rows = Rearrangement(from: list.sections)
+        rows.removed = list.keys.all.enumerated().map { ($0, $1) }
+        rows.after = list.order.hasSections ? SectionRuns() : .whole(count: 0)
+        return rows
     }
 
     /// Nil when a new fetch is needed, or costs less.
     private func search(_ news: ResultNews, for changed: [ObjectKey], updated: Set<Int64>, _ fetch: Fetch) throws
         -> Rearrangement?
     {
-        guard !needsFetch, !news.isSweeping, list.isSorted,
+        guard !needsFetch, !news.isSweeping, !news.isIncomplete, list.isSorted,
             let affected = try related.affected(by: news, in: list, fetch: fetch)
         else { return nil }
         var numbers = Set<Int64>()

@@ -116,8 +116,9 @@ final class ResultList {
     }
 
     /// Takes the keys and IDs that objects have been given, and says which IDs they had.
-    func adoptNewKeys() -> [(key: ObjectKey, formerID: NSManagedObjectID)] {
-        provisional.values.filter { $0.object.key != $0.key || $0.object.objectID != $0.id }.map { former in
+    func adoptNewKeys(of renamed: Set<ObjectIdentifier>) -> [(key: ObjectKey, formerID: NSManagedObjectID)] {
+        renamed.compactMap { provisional[$0] }.filter { $0.object.key != $0.key || $0.object.objectID != $0.id }.map {
+            former in
             let (key, known) = (former.object.key, values[former.key.number])
             keys.replace(former.key, with: key)
             release(former.key)

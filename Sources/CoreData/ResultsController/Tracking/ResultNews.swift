@@ -10,11 +10,16 @@ struct ResultNews {
     private(set) var objects: [ObjectIdentifier: NSManagedObject] = [:]
     /// Rows that changed in the store, whether or not the context has their objects.
     private(set) var storedKeys: Set<ObjectKey> = []
-    var hasNewKeys: Bool = false
+    /// The objects in the list that have been given permanent keys or IDs.
+    var renamed: Set<ObjectIdentifier> = []
+    /// Whether a save has come since, so that the objects' saved values may be newer than the list.
+    var predatesSave: Bool = false
+    /// Whether rows may have moved that the news does not name.
+    var isIncomplete: Bool = false
     /// Whether anything at all may have changed.
     var isSweeping: Bool = false
 
-    var isEmpty: Bool { objects.isEmpty && storedKeys.isEmpty && !hasNewKeys && !isSweeping }
+    var isEmpty: Bool { objects.isEmpty && storedKeys.isEmpty && renamed.isEmpty && !isIncomplete && !isSweeping }
 
     var keys: [ObjectKey] { objects.values.map(\.key) + storedKeys }
 
@@ -24,7 +29,7 @@ struct ResultNews {
 
     mutating func trim() {
         guard isSweeping || objects.count + storedKeys.count > Self.limit else { return }
-        self = ResultNews(hasNewKeys: hasNewKeys, isSweeping: true)
+        self = ResultNews(renamed: renamed, isSweeping: true)
     }
 }
 
@@ -65,7 +70,8 @@ struct RelatedChanges {
             let changed = rows.filter { row in
                 let identity = schema.identity(of: row.key)
                 current[identity] = row
-                let object = merged.contains(identity) ? nil : context.registeredObject(for: row.key)
+                let object =
+                    news.predatesSave || merged.contains(identity) ? nil : context.registeredObject(for: row.key)
                 guard let former = seen[identity] ?? object.flatMap({ $0.isUpdated ? $0.snapshot ?? $0.row : nil })
                 else {
                     return true

@@ -24,6 +24,9 @@ struct ResultOrder {
     /// The ways to the related objects that sorting and sectioning read.
     let routes: [[Property]]
 
+    /// Whether it reads values that a save can change in rows which it does not report.
+    let readsDerivedValues: Bool
+
     init(_ fetch: Fetch, sectionKeyPath: String?) throws {
         context = fetch.context
         orderings = fetch.query.orderings
@@ -37,7 +40,8 @@ struct ResultOrder {
         }
         var query = fetch.query
         query.orderings += sectionOperand.map { [Ordering($0)] } ?? []
-        reads = Dependencies(query).reads
+        let dependencies = Dependencies(query)
+        (reads, readsDerivedValues) = (dependencies.reads, dependencies.readsDerivedValues)
         query.condition = nil
         routes = Array(Dependencies(query).reads.keys)
     }
