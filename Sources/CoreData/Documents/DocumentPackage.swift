@@ -39,8 +39,9 @@ struct DocumentPackage {
             at: storeURL.deletingLastPathComponent(), withIntermediateDirectories: true)
     }
 
-    /// After a failed creation, so that apps do not take the folder for a document.
+    /// Keeps apps from taking the folder of a failed creation for a document.
     func removeIfEmpty() {
+        guard !Self.exists(storeURL) else { return }
         for folder in [storeURL.deletingLastPathComponent(), url] { rmdir(folder.path) }
     }
 

@@ -60,36 +60,35 @@ extension UIManagedDocument {
     // MARK: Writing
 
     final func write(to url: URL, for operation: SaveOperation) async throws {
-        if documentState.contains(.closed) {
-            guard operation == .forCreating else {
-                throw ErrorCode.fileWriteUnknown.error(
-                    file: url, "The document is closed. Open it, or save it for creating.")
-            }
-            try package(at: url).create(allowingExisting: false)
+        let isClosed = documentState.contains(.closed)
+        guard isClosed || !isOwn(url) else { return try await writeInPlace() }
+        guard !isClosed || operation == .forCreating else {
+            throw ErrorCode.fileWriteUnknown.error(
+                file: url, "The document is closed. Open it, or save it for creating.")
+        }
+        let destination = package(at: url)
+        try destination.create(allowingExisting: operation == .forOverwriting)
+        defer { destination.removeIfEmpty() }
+        guard isClosed else { return try await move(toCopyIn: destination) }
+        try openStore(of: destination)
+        move(to: url)
+        changeState { $0.remove(.closed) }
+        try await writeInPlace()
+    }
+
+    private func move(toCopyIn destination: DocumentPackage) async throws {
+        try await writeAndCloseStore()
+        var failure: (any Error)?
+        // Without a copy, the document opens its own package again.
+        try replacingObjects {
             do {
-                try openStore(of: package(at: url))
+                try copy(package, to: destination)
+                move(to: destination.url)
             } catch {
-                package(at: url).removeIfEmpty()
-                throw error
-            }
-            move(to: url)
-            changeState { $0.remove(.closed) }
-        } else if !isOwn(url) {
-            try await writeAndCloseStore()
-            // Whatever happens to the copy, the document is opened again.
-            return try replacingObjects {
-                do {
-                    let copy = package(at: url)
-                    try copy.create(allowingExisting: operation == .forOverwriting)
-                    try self.copy(package, to: copy)
-                } catch {
-                    try read()
-                    throw error
-                }
-                move(to: url)
+                failure = error
             }
         }
-        try await writeInPlace()
+        if let failure { throw failure }
     }
 
     final func writeChanges() async throws {

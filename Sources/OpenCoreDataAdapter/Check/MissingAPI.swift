@@ -43,9 +43,11 @@ struct MissingAPI {
             members: "migratePersistentStore"),
         lacking("AppKit documents", "Use UIManagedDocument or a container", names: "NSPersistentDocument"),
         lacking(
-            "custom or XML stores", "Use NSSQLiteStoreType or NSInMemoryStoreType",
-            names: "NSIncrementalStore* NSAtomicStore* NSXMLStoreType NSSaveChangesRequest",
-            members: "registerStoreClass"),
+            "atomic or XML stores", "Use a built-in store or an NSIncrementalStore",
+            names: "NSAtomicStore* NSXMLStoreType"),
+        lacking(
+            "callbacks for registered objects", "Leave the override out",
+            members: "managedObjectContextDidRegisterObjects managedObjectContextDidUnregisterObjects"),
         lacking(
             "iCloud, Spotlight or file protection", "Use a plain NSPersistentContainer",
             names: """
