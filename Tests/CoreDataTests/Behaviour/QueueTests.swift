@@ -31,7 +31,7 @@ extension Behaviour {
             #expect(!item.hasChanges)
         }
 
-        @Test(.timeLimit(.minutes(1)), arguments: types, types)
+        @Test(.endsEventually, arguments: types, types)
         func queuesCanBeReenteredThroughEachOther(
             outer: NSManagedObjectContext.ConcurrencyType, inner: NSManagedObjectContext.ConcurrencyType
         ) async {

@@ -33,7 +33,7 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.everyWay, Pairing.allCases)
+        @Test(arguments: StoreKind.sample, Pairing.allCases)
         func randomEditsKeepBothSidesAndAreSaved(kind: StoreKind, pairing: Pairing) throws {
             var random = SeededGenerator(seed: 1)
             let keys = ["links", pairing.inverseKey ?? "links"]

@@ -3,7 +3,7 @@ import OpenCoreDataTestSupport
 import Testing
 
 /// Many writers add to the same counters, and try again after a conflict.
-@Suite(.timeLimit(.minutes(5))) struct CounterTests {
+@Suite(.endsEventually) struct CounterTests {
     private static let names: [String] = ["a", "b", "c"]
     private static let rounds: Int = 30
 

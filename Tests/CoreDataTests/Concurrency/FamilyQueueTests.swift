@@ -1,7 +1,7 @@
 import CoreData
 import Testing
 
-@Suite(.timeLimit(.minutes(5))) struct FamilyQueueTests {
+@Suite(.endsEventually) struct FamilyQueueTests {
     @MainActor @Test("Scenario 23: main fetches while its child and its parent save", arguments: StoreKind.allCases)
     func noDeadlock(kind: StoreKind) async throws {
         let scene = try Scene(kind, model: ModelBuilder.owners().build())

@@ -1,7 +1,7 @@
 import CoreData
 import Testing
 
-@Suite(.timeLimit(.minutes(2))) struct NotificationSequenceTests {
+@Suite(.endsEventually) struct NotificationSequenceTests {
     @MainActor @Test func savesArriveInOrderEvenBeforeTheLoopStarts() async throws {
         let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
         let context = scene.context

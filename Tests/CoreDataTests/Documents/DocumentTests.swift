@@ -36,7 +36,7 @@ private final class Album: UIManagedDocument {
     }
 }
 
-@MainActor @Suite(.timeLimit(.minutes(5))) struct DocumentTests {
+@MainActor @Suite(.endsEventually) struct DocumentTests {
     private let directory: TemporaryDirectory
     private let url: URL
 
@@ -276,7 +276,7 @@ private final class Album: UIManagedDocument {
         #expect(await album.revert(toContentsOf: foreign.fileURL) == false)
         #expect(await album.save(to: foreign.fileURL, for: .forCreating) == false)
         #expect(
-            try await opened().names == ["a", "unsaved"] && album.errors == [134100, 516]
+            try await opened().names == ["a"] && album.names == ["a", "unsaved"] && album.errors == [134100, 516]
                 && album.documentState == .normal)
     }
 

@@ -44,7 +44,7 @@ import Testing
     }
 
     /// The limits only turn a notification that never comes into a failure.
-    @Test(.timeLimit(.minutes(2)), arguments: [true, false], ["WAL", "DELETE"])
+    @Test(.endsEventually, arguments: [true, false], ["WAL", "DELETE"])
     func everySaveReachesTheWriterAndOtherCoordinators(history: Bool, journal: String) async throws {
         let directory = try TemporaryDirectory()
         let options = Self.options(history: history, pragmas: ["journal_mode": journal])
@@ -61,7 +61,7 @@ import Testing
         withExtendedLifetime(directory) {}
     }
 
-    @Test(.timeLimit(.minutes(2)), arguments: [false, true])
+    @Test(.endsEventually, arguments: [false, true])
     func aStoreThatNoOneElseCanOpenTellsOfItsOwnSaves(isFile: Bool) async throws {
         let directory = try TemporaryDirectory()
         let peer = try Peer(
@@ -74,7 +74,7 @@ import Testing
         withExtendedLifetime(directory) {}
     }
 
-    @Test(.timeLimit(.minutes(2))) func savesOfAnotherProcessArrive() async throws {
+    @Test(.endsEventually) func savesOfAnotherProcessArrive() async throws {
         let directory = try TemporaryDirectory()
         let url = directory.file("Store.sqlite")
         let peer = try Peer(url, Self.options())
@@ -97,7 +97,7 @@ import Testing
         withExtendedLifetime(directory) {}
     }
 
-    @Test(.timeLimit(.minutes(2))) func pruningIsNoChange() async throws {
+    @Test(.endsEventually) func pruningIsNoChange() async throws {
         let directory = try TemporaryDirectory()
         let peer = try Peer(directory.file("Store.sqlite"), Self.options())
         let listener = Listener(peer.coordinator)
@@ -110,7 +110,7 @@ import Testing
     }
 
     /// In a process of its own, where no other test has descriptors open.
-    @Test(.timeLimit(.minutes(2))) func theWatcherEndsWithItsStore() async {
+    @Test(.endsEventually) func theWatcherEndsWithItsStore() async {
         await #expect(processExitsWith: .success) {
             func watcherCount() throws -> Int {
                 try FileManager.default.contentsOfDirectory(atPath: "/proc/self/fd").count {

@@ -17,7 +17,7 @@ import Testing
             seed += 1
             let way: StoreKind.Way = seed % 4 == 0 ? .child : .direct
             let scene = try Scene(
-                StoreKind(type: kind.type, way: way), model: ModelBuilder.listed.build(), isDurable: false)
+                StoreKind(type: kind.type, way: way), model: ModelBuilder.listed.build())
             batches += try scene.context.performAndWait {
                 try run(seed: seed, in: scene.context, hasSections: hasSections)
             }

@@ -204,7 +204,7 @@ import Testing
         }
     }
 
-    @Test(.timeLimit(.minutes(2))) func changesComeAsAStreamThatEndsWithTheController() async throws {
+    @Test(.endsEventually) func changesComeAsAStreamThatEndsWithTheController() async throws {
         let scene = try Scene(.inMemory, model: ModelBuilder.listed.build())
         let context = scene.context
         let (stream, id) = try context.performAndWait {

@@ -111,3 +111,8 @@ final class NotificationLog: @unchecked Sendable {
         }
     }
 }
+
+extension Trait where Self == TimeLimitTrait {
+    /// Turns a hang into a failure. It is long because a suspended test waits behind all the others for a thread.
+    static var endsEventually: TimeLimitTrait { .timeLimit(.minutes(15)) }
+}

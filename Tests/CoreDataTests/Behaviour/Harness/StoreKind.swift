@@ -52,8 +52,7 @@ final class Scene {
 
     var url: URL { directory.file("Store.sqlite") }
 
-    /// - Parameter isDurable: False spares a test with thousands of saves the waits for the disk.
-    init(_ kind: StoreKind, model: NSManagedObjectModel, isDurable: Bool = true) throws {
+    init(_ kind: StoreKind, model: NSManagedObjectModel) throws {
         self.kind = kind
         directory = try TemporaryDirectory()
         coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
@@ -65,8 +64,7 @@ final class Scene {
         case .grandchild: context = RelayingContext(parent: RelayingContext(parent: root))
         }
         if kind.way == .withUndo { context.undoManager = UndoManager() }
-        try coordinator.addPersistentStore(
-            type: kind.type, at: url, options: isDurable ? nil : [NSSQLitePragmasOption: ["synchronous": "OFF"]])
+        try addStore()
     }
 
     /// Runs the body in the context and in each of its ancestors.
@@ -80,7 +78,13 @@ final class Scene {
         atEveryLevel { $0.reset() }
         guard kind.type != .inMemory else { return }
         for store in coordinator.persistentStores { try coordinator.remove(store) }
-        try coordinator.addPersistentStore(type: kind.type, at: url)
+        try addStore()
+    }
+
+    /// Waiting for the disk would take most of the suite's time, and changes nothing that it looks at.
+    private func addStore() throws {
+        try coordinator.addPersistentStore(
+            type: kind.type, at: url, options: [NSSQLitePragmasOption: ["synchronous": "OFF"]])
     }
 
     func bring(to state: DataState) throws {
