@@ -2,7 +2,7 @@
 SWIFT_FLAGS ?=
 SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
 
-.PHONY: build demo lists test test-examples lint format packages clean
+.PHONY: build demo lists test test-examples test-threads lint format packages clean
 
 build: packages
 	swift build $(SWIFT_FLAGS)
@@ -23,6 +23,9 @@ test-examples:
 	@Scripts/install-packages.sh tmux ncurses-base sqlite3
 	swift test --package-path Examples $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
+test-threads: packages
+	swift test --package-path Tests/Threads --sanitize=thread $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
+
 lint:
 	@swift format lint --strict --parallel $(SWIFT_FILES)
 
@@ -33,4 +36,4 @@ packages:
 	@Scripts/install-packages.sh
 
 clean:
-	rm -rf .build Examples/.build
+	rm -rf .build Examples/.build Tests/Threads/.build

@@ -131,6 +131,8 @@ extension SQLiteFile {
         }
         try connection.load(from: copy)
         // The change is committed. If this fails, the log just keeps it a while longer.
+        // A pinned reader may never let go, and the copy is whole either way.
+        try? connection.execute("PRAGMA busy_timeout = 200")
         try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     }
 }

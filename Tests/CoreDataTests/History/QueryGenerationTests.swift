@@ -129,10 +129,7 @@ extension Behaviour {
                 try scene.context.setQueryGenerationFrom(.current)
                 _ = scene.context.queryGenerationToken
                 try scene.elsewhere { try $0.batchDelete("Item") }
-                // The replacement waits out its timeout for the pinned reader before it leaves the log as it is.
-                try copier.replacePersistentStore(
-                    at: scene.url, destinationOptions: [NSPersistentStoreTimeoutOption: 0.1],
-                    withPersistentStoreFrom: backup, type: .sqlite)
+                try copier.replacePersistentStore(at: scene.url, withPersistentStoreFrom: backup, type: .sqlite)
                 try scene.context.setQueryGenerationFrom(nil)
                 #expect(try scene.elsewhere { try $0.one("Item", "a")["photo"] as? Data } == photo)
             }

@@ -57,13 +57,6 @@ final class ResultList {
         for key in found where key.isTemporary { hold(key) }
     }
 
-    /// A list for the same request, with no rows.
-    init(emptying other: ResultList) {
-        (context, entity, order) = (other.context, other.entity, other.order)
-        (batchSize, prefetchedRoutes) = (other.batchSize, other.prefetchedRoutes)
-        sections = order.hasSections ? SectionRuns() : .whole(count: 0)
-    }
-
     func object(at index: Int) -> NSManagedObject {
         let key = keys[index]
         if let object = objects[key.number] { return object }
