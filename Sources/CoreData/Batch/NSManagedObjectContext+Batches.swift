@@ -36,7 +36,8 @@ extension NSManagedObjectContext {
     final func write(_ batch: Batch) throws -> [ObjectKey] {
         let stores = try requiredStores()
         if stores.direct != nil, batch.queries.allSatisfy({ $0.tags == nil }) {
-            try stores.entries[0].store.requireWritable(batch.queries.map(\.entity))
+            let only = stores.entries[0]
+            try only.store.requireWritable(batch.queries.filter { !only.member.isAsked(by: $0) }.map(\.entity))
             return try write(batch, to: stores.entries)
         }
         let asked = stores.entries.filter { batch.queries.contains(where: $0.member.isAsked) }

@@ -149,7 +149,15 @@ extension NSManagedObjectContext {
             pending.objects(.inserted), pending.objects(.updated), pending.objects(.deleted)
         )
         // Versions are the store's, so a save into a parent leaves them.
-        let written = parent == nil ? inserted + updated.filter(\.hasChangesToWrite) + pending.merelyWatched : []
+        // A custom store need not count a check, or go on from a returning object's version, and to be ahead of it
+        // would hide the next conflict.
+        func isCustom(_ object: NSManagedObject) -> Bool {
+            stores.direct == nil
+                && pending.reservedKeys[object.key].tag.flatMap { stores[tag: $0] }?.store is NSIncrementalStore
+        }
+        for object in inserted where object.row.version > 0 && isCustom(object) { object.row.version = 0 }
+        let checked = pending.merelyWatched.filter { !isCustom($0) }
+        let written = parent == nil ? inserted + updated.filter(\.hasChangesToWrite) + checked : []
         let reserved = pending.reservedKeys
         let hasChildren = !children.all.isEmpty
         let resolution = hasChildren ? resolution { assignment[reserved[$0.key]] } : nil

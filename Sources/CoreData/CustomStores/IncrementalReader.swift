@@ -100,10 +100,26 @@ struct IncrementalReader: StoreReader {
         let request = NSFetchRequest<any NSFetchRequestResult>(sharing: settings.copy())
         request.entity = model.entities[query.entity.index].description
         request.includesSubentities = query.includesSubentities
+        if let tree = settings.predicate?.tree,
+            case let current = tree.substituting([:], constants: Self.permanentForm), current != tree
+        {
+            request.predicate = NSPredicate.make(current)
+        }
         (request.resultType, request.fetchOffset, request.fetchLimit) = (type, query.offset, query.limit ?? 0)
         guard let results = elements(ofCollection: try store.exclusively { try store.execute(request, with: context) })
         else { throw store.wrongAnswer(of: "execute(_:with:)", expected: "an array for a fetch request") }
         return results
+    }
+
+    /// The store knows nothing of the temporary IDs that its objects once had.
+    private static func permanentForm(of constant: Constant) -> Constant {
+        switch constant {
+        case .array(let members): .array(members.map(permanentForm))
+        case .set(let members): .set(members.map(permanentForm))
+        case .object(let opaque):
+            (opaque.value as? NSManagedObjectID)?.temporaryKey?.permanentID.map { Constant($0) } ?? constant
+        default: constant
+        }
     }
 
     private func node(for key: ObjectKey) throws -> NSIncrementalStoreNode? {

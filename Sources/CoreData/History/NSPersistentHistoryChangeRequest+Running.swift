@@ -64,7 +64,9 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
                 "The history token is of another store, or of one that was destroyed or replaced. "
                     + "Read the objects afresh, and take a new token.")
         }
-        return affected
+        // A read-only store beside a writable one does not keep that from being pruned.
+        let writable = affected.filter { !$0.isReadOnly }
+        return isDeletion && tags == nil && !writable.isEmpty ? writable : affected
     }
 
     private func span(in store: NSPersistentStore) -> HistorySpan {
@@ -76,16 +78,21 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
     /// The stores' transactions by time. Each token also covers what comes before it in the other stores.
     private func read(_ stores: [NSPersistentStore], runtime: ModelRuntime) throws -> [NSPersistentHistoryTransaction] {
         let needsChanges = fetchRequest != nil || ![.statusOnly, .count, .transactionsOnly].contains(resultType)
+        var positions = isDeletion ? [:] : token?.positions ?? [:]
         let entries: [Entry] = try stores.flatMap { store in
+            let last = try store.historyPosition()
             // A clock that was set back must not reorder one store's transactions.
             var time = Date.distantPast
             let records = try store.history?.transactions(in: span(in: store), includingChanges: needsChanges) ?? []
+            // A token that left a store out would replay that store's history, or miss that it was pruned.
+            if !isDeletion, positions[store.identifier] == nil {
+                positions[store.identifier] = records.first.map { $0.number - 1 } ?? last
+            }
             return records.map { record -> Entry in
                 time = max(time, record.timestamp)
                 return (store, record, time)
             }
         }
-        var positions = isDeletion ? [:] : token?.positions ?? [:]
         return entries.sorted { ($0.time, $0.record.number) < ($1.time, $1.record.number) }.map { store, record, _ in
             positions[store.identifier] = record.number
             let token = NSPersistentHistoryToken(positions: positions)

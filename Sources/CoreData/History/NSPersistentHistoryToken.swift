@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// A place in the history of one or more stores. Keep it, and fetch what came after it.
 ///
@@ -51,9 +52,18 @@ public final class NSPersistentHistoryToken: NSObject, NSCopying, NSSecureCoding
 }
 
 extension NSPersistentHistoryToken: Comparable {
-    /// Whether the left is behind in a store that both name, and ahead in none. Predicates order tokens by this.
+    /// Whether the left is behind in a store that both name, and ahead in none.
     public static func < (left: NSPersistentHistoryToken, right: NSPersistentHistoryToken) -> Bool {
         let pairs = left.positions.compactMap { store, number in right.positions[store].map { (number, $0) } }
         return pairs.contains { $0 < $1 } && !pairs.contains { $0 > $1 }
+    }
+}
+
+extension NSPersistentHistoryToken: PredicateOrdered {
+    /// Only this token's stores count, and it is ahead in one that the other does not name.
+    package func predicateOrder(against other: Any) -> ComparisonResult? {
+        guard let other = other as? NSPersistentHistoryToken else { return nil }
+        if positions.contains(where: { $1 > other.positions[$0] ?? 0 }) { return .orderedDescending }
+        return self < other ? .orderedAscending : .orderedSame
     }
 }

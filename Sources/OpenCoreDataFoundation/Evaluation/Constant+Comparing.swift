@@ -31,6 +31,7 @@ extension Constant {
         case (.null, _): return .orderedAscending
         case (_, .null): return .orderedDescending
         case (.object(let left), .object(let right)):
+            if let order = (left.value as? any PredicateOrdered)?.predicateOrder(against: right.value) { return order }
             if let order = (left.value as? any Comparable)?.order(against: right.value) { return order }
         default: if let order = scalarOrder(other, collation: collation) { return order }
         }
@@ -91,6 +92,11 @@ extension Opaque {
 
 extension KeyedCollection {
     fileprivate var entries: Constant { .set(pairs.map { .array([Constant($0.key), Constant($0.value)]) }) }
+}
+
+/// A value whose order in predicates says more than `<` and `==` can.
+package protocol PredicateOrdered {
+    func predicateOrder(against other: Any) -> ComparisonResult?
 }
 
 extension Comparable {

@@ -5,7 +5,8 @@ extension Derivation {
     /// The holders whose own row or links the changes concern.
     func holders(changedBy changes: ChangeSet, in schema: Schema) -> [ObjectKey] {
         let holders = schema.owner(of: attribute).subtree
-        let changed = chain.first.map(changes.objects(changing:)) ?? changes.updates.map(\.row.key)
+        let changed =
+            chain.first.map(changes.objects(changing:)) ?? changes.updates.filter { !$0.isOnlyCheck }.map(\.row.key)
         return (changes.inserts.map(\.key) + changed).filter { holders.contains($0.entity) }
     }
 

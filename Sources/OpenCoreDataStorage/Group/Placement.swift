@@ -51,7 +51,8 @@ package struct Placement {
         }
         for row in changes.inserts { add(row.mappingKeys(\.untagged), of: row.key, to: \.inserts) }
         for update in changes.updates {
-            let local = ChangeSet.Update(row: update.row.mappingKeys(\.untagged), slots: update.slots)
+            let local = ChangeSet.Update(
+                row: update.row.mappingKeys(\.untagged), slots: update.slots, isOnlyCheck: update.isOnlyCheck)
             add(local, of: update.row.key, to: \.updates)
         }
         for deletion in changes.deletions {

@@ -9,9 +9,13 @@ package struct ChangeSet: Sendable {
         /// The cells to write, ascending. Empty when only a to-many changed.
         package var slots: [Int]
 
-        package init(row: Row, slots: [Int]) {
+        /// Whether the object has not changed at all, and is here to have its version checked.
+        package var isOnlyCheck: Bool
+
+        package init(row: Row, slots: [Int], isOnlyCheck: Bool = false) {
             self.row = row
             self.slots = slots
+            self.isOnlyCheck = isOnlyCheck
         }
     }
 

@@ -50,13 +50,15 @@ open class NSConstraintConflict: NSObject {
     static func all(on properties: [Property], of entity: Entity, in context: NSManagedObjectContext) throws
         -> [NSConstraintConflict]
     {
-        // A constraint binds within one store.
-        let finder = StoreFinder(context, stores: try context.requiredStores())
+        // A constraint binds within one store, and a custom store keeps its own.
+        let stores = try context.requiredStores()
+        let finder = StoreFinder(context, stores: stores)
         func values(_ row: Row) -> [Value] {
             properties.map { row[$0.slot] } + [.integer(Int64(finder.tag(of: row.key)))]
         }
         let changed = context.pending.changed.filter {
             $0.isLive && entity.subtree.contains($0.key.entity) && !values($0.row).contains(where: \.isNull)
+                && stores[tag: finder.tag(of: $0.key)]?.store.backing != nil
         }
         var holders: [[Value]: NSManagedObject] = [:]
         let tests = properties.map { property -> Condition in

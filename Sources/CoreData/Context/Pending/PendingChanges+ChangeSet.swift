@@ -19,7 +19,7 @@ extension PendingChanges {
             }
             changes.links += links(of: object)
         }
-        changes.updates += merelyWatched.map { ChangeSet.Update(row: $0.row, slots: []) }
+        changes.updates += merelyWatched.map { ChangeSet.Update(row: $0.row, slots: [], isOnlyCheck: true) }
         // Unsaved objects sort by age, so that is the order in which they must get their keys.
         if zip(changes.inserts, changes.inserts.dropFirst()).contains(where: { $0.key.rank > $1.key.rank }) {
             changes.inserts.sort { $0.key.rank < $1.key.rank }

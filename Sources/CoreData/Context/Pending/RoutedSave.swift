@@ -22,6 +22,8 @@ final class RoutedSave {
             var changes = shares[tag] ?? ChangeSet()
             (changes.metadata, changes.author) = (metadata?.value, context.author)
             guard changes.hasObjectChanges || metadata != nil else { continue }
+            // Metadata that can never be written is refused once, or it would block the other stores for ever.
+            if store.isReadOnly { store.didSave(metadata) }
             try store.requireWritable([])
             if let backing = store.backing {
                 write.add(store) { try self.save(changes, to: backing, tag: tag, beforeCommit: $0) }

@@ -29,7 +29,9 @@ final class StoreFinder {
             return tag
         }
         let holders = members.filter { $0.holds(key.entity) }
-        return (holders.count > 1 ? placement[key] : nil) ?? (holders.first ?? members[0]).tag
+        // Links cannot lead it into a store that cannot be written, so a seed store costs nothing.
+        let writable = holders.count { stores[tag: $0.tag]?.store.isReadOnly == false }
+        return (writable > 1 ? placement[key] : nil) ?? (holders.first ?? members[0]).tag
     }
 
     /// The rows that belong to one of the stores that the query is limited to.
