@@ -13,7 +13,8 @@ struct PhotoRecord: Decodable {
         let decoder = JSONDecoder()
         // The built-in strategy does not say which date it cannot read.
         decoder.dateDecodingStrategy = .custom {
-            guard let date = try? Date(String(from: $0), strategy: .iso8601) else { throw problem(at: $0.codingPath) }
+            let text = try String(from: $0).replacing(" ", with: "T", maxReplacements: 1)
+            guard let date = try? Date(text, strategy: .iso8601) else { throw problem(at: $0.codingPath) }
             return date
         }
         let records: [PhotoRecord]

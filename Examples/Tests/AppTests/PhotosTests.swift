@@ -42,7 +42,7 @@ import Testing
 
     @Test func aBadFileChangesNothing() async throws {
         let photos = try await openWithSample()
-        let good = #"{"id": "new", "title": "New", "photographer": "new-cam"}"#
+        let good = #"{"id": "new", "title": "New", "photographer": "new-cam", "date": "2024-03-02 06:10:00Z"}"#
         let files = [
             ("[\(good)", "not a JSON array"),
             (#"[\#(good), {"id": "x", "title": "X"}]"#, #"Photo 2 has no valid "photographer""#),

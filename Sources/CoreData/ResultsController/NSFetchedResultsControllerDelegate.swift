@@ -11,7 +11,9 @@ public enum NSFetchedResultsChangeType: UInt, Sendable {
 ///
 /// A delegate with the snapshot method gets only that. Otherwise one with the difference method gets only that, if
 /// the controller has no sections. The others get will-change, section changes, object changes and did-change.
-public protocol NSFetchedResultsControllerDelegate: NSObjectProtocol {
+///
+/// Any class can adopt it, because some that are `NSObject`s on Apple's platforms, such as `XCTestCase`, are not here.
+public protocol NSFetchedResultsControllerDelegate: AnyObject {
     /// The controller still has its old results.
     func controllerWillChangeContent(_ controller: NSFetchedResultsController<any NSFetchRequestResult>)
 
