@@ -43,8 +43,18 @@ package enum ErrorCode: Int, Sendable {
     case timeout = 134090
     case unsupportedRequestType = 134091
     case incompatibleVersionHash = 134100
+    case migration = 134110
+    case migrationConstraintViolation = 134111
+    case migrationCancelled = 134120
+    case missingSourceModel = 134130
+    case missingMappingModel = 134140
+    case migrationSourceStore = 134150
+    case migrationDestinationStore = 134160
+    case entityMigrationPolicy = 134170
     case sqlite = 134180
+    case inferredMappingModel = 134190
     case historyTokenExpired = 134301
+    case unknownStagedVersion = 134504
 
     /// An error whose message names the cause and the way out, and holds no stored value.
     package func error(_ message: String, userInfo: [String: Any] = [:]) -> NSError {
