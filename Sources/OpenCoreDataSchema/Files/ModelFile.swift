@@ -28,7 +28,7 @@ package struct ModelFile: Sendable {
             let file = source ?? url
             return try FormatError.reporting("The model", file: file) {
                 guard !isXcode3Binary else { throw FormatError.xcode3Model }
-                return try ModelDefinition(fileContents: file.reading { try Data(contentsOf: file) })
+                return try ModelDefinition(fileContents: file.reading("The model") { try Data(contentsOf: file) })
             }
         }
     }
@@ -43,7 +43,7 @@ package struct ModelFile: Sendable {
     package init(at url: URL) throws {
         guard url.isFileURL else { throw ErrorCode.fileReadUnknown.error("A model can be read only from a file URL.") }
         let url = Self.modelURL(for: url)
-        let type = try url.reading { try url.targetAttributes()[.type] as? FileAttributeType }
+        let type = try url.reading("The model") { try url.targetAttributes()[.type] as? FileAttributeType }
         if Version(url).source != nil {
             current = Version(url)
             versions = [current]
@@ -72,7 +72,7 @@ package struct ModelFile: Sendable {
     }
 
     private static func versions(in bundle: URL) throws -> [Version] {
-        let names = try bundle.reading { try FileManager.default.contentsOfDirectory(atPath: bundle.path) }
+        let names = try bundle.reading("The model") { try FileManager.default.contentsOfDirectory(atPath: bundle.path) }
         // Archives made on macOS add a hidden `._` twin of each file, and version control leaves empty folders.
         return names.filter { !$0.hasPrefix(".") }.sorted()
             .map { Version(bundle.appendingPathComponent($0, isDirectory: false)) }
@@ -121,30 +121,5 @@ extension FormatError {
                 + "File inspector and save it, or use its compiled .mom")
         error.isUnsupported = true
         return error
-    }
-}
-
-extension URL {
-    /// The type of what is here, after following links; nil if nothing is.
-    fileprivate var fileType: FileAttributeType? { try? targetAttributes()[.type] as? FileAttributeType }
-
-    /// Whether this is a folder with nothing but hidden files.
-    fileprivate var isEmptyShell: Bool {
-        (try? FileManager.default.contentsOfDirectory(atPath: path))?.allSatisfy { $0.hasPrefix(".") } ?? false
-    }
-
-    fileprivate func targetAttributes() throws -> [FileAttributeKey: Any] {
-        try FileManager.default.attributesOfItem(atPath: resolvingSymlinksInPath().path)
-    }
-
-    /// Runs a file operation, and names this file in its error.
-    fileprivate func reading<Result>(_ operation: () throws -> Result) throws -> Result {
-        do {
-            return try operation()
-        } catch {
-            let code = ErrorCode(rawValue: (error as NSError).code) ?? .fileReadUnknown
-            let cause = code == .fileReadNoSuchFile ? "There is no such file." : error.localizedDescription
-            throw code.error(file: self, "The model cannot be read. \(cause)", userInfo: [NSUnderlyingErrorKey: error])
-        }
     }
 }

@@ -34,6 +34,11 @@ struct ArchivedValue {
         return root
     }
 
+    /// The root of an archive in the binary or the XML form.
+    static func root(of archive: Data) throws -> ArchivedValue {
+        try root(of: PropertyList(reading: archive), size: archive.count)
+    }
+
     /// The object's class; empty for a plain value.
     var className: String {
         guard case .uid(let uid) = content["$class"], table.objects.indices.contains(uid) else { return "" }

@@ -16,6 +16,16 @@ extension ArchivedValue {
         }
     }
 
+    /// A dictionary of such values.
+    func constants() throws -> [String: Constant] {
+        Dictionary(try entries().map { ($0.key, try $0.value.constant()) }) { first, _ in first }
+    }
+
+    func data() throws -> Data {
+        guard case .data(let data) = try constant() else { throw mismatch("data") }
+        return data
+    }
+
     private func objectConstant() throws -> Constant {
         switch className.replacingOccurrences(of: "NSMutable", with: "NS") {
         case "NSNull": return .null

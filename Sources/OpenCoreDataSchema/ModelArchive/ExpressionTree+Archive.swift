@@ -16,6 +16,7 @@ private enum ExpressionKind: UInt {
     case aggregate = 14
     case anyKey = 15
     case conditional = 20
+    case fetchRequest = 50
 
     static let positions: [ExpressionTree.Position: String] = [.first: "FIRST", .last: "LAST", .size: "SIZE"]
 }
@@ -55,6 +56,11 @@ extension ArchivedValue {
             return .conditional(
                 try part("NSPredicate").predicate(), try expression("NSTrueExpression"),
                 try expression("NSFalseExpression"))
+        case .fetchRequest:
+            let countsOnly = ExpressionTree.constant(.boolean(try flag("NSCountOnlyFlag")))
+            return .function(
+                ExpressionTree.fetchFunction,
+                [try expression("NSFRExpression"), try expression("NSMOCExpression"), countsOnly])
         }
     }
 
@@ -99,6 +105,15 @@ extension ArchiveNode {
             self.init(
                 base == .evaluatedObject ? .keyPath : .function, ["NSKeyPathExpression", "NSFunctionExpression"],
                 Self.application(try node(base), selector, [specifier]))
+        case .function(ExpressionTree.fetchFunction, let arguments):
+            guard arguments.count == 3, case .constant(.boolean(let countsOnly)) = arguments[2] else {
+                throw FormatError.unsupported("a FETCH that does not take a request, a context and YES or NO")
+            }
+            let fields = [
+                "NSFRExpression": try node(arguments[0]), "NSMOCExpression": try node(arguments[1]),
+                "NSCountOnlyFlag": .flag(countsOnly),
+            ]
+            self.init(.fetchRequest, ["NSFetchRequestExpression"], fields)
         case .function(let name, let arguments):
             let owner = ArchiveNode(
                 .constant, ["NSConstantValueExpression"], ["NSConstantValueClassName": .string("_NSPredicateUtilities")]
