@@ -98,8 +98,18 @@ package struct AttributeDefinition: Hashable, Sendable {
 }
 
 /// The raw values are Apple's.
-package enum DeleteRule: UInt, Sendable {
+package enum DeleteRule: UInt, CaseIterable, Sendable {
     case noAction, nullify, cascade, deny
+
+    /// The name that Xcode shows and writes.
+    package var name: String {
+        switch self {
+        case .noAction: "No Action"
+        case .nullify: "Nullify"
+        case .cascade: "Cascade"
+        case .deny: "Deny"
+        }
+    }
 }
 
 package struct RelationshipDefinition: Hashable, Sendable {

@@ -131,9 +131,7 @@ struct ModelXMLReader {
             destination: element["destinationEntity"], inverse: element["inverseName"],
             maxCount: element.flag("toMany") ? try element.integer("maxCount") : 1, isOrdered: element.flag("ordered"))
         relationship.minCount = try element.integer("minCount")
-        let rules: [(String, DeleteRule)] = [
-            ("No Action", .noAction), ("Nullify", .nullify), ("Cascade", .cascade), ("Deny", .deny),
-        ]
+        let rules = DeleteRule.allCases.map { ($0.name, $0) }
         relationship.deleteRule = try element.choice("deletionRule", among: rules) ?? .nullify
         return relationship
     }
