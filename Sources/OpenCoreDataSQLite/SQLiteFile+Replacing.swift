@@ -2,6 +2,7 @@ import Foundation
 import OpenCoreDataCSQLite
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
+import OpenCoreDataStorage
 
 extension SQLiteFile {
     /// What is found where a store is about to be removed or replaced.
@@ -24,6 +25,7 @@ extension SQLiteFile {
         } else {
             try files.removeDatabase()
         }
+        MigrationFolder(for: files).sweep(for: StoreMetadata([:]))
         let external = files.external
         if FileManager.default.fileExists(atPath: external.support.path), !external.isShared {
             try FileManager.default.removeItem(at: external.support)

@@ -37,6 +37,7 @@ package enum SQLiteFile {
             if options.tracksHistory { try connection.addHistoryTables(for: schema) }
             try connection.muteUnknownTriggers(among: contents.triggers, layout: contents.layout, for: derivations)
             try connection.touch()
+            connection.sweepMigrationFolder(of: files)
             writer = connection
             if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
         }

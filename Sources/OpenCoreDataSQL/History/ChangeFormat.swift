@@ -6,7 +6,7 @@ struct ChangeFormat {
     /// The attribute of each tombstone column.
     let preserved: [Property]
     /// The property of each bit, from the high bit of the first byte.
-    private let bits: [Property]
+    let bits: [Property]
 
     /// To-ones come first, then their entity columns, attributes and to-manys, each by name.
     init(of entity: Entity, in layout: Layout) {

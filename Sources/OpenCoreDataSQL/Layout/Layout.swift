@@ -82,7 +82,7 @@ package struct Layout: Sendable {
     /// Nil for anything but a to-many that this store holds.
     package func membership(of relationship: Property) -> Membership? { memberships[relationship.id] }
 
-    func table(of entity: Int) -> SQL { SQL(name: tableNames[entity]) }
+    package func table(of entity: Int) -> SQL { SQL(name: tableNames[entity]) }
 }
 
 extension SQL {

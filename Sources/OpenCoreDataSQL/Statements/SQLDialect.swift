@@ -22,6 +22,8 @@ package protocol SQLDialect: Sendable {
     func elements(of values: [Value]) -> SQL
     /// The same condition, with a hint that an index on it narrows a search very little.
     func unselective(_ condition: SQL) -> SQL
+    /// A cell of an attribute that allows external storage, made from a plain one, or the other way round.
+    func converted(_ cell: SQL, toExternal: Bool) -> SQL
 
     func fold(_ text: SQL, options: TextOptions) -> SQL
     func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) -> SQL

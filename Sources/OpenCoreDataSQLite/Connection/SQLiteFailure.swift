@@ -46,6 +46,11 @@ enum SQLiteFailure {
         return status(of: error) == SQLITE_ERROR && limits.contains { error.localizedDescription.contains($0) }
     }
 
+    static func namesMissingTableOrColumn(_ error: any Error) -> Bool {
+        let causes = ["no such table", "no such column", "has no column"]
+        return status(of: error) == SQLITE_ERROR && causes.contains { error.localizedDescription.contains($0) }
+    }
+
     static func error(_ error: any Error, isAnyOf codes: Int32...) -> Bool {
         status(of: error).map { codes.contains($0) || codes.contains($0 & 0xFF) } ?? false
     }

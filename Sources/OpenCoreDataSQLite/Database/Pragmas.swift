@@ -74,8 +74,18 @@ struct Pragmas: Sendable {
     var usesLog: Bool { values["journal_mode"] == "wal" }
 
     func apply(_ scope: Scope, to connection: SQLiteConnection) throws {
+        try apply(to: connection) { Self.rules[$0]?.scope == scope }
+    }
+
+    /// Only those that leave no mark on the file, and let other connections read it.
+    func applyForMigration(to connection: SQLiteConnection) throws {
+        try apply(.everyConnection, to: connection)
+        try apply(to: connection, where: ["synchronous", "secure_delete", "max_page_count"].contains)
+    }
+
+    private func apply(to connection: SQLiteConnection, where isChosen: (String) -> Bool) throws {
         // The page size must be set before anything that writes the first page.
-        let chosen = values.filter { Self.rules[$0.key]?.scope == scope }.sorted { $0.key > $1.key }
+        let chosen = values.filter { isChosen($0.key) }.sorted { $0.key > $1.key }
         let deadline = Date(timeIntervalSinceNow: timeout)
         for (name, value) in chosen {
             while true {

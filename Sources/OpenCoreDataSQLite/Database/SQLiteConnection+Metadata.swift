@@ -51,27 +51,32 @@ extension SQLiteConnection {
     func initializeIfEmpty(schema: Schema, pragmas: Pragmas) throws {
         guard try isEmpty() else { return }
         let statements = try Layout(predicting: schema).creationStatements(in: SQLiteDialect())
-        let cache = try schema.definition.modelCache()
         try pragmas.apply(.creation, to: self)
         try transaction(forWriting: true) {
             guard try isEmpty() else { return }
             for statement in statements { try execute(statement) }
             try execute("CREATE TABLE Z_METADATA (Z_VERSION INTEGER PRIMARY KEY, Z_UUID VARCHAR(255), Z_PLIST BLOB)")
-            try execute("CREATE TABLE Z_MODELCACHE (Z_CONTENT BLOB)")
-            try execute("INSERT INTO Z_MODELCACHE VALUES (\(bind: .bytes(cache)))")
             try execute("INSERT INTO Z_METADATA (Z_VERSION) VALUES (1)")
-            try writeMetadata([
-                StoreMetadata.identifierKey: UUID().uuidString,
-                StoreMetadata.hashesKey: schema.entityHashes,
-                "NSStoreModelVersionHashesVersion": 3,
-                "NSStoreModelVersionHashesDigest": schema.hashesDigest,
-                "NSStoreModelVersionChecksumKey": schema.versionChecksum,
-                "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
-                "NSPersistenceFrameworkVersion": Self.frameworkVersion,
-                "NSPersistenceMaximumFrameworkVersion": Self.frameworkVersion,
-                "_NSAutoVacuumLevel": String(try integers("PRAGMA auto_vacuum").first ?? 0),
-            ])
+            try recordModel(schema, in: [StoreMetadata.identifierKey: UUID().uuidString])
         }
+    }
+
+    /// Says in the metadata and the model cache that the store is of this schema. Other keys stay.
+    func recordModel(_ schema: Schema, in values: [String: Any]? = nil) throws {
+        try execute("CREATE TABLE IF NOT EXISTS Z_MODELCACHE (Z_CONTENT BLOB)")
+        try execute("DELETE FROM Z_MODELCACHE")
+        try execute("INSERT INTO Z_MODELCACHE VALUES (\(bind: .bytes(try schema.definition.modelCache())))")
+        let own: [String: Any] = [
+            StoreMetadata.hashesKey: schema.entityHashes,
+            "NSStoreModelVersionHashesVersion": 3,
+            "NSStoreModelVersionHashesDigest": schema.hashesDigest,
+            "NSStoreModelVersionChecksumKey": schema.versionChecksum,
+            "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
+            "NSPersistenceFrameworkVersion": Self.frameworkVersion,
+            "NSPersistenceMaximumFrameworkVersion": Self.frameworkVersion,
+            "_NSAutoVacuumLevel": String(try integers("PRAGMA auto_vacuum").first ?? 0),
+        ]
+        try writeMetadata((values ?? metadata().values).merging(own) { $1 })
     }
 
     func catalog() throws -> Catalog {
@@ -91,7 +96,7 @@ extension SQLiteConnection {
         try values("PRAGMA table_info(\(name: table))", as: [.integer, .text]).map { $0[1].string.uppercased() }
     }
 
-    private func hasTable(_ name: String) throws -> Bool {
+    func hasTable(_ name: String) throws -> Bool {
         try !names(where: "type = 'table' AND name = \(bind: .text(name))").isEmpty
     }
 

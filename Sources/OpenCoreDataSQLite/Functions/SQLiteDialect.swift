@@ -34,6 +34,11 @@ package struct SQLiteDialect: SQLDialect {
 
     package func insertIfAbsent(into target: SQL, rows: SQL) -> SQL { "INSERT OR IGNORE INTO \(target) \(rows)" }
 
+    /// Only a connection that migrates has these functions.
+    package func converted(_ cell: SQL, toExternal: Bool) -> SQL {
+        toExternal ? "cd_to_external(\(cell))" : "cd_from_external(\(cell))"
+    }
+
     package func window(offset: Int, limit: Int?) -> SQL {
         "LIMIT \(bind: .integer(Int64(limit.map { max($0, 0) } ?? -1))) OFFSET \(bind: .integer(Int64(offset)))"
     }

@@ -21,6 +21,8 @@ package protocol DerivationTarget {
 /// A value is always computed afresh from its sources and never adjusted, so it does not matter what a trigger in the
 /// store has made of it meanwhile.
 package struct Derivations: Sendable {
+    private static let recomputedAtOnce: Int = 2000
+
     /// Each after those that it reads.
     package private(set) var all: [Derivation] = []
     /// The roots of the hierarchies that hold or feed a derived attribute.
@@ -59,6 +61,21 @@ package struct Derivations: Sendable {
             throw ErrorCode.constraintConflict.error(
                 "Two objects of \(entity.name) would have the same \(properties.map(\.name).joined(separator: " and ")), "
                     + "which must be unique. No merge policy applies to a derived attribute.")
+        }
+    }
+
+    /// Computes every derived value again, a few objects at a time. A time of saving is set only where there is none.
+    package func recompute(in target: inout some DerivationTarget) throws {
+        let now = Operand.constant(.real(Date().timeIntervalSinceReferenceDate), .date)
+        for derivation in all {
+            var query = Query(entity: target.reader.schema.owner(of: derivation.attribute))
+            if derivation.operand == nil { query.condition = .isNil(.attribute(Path(), derivation.attribute)) }
+            let holders = try target.reader.keys(matching: query)
+            for start in stride(from: 0, to: holders.count, by: Self.recomputedAtOnce) {
+                let some = Array(holders[start...].prefix(Self.recomputedAtOnce))
+                let rows = try outdated(some, under: derivation, now: now, in: target.reader)
+                try target.overwrite(derivation.attribute, in: rows)
+            }
         }
     }
 

@@ -1,0 +1,170 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+extension LayoutChange {
+    /// The table of a hierarchy. Inference has made sure that all its rows come from one old table.
+    func tablePlan(for root: Entity) throws -> TablePlan {
+        let name = new.tableNames[root.index]
+        guard let table = new.tables.first(where: { $0.name == name }) else {
+            preconditionFailure("A root has a table.")
+        }
+        var plan = TablePlan(table: table)
+        let entities = difference.origins(under: root)
+        guard let oldRoot = entities.first.map(old.schema.root) else {
+            plan.filling = [plan.creation(in: dialect)]
+            return plan
+        }
+        let (oldName, row) = (old.tableNames[oldRoot.index], old.table(of: oldRoot.index))
+        let strangers = unknownColumns(of: oldRoot).filter { column in !table.columns.contains { $0.name == column } }
+        var values = try values(for: root, row: row, plan: &plan)
+        for column in ["Z_PK", "Z_OPT"] + strangers { values[column] = "\(row).\(name: column)" }
+        values["Z_ENT"] = keepNumbers(entities) ? "\(row).\(.entityNumber)" : number(of: row, among: entities)
+
+        let present = catalog.columns[oldName] ?? []
+        plan.isKept =
+            oldName == name && entities.count == oldRoot.subtree.count
+            && present.allSatisfy { values[$0] == "\(row).\(name: $0)" } && keepsTypesAndIndexes(of: table)
+        if plan.isKept {
+            let added = table.columns.filter { !present.contains($0.name) }
+            plan.filling = added.map {
+                "ALTER TABLE \(row) ADD COLUMN \(name: $0.name) \(dialect.columnType(for: $0.type))"
+            }
+            let assignments: [SQL] = added.compactMap { column in
+                values[column.name].flatMap { $0 == .null ? nil : "\(name: column.name) = \($0)" }
+            }
+            if !assignments.isEmpty { plan.filling.append("UPDATE \(row) SET \(assignments)") }
+            return plan
+        }
+        let columns = table.columns.map(\.name) + strangers
+        plan.filling = [
+            plan.creation(in: dialect, adding: strangers.map { Layout.Column(name: $0, type: .undefined) }),
+            """
+            INSERT INTO \(name: Self.temporaryName(for: name)) (\(columns.map(SQL.init(name:)))) \
+            SELECT \(columns.map { values[$0] ?? .null }) FROM \(row) WHERE \(test(that: row, isOf: entities))
+            """,
+        ]
+        return plan
+    }
+
+    /// An expression for each column that belongs to a property.
+    private func values(for root: Entity, row: SQL, plan: inout TablePlan) throws -> [String: SQL] {
+        var values: [String: SQL] = [:]
+        let cells = new.schema.properties.filter { $0.hasCell && root.subtree.contains($0.owner) }
+        for attribute in cells where attribute.kind == .attribute {
+            values[new.cell(of: attribute).column] = try value(of: attribute, row: row)
+        }
+        for toOne in cells where toOne.kind == .toOne {
+            let side = Side(of: toOne, in: new.schema)
+            values.merge(self.values(of: new.cell(of: toOne), holding: side, row: row, plan: &plan)) { $1 }
+        }
+        for toMany in new.schema.properties where root.subtree.contains(toMany.destination) {
+            guard let membership = new.membership(of: toMany), membership.form == .ownColumn else { continue }
+            let side = Side(membersOf: toMany, in: new.schema)
+            values.merge(self.values(of: membership.owner, holding: side, row: row, plan: &plan)) { $1 }
+        }
+        plan.preparation += cells.compactMap { requirement(of: $0, value: values[new.cell(of: $0).column], row: row) }
+        return values
+    }
+
+    private func value(of attribute: Property, row: SQL) throws -> SQL {
+        let fallback = try defaultValue(of: attribute)
+        let holders = new.schema.entities[new.schema.owner(of: attribute).subtree]
+        let sources: [(entity: Entity, value: SQL)] = holders.compactMap { entity in
+            guard let former = difference.origin(of: entity) else { return nil }
+            guard let origin = difference.origin(of: attribute, in: entity), !attribute.isDerived || origin.isDerived
+            else { return (former, initialValue(fallback, of: attribute, in: entity, row: row)) }
+            var value: SQL = "\(row).\(name: old.cell(of: origin).column)"
+            if origin.isExternal != attribute.isExternal {
+                value = dialect.converted(value, toExternal: attribute.isExternal)
+            }
+            let isFilled = fallback != .null && difference.isNewlyRequired(attribute, in: entity)
+            return (former, isFilled ? "COALESCE(\(value), \(fallback))" : value)
+        }
+        return column(from: sources, in: new.schema.entities[new.schema.owner(of: attribute).root], row: row)
+    }
+
+    /// The default of a new element must not bring a composite that is nil to life.
+    private func initialValue(_ fallback: SQL, of attribute: Property, in entity: Entity, row: SQL) -> SQL {
+        guard fallback != .null, attribute.container != nil, !difference.isNewlyRequired(attribute, in: entity),
+            let composite = difference.origin(of: new.schema.topLevel(of: attribute), in: entity)
+        else { return fallback }
+        let tests: [SQL] = composite.cells.map { "\(row).\(name: old.cell(of: $0).column) IS NOT NULL" }
+        return tests.isEmpty ? fallback : "CASE WHEN \(tests.joined(by: " OR ")) THEN \(fallback) END"
+    }
+
+    /// One expression for all rows of a new table, which is nil for the entities that are not listed.
+    func column(from sources: [(entity: Entity, value: SQL)], in root: Entity, row: SQL) -> SQL {
+        let rest = difference.origins(under: root).filter { entity in !sources.contains { $0.entity === entity } }
+        let all = sources + rest.map { ($0, .null) }
+        // An old column is nil already in the rows of entities that did not use it.
+        if let plain = all.first(where: { $0.value != .null })?.value,
+            let users = users(of: plain, row: row, in: all[0].entity),
+            all.allSatisfy({ $0.value == (users.contains($0.entity.index) ? plain : .null) })
+        {
+            return plain
+        }
+        return choice(for: row, among: all)
+    }
+
+    /// The old entities whose rows can hold something in a column. Nil if the expression is no plain column.
+    private func users(of value: SQL, row: SQL, in entity: Entity) -> Range<Int>? {
+        columnOwners[entity.root]?.first { value == "\(row).\(name: $0.key)" }?.value.subtree
+    }
+
+    private func defaultValue(of attribute: Property) throws -> SQL {
+        let constant = new.schema.defaultValue(of: attribute)
+        guard let value = constant.publicValue, !attribute.isDerived else { return .null }
+        let stored: Value? =
+            attribute.type == .transformable
+            ? .bytes(try TransformableCoder(transformerName: attribute.attribute?.transformerName).data(from: value))
+            : Value(constant, storedAs: attribute.type)
+        guard let stored else { return .null }
+        return attribute.isExternal ? dialect.converted("\(bind: stored)", toExternal: true) : "\(bind: stored)"
+    }
+
+    private func requirement(of property: Property, value: SQL?, row: SQL) -> Step? {
+        let bound = new.schema.entities[new.schema.owner(of: property).subtree]
+            .filter { difference.isNewlyRequired(property, in: $0) }.compactMap(difference.origin)
+        guard let value, !bound.isEmpty, new.schema.defaultValue(of: property) == .null else { return nil }
+        let remedy = property.kind == .toOne ? "Make it optional" : "Give it a default, make it optional"
+        return .refuse(
+            "SELECT 1 FROM \(row) WHERE \(test(that: row, isOf: bound)) AND (\(value)) IS NULL LIMIT 1",
+            reason: "\(new.schema.qualifiedName(of: property)) is required, and stored objects have no value for it. "
+                + "\(remedy), or write a mapping model.")
+    }
+
+    /// Columns that no property explains. They may be Core Data's under names that are not known, so they stay.
+    private func unknownColumns(of root: Entity) -> [String] {
+        (catalog.columns[old.tableNames[root.index]] ?? []).filter {
+            columnOwners[root.index]?[$0] == nil && !["Z_PK", "Z_ENT", "Z_OPT"].contains($0)
+        }
+    }
+
+    private func keepsTypesAndIndexes(of table: Layout.Table) -> Bool {
+        let formerTypes = old.tables.first { $0.name == table.name }?.columns ?? []
+        return formerTypes.allSatisfy { former in
+            table.columns.contains {
+                $0.name == former.name && dialect.columnType(for: $0.type) == dialect.columnType(for: former.type)
+            }
+        }
+            && old.indexes.filter { $0.table == table.name }.allSatisfy { former in
+                new.indexes.contains { $0.definition == former.definition }
+            }
+    }
+}
+
+extension Layout {
+    var columnOwners: [Int: [String: Entity]] {
+        var owners: [Int: [String: Entity]] = [:]
+        for property in schema.properties {
+            let isOwnColumn = memberships[property.id]?.form == .ownColumn
+            let user = schema.entities[isOwnColumn ? property.destination : property.owner]
+            guard let cell = isOwnColumn ? memberships[property.id]?.owner : cells[property.id]
+            else { continue }
+            for case let column? in [cell.column, cell.entityColumn, cell.orderColumn] {
+                owners[user.root, default: [:]][column] = user
+            }
+        }
+        return owners
+    }
+}

@@ -1,0 +1,168 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// The statements that turn the tables of one version of a model into those of another. Every object keeps its key.
+///
+/// Each new column is an expression over a row of an old table, so no old table goes before all new ones are filled.
+package struct LayoutChange {
+    package enum Step {
+        case run(SQL)
+        /// A query whose first result shows that the data do not allow the change.
+        case refuse(SQL, reason: String)
+        /// Makes an index, which fails for this reason if two rows agree.
+        case makeUnique(SQL, reason: String)
+    }
+
+    package let difference: SchemaDifference
+    package let old: Layout
+    package let new: Layout
+    let catalog: Catalog
+    let dialect: any SQLDialect
+    /// The table of each index in the database, by name, both in upper case.
+    private let indexTables: [String: String]
+    /// By root of the old version: for each column that holds a property, the topmost entity whose rows use it.
+    let columnOwners: [Int: [String: Entity]]
+
+    /// - Throws: An error when no mapping can be inferred, or the database lacks a part of the old version.
+    package init(
+        _ difference: SchemaDifference, catalog: Catalog, indexTables: [String: String], dialect: any SQLDialect
+    ) throws {
+        try difference.requireInferable()
+        self.difference = difference
+        self.catalog = catalog
+        self.dialect = dialect
+        self.indexTables = indexTables
+        old = try Layout(reading: catalog, schema: difference.source)
+        new = try Layout(predicting: difference.destination)
+        columnOwners = old.columnOwners
+    }
+
+    /// The table of entities is brought up to date too. Triggers, history and derived values are left to the caller.
+    ///
+    /// - Throws: An error when a default value cannot be stored.
+    package func steps() throws -> [Step] {
+        let plans = try new.schema.entities.filter { $0.parent == nil }.map(tablePlan) + joinTablePlans()
+        let kept = Set(plans.filter(\.isKept).map(\.table.name))
+        let renamings: [SQL] = plans.filter { !$0.isKept }.map {
+            "ALTER TABLE \(name: Self.temporaryName(for: $0.table.name)) RENAME TO \(name: $0.table.name)"
+        }
+        let drops: [SQL] = (old.storedTableNames.filter { !kept.contains($0) } + plans.flatMap(\.scratchTables))
+            .map { "DROP TABLE \(name: $0)" }
+        return plans.flatMap(\.preparation)
+            + (plans.flatMap(\.filling) + renumbering() + drops + renamings).map(Step.run)
+            + new.indexes.flatMap { indexSteps(for: $0, isTableKept: kept.contains($0.table)) }
+    }
+
+    static func temporaryName(for table: String) -> String { "NEXT_" + table }
+
+    /// A test that a row of an old table is of one of these entities. A row with a strange number counts as the root's.
+    func test(that row: SQL, isOf entities: [Entity]) -> SQL {
+        guard let root = entities.first.map(old.schema.root) else { return "1 = 0" }
+        let listed = Set(entities.map(\.index))
+        func numbers(_ indexes: [Int]) -> [SQL] { indexes.map { "\(literal: old.numbers[$0])" } }
+        guard listed.contains(root.index) else { return "\(row).\(.entityNumber) IN (\(numbers(listed.sorted())))" }
+        let others = root.subtree.filter { !listed.contains($0) }
+        return others.isEmpty ? "1 = 1" : "COALESCE(\(row).\(.entityNumber), 0) NOT IN (\(numbers(others)))"
+    }
+
+    /// An expression that gives the row of each of these old entities its own value.
+    func choice(for row: SQL, among values: [(entity: Entity, value: SQL)]) -> SQL {
+        var groups: [(value: SQL, entities: [Entity])] = []
+        for (entity, value) in values {
+            if let known = groups.firstIndex(where: { $0.value == value }) {
+                groups[known].entities.append(entity)
+            } else {
+                groups.append((value, [entity]))
+            }
+        }
+        guard groups.count > 1 else { return groups.first?.value ?? .null }
+        let cases: [SQL] = groups.filter { $0.value != .null }.map {
+            "WHEN \(test(that: row, isOf: $0.entities)) THEN \($0.value)"
+        }
+        return "CASE \(cases.joined(by: " ")) END"
+    }
+
+    /// The new entity number of a row of one of these old entities.
+    func number(of row: SQL, among entities: [Entity]) -> SQL {
+        let numbers: [(Entity, SQL)] = entities.compactMap { entity in
+            difference.successor(of: entity).map { (entity, "\(literal: new.numbers[$0.index])") }
+        }
+        return choice(for: row, among: numbers)
+    }
+
+    func keepNumbers(_ entities: [Entity]) -> Bool {
+        entities.allSatisfy { difference.successor(of: $0).map { new.numbers[$0.index] } == old.numbers[$0.index] }
+    }
+
+    /// The new rows have negative numbers while the old ones are still read.
+    private func renumbering() -> [SQL] {
+        let insertions: [SQL] = new.schema.entities.map { entity in
+            var last: SQL = "0"
+            if entity.parent == nil, let root = difference.origins(under: entity).first?.root {
+                // No key is issued twice, not even that of an object which is dropped here.
+                last = """
+                    (SELECT COALESCE(MAX(used), 0) FROM (SELECT MAX(Z_PK) AS used FROM \(old.table(of: root)) \
+                    UNION ALL SELECT Z_MAX FROM Z_PRIMARYKEY WHERE Z_ENT = \(literal: old.numbers[root])) u)
+                    """
+            }
+            return """
+                INSERT INTO Z_PRIMARYKEY (Z_ENT, Z_NAME, Z_SUPER, Z_MAX) VALUES (\(literal: -new.numbers[entity.index]), \
+                \(bind: .text(entity.name)), \(literal: entity.parent.map { new.numbers[$0] } ?? 0), \(last))
+                """
+        }
+        return insertions + [
+            "DELETE FROM Z_PRIMARYKEY WHERE \(Layout.isModelEntity)",
+            "UPDATE Z_PRIMARYKEY SET Z_ENT = -Z_ENT WHERE Z_ENT < 0",
+        ]
+    }
+
+    /// Older stores have indexes under other names, so one of this name can be on any table, or missing.
+    private func indexSteps(for index: Layout.Index, isTableKept: Bool) -> [Step] {
+        let isThere =
+            old.indexes.contains { $0.definition == index.definition }
+            && indexTables[index.name.uppercased()] == index.table
+        guard !isTableKept || !isThere else { return [] }
+        let removal = Step.run("DROP INDEX IF EXISTS \(name: index.name)")
+        for entity in new.schema.entities where index.isUnique && new.tableNames[entity.index] == index.table {
+            for properties in entity.uniquenessConstraints
+            where properties.map({ new.cell(of: $0).column }) == index.terms.map(\.column) {
+                let names = properties.map { "\(entity.name).\($0.name)" }.joined(separator: " and ")
+                return [removal, .makeUnique(index.definition, reason: Self.duplicatesReason(names))]
+            }
+        }
+        return [removal, .run(index.definition)]
+    }
+}
+
+extension LayoutChange {
+    /// How one table of the new version comes about.
+    struct TablePlan {
+        let table: Layout.Table
+        /// Whether the old table of this name serves, with more columns at most.
+        var isKept: Bool = false
+        /// Reads the old tables, and changes none of them.
+        var preparation: [Step] = []
+        var filling: [SQL] = []
+        var scratchTables: [String] = []
+
+        /// Makes the table under a temporary name.
+        func creation(in dialect: any SQLDialect, adding columns: [Layout.Column] = []) -> SQL {
+            Layout.Table(
+                name: temporaryName(for: table.name), columns: table.columns + columns, keyCount: table.keyCount
+            )
+            .definition(in: dialect)
+        }
+    }
+}
+
+extension Layout {
+    /// A test on `Z_PRIMARYKEY`. Core Data numbers entities of its own from 16001.
+    package static let isModelEntity: SQL = "Z_ENT BETWEEN 1 AND 16000"
+
+    /// The tables that hold the objects and their links, under the names that the store has for them.
+    package var storedTableNames: [String] { Set(tableNames + memberships.compactMap { $0?.table }).sorted() }
+}
+
+extension SQL {
+    static let null: SQL = "NULL"
+}

@@ -1,0 +1,136 @@
+import Foundation
+import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Takes a store through any number of steps in one transaction of its own, so it ends wholly migrated or as it was.
+///
+/// Inferred steps run in that transaction. A step that needs other connections works on a store in the
+/// `MigrationFolder`, whose tables are then copied in. No file is ever swapped, so the log cannot go astray.
+package struct SQLiteMigration {
+    /// Is given the part of the work that is done, and stops it by throwing.
+    package typealias Progress = (Double) throws -> Void
+
+    package enum Step {
+        case infer(SchemaDifference)
+        /// Reads the store at the first URL, and makes one of this schema at the second.
+        case rewrite(Schema, (URL, URL, @escaping Progress) throws -> Void)
+        /// Changes the objects of the store at the URL, and has closed it on returning.
+        case edit((URL) throws -> Void)
+    }
+
+    private let files: StoreFiles
+    private let options: SQLiteOptions
+    private let connection: SQLiteConnection
+    private let folder: MigrationFolder
+    /// The store that holds the latest data, unless that is the real one.
+    private var copy: StoreFiles?
+    private var schema: Schema
+
+    /// Returns false, with nothing done, if the store is not of this schema by the time that it can be locked.
+    ///
+    /// - Throws: An error that names the cause. The store is then as it was.
+    package static func run(
+        _ steps: [Step], from schema: Schema, at url: URL, options: SQLiteOptions, progress: @escaping Progress
+    ) throws -> Bool {
+        let files = StoreFiles(url)
+        try files.requireContent()
+        guard !options.isReadOnly else {
+            throw ErrorCode.fileWriteNoPermission.error(file: url, "A read-only store cannot be migrated.")
+        }
+        let connection = try SQLiteConnection.migrating(files, reportingAs: url, options: options)
+        var migration = SQLiteMigration(
+            files: files, options: options, connection: connection, folder: MigrationFolder(for: files), schema: schema)
+        // After a failed commit only the store itself can tell which files it needs.
+        defer { connection.sweepMigrationFolder(of: files) }
+        let isDone = try connection.transaction(forWriting: true) {
+            guard try connection.metadata().entityHashes == schema.entityHashes else { return false }
+            try migration.run(steps, progress: progress)
+            return true
+        }
+        // The log has grown to the size of the tables. A reader may keep it so for a while.
+        try? connection.execute("PRAGMA busy_timeout = 200")
+        try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        return isDone
+    }
+
+    private mutating func run(_ steps: [Step], progress: @escaping Progress) throws {
+        let before = try connection.metadata()
+        folder.sweep(for: before)
+        let old = try Layout(reading: connection.catalog(), schema: schema)
+        let formerFiles = try connection.externalNames(in: old)
+        let lastOnCopy = steps.lastIndex { if case .infer = $0 { false } else { true } } ?? -1
+        var added: Set<String> = []
+        for (position, step) in steps.enumerated() {
+            let report: Progress = { try progress((Double(position) + min($0, 1)) / Double(steps.count)) }
+            try report(0)
+            try run(step, isInPlace: position > lastOnCopy, progress: report)
+            if position == lastOnCopy { added = try takeInCopy(replacing: old, files: formerFiles, before: before) }
+        }
+        let needed = try connection.externalNames(in: Layout(reading: connection.catalog(), schema: schema))
+        try folder.note(
+            added: added, before: before, released: formerFiles.union(added).subtracting(needed),
+            after: connection.metadata())
+        try connection.execute("PRAGMA incremental_vacuum")
+        try progress(1)
+    }
+
+    private mutating func run(_ step: Step, isInPlace: Bool, progress: @escaping Progress) throws {
+        switch step {
+        case .infer(let difference) where isInPlace:
+            try connection.migrate(difference, progress: progress)
+            schema = difference.destination
+        case .infer(let difference):
+            let other = try SQLiteConnection.migrating(writableCopy(), reportingAs: files.url, options: options)
+            try other.transaction(forWriting: true) { try other.migrate(difference, progress: progress) }
+            schema = difference.destination
+        case .rewrite(let destination, let make):
+            let place = try folder.makePlace()
+            try make((copy ?? files).url, place.url, progress)
+            if let copy { folder.remove(copy) }
+            (copy, schema) = (place, destination)
+        case .edit(let edit):
+            try edit(writableCopy().url)
+        }
+    }
+
+    private mutating func writableCopy() throws -> StoreFiles {
+        if let copy { return copy }
+        let place = try folder.makePlace()
+        let other = try SQLiteConnection(place.url, reportingAs: files.url, access: .create, options: options)
+        // SQLite does not copy from a connection that is writing.
+        try other.load(from: SQLiteConnection(files.url, access: .readOnly, options: options))
+        for name in try files.external.names() { _ = try place.external.adopt(name, from: files.external) }
+        copy = place
+        return place
+    }
+
+    /// Returns the external files that the store has gained.
+    private mutating func takeInCopy(replacing old: Layout, files former: Set<String>, before: StoreMetadata) throws
+        -> Set<String>
+    {
+        guard let place = copy.take() else { return [] }
+        defer { folder.remove(place) }
+        let other = try SQLiteConnection(place.url, reportingAs: files.url, access: .readWrite, options: options)
+        let layout = try StoreContents(of: other, schema: schema, options: SQLiteOptions()).layout
+        let added = try other.externalNames(in: layout).subtracting(former).subtracting(files.external.names())
+        try folder.note(added: added, before: before, released: [], after: other.metadata())
+        for name in added { _ = try files.external.adopt(name, from: place.external) }
+        if !added.isEmpty { try files.external.synchronize() }
+        try connection.replaceContents(of: old, with: other, layout: layout)
+        return added
+    }
+}
+
+extension SQLiteConnection {
+    /// Clears up after a migration that has ended or was killed. While another connection writes, that is left for later.
+    func sweepMigrationFolder(of files: StoreFiles) {
+        let folder = MigrationFolder(for: files)
+        guard folder.exists, let timeout = try? integers("PRAGMA busy_timeout").first else { return }
+        try? execute("PRAGMA busy_timeout = 0")
+        try? transaction(forWriting: true) { folder.sweep(for: try metadata()) }
+        try? execute("PRAGMA busy_timeout = \(literal: timeout)")
+    }
+}
