@@ -72,7 +72,7 @@ extension NSManagedObjectContext {
                 continue
             } else if !unvalidated.isEmpty {
                 unvalidated = []
-                try validateObjects()
+                if validatesOnSave { try validateObjects() }
             } else {
                 return
             }

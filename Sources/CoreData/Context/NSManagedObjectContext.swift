@@ -105,6 +105,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var deletionCount: Int = 0
     final var event: Event = Event()
     final var isSaving: Bool = false
+    /// False during a migration, which saves half-filled objects and validates them at its end.
+    final var validatesOnSave: Bool = true
     final var journal: UndoJournal?
     final var trackers: [WeakTracker] = []
     /// The observers of objects that are in the middle of a change.

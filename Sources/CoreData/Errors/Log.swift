@@ -5,4 +5,14 @@ enum Log {
     static func error(_ message: String) {
         try? FileHandle.standardError.write(contentsOf: Data("CoreData: \(message)\n".utf8))
     }
+
+    /// For Apple's entry points, which can report a failure only as nil.
+    static func failure<Success>(of body: () throws -> Success) -> Success? {
+        do {
+            return try body()
+        } catch {
+            Log.error(error.localizedDescription)
+            return nil
+        }
+    }
 }

@@ -45,11 +45,14 @@ struct ModelLocator {
     func url(forModelNamed name: String) -> URL? { models.first { Self.name(of: $0) == name } }
 
     /// Every model, in one form for each name in a folder.
-    var models: [URL] {
+    var models: [URL] { files(withExtensions: Self.extensions) }
+
+    /// Of the files with one name in a folder, the one with the earliest extension.
+    func files(withExtensions extensions: [String]) -> [URL] {
         folders.flatMap { folder in
             let files = Self.contents(of: folder)
             var names: Set<String> = []
-            return Self.extensions.flatMap { suffix in files.filter { $0.pathExtension == suffix } }
+            return extensions.flatMap { suffix in files.filter { $0.pathExtension == suffix } }
                 .filter { names.insert(Self.name(of: $0)).inserted }
         }
     }

@@ -7,7 +7,7 @@ import OpenCoreDataStorage
 extension NSManagedObjectModel {
     /// Loads a model as `init(validatingContentsOf:)` does. On failure it writes the cause to standard error.
     public convenience init?(contentsOf url: URL) {
-        guard let definition = Self.logFailure({ try Self.definition(at: url) }) else { return nil }
+        guard let definition = Log.failure(of: { try Self.definition(at: url) }) else { return nil }
         self.init(definition)
     }
 
@@ -20,7 +20,7 @@ extension NSManagedObjectModel {
     /// Combines copies of models. If they conflict, it writes the cause to standard error and gives nil.
     public convenience init?(byMerging models: [NSManagedObjectModel]?) {
         let models = models ?? []
-        guard let merged = Self.logFailure({ try ModelDefinition.merging(models.map(\.definition)) }) else {
+        guard let merged = Log.failure(of: { try ModelDefinition.merging(models.map(\.definition)) }) else {
             return nil
         }
         self.init(merged, madeFrom: models)
@@ -46,7 +46,7 @@ extension NSManagedObjectModel {
     /// Nil stands for the main bundle and the SwiftPM resource bundles beside it. If a model cannot be read, this
     /// writes the cause to standard error and gives nil.
     public class func mergedModel(from bundles: [Bundle]?) -> NSManagedObjectModel? {
-        let models = logFailure {
+        let models = Log.failure {
             try ModelLocator(bundles: bundles).models.map(NSManagedObjectModel.init(validatingContentsOf:))
         }
         return models.flatMap { NSManagedObjectModel(byMerging: $0) }
@@ -59,7 +59,7 @@ extension NSManagedObjectModel {
         -> NSManagedObjectModel?
     {
         let versions = ModelLocator(bundles: bundles).models.flatMap { url in
-            logFailure { try ModelFile(at: url).versions } ?? []
+            Log.failure { try ModelFile(at: url).versions } ?? []
         }
         let models = versions.compactMap { NSManagedObjectModel(contentsOf: $0.url) }
         return NSManagedObjectModel(byMerging: models, forStoreMetadata: metadata)
@@ -76,15 +76,5 @@ extension NSManagedObjectModel {
             throw ErrorCode.fileReadCorrupt.error(file: url, "The store holds no model. Load the app's model file.")
         }
         return try Schema(definition, file: url).definition
-    }
-
-    /// For Apple's entry points, which can report a failure only as nil.
-    private static func logFailure<Success>(_ body: () throws -> Success) -> Success? {
-        do {
-            return try body()
-        } catch {
-            Log.error(error.localizedDescription)
-            return nil
-        }
     }
 }

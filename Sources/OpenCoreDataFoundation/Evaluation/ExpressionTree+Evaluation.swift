@@ -10,6 +10,12 @@ extension ExpressionTree {
         try compiled()(Scope(object, variables: variables))
     }
 
+    /// `evaluate(with:variables:)` for many objects: the tree is compiled once.
+    package func evaluator() throws -> (Any?, _ variables: [String: Constant]) throws -> Constant {
+        let value = try compiled()
+        return { try value(Scope($0, variables: $1)) }
+    }
+
     /// The value of a constant or of a list of constants.
     var literal: Constant? {
         switch self {
@@ -31,8 +37,8 @@ extension ExpressionTree {
             return { try KeyPathReader.read(keys[...], from: start($0)) }
         case .function(let name, let arguments): return try Self.compile(function: name, arguments)
         case .call(let target, let selector, let arguments):
-            guard arguments.isEmpty else { throw Self.unsupported("FUNCTION with the selector \"\(selector)\"") }
-            return try target.appending([selector]).compiled()
+            let (target, arguments) = (try target.compiled(), try arguments.map { try $0.compiled() })
+            return { scope in try target(scope).call(selector, with: arguments.map { try $0(scope) }) }
         case .aggregate(let members):
             let values = try members.map { try $0.compiled() }
             return { scope in .array(try values.map { try $0(scope) }) }
@@ -69,6 +75,9 @@ extension ExpressionTree {
     }
 
     private static func compile(function name: String, _ arguments: [ExpressionTree]) throws -> Compiled {
+        if name == fetchFunction, arguments.count == 3 {
+            return try call(arguments[1], selector: fetchSelector, [arguments[0], arguments[2]]).compiled()
+        }
         let name = try Function.fullName(of: name, argumentCount: arguments.count)
         if name == Function.index.rawValue, case .position(let position) = arguments[1] {
             let key: CollectionOperator = position == .size ? .count : position == .first ? .firstObject : .lastObject

@@ -58,7 +58,9 @@ package enum KeyPathReader {
         case (.date(let date), "timeIntervalSinceReferenceDate"): return .double(date.timeIntervalSinceReferenceDate)
         case (.uuid(let uuid), "UUIDString"): return .string(uuid.uuidString)
         case (.url(let url), "absoluteString"): return .string(url.absoluteString)
-        default: throw ErrorCode.general.error("The key \"\(key)\" cannot be read from \(value.kindName).")
+        default:
+            if let converted = value.converted(by: key) { return converted }
+            throw ErrorCode.general.error("The key \"\(key)\" cannot be read from \(value.kindName).")
         }
     }
 

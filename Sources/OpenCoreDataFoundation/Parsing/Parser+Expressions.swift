@@ -137,6 +137,11 @@ extension Parser {
         var (name, arguments) = (token.text, arguments)
         switch name.uppercased() {
         case "CAST": name = Function.cast.rawValue
+        case ExpressionTree.fetchFunction:
+            guard arguments.count == 3 else {
+                throw error("FETCH takes a request, a context, and whether only to count.", at: token)
+            }
+            return .function(ExpressionTree.fetchFunction, arguments)
         case "FUNCTION":
             if case .constant(.string(let selector))? = arguments.dropFirst().first {
                 return .call(arguments[0], selector: selector, Array(arguments.dropFirst(2)))

@@ -37,7 +37,8 @@ extension NSExpression {
 
     /// Creates a call of a method on the value of another expression.
     ///
-    /// Linux cannot call methods by name, so evaluation reads a selector without arguments as a key, and fails on others.
+    /// It reaches the `@objc` methods of adapted source and a few of `NSString`'s. Any other selector without arguments
+    /// is read as a key.
     public convenience init(forFunction target: NSExpression, selectorName name: String, arguments parameters: [Any]?) {
         let arguments = Self.trees(parameters ?? [])
         switch (name, arguments.first) {

@@ -15,13 +15,15 @@ open class NSExpression: NSObject, NSCopying {
     }
 
     /// Nil when only a subclass's code can answer.
-    private let storedTree: ExpressionTree?
+    private var storedTree: ExpressionTree?
     private let type: ExpressionType
+    /// True for a subclass of the library's own, which only adds accessors.
+    private var isFace: Bool = false
 
     /// The expression as a value. A subclass is opaque, since it may override evaluation.
     package var tree: ExpressionTree { transparentTree ?? .opaque(Opaque(self)) }
 
-    private var transparentTree: ExpressionTree? { Self.self == NSExpression.self ? storedTree : nil }
+    private var transparentTree: ExpressionTree? { Self.self == NSExpression.self || isFace ? storedTree : nil }
 
     static var emptyError: NSError {
         ErrorCode.general.error(
@@ -61,6 +63,9 @@ open class NSExpression: NSObject, NSCopying {
             case .opaque: .block
             }
     }
+
+    /// For the initializer of a subclass that only adds accessors to a tree.
+    package final func becomeFace(of tree: ExpressionTree) { (storedTree, isFace) = (tree, true) }
 
     /// The kind of expression, which says which of the other properties may be read.
     open var expressionType: ExpressionType { type }

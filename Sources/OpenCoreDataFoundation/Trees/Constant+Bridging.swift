@@ -35,7 +35,7 @@ extension Constant {
     }
 
     /// The members of an array or a set.
-    var members: [Constant]? {
+    package var members: [Constant]? {
         switch self {
         case .array(let members), .set(let members): members
         default: nil
@@ -43,7 +43,7 @@ extension Constant {
     }
 
     /// What kind of value this is, for messages that must not show the value itself.
-    var kindName: String {
+    package var kindName: String {
         switch self {
         case .null: "nil"
         case .boolean, .integer, .double, .decimal: "a number"

@@ -48,7 +48,7 @@ struct ChangeWriter {
             }
             try insert(changes.inserts, keys: keys)
         } catch let violation as UniquenessViolation {
-            throw conflict(for: violation)
+            throw layout.conflict(for: violation)
         }
         var links = LinkWriter(layout: layout, dialect: dialect, connection: connection, keys: keys)
         try links.write(changes)
@@ -63,7 +63,7 @@ struct ChangeWriter {
         do {
             try connection.execute(layout.overwriting(attribute), rows: (vacated + rows)[...], keys: KeyAssignment())
         } catch let violation as UniquenessViolation {
-            throw conflict(for: violation)
+            throw layout.conflict(for: violation)
         }
     }
 
@@ -164,11 +164,14 @@ struct ChangeWriter {
         QueryCompiler(for: schema.entities[entity], layout: layout, dialect: dialect)
             .select("\(columns.map { "t0.\($0)" as SQL })", primaryKeys: keys.map { .integer($0.number) })
     }
+}
 
-    private func conflict(for violation: UniquenessViolation) -> any Error {
+extension Layout {
+    /// The violation in the model's terms, if the model declares that constraint.
+    package func conflict(for violation: UniquenessViolation) -> any Error {
         for entity in schema.entities {
             for properties in entity.uniquenessConstraints {
-                let columns = properties.map { "\(layout.tableNames[entity.index]).\(layout.cell(of: $0).column)" }
+                let columns = properties.map { "\(tableNames[entity.index]).\(cell(of: $0).column)" }
                 if Set(columns) == Set(violation.columns) { return SaveConflict.uniqueness(entity, properties) }
             }
         }

@@ -47,9 +47,6 @@ package struct PropertyMappingDefinition: Hashable, Sendable {
 }
 
 extension ExpressionTree {
-    /// The name under which `FETCH(request, context, countOnly)` is a `function` with those three arguments.
-    package static let fetchFunction: String = "FETCH"
-
     /// The source objects of an entity mapping.
     package static func sourceObjects(of entity: String, filter: String = "TRUEPREDICATE") -> ExpressionTree {
         let request = ExpressionTree.call(

@@ -20,17 +20,22 @@ enum ClassRegistry {
 
     static func `class`(named name: String?) -> NSManagedObject.Type? {
         guard let name, name != "NSManagedObject" else { return NSManagedObject.self }
-        if let exact = (_ObjectiveC.class(named: name) ?? lookUp(name)) as? NSManagedObject.Type { return exact }
-        let candidates =
-            used.withLock { Array($0.values) }.sorted { $0.order < $1.order }.map(\.type)
-            + _ObjectiveC.classes.compactMap { $0 as? NSManagedObject.Type }
+        return subclass(named: name) { $0 as? NSManagedObject.Type }
+    }
+
+    /// The class of this name among those that `cast` accepts.
+    static func subclass<Wanted>(named name: String, _ cast: (AnyClass) -> Wanted?) -> Wanted? {
+        if let exact = (_ObjectiveC.class(named: name) ?? lookUp(name)).flatMap(cast) { return exact }
+        let known: [AnyClass] = used.withLock { Array($0.values) }.sorted { $0.order < $1.order }.map { $0.type }
+        let candidates = (known + _ObjectiveC.classes).filter { cast($0) != nil }
         let program = String(ProcessInfo.processInfo.processName.map { $0.isLetter || $0.isNumber ? $0 : "_" })
-        return candidates.first { String(reflecting: $0) == name } ?? candidates.first { self.name(name, means: $0) }
-            ?? lookUp("\(program).\(simpleName(name))") as? NSManagedObject.Type
+        let found: AnyClass? =
+            candidates.first { String(reflecting: $0) == name } ?? candidates.first { self.name(name, means: $0) }
+        return (found ?? lookUp("\(program).\(simpleName(name))")).flatMap(cast)
     }
 
     /// A module that the model names need not be the one that the class is built in here.
-    static func name(_ name: String?, means type: NSManagedObject.Type) -> Bool {
+    static func name(_ name: String?, means type: AnyClass) -> Bool {
         guard let simple = name.map(simpleName) else { return false }
         return simple == String(describing: type) || simple == _ObjectiveC.name(of: type)
     }

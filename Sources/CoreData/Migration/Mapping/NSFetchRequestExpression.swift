@@ -1,0 +1,53 @@
+import Foundation
+import OpenCoreDataFoundation
+
+/// `FETCH(request, context, countOnly)`: the results of a fetch request, or their number.
+open class NSFetchRequestExpression: NSExpression {
+    /// Gives the `NSFetchRequest`.
+    public let requestExpression: NSExpression
+    /// Gives the `NSManagedObjectContext`.
+    public let contextExpression: NSExpression
+    public let isCountOnlyRequest: Bool
+
+    private init(request: NSExpression, context: NSExpression, countOnly: Bool) {
+        (requestExpression, contextExpression, isCountOnlyRequest) = (request, context, countOnly)
+        super.init(expressionType: .function)
+        becomeFace(
+            of: .function(ExpressionTree.fetchFunction, [request.tree, context.tree, .constant(.boolean(countOnly))]))
+    }
+
+    /// An expression that runs the request that `fetch` gives, in the context that `context` gives.
+    open class func expression(forFetch fetch: NSExpression, context: NSExpression, countOnly countFlag: Bool)
+        -> NSExpression
+    {
+        NSFetchRequestExpression(request: fetch, context: context, countOnly: countFlag)
+    }
+
+    /// The expression for a tree, which is of this class for a `FETCH`.
+    static func face(of tree: ExpressionTree) -> NSExpression {
+        guard case .function(ExpressionTree.fetchFunction, let parts) = tree, parts.count == 3,
+            case .constant(.boolean(let countOnly)) = parts[2]
+        else { return .make(tree) }
+        return expression(forFetch: .make(parts[0]), context: .make(parts[1]), countOnly: countOnly)
+    }
+}
+
+/// A fetch request of any result type.
+protocol AnyFetchRequest {
+    var settings: FetchSettings { get }
+}
+
+extension NSFetchRequest: AnyFetchRequest {}
+
+extension NSManagedObjectContext: MethodReceiver {
+    package func call(_ selector: String, with arguments: [Constant]) throws -> Constant? {
+        guard selector == ExpressionTree.fetchSelector, arguments.count == 2 else { return nil }
+        guard let request = arguments[0].publicValue as? any AnyFetchRequest else {
+            throw ErrorCode.general.error("FETCH needs a fetch request, but was given \(arguments[0].kindName).")
+        }
+        return try withFetch(request.settings) { fetch in
+            (arguments[1].publicValue as? NSNumber)?.boolValue == true
+                ? .integer(Int64(try fetch.count())) : Constant(try fetch.results() as [AnyObject])
+        }
+    }
+}

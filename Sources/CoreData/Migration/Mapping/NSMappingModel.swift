@@ -1,0 +1,95 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// Says how the objects of one model become those of another. `NSMigrationManager` runs it.
+///
+/// Load one from an `.xcmappingmodel` or a `.cdm`, or build one in code.
+open class NSMappingModel: NSObject {
+    /// In the order in which they run.
+    open var entityMappings: [NSEntityMapping]! = []
+
+    /// The name of the file that it was read from, without the extension.
+    final var fileName: String?
+    /// What inference made it from. It differs from `definition` once the app has edited it.
+    final var inferredDefinition: MappingDefinition?
+
+    /// A mapping model with no entity mappings.
+    public override init() {}
+
+    /// Loads a file as `init(validatingContentsOf:)` does. On failure it writes the cause to standard error.
+    public init?(contentsOf url: URL?) {
+        super.init()
+        guard let url, let file = Log.failure(of: { try MappingFile(at: url) }) else { return nil }
+        load(file.definition, named: file.name)
+    }
+
+    /// Loads an `.xcmappingmodel` or a `.cdm`. This is an addition to Apple's API.
+    ///
+    /// - Throws: An error that names the file and what is wrong with it.
+    public convenience init(validatingContentsOf url: URL) throws {
+        let file = try MappingFile(at: url)
+        self.init()
+        load(file.definition, named: file.name)
+    }
+
+    /// The first mapping model in the bundles that leads from one model to the other, or nil if there is none.
+    ///
+    /// Nil stands for the main bundle and the SwiftPM resource bundles beside it. A file that cannot be read is passed
+    /// over, and the cause is written to standard error.
+    public convenience init?(
+        from bundles: [Bundle]?, forSourceModel sourceModel: NSManagedObjectModel?,
+        destinationModel: NSManagedObjectModel?
+    ) {
+        guard let source = sourceModel?.definition, let destination = destinationModel?.definition else { return nil }
+        let files = Self.files(in: bundles).lazy.compactMap { url in Log.failure { try MappingFile(at: url) } }
+        guard let file = files.first(where: { $0.definition.maps(from: source, to: destination) }) else { return nil }
+        self.init()
+        load(file.definition, named: file.name)
+    }
+
+    convenience init(_ definition: MappingDefinition) {
+        self.init()
+        load(definition, named: nil)
+    }
+
+    /// `entityMappings` by name.
+    open var entityMappingsByName: [String: NSEntityMapping] {
+        Dictionary((entityMappings ?? []).map { ($0.name ?? "", $0) }) { first, _ in first }
+    }
+
+    open override var description: String {
+        "<NSMappingModel \((entityMappings ?? []).compactMap(\.name).joined(separator: ", "))>"
+    }
+
+    /// The mapping as it is now.
+    final var definition: MappingDefinition { MappingDefinition(entities: (entityMappings ?? []).map(\.definition)) }
+
+    /// Every mapping model in the bundles.
+    static func all(in bundles: [Bundle]?) throws -> [NSMappingModel] {
+        try files(in: bundles).map(NSMappingModel.init(validatingContentsOf:))
+    }
+
+    /// Whether this is the mapping for exactly these two models.
+    final func maps(from source: ModelDefinition, to destination: ModelDefinition) -> Bool {
+        definition.maps(from: source, to: destination)
+    }
+
+    /// The same test by entity hashes alone, which cannot excuse an abstract entity that has no mapping.
+    final func maps(from source: [String: Data], to destination: [String: Data]) -> Bool {
+        definition.maps(from: source, to: destination, abstract: ([], []))
+    }
+
+    /// Short phrases for what a migration with this mapping leaves behind.
+    final func droppedData(from source: Schema, to destination: Schema) -> [String] {
+        DroppedData(definition, from: source, to: destination).phrases
+    }
+
+    private static func files(in bundles: [Bundle]?) -> [URL] {
+        ModelLocator(bundles: bundles).files(withExtensions: MappingFile.extensions)
+    }
+
+    private func load(_ definition: MappingDefinition, named name: String?) {
+        (entityMappings, fileName) = (definition.entities.map(NSEntityMapping.init), name)
+    }
+}
