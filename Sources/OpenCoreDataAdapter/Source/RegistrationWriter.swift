@@ -105,8 +105,9 @@ struct RegistrationWriter {
             }
             return "arguments[\(position)] as \(type ?? parameter.type.oneLine)"
         }
-        let parameters = "object, \(method.labels.isEmpty ? "_" : "arguments")"
-        return method.conditional(["members.method(\(method.selector.literal)) { \(parameters) in \(call) }"])
+        // Reading an argument throws if it has the wrong type.
+        let head = method.labels.isEmpty ? "object, _ in" : "object, arguments in\(method.isThrowing ? "" : " try")"
+        return method.conditional(["members.method(\(method.selector.literal)) { \(head) \(call) }"])
     }
 
     /// `\Child.name` is another key path than `\Parent.name`.

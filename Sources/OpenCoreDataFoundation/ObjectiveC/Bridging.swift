@@ -33,10 +33,27 @@ package enum Bridging {
 
     static func require<Value>(_ object: Any?, for subject: @autoclosure () -> String) -> Value {
         guard let value = value(from: object, as: Value.self) else {
-            fatalError(
-                "\(subject()) is of type \(Value.self), and was given \(object.map { "\(type(of: $0))" } ?? "nil").")
+            fatalError(mismatch(of: object, Value.self, for: subject()))
         }
         return value
+    }
+
+    /// As `value(from:as:)`, and also what only a call does: nil is an empty string or data, and every number is an
+    /// `NSNumber`, from which a scalar is taken.
+    static func argument<Value>(from object: Any?, as type: Value.Type) -> Value? {
+        if let value = value(from: object, as: type) { return value }
+        let constant = Constant(object)
+        let forms: [Any?] =
+            switch constant {
+            case .null: ["", Data()]
+            case .decimal(let decimal): [decimal, NSDecimalNumber(decimal: decimal)]
+            default: [constant.publicValue]
+            }
+        return forms.lazy.compactMap { $0.flatMap { $0 as? Value } }.first
+    }
+
+    static func mismatch(of object: Any?, _ declared: Any.Type, for subject: String) -> String {
+        "\(subject) is of type \(declared), and was given \(object.map { "\(type(of: $0))" } ?? "nil")."
     }
 
     private static func unwrap(_ value: Any) -> Any? {

@@ -17,8 +17,9 @@ package struct MemberTable: @unchecked Sendable {
     var keyPathNames: [AnyKeyPath: String] = [:]
 
     /// `#selector(handle)` cannot always be spelt out in full, so a bare name finds the one method that starts with it.
+    /// A method that throws is also found without its `error:`.
     package func method(for selector: Selector) -> Method? {
-        if let method = methods[selector.description] { return method }
+        if let method = methods[selector.description] ?? methods["\(selector)error:"] { return method }
         let matches = methods.filter { name, _ in
             name.hasPrefix(selector.description + ":") || name.hasPrefix(selector.description + "With")
         }
@@ -63,8 +64,15 @@ public struct _Arguments {
     let values: [Any?]
     let selector: String
 
+    /// - Throws: An error if the value is not of the type, since it may come from a mapping model or a store.
     public subscript<Value>(position: Int) -> Value {
-        Bridging.require(
-            position < values.count ? values[position] : nil, for: "Argument \(position + 1) of \(selector)")
+        get throws {
+            let object = position < values.count ? values[position] : nil
+            guard let value = Bridging.argument(from: object, as: Value.self) else {
+                throw ErrorCode.general.error(
+                    Bridging.mismatch(of: object, Value.self, for: "Argument \(position + 1) of \(selector)"))
+            }
+            return value
+        }
     }
 }
