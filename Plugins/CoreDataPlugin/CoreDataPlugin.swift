@@ -27,7 +27,7 @@ struct CoreDataPlugin: BuildToolPlugin {
                     folder.path, "--module", module.moduleName, "--output", output.path, "--plan", watch.plan.path,
                 ]
                     + importable.sorted().flatMap { ["--importable", $0] },
-                inputFiles: inputs(of: port, in: module), outputFiles: port.outputs.map(output.child)),
+                inputFiles: inputs(of: port, in: module), outputFiles: outputs(of: port, in: module).map(output.child)),
         ]
     }
 
@@ -46,11 +46,18 @@ struct CoreDataPlugin: BuildToolPlugin {
                 + "#if os(Linux), set the sources of \(module.name) to [\"\(file.url.lastPathComponent)\"].")
     }
 
+    /// A `.cdm` that the manifest lists as a resource is in the bundle already, and cannot be put there twice.
+    private func outputs(of port: PortedTarget, in module: any SourceModuleTarget) -> [String] {
+        let resources = Set(module.sourceFiles.filter { $0.type == .resource }.map(\.url.realPath))
+        let copied = port.mappings.filter { $0.isCompiled && resources.contains($0.url.realPath) }.map(\.resource)
+        return port.outputs.filter { !copied.contains($0) }
+    }
+
     /// SwiftPM warns about each file in a target that is neither compiled nor some command's input.
     private func inputs(of port: PortedTarget, in module: any SourceModuleTarget) -> [URL] {
-        let modelFiles = port.models.flatMap { model in
-            let paths = (try? FileManager.default.subpathsOfDirectory(atPath: model.url.realPath)) ?? []
-            return [model.url] + paths.sorted().map(model.url.child).filter { !$0.isFolder }
+        let modelFiles = port.documents.flatMap { document in
+            let paths = (try? FileManager.default.subpathsOfDirectory(atPath: document.realPath)) ?? []
+            return [document] + paths.sorted().map(document.child).filter { !$0.isFolder }
         }
         let leftOut = port.file?.entries.filter(\.isLeftOut).map(\.url.path) ?? []
         let unused = module.sourceFiles.filter { file in

@@ -30,7 +30,7 @@ struct PlanWatch {
     /// The outermost paths, short of any that holds the build folder, where every build changes names.
     private func roots(of port: PortedTarget) -> [String] {
         let work = workFolder.realPath
-        let paths = (port.folders + port.models.map(\.url) + port.sources.map(\.url)).map(\.realPath)
+        let paths = (port.folders + port.documents + port.sources.map(\.url)).map(\.realPath)
         var roots: [String] = []
         for path in paths where !work.isPath(within: path) && !roots.contains(where: path.isPath(within:)) {
             roots.append(path)

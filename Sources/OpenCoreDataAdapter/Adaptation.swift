@@ -43,6 +43,10 @@ struct Adaptation {
             if !file.text.isEmpty { files[copy] = Data(file.text.utf8) }
             inputs.append((model.classes, file))
         }
+        let mappings = MappingResources(versions: models.flatMap(\.versions))
+        for mapping in port.mappings {
+            files[mapping.resource] = mappings.contents(of: mapping, diagnostics: &diagnostics)
+        }
         let adapter = SourceAdapter(
             files: inputs.map(\.file), models: models.map(\.schema), importableModules: options.importableModules)
         let (texts, findings) = adapter.adapt()

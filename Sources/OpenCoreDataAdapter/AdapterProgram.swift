@@ -22,8 +22,8 @@ package struct AdapterProgram: Program {
         operands: ["SOURCE_DIR"], options: [module, folder, check, importable, generateAll, plan],
         details: """
             With --module and --output, it does what CoreDataPlugin does: adapts Swift files, compiles models and
-            generates their classes. It reads everything in SOURCE_DIR, unless a Swift file at the top has lines such as
-            "// coredata-adapt: PATH" to take a path, or "// coredata-adapt: !PATH" to leave one out.
+            mapping models, and generates classes. It reads everything in SOURCE_DIR, unless a Swift file at the top has
+            lines such as "// coredata-adapt: PATH" to take a path, or "// coredata-adapt: !PATH" to leave one out.
             The exit status is 0 on success, 1 on failure or findings, and 2 on wrong usage.
             """,
         example: "coredata-adapt Sources/Library --module Library --output Adapted\n"
@@ -57,7 +57,7 @@ package struct AdapterProgram: Program {
             generatesAllClasses: arguments.contains(Self.generateAll))
         do {
             let port = try PortedTarget(folder: source)
-            guard port.file != nil || !port.sources.isEmpty || !port.models.isEmpty else {
+            guard port.file != nil || !port.sources.isEmpty || !port.documents.isEmpty else {
                 throw ErrorCode.fileReadNoSuchFile.error(file: source, "There are no Swift files or models here.")
             }
             if let plan = arguments.value(of: Self.plan) {

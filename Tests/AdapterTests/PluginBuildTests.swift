@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataSchema
 import Testing
 
 /// Builds a package with the plugin again and again. The first build compiles the library and takes minutes.
@@ -15,6 +16,7 @@ struct PluginBuildTests {
             target.dependencies.append(.product(name: "CoreData", package: "OpenCoreData"))
             target.plugins = [.plugin(name: "CoreDataPlugin", package: "OpenCoreData")]
             target.sources = ["Linux.swift"]
+            target.resources = [.copy("Listed.cdm")]
             target.swiftSettings = ["InternalImportsByDefault", "MemberImportVisibility"].map { .enableUpcomingFeature($0) }
         }
         """
@@ -40,6 +42,7 @@ struct PluginBuildTests {
             "Far/A.swift": "let a = 1", "Far/M.xcdatamodeld/1.xcdatamodel/contents": Self.model,
             "Extra/E.swift": "let e = 1",
         ])
+        for name in ["Listed", "Loose"] { try project.write(MappingDefinition().archive(), to: "App/\(name).cdm") }
     }
 
     private func run(_ words: String...) throws -> String {
@@ -64,9 +67,23 @@ struct PluginBuildTests {
 
     private func printed() throws -> String { try run(project.path(".build/debug/App")) }
 
+    private func checkMappingModels() throws {
+        let path = "Far/Step.xcmappingmodel/xcmapping.xml"
+        func firstMapping() throws -> String? {
+            try MappingFile(at: project.url(".build/debug/User_App.resources/Step.cdm")).definition.entities.first?.name
+        }
+        try project.write(Project.portedAppFile("Pantry1To2.xcmappingmodel/xcmapping.xml"), to: path)
+        #expect(try build().contains("Step.xcmappingmodel:1:1: warning: The source of this mapping model"))
+        #expect(try firstMapping() == "ItemToItem")
+        try project.write(
+            project.read(path).replacing(/"entitymappings" idrefs="\w+/, with: #""entitymappings" idrefs=""#), to: path)
+        #expect(try build().contains("Build complete"))
+        #expect(try firstMapping() == "Shelf")
+    }
+
     @Test func eachChangeIsNoticedAndNoChangeDoesNoWork() throws {
         try cleanBuild()
-        #expect(try printed() == "M.momd M.momd/1.mom M.momd/VersionInfo.plist Item")
+        #expect(try printed() == "Listed.cdm Loose.cdm M.momd M.momd/1.mom M.momd/VersionInfo.plist Item")
         // SwiftPM starts to reuse its plan with the third build.
         try cleanBuild()
         #expect(try !cleanBuild().contains(/Planning|Adapting|Compiling App|Linking/))
@@ -82,11 +99,13 @@ struct PluginBuildTests {
         try project.remove("Far/M.xcdatamodeld/1.xcdatamodel")
         try project.write(Self.model, to: "Far/M.xcdatamodeld/2.xcdatamodel/contents")
         try cleanBuild()
-        #expect(try printed() == "M.momd M.momd/2.mom M.momd/VersionInfo.plist Item")
+        #expect(try printed() == "Listed.cdm Loose.cdm M.momd M.momd/2.mom M.momd/VersionInfo.plist Item")
 
         try project.write(project.read("App/Linux.swift") + "// coredata-adapt: ../Extra\n", to: "App/Linux.swift")
         #expect(try build().contains("Build again"))
         #expect(try cleanBuild().contains("E.adapted.swift"))
+
+        try checkMappingModels()
 
         try project.write("\nlet e: String = 1", to: "Extra/E.swift")
         #expect(try build().contains("\(project.path("Extra/E.swift")):2:17: error:"))

@@ -18,6 +18,11 @@ struct Project {
         "<plist><dict><key>_XCCurrentVersionName</key><string>\(version).xcdatamodel</string></dict></plist>"
     }
 
+    /// A file of the library in Tests/PortedApp.
+    static func portedAppFile(_ path: String) throws -> Data {
+        try Data(contentsOf: URL(fileURLWithPath: "\(#filePath)/../../PortedApp/PantryKit/\(path)").standardizedFileURL)
+    }
+
     func url(_ path: String) -> URL { directory.file(path) }
 
     func path(_ path: String) -> String { url(path).path }

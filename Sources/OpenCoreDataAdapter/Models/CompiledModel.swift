@@ -6,6 +6,8 @@ struct CompiledModel {
     /// The current version.
     let schema: Schema
     let version: ModelFile.Version
+    /// Every version that could be read, in natural order of their names.
+    private(set) var versions: [(name: String, schema: Schema)] = []
     /// Contents by path, starting with the resource's name.
     private(set) var files: [String: Data] = [:]
 
@@ -25,6 +27,7 @@ struct CompiledModel {
                     let path = model.isBundle ? "\(model.resource)/\(version.name).mom" : model.resource
                     files[path] = try schema.definition.archived()
                     schemas[version.name] = schema
+                    versions.append((version.name, schema))
                 } catch {
                     problems.append(Diagnostic(error, in: version))
                 }

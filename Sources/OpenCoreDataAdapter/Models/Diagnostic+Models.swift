@@ -9,7 +9,7 @@ extension Diagnostic {
                 + "To keep it, set its Tools Version to Xcode 4 or later in Xcode's File inspector.")
     }
 
-    /// A failure to read a model, whose message has the file and any line moved to the front.
+    /// A failure to read a model or a mapping model, whose message has the file and any line moved to the front.
     init(_ error: any Error, inModel url: URL) {
         let path = (error as NSError).userInfo[NSFilePathErrorKey] as? String ?? url.path
         var message = String(error.localizedDescription.trimmingPrefix("\(path): "))

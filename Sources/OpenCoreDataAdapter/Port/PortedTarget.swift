@@ -1,6 +1,6 @@
 import Foundation
 
-/// The sources and models of one target, and the names of what is made from them.
+/// The sources, models and mapping models of one target, and the names of what is made from them.
 ///
 /// The plugin must declare every output before the adapter runs, so the names follow from paths alone.
 struct PortedTarget {
@@ -18,6 +18,13 @@ struct PortedTarget {
         var classes: String { "\(url.stem).classes.swift" }
     }
 
+    struct Mapping {
+        let url: URL
+
+        var isCompiled: Bool { url.pathExtension == "cdm" }
+        var resource: String { "\(url.stem).cdm" }
+    }
+
     /// The output that makes Core Data visible in the whole module.
     static let exports: String = "CoreData.exports.swift"
     /// The file in which an output folder lists what the adapter wrote there.
@@ -29,6 +36,7 @@ struct PortedTarget {
     let file: PortFile?
     private(set) var sources: [Source] = []
     private(set) var models: [Model] = []
+    private(set) var mappings: [Mapping] = []
     /// The folders that were searched.
     private(set) var folders: [URL] = []
 
@@ -44,35 +52,55 @@ struct PortedTarget {
         }
         visited = Set(([file.url] + file.entries.filter(\.isLeftOut).map(\.url)).map(\.realPath))
         for entry in file.entries where !entry.isLeftOut {
-            guard entry.url.isFolder || entry.url.pathExtension == "swift" else {
+            guard entry.url.isFolder || ["swift", "cdm"].contains(entry.url.pathExtension) else {
                 throw PortError(
                     file: file.url, line: entry.line,
-                    message: "\(entry.url.lastPathComponent) is not a Swift file, a model or a folder.")
+                    message: "\(entry.url.lastPathComponent) is not a Swift file, a model, a mapping model or a folder."
+                )
             }
             try add(entry.url)
         }
     }
 
-    var outputs: [String] { [Self.exports] + sources.map(\.output) + models.flatMap { [$0.classes, $0.resource] } }
+    var outputs: [String] {
+        [Self.exports] + sources.map(\.output) + models.flatMap { [$0.classes, $0.resource] } + mappings.map(\.resource)
+    }
+
+    /// The files and folders that become resources.
+    var documents: [URL] { models.map(\.url) + mappings.map(\.url) }
 
     /// What a build command depends on. If this changes, the command's inputs and outputs are out of date.
-    var plan: Data { Data((sources.map(\.url.path) + models.map(\.url.path)).joined(separator: "\n").utf8) }
+    var plan: Data { Data((sources.map(\.url) + documents).map(\.path).joined(separator: "\n").utf8) }
 
     private mutating func add(_ url: URL) throws(PortError) {
         // This also ends cycles of links.
         guard visited.insert(url.realPath).inserted else { return }
         if ["xcdatamodeld", "xcdatamodel"].contains(url.pathExtension) {
-            if let twin = models.first(where: { $0.url.stem == url.stem }) {
-                throw PortError(
-                    file: url, message: "\(twin.url.path) has the same name, and a bundle can hold only one of them.")
-            }
+            if let twin = models.first(where: { $0.url.stem == url.stem }) { throw Self.clash(url, with: twin.url) }
             models.append(Model(url: url))
+        } else if ["xcmappingmodel", "cdm"].contains(url.pathExtension) {
+            try add(Mapping(url: url))
         } else if url.isFolder {
             folders.append(url)
             for child in try url.visibleContents() where !Self.isForeign(child) { try add(child) }
         } else if url.pathExtension == "swift" {
             sources.append(Source(url: url, output: outputName(for: url.stem)))
         }
+    }
+
+    /// A compiled copy that is kept beside its source gives way to it.
+    private mutating func add(_ mapping: Mapping) throws(PortError) {
+        guard let twin = mappings.firstIndex(where: { $0.resource == mapping.resource }) else {
+            return mappings.append(mapping)
+        }
+        guard mappings[twin].isCompiled != mapping.isCompiled else {
+            throw Self.clash(mapping.url, with: mappings[twin].url)
+        }
+        if !mapping.isCompiled { mappings[twin] = mapping }
+    }
+
+    private static func clash(_ url: URL, with twin: URL) -> PortError {
+        PortError(file: url, message: "\(twin.path) has the same name, and a bundle can hold only one of them.")
     }
 
     private static func isForeign(_ url: URL) -> Bool {

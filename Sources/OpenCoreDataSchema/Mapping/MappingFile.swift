@@ -42,19 +42,14 @@ package struct MappingFile: Sendable {
         (definition, document) = try FormatError.reporting(Self.subject, file: file) { try Self.contents(data) }
     }
 
-    /// The definition, with the hashes of the model versions that the file's copies were made from.
+    /// The definition, with what the file's copies of its models leave out taken from the real model versions.
     ///
-    /// It is not known how a copy shows which attributes are derived, composite or preserved after deletion, though hashes depend
-    /// on that. So where versions differ from a copy in nothing else, and all in the same way, they stand in for it.
+    /// Only this fits a model with attributes that are derived, composite or preserved after deletion.
     package func definition(among versions: [ModelDefinition]) -> MappingDefinition {
         guard let document else { return definition }
-        func original(of copy: ModelDefinition) -> ModelDefinition {
-            let hashes = copy.entityHashes
-            let matches = versions.filter { $0.asCopiedIntoMapping.entityHashes == hashes }
-            return Set(matches.map(\.entityHashes)).count == 1 ? matches[0] : copy
-        }
         return MappingCompiler(
-            document, from: original(of: document.sourceModel), to: original(of: document.destinationModel)
+            document, from: document.sourceModel.restored(from: versions),
+            to: document.destinationModel.restored(from: versions)
         ).definition
     }
 
@@ -69,34 +64,5 @@ package struct MappingFile: Sendable {
         return (
             MappingCompiler(document, from: document.sourceModel, to: document.destinationModel).definition, document
         )
-    }
-}
-
-extension ModelDefinition {
-    /// Without the settings that affect hashes and that `EditorModelReader` cannot find.
-    fileprivate var asCopiedIntoMapping: ModelDefinition {
-        var model = self
-        for (entity, definition) in entities.enumerated() {
-            for (position, var property) in definition.properties.enumerated() {
-                guard case .attribute(var attribute) = property.kind else { continue }
-                (attribute.derivation, attribute.isPreservedOnDeletion, attribute.elements) = (nil, false, [])
-                if attribute.type == .composite { attribute.type = .undefined }
-                (property.kind, property.isReadOnly) = (.attribute(attribute), false)
-                model.entities[entity].properties[position] = property
-            }
-        }
-        return model
-    }
-}
-
-extension MappingDefinition {
-    /// Whether every entity that is read from has this version in a model with these entity hashes.
-    package func fitsSource(_ hashes: [String: Data]) -> Bool {
-        entities.allSatisfy { entity in entity.sourceName.map { hashes[$0] == entity.sourceHash } ?? true }
-    }
-
-    /// Whether every entity that is written to has this version in a model with these entity hashes.
-    package func fitsDestination(_ hashes: [String: Data]) -> Bool {
-        entities.allSatisfy { entity in entity.destinationName.map { hashes[$0] == entity.destinationHash } ?? true }
     }
 }

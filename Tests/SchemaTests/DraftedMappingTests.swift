@@ -1,0 +1,40 @@
+import Foundation
+import OpenCoreDataSchema
+import Testing
+
+/// Keeps the repository's own `.xcmappingmodel`s true to their models. `COREDATA_WRITE_MAPPINGS=1` writes them anew.
+struct DraftedMappingTests {
+    private static let root: URL = URL(fileURLWithPath: #filePath + "/../../..").standardizedFileURL
+
+    private func check(_ path: String, from source: String, to destination: String, _ entities: [MappingDraft.Entity])
+        throws
+    {
+        let folder = Self.root.appendingPathComponent(path)
+        let models = try [source, destination].map {
+            try ModelFile(at: folder.deletingLastPathComponent().appendingPathComponent($0)).current.load()
+        }
+        let text = try MappingDraft(source: models[0], destination: models[1], entities: entities).xml()
+        let file = folder.appendingPathComponent("xcmapping.xml")
+        if ProcessInfo.processInfo.environment["COREDATA_WRITE_MAPPINGS"] != nil {
+            try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: true)
+            try Data(text.utf8).write(to: file)
+        }
+        let isCurrent = try String(contentsOf: file, encoding: .utf8) == text
+        #expect(isCurrent, "Run this test with COREDATA_WRITE_MAPPINGS=1.")
+        let definition = try MappingFile(at: folder).definition(among: models)
+        #expect(definition.fitsSource(models[0].entityHashes) && definition.fitsDestination(models[1].entityHashes))
+    }
+
+    @Test func thePortedAppsMappingIsCurrent() throws {
+        let item = MappingDraft.Entity(
+            source: "Item", destination: "Item",
+            fields: ["migrationpolicyclassname": "Pantry.ItemPolicy", "sourcefilterpredicatestring": "name <> 'Dust'"],
+            values: [
+                "code": "FUNCTION($entityPolicy, 'codeFor:width:', $source.name, 3)",
+                "note": "FUNCTION($entityPolicy, 'describe:', $source)",
+            ])
+        try check(
+            "Tests/PortedApp/PantryKit/Pantry1To2.xcmappingmodel", from: "Pantry.xcdatamodeld/Pantry.xcdatamodel",
+            to: "Pantry.xcdatamodeld/Pantry 2.xcdatamodel", [item, .init(destination: "Shelf")])
+    }
+}
