@@ -121,7 +121,7 @@ struct UndoManagerTests {
     }
 
     @Test func aSelectorReachesItsMethod() {
-        _ObjectiveC.describe(Dial.self) { $0.method("set:") { dial, arguments in dial.set(arguments[0]) } }
+        _ObjectiveC.describe(Dial.self) { $0.method("set:") { dial, arguments in try dial.set(arguments[0]) } }
         manager.registerUndo(withTarget: dial, selector: Selector("set:"), object: 7)
         #expect(dial.undone() == 7 && dial.redone() == 0)
     }
