@@ -64,6 +64,17 @@ package enum SQLiteFile {
         try inspectStore(at: url) { try $0.metadata() }
     }
 
+    /// The version hashes of a store, or nil where opening would create one.
+    package static func entityHashes(at url: URL) throws -> [String: Data]? {
+        let files = StoreFiles(url)
+        guard !files.isNullDevice, try files.checkLocation(), files.status?.size != 0 else { return nil }
+        return try ReaderPool.inspect(files) { connection in
+            guard try !connection.isEmpty() else { return nil }
+            try connection.requireStore()
+            return try connection.metadata().entityHashes ?? [:]
+        }
+    }
+
     /// Replaces the app's keys. Core Data's own keys stay when they are left out.
     package static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws {
         _ = try self.metadata(at: url)

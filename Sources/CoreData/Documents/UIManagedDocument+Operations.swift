@@ -157,10 +157,22 @@ extension UIManagedDocument {
     private func checkStore(of package: DocumentPackage) throws {
         let coordinator = NSPersistentStoreCoordinator(managedObjectModel: stack.coordinator.managedObjectModel)
         let options = (persistentStoreOptions ?? [:]).merging([NSReadOnlyPersistentStoreOption: true]) { $1 }
-        try coordinator.remove(
-            coordinator.addPersistentStore(
-                ofType: persistentStoreType(forFileType: fileType ?? ""), configurationName: modelConfiguration,
-                at: package.storeURL, options: options))
+        func open(_ url: URL, options: [AnyHashable: Any]?) throws {
+            try coordinator.remove(
+                coordinator.addPersistentStore(
+                    ofType: persistentStoreType(forFileType: fileType ?? ""), configurationName: modelConfiguration,
+                    at: url, options: options))
+        }
+        do {
+            try open(package.storeURL, options: options)
+        } catch let error as NSError where error.code == NSPersistentStoreIncompatibleVersionHashError {
+            // Only a trial on a copy shows whether it will migrate.
+            let trial = try ScratchFolder()
+            defer { withExtendedLifetime(trial) {} }
+            try coordinator.replacePersistentStore(
+                at: trial.storeURL, withPersistentStoreFrom: package.storeURL, type: .sqlite)
+            try open(trial.storeURL, options: persistentStoreOptions)
+        }
     }
 
     private func closeStore() throws {

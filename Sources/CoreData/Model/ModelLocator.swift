@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// Finds the models that ship with a program.
 ///
@@ -41,6 +42,24 @@ struct ModelLocator {
 
     /// The program's model of this name, given without an extension.
     static func url(forModelNamed name: String) -> URL? { ModelLocator(bundles: nil).url(forModelNamed: name) }
+
+    static func requireURL(forModelNamed name: String) throws -> URL {
+        guard let url = url(forModelNamed: name) else {
+            throw ErrorCode.fileReadNoSuchFile.error(
+                "The program's resources have no model named \"\(name)\". Add it to the target's resources, "
+                    + "or load it from its URL.")
+        }
+        return url
+    }
+
+    /// Where the mapping models of a model are expected: beside it, and among the program's resources.
+    static func mappingFolders(forModelAt url: URL?) -> [URL] {
+        var folder = url?.absoluteURL.deletingLastPathComponent()
+        // One version of several.
+        if ["momd", "xcdatamodeld"].contains(folder?.pathExtension) { folder?.deleteLastPathComponent() }
+        return ModelLocator(folders: [folder].compactMap(\.self) + ModelLocator(bundles: nil).folders).folders
+            .filter { FileManager.default.isReadableFile(atPath: $0.path) }
+    }
 
     func url(forModelNamed name: String) -> URL? { models.first { Self.name(of: $0) == name } }
 

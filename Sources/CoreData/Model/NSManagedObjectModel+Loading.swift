@@ -9,13 +9,17 @@ extension NSManagedObjectModel {
     public convenience init?(contentsOf url: URL) {
         guard let definition = Log.failure(of: { try Self.definition(at: url) }) else { return nil }
         self.init(definition)
+        fileURL = url
     }
 
     /// Loads an `.xcdatamodel` or `.mom`, the current version of an `.xcdatamodeld` or `.momd`, or the model that a
     /// SQLite store carries. This is an addition to Apple's API.
     ///
     /// - Throws: An error that names the file and what is wrong with it.
-    public convenience init(validatingContentsOf url: URL) throws { self.init(try Self.definition(at: url)) }
+    public convenience init(validatingContentsOf url: URL) throws {
+        self.init(try Self.definition(at: url))
+        fileURL = url
+    }
 
     /// Combines copies of models. If they conflict, it writes the cause to standard error and gives nil.
     public convenience init?(byMerging models: [NSManagedObjectModel]?) {

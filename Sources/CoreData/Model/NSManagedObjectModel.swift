@@ -15,6 +15,9 @@ open class NSManagedObjectModel: NSObject, NSCopying {
         let byName: [String: NSEntityDescription]
     }
 
+    /// Where it was loaded from. Its older versions and its mapping models are looked for there.
+    final var fileURL: URL?
+
     private var listed: [NSEntityDescription] = []
     private var members: [String: [NSEntityDescription]] = [:]
     private var templates: [String: NSFetchRequest<any NSFetchRequestResult>] = [:]
@@ -170,6 +173,7 @@ extension NSManagedObjectModel {
         members = definition.configurations.mapValues { $0.compactMap { byName[$0] } }
         templates = definition.fetchTemplates.mapValues { NSFetchRequest(sharing: FetchSettings($0)) }
         versionIdentifiers = Set(definition.versionIdentifiers)
+        fileURL = originals.count == 1 ? originals[0].fileURL : nil
         // Reversed, so that the first model with a name wins.
         for original in originals.reversed() {
             for (name, entity) in original.entitiesByName { byName[name]?.takeUserInfo(from: entity) }

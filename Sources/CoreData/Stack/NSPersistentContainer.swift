@@ -29,12 +29,7 @@ open class NSPersistentContainer: NSObject, @unchecked Sendable {
     /// Uses the model of this name among the program's resources.
     public convenience init(name: String) {
         let model = Result {
-            guard let url = ModelLocator.url(forModelNamed: name) else {
-                throw ErrorCode.fileReadNoSuchFile.error(
-                    "The program's resources have no model named \"\(name)\". Add it to the target's resources, "
-                        + "or use init(name:managedObjectModel:).")
-            }
-            return try NSManagedObjectModel(validatingContentsOf: url)
+            try NSManagedObjectModel(validatingContentsOf: ModelLocator.requireURL(forModelNamed: name))
         }
         self.init(name: name, managedObjectModel: (try? model.get()) ?? NSManagedObjectModel())
         if case .failure(let error) = model { modelError = error }

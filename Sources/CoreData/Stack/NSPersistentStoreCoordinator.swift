@@ -45,7 +45,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
     /// Nil when there are none.
     final var stores: StoreList? { state.withLock { $0.stores } }
 
-    /// Opens a store, creating it if there is none at the URL.
+    /// Opens a store, creating it if there is none at the URL, and migrating it if the options say so.
     ///
     /// - Throws: An error that names the file and the cause. The file is then left as it was.
     @discardableResult
@@ -54,7 +54,16 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         options: [AnyHashable: Any]? = nil
     ) throws -> NSPersistentStore {
         let request = try StoreRequest(type: storeType, configuration: configuration, url: storeURL, options: options)
-        let added = try queue.sync { try add(request) }
+        let added: NSPersistentStore
+        do {
+            added = try queue.sync { try add(request) }
+        } catch let error as NSError
+            where error.code == NSPersistentStoreIncompatibleVersionHashError && request.mayMigrate
+        {
+            // Not on the coordinator's queue, since policies and stages are the app's code and may take long.
+            try AutomaticMigration(request: request, model: managedObjectModel).run()
+            added = try queue.sync { try add(request) }
+        }
         postStoresDidChange([NSAddedPersistentStoresKey: [added]])
         return added
     }

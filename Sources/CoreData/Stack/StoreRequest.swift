@@ -18,9 +18,9 @@ public let NSSQLitePragmasOption: String = "NSSQLitePragmasOption"
 public let NSPersistentStoreTimeoutOption: String = "NSPersistentStoreTimeoutOption"
 /// Opens a store whatever its version hashes say, as long as it has the model's tables and columns.
 public let NSIgnorePersistentStoreVersioningOption: String = "NSIgnorePersistentStoreVersioningOption"
-/// Accepted, but a store of another model version fails to open with `NSPersistentStoreIncompatibleVersionHashError`.
+/// Migrates a store of another model version, through a mapping model among the program's resources.
 public let NSMigratePersistentStoresAutomaticallyOption: String = "NSMigratePersistentStoresAutomaticallyOption"
-/// Accepted, but a store of another model version fails to open with `NSPersistentStoreIncompatibleVersionHashError`.
+/// Lets an automatic migration infer the mapping where there is no mapping model.
 public let NSInferMappingModelAutomaticallyOption: String = "NSInferMappingModelAutomaticallyOption"
 
 /// The keys of a store's metadata.
@@ -42,6 +42,11 @@ struct StoreRequest {
     let customClass: NSIncrementalStore.Type?
     private(set) var sqliteOptions: SQLiteOptions = SQLiteOptions()
     private(set) var postsRemoteChanges: Bool = false
+    private(set) var infersMapping: Bool = false
+    private(set) var stagedManager: NSStagedMigrationManager?
+    private var migratesAutomatically: Bool = false
+
+    var mayMigrate: Bool { type == NSSQLiteStoreType && !isReadOnly && (migratesAutomatically || stagedManager != nil) }
 
     var isReadOnly: Bool { sqliteOptions.isReadOnly }
 
@@ -117,9 +122,10 @@ struct StoreRequest {
                 default: try require(nil, "a dictionary of strings and whole numbers")
                 }
             }
-        case NSMigratePersistentStoresAutomaticallyOption, NSInferMappingModelAutomaticallyOption:
-            // These matter only for a store of another version, and opening one of those throws.
-            _ = try require(number, "a Boolean")
+        case NSMigratePersistentStoresAutomaticallyOption: migratesAutomatically = try require(number, "a Boolean") != 0
+        case NSInferMappingModelAutomaticallyOption: infersMapping = try require(number, "a Boolean") != 0
+        case NSPersistentStoreStagedMigrationManagerOptionKey:
+            stagedManager = try require(value as? NSStagedMigrationManager, "an NSStagedMigrationManager")
         default:
             // Apps keep keys of their own among the options, and an incremental store reads them for itself.
             guard customClass == nil, option.hasPrefix("NS"), number != 0 else { return }

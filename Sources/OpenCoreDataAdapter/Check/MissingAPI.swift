@@ -33,14 +33,9 @@ struct MissingAPI {
         lacking(
             "undo by invocation", "Use registerUndo(withTarget:handler:)", members: "prepare(withInvocationTarget:"),
         lacking(
-            "migration", "Open each store with the model version that wrote it",
-            names: """
-                NSMigrationManager NSMappingModel NSEntityMapping NSEntityMappingType NSPropertyMapping \
-                NSEntityMigrationPolicy NSStagedMigrationManager NSMigrationStage NSLightweightMigrationStage \
-                NSCustomMigrationStage NSManagedObjectModelReference NSPersistentStoreStagedMigrationManagerOptionKey \
-                NSPersistentStoreDeferredLightweightMigrationOptionKey
-                """,
-            members: "migratePersistentStore"),
+            "deferred migration", "Leave it out, and the whole migration runs at once",
+            names: "NSPersistentStoreDeferredLightweightMigrationOptionKey",
+            members: "finishDeferredLightweightMigration finishDeferredLightweightMigrationTask"),
         lacking("AppKit documents", "Use UIManagedDocument or a container", names: "NSPersistentDocument"),
         lacking(
             "atomic or XML stores", "Use a built-in store or an NSIncrementalStore",

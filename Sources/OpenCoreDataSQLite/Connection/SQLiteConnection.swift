@@ -32,6 +32,8 @@ final class SQLiteConnection: @unchecked Sendable {
     var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
     /// What `historyTables()` last found.
     var knownHistory: (schemaVersion: Int64, tables: HistoryTables?)?
+    /// The last `schemaVersion()` at which a reader found the model that its store was opened with.
+    var checkedSchemaVersion: Int64?
     private let trace: (@Sendable (String) -> Void)?
     private var statements: [String: CachedStatement] = [:]
     private var clock: Int = 0
@@ -181,6 +183,8 @@ final class SQLiteConnection: @unchecked Sendable {
 final class CallbackState {
     /// The sets that are bound to the statement.
     var sets: [[Value]] = []
+    /// Whether SQLite has compiled a statement since this was last cleared. Only readers keep it up.
+    var hasCompiled: Bool = false
     /// What a function threw, for the statement to throw in turn.
     var error: (any Error)?
 }

@@ -100,6 +100,7 @@ final class ReaderPool: Sendable {
         let connection = try SQLiteConnection(files.url, access: access, options: options)
         try connection.touch()
         try pragmas.apply(.everyConnection, to: connection)
+        try connection.noteCompiling()
         return connection
     }
 

@@ -7,8 +7,6 @@ import OpenCoreDataStorage
 extension SQLiteConnection {
     /// The version of Apple's framework whose layout new stores follow.
     private static let frameworkVersion: Int = 1526
-    /// How the metadata keys that belong to Core Data begin.
-    private static let reservedPrefixes: [String] = ["NS", "_NS", "PFCloudKit"]
 
     /// Reads the file's header, which makes SQLite check the file and open its log.
     func touch() throws { _ = try schemaVersion() }
@@ -35,7 +33,9 @@ extension SQLiteConnection {
     }
 
     func setMetadata(_ metadata: StoreMetadata) throws {
-        let reserved = try self.metadata().values.filter { Self.reservedPrefixes.contains(where: $0.key.hasPrefix) }
+        let current = try self.metadata()
+        let ofApp = current.appValues
+        let reserved = current.values.filter { ofApp[$0.key] == nil }
         try writeMetadata(reserved.merging(metadata.values) { $1 })
     }
 

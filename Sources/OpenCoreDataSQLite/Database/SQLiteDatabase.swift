@@ -15,7 +15,7 @@ final class SQLiteDatabase: SQLDatabase {
     let dialect: any SQLDialect = SQLiteDialect()
     let identifier: String
     private let files: StoreFiles
-    private let entityHashes: [String: Data]?
+    private let model: OpenedModel
     private let options: SQLiteOptions
     private let pragmas: Pragmas
     private let usesLog: Bool
@@ -37,7 +37,8 @@ final class SQLiteDatabase: SQLDatabase {
         self.pragmas = pragmas
         self.writer = Lock(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
         identifier = contents.metadata.identifier
-        entityHashes = contents.metadata.entityHashes
+        model = OpenedModel(
+            url: files.url, hashes: contents.metadata.entityHashes, schemaVersion: contents.schemaVersion)
         usesLog = pragmas.usesLog && !options.isReadOnly
         readsThroughWriter = pragmas.isExclusive && writer != nil
     }
@@ -48,7 +49,9 @@ final class SQLiteDatabase: SQLDatabase {
         guard let pool, !readsThroughWriter else { return try withWriter { try body($0.connection) } }
         // Without a log of its own, a connection would pick up that of a new store at the same path.
         if !usesLog, isOpen.load(ordering: .relaxed) { try pool.checkFileIsInPlace() }
-        return try pool.read(body)
+        return try pool.read { connection in
+            try connection.guardingAgainstMigration(from: model) { try body(connection) }
+        }
     }
 
     func write<Result>(beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result) throws -> Result {
@@ -98,7 +101,11 @@ final class SQLiteDatabase: SQLDatabase {
         guard let pool else { return try withWriter { try HeldRead(copying: $0.connection, options: options) } }
         guard !readsThroughWriter else { throw HeldRead.unsupportedError(files.url) }
         if !usesLog { try pool.checkFileIsInPlace() }
-        return try heldReads.add { try HeldRead(from: pool) }
+        return try heldReads.add {
+            let read = try HeldRead(from: pool)
+            guard try read.connection.metadata().entityHashes == model.hashes else { throw model.error }
+            return read
+        }
     }
 
     func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws {
@@ -147,10 +154,7 @@ final class SQLiteDatabase: SQLDatabase {
         let version = try writer.connection.schemaVersion()
         guard version != writer.schemaVersion else { return }
         let metadata = try writer.connection.metadata()
-        guard metadata.identifier == identifier, metadata.entityHashes == entityHashes else {
-            throw ErrorCode.incompatibleSchema.error(
-                file: files.url, "The store was replaced or migrated while it was open. Open it again.")
-        }
+        guard metadata.identifier == identifier, metadata.entityHashes == model.hashes else { throw model.error }
         writer.schemaVersion = version
     }
 }

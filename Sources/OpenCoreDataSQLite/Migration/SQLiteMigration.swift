@@ -33,7 +33,8 @@ package struct SQLiteMigration {
     ///
     /// - Throws: An error that names the cause. The store is then as it was.
     package static func run(
-        _ steps: [Step], from schema: Schema, at url: URL, options: SQLiteOptions, progress: @escaping Progress
+        _ steps: [Step], from schema: Schema, at url: URL, options: SQLiteOptions,
+        progress: @escaping Progress = { _ in }
     ) throws -> Bool {
         let files = StoreFiles(url)
         try files.requireContent()
@@ -54,6 +55,28 @@ package struct SQLiteMigration {
         try? connection.execute("PRAGMA busy_timeout = 200")
         try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         return isDone
+    }
+
+    /// Makes a migrated copy of a store where there is none yet. Returns false, with nothing done, if there is one, or
+    /// the source is of another schema.
+    package static func copy(
+        _ source: URL, through difference: SchemaDifference, to destination: URL, options: SQLiteOptions,
+        progress: @escaping Progress
+    ) throws -> Bool {
+        let target = StoreFiles(destination)
+        guard !target.isNullDevice, !options.isReadOnly, try !target.checkLocation(),
+            try SQLiteFile.entityHashes(at: source) == difference.source.entityHashes
+        else { return false }
+        try target.requireFolder()
+        let folder = MigrationFolder(for: target)
+        let place = try folder.makePlace()
+        defer { folder.sweep(for: StoreMetadata([:])) }
+        try SQLiteFile.replace(at: place.url, withStoreAt: source, options: options)
+        guard
+            try run([.infer(difference)], from: difference.source, at: place.url, options: options, progress: progress)
+        else { return false }
+        try SQLiteFile.replace(at: destination, withStoreAt: place.url, options: options)
+        return true
     }
 
     private mutating func run(_ steps: [Step], progress: @escaping Progress) throws {

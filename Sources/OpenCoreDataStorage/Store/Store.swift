@@ -82,5 +82,10 @@ package struct StoreMetadata: @unchecked Sendable {
 
     package init(_ values: [String: Any]) { self.values = values }
 
+    /// Without the keys that belong to Core Data.
+    package var appValues: [String: Any] {
+        values.filter { entry in !["NS", "_NS", "PFCloudKit"].contains(where: entry.key.hasPrefix) }
+    }
+
     package var entityHashes: [String: Data]? { values[Self.hashesKey] as? [String: Data] }
 }

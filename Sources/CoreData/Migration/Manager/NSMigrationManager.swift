@@ -65,12 +65,13 @@ open class NSMigrationManager: NSObject {
         self.mappings = mappings
         defer { progress.cancellation = nil }
         try report(0)
+        let origin = try StoreRequest(type: sStoreType, url: sourceURL, options: sOptions)
+        let target = try StoreRequest(type: dStoreType, url: dURL, options: dOptions)
+        if try migrateInSQL(by: mappings, from: origin, to: target) { return }
         let run = try MappingRun(mappings, from: models.source, to: models.destination, manager: self)
         self.run = run
         defer { self.run = nil }
-        try run.migrate(
-            from: StoreRequest(type: sStoreType, url: sourceURL, options: sOptions),
-            to: StoreRequest(type: dStoreType, url: dURL, options: dOptions), model: models.destination)
+        try run.migrate(from: origin, to: target, model: models.destination)
     }
 
     public func migrateStore(

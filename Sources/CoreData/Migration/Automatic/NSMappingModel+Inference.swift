@@ -1,0 +1,44 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+
+extension NSMappingModel {
+    /// The mapping that a lightweight migration follows. Unless it is edited, a manager runs it as SQL.
+    ///
+    /// - Throws: An error that names each change for which no mapping can be inferred, and the rule.
+    public class func inferredMappingModel(
+        forSourceModel sourceModel: NSManagedObjectModel, destinationModel: NSManagedObjectModel
+    ) throws -> NSMappingModel {
+        let difference = try SchemaDifference(from: sourceModel, to: destinationModel)
+        try difference.requireInferable()
+        let mapping = NSMappingModel(MappingDefinition(inferredFrom: difference))
+        mapping.inferredDefinition = mapping.definition
+        return mapping
+    }
+}
+
+extension NSMigrationManager {
+    /// Runs a mapping that was inferred for the manager's models, and not edited since, on a copy of the file.
+    /// Returns false, with nothing done, in any other case.
+    final func migrateInSQL(by mapping: NSMappingModel, from origin: StoreRequest, to target: StoreRequest) throws
+        -> Bool
+    {
+        let definition = mapping.definition
+        guard usesStoreSpecificMigrationManager, definition == mapping.inferredDefinition,
+            let source = try? origin.file(), let destination = try? target.file()
+        else { return false }
+        let difference = try SchemaDifference(from: sourceModel, to: destinationModel)
+        guard NSMappingModel(MappingDefinition(inferredFrom: difference)).definition == definition else { return false }
+        return try SQLiteMigration.copy(
+            source, through: difference, to: destination, options: target.sqliteOptions, progress: report)
+    }
+}
+
+extension SchemaDifference {
+    fileprivate init(from source: NSManagedObjectModel, to destination: NSManagedObjectModel) throws {
+        self.init(
+            from: try source.schema ?? Schema(source.definition),
+            to: try destination.schema ?? Schema(destination.definition))
+    }
+}

@@ -1,0 +1,80 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataSchema
+
+/// The steps that take one store to a version of its model. This is an addition to Apple's API.
+///
+/// `ModelVersions` makes it. Print it to see the steps, and the data that they would drop.
+public struct MigrationPlan: CustomStringConvertible {
+    /// The way from one version to another.
+    public struct Step: Sendable {
+        public let sourceVersion: String
+        public let destinationVersion: String
+        /// Empty for a step that is inferred.
+        public let mappingNames: [String]
+        /// A sentence or a phrase for each entity or property whose data do not reach the destination.
+        public let droppedData: [String]
+        /// A sentence for each change that the store's data may not allow.
+        public let conditions: [String]
+    }
+
+    public let storeURL: URL
+    /// Empty when the store needs no migration.
+    public let steps: [Step]
+
+    private let legs: [MigrationLeg]
+    private let options: SQLiteOptions
+
+    init(_ legs: [MigrationLeg], storeURL: URL, options: SQLiteOptions) {
+        self.legs = legs
+        self.storeURL = storeURL
+        self.options = options
+        steps = legs.map(Step.init)
+    }
+
+    public var description: String {
+        guard !steps.isEmpty else { return "The store needs no migration." }
+        return steps.enumerated().flatMap { count, step in
+            let names = step.mappingNames.joined(separator: " and ")
+            let way = names.isEmpty ? "inferred" : "with the mapping \(names)"
+            return ["\(count + 1). \(step.sourceVersion) to \(step.destinationVersion), \(way)"]
+                + step.droppedData.map { "   drops: \($0)" } + step.conditions.map { "   needs: \($0)" }
+        }.joined(separator: "\n")
+    }
+
+    /// Takes all the steps or none, while other writers wait. If another process has just done so, that is no error.
+    ///
+    /// - Parameter progress: Is given the part that is done, from 0 to 1. It cancels the migration by throwing.
+    /// - Throws: An error that names the cause, or the one that `progress` threw. The store is then as it was.
+    public func run(progress: @escaping (Double) throws -> Void = { _ in }) throws {
+        guard try !attempt(progress: progress),
+            try SQLiteFile.metadata(at: storeURL).entityHashes != legs.last?.destination.hashes
+        else { return }
+        throw ErrorCode.migration.error(
+            file: storeURL, "The store has been migrated to another version since the plan was made. Make a new plan.")
+    }
+
+    /// False if the store is no longer at the first step's version.
+    func attempt(progress: @escaping (Double) throws -> Void) throws -> Bool {
+        guard let first = legs.first else { return true }
+        return try SQLiteMigration.run(
+            legs.map(\.step), from: first.source.schema, at: storeURL, options: options, progress: progress)
+    }
+}
+
+extension MigrationPlan.Step {
+    fileprivate init(_ leg: MigrationLeg) {
+        sourceVersion = leg.source.name
+        destinationVersion = leg.destination.name
+        mappingNames = leg.mappings.map(\.name)
+        let changes = leg.mappings.isEmpty ? leg.difference.changes : []
+        conditions = changes.filter { $0.effect == .depends }.map(\.description)
+        // Mappings that run one after the other stand in for each other.
+        let whole = NSMappingModel(MappingDefinition(entities: leg.mappings.flatMap(\.definition.entities)))
+        droppedData =
+            leg.mappings.isEmpty
+            ? changes.filter { $0.effect == .drops }.map(\.description)
+            : whole.droppedData(from: leg.source.schema, to: leg.destination.schema)
+    }
+}

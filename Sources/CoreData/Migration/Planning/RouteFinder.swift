@@ -1,0 +1,140 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// Chooses the legs from one version of a model to another: a mapping wherever one starts, and inference between.
+struct RouteFinder {
+    /// Oldest first.
+    let versions: [ModelVersion]
+    let mappings: [NamedMapping]
+    /// The names of the mappings to take where several start.
+    let preferred: [String]
+
+    func route(from start: ModelVersion, to target: Int) throws -> [MigrationLeg] {
+        let chain = chain(from: start, to: target)
+        var legs: [MigrationLeg] = []
+        var (reached, position) = (0, 0)
+        while position < chain.count - 1 {
+            guard let (end, chosen) = try mappings(from: position, in: chain) else {
+                position += 1
+                continue
+            }
+            legs += try inferred(chain[reached...position])
+            legs.append(MigrationLeg(from: chain[position], to: chain[end], through: chosen))
+            (reached, position) = (end, end)
+        }
+        return try legs + inferred(chain[reached...])
+    }
+
+    /// The versions on the way, with no two in a row that a store cannot tell apart.
+    private func chain(from start: ModelVersion, to target: Int) -> [ModelVersion] {
+        let known = versions.indices.filter { versions[$0].hashes == start.hashes }
+        let all: [ModelVersion]
+        if let first = known.last(where: { $0 <= target }) {
+            all = Array(versions[first...target])
+        } else if let first = known.first {
+            all = versions[target...first].reversed()
+        } else {
+            all = [start] + versions[entry(for: start, before: target)...target]
+        }
+        return all.indices.filter { $0 == all.count - 1 || all[$0].hashes != all[$0 + 1].hashes }.map { all[$0] }
+    }
+
+    /// Where a version that is no longer shipped joins the others: by a mapping, or where it loses least. Of equals
+    /// the oldest wins, so that no later mapping is skipped.
+    private func entry(for start: ModelVersion, before target: Int) -> Int {
+        if let mapped = (0...target).first(where: { !mappings(from: start, to: versions[$0]).isEmpty }) {
+            return mapped
+        }
+        let kept = (0...target).map { index in
+            let leg = MigrationLeg(from: start, to: versions[index])
+            return leg.isInferable ? Self.kept(by: [leg]).count : -1
+        }
+        return kept.max().flatMap(kept.firstIndex) ?? target
+    }
+
+    private func mappings(from source: ModelVersion, to destination: ModelVersion) -> [NamedMapping] {
+        mappings.filter { $0.maps(from: source, to: destination) }
+    }
+
+    /// Nil if none starts here. One that goes further was written to stand for those within it.
+    private func mappings(from position: Int, in chain: [ModelVersion]) throws -> (end: Int, [NamedMapping])? {
+        let source = chain[position]
+        let options = (position + 1..<chain.count).map { (end: $0, found: mappings(from: source, to: chain[$0])) }
+            .filter { !$0.found.isEmpty }
+        for (end, found) in options.reversed() {
+            let chosen = preferred.flatMap { name in found.filter { $0.name == name } }
+            if !chosen.isEmpty { return (end, chosen) }
+        }
+        guard let (end, found) = options.last else {
+            try refuseOutdatedMapping(from: source)
+            return nil
+        }
+        // A mapping that starts within this one and ends beyond it would be skipped.
+        let overlapping = chain[position + 1..<end].flatMap { inner in
+            chain[(end + 1)...].flatMap { mappings(from: inner, to: $0) }
+        }
+        let isCovered = chain[(end + 1)...].contains { !mappings(from: chain[end], to: $0).isEmpty }
+        let rivals = found + (isCovered ? [] : overlapping)
+        guard rivals.count == 1 else {
+            throw ErrorCode.migration.error(
+                "There is more than one mapping model for the step from \(source.name) to \(chain[end].name): "
+                    + "\(rivals.map(\.name).joined(separator: ", ")). Choose by name.")
+        }
+        return (end, found)
+    }
+
+    /// A model that is edited after its mapping was made no longer fits it, and inference would take its place unseen.
+    private func refuseOutdatedMapping(from source: ModelVersion) throws {
+        let concrete = source.schema.entities.filter { !$0.definition.isAbstract }.map(\.name)
+        for mapping in mappings {
+            let definition = mapping.definition
+            guard definition.fitsSource(source.hashes),
+                Set(definition.entities.map(\.sourceName)).isSuperset(of: concrete),
+                !versions.contains(where: { mapping.maps(from: source, to: $0) }),
+                !versions.contains(where: { definition.fitsDestination($0.hashes) })
+            else { continue }
+            throw ErrorCode.missingMappingModel.error(
+                "The mapping model \(mapping.name) starts at \(source.name), but ends at no version of the model. "
+                    + "Refresh it in Xcode, or remove it if inference may take its place.")
+        }
+    }
+
+    /// Goes version by version, as the store of a user who took every update did, unless one leap keeps more.
+    private func inferred(_ run: ArraySlice<ModelVersion>) throws -> [MigrationLeg] {
+        guard let first = run.first, let last = run.last, run.count > 1 else { return [] }
+        let leap = MigrationLeg(from: first, to: last)
+        var legs: [MigrationLeg] = []
+        var position = run.startIndex
+        while position < run.endIndex - 1 {
+            let ahead = (position + 1..<run.endIndex).lazy.map { [position] in
+                (end: $0, leg: MigrationLeg(from: run[position], to: run[$0]))
+            }
+            guard let (end, leg) = ahead.first(where: \.leg.isInferable) else {
+                if !leap.isInferable { try ahead.first?.leg.requireInferable() }
+                return [leap]
+            }
+            legs.append(leg)
+            position = end
+        }
+        return leap.isInferable && Self.kept(by: [leap]).isStrictSuperset(of: Self.kept(by: legs)) ? [leap] : legs
+    }
+
+    /// The first version's entities, and the properties of each, that reach the last.
+    private static func kept(by legs: [MigrationLeg]) -> Set<[Int]> {
+        var kept: Set<[Int]> = []
+        for first in legs.first?.source.schema.entities ?? [] {
+            var entity: Entity? = first
+            var properties = first.properties.filter(\.isStored).map { (id: $0.id, now: $0) }
+            for difference in legs.map(\.difference) {
+                guard let current = entity else { break }
+                properties = properties.compactMap { id, now in
+                    difference.successor(of: now, in: current).map { (id, $0) }
+                }
+                entity = difference.successor(of: current)
+            }
+            if entity != nil { kept.formUnion([[first.index]] + properties.map { [first.index, $0.id] }) }
+        }
+        return kept
+    }
+}

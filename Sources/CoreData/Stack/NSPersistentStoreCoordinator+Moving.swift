@@ -1,0 +1,81 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
+import OpenCoreDataStorage
+
+extension NSPersistentStoreCoordinator {
+    /// Copies a store's saved objects and the app's metadata to another place or type, and puts the copy in its place
+    /// in this coordinator. The old store's files stay. A store that is at the URL already keeps its own objects too.
+    ///
+    /// - Throws: An error that names the cause. The coordinator then still has the old store.
+    @discardableResult
+    public func migratePersistentStore(
+        _ store: NSPersistentStore, to url: URL, options: [AnyHashable: Any]? = nil, withType storeType: String
+    ) throws -> NSPersistentStore {
+        let request = try StoreRequest(type: storeType, url: url, options: options)
+        return try performAndWait {
+            guard persistentStores.contains(store), let source = store.backing, request.customClass == nil else {
+                throw ErrorCode.storeOperation.error(
+                    "Only a SQLite or in-memory store of this coordinator can be moved, and only to one of those types."
+                )
+            }
+            let file = storeType == NSSQLiteStoreType ? try request.file() : nil
+            guard file == nil || url.path == "/dev/null" || persistentStore(for: url) == nil else {
+                throw ErrorCode.storeOperation.error(file: url, "The coordinator has the destination open already.")
+            }
+            let isNew = file.map { !FileManager.default.fileExists(atPath: $0.path) } ?? false
+            // A copy of the file keeps history and unknown tables, and needs no memory.
+            let original = isNew && store.type == NSSQLiteStoreType && store.url?.path != "/dev/null" ? store.url : nil
+            var added: NSPersistentStore?
+            do {
+                if let file, let original {
+                    try SQLiteFile.replace(at: file, withStoreAt: original, options: request.sqliteOptions)
+                    try SQLiteFile.setMetadata(StoreMetadata(store.copiedMetadata(as: UUID().uuidString)), at: file)
+                }
+                let configuration = managedObjectModel.configurations.first { $0 == store.configurationName }
+                let copy = try addPersistentStore(
+                    ofType: storeType, configurationName: configuration, at: url, options: options)
+                added = copy
+                if original == nil, let destination = copy.backing {
+                    var changes = try ChangeSet(copying: source)
+                    changes.metadata = StoreMetadata(copy.metadata.merging(store.appMetadata) { $1 })
+                    try destination.add(changes)
+                }
+                try remove(store)
+                return copy
+            } catch {
+                if let added { try? remove(added) }
+                if isNew, let file { try? SQLiteFile.destroy(at: file, options: SQLiteOptions()) }
+                throw error
+            }
+        }
+    }
+
+    @discardableResult
+    public func migratePersistentStore(
+        _ store: NSPersistentStore, to storeURL: URL, options: [AnyHashable: Any]? = nil,
+        type storeType: NSPersistentStore.StoreType
+    ) throws -> NSPersistentStore {
+        try migratePersistentStore(store, to: storeURL, options: options, withType: storeType.rawValue)
+    }
+}
+
+extension NSPersistentStore {
+    fileprivate var appMetadata: [String: Any] { StoreMetadata(metadata).appValues }
+
+    fileprivate func copiedMetadata(as identifier: String) -> [String: Any] {
+        appMetadata.merging([NSStoreUUIDKey: identifier]) { $1 }
+    }
+}
+
+extension Store {
+    fileprivate func add(_ changes: ChangeSet) throws {
+        do {
+            _ = try save(changes)
+        } catch SaveConflict.uniqueness(let entity, let properties) {
+            throw ErrorCode.constraintConflict.error(
+                "Both stores have an object of \(entity.name) with the same "
+                    + "\(properties.map(\.name).joined(separator: " and ")), which must be unique.")
+        }
+    }
+}

@@ -1,0 +1,55 @@
+import CoreData
+import OpenCoreDataTestSupport
+import Testing
+
+@Suite struct MovingTests {
+    private static var model: ModelBuilder {
+        ModelBuilder.owners(.ordered).link(.init("Item", "tags", .ordered), .init("Tag", "items", .many))
+            .attribute("Item", "blob", .binaryData) { $0.allowsExternalBinaryDataStorage = true }
+    }
+
+    private static func store(owner: String) throws -> OldStore {
+        try OldStore(model) { context in
+            let tags = ["y", "x"].map { context.add("Tag", $0) }
+            let items = ["a", "b"].map { context.add("Item", $0, ["tags": NSOrderedSet(array: tags.reversed())]) }
+            items[0]["blob"] = Data(repeating: 3, count: 200_000)
+            context.add("Owner", owner, ["items": NSOrderedSet(array: items.reversed())])
+        }
+    }
+
+    @Test func movesThroughFilesAndMemory() throws {
+        let (first, occupied) = (try Self.store(owner: "o"), try Self.store(owner: "other"))
+        let peer = try Peer(first.url, model: first.model, OldStore.plain)
+        peer.coordinator.setMetadata(["mine": 1], for: peer.store)
+        var store = peer.store
+        let places: [(URL, NSPersistentStore.StoreType)] = [
+            (first.directory.file("Copy.sqlite"), .sqlite), (URL(fileURLWithPath: "/dev/null"), .inMemory),
+            (first.directory.file("Back.sqlite"), .sqlite), (occupied.url, .sqlite),
+        ]
+        for (url, type) in places {
+            let identifier = store.identifier
+            store = try peer.coordinator.migratePersistentStore(store, to: url, options: OldStore.plain, type: type)
+            #expect(peer.coordinator.persistentStores == [store] && store.identifier != identifier)
+            #expect(store.metadata["mine"] as? Int == 1)
+            try peer.context.performAndWait {
+                let owner = try peer.context.one("Owner", "o")
+                let last = try #require((owner["items"] as? NSOrderedSet)?.lastObject as? NSManagedObject)
+                #expect(owner.labels("items") == ["b", "a"] && last.labels("tags") == ["x", "y"])
+                #expect((last["blob"] as? Data)?.count == 200_000)
+            }
+        }
+        #expect(try plainSQL(occupied.url, "SELECT ZNAME FROM ZOWNER") == ["other", "o"])
+        #expect(try plainSQL(first.url, "SELECT ZNAME FROM ZOWNER") == ["o"])
+    }
+
+    @Test func aFailureKeepsTheOldStore() throws {
+        let first = try Self.store(owner: "o")
+        let peer = try Peer(first.url, model: first.model, OldStore.plain)
+        for url in [first.directory.file("Missing/Copy.sqlite"), first.url] {
+            #expect(throws: NSError.self) {
+                try peer.coordinator.migratePersistentStore(peer.store, to: url, type: .sqlite)
+            }
+        }
+        #expect(try peer.context.performAndWait { try peer.context.all("Owner").labels } == ["o"])
+    }
+}
