@@ -20,7 +20,7 @@ struct MappingCompilingTests {
         #expect(try project.adapt().messages == "")
         let compiled = try MappingFile(at: project.url("Out/Pantry1To2.cdm")).definition
         let versions = try ModelFile(at: project.url("Out/Pantry.momd")).versions.map { try $0.load().entityHashes }
-        #expect(compiled.entities.map(\.name) == ["ItemToItem", "Shelf"])
+        #expect(compiled.entities.map(\.name) == ["ItemToItem", "Shelf", "Jar", "Sample", "Tag"])
         #expect(compiled.fitsSource(versions[0]) && compiled.fitsDestination(versions[1]))
 
         try project.remove(Self.mapping)
@@ -34,7 +34,7 @@ struct MappingCompilingTests {
         try project.write("// coredata-adapt: .\n// coredata-adapt: ../Far/Ready.cdm", to: "App/Linux.swift")
         #expect(try project.adapt().messages == "")
         #expect(try Data(contentsOf: project.url("Out/Ready.cdm")) == ready)
-        #expect(try MappingFile(at: project.url("Out/Pantry1To2.cdm")).definition.entities.count == 2)
+        #expect(try MappingFile(at: project.url("Out/Pantry1To2.cdm")).definition.entities.count == 5)
 
         try project.write(ready, to: "App/Ready.cdm")
         #expect(try project.adapt().messages.contains("has the same name"))

@@ -32,9 +32,13 @@ struct DraftedMappingTests {
             values: [
                 "code": "FUNCTION($entityPolicy, 'codeFor:width:', $source.name, 3)",
                 "note": "FUNCTION($entityPolicy, 'describe:', $source)",
+                "secret": "FUNCTION($entityPolicy, 'join::::', $source.name, nil, 2, YES)",
+                "count": "FUNCTION($entityPolicy, 'defaultCount')",
+                "state": "FUNCTION($entityPolicy, 'stateGiven:', $source.name)",
             ])
         try check(
             "Tests/PortedApp/PantryKit/Pantry1To2.xcmappingmodel", from: "Pantry.xcdatamodeld/Pantry.xcdatamodel",
-            to: "Pantry.xcdatamodeld/Pantry 2.xcdatamodel", [item, .init(destination: "Shelf")])
+            to: "Pantry.xcdatamodeld/Pantry 2.xcdatamodel",
+            [item] + ["Shelf", "Jar", "Sample", "Tag"].map { .init(destination: $0) })
     }
 }

@@ -40,12 +40,51 @@ AAAAAAACAQAAAAAAAAA0AAAAAAAAADMAAAAAAAABmA==</attribute>
     </object>
     <object type="XDDEVATTRIBUTEMAPPING" id="z105">
         <attribute name="name" type="string">secret</attribute>
+        <attribute name="valueexpressiondata" type="binary">YnBsaXN0MDBZJGFyY2hpdmVyWCRvYmplY3RzVCR0b3BYJHZlcnNpb25fEA9OU0tleWVkQXJjaGl2
+ZXJVJG51bGxWJGNsYXNzW05TQXJndW1lbnRzXxAQTlNFeHByZXNzaW9uVHlwZVlOU09wZXJhbmRe
+TlNTZWxlY3Rvck5hbWWAF4ACEASAFIAW1QYHCAkKCwwNDg9aTlMub2JqZWN0c4AIgAOADoAQgBKk
+ExQVFtIGERIXgA2ABIAJgAzVBgcICQoZGg0bHIAFoR7SBhESH1lOU0tleVBhdGiABxAKgAbTBggh
+IiMkVG5hbWVYJGNsYXNzZXNaJGNsYXNzbmFtZV8QHE5TS2V5UGF0aFNwZWNpZmllckV4cHJlc3Np
+b25cTlNFeHByZXNzaW9uWE5TT2JqZWN0oykqK9InKCwpXk5TTXV0YWJsZUFycmF5V05TQXJyYXmj
+Li8r0icoMC5aTlNWYXJpYWJsZYALEAKACtMGCDIzNDVWc291cmNlXxAUTlNWYXJpYWJsZUV4cHJl
+c3Npb26jOCor0icoOThcdmFsdWVGb3JLZXk6XxATTlNLZXlQYXRoRXhwcmVzc2lvbl8QFE5TRnVu
+Y3Rpb25FeHByZXNzaW9upDw9KivSJyg+PF8QD05TQ29uc3RhbnRWYWx1ZYAPgAAQANMGQAhBQkNf
+EBlOU0NvbnN0YW50VmFsdWVFeHByZXNzaW9uo0UqK9InKEZFgBHTBkAIQUhDgBPTBkAIQUpDCYAV
+0wYIMjM0TVxlbnRpdHlQb2xpY3lYam9pbjo6OjqjPSor0icoUT2vEBgFEBgdICUmLTE2Nzo7P0RH
+STRLTE5PUFJUcm9vdIAB0VRVEgABhqDUAAECAwRTVlcACAASABsAIAApADsAQQBIAFQAZwBxAIAA
+ggCEAIYAiACKAJUAoACiAKQApgCoAKoArwC0ALYAuAC6ALwAxwDJAMsA0ADaANwA3gDgAOcA7AD1
+AQABHwEsATUBOQE+AU0BVQFZAV4BaQFrAW0BbwF2AX0BlAGYAZ0BqgHAAdcB3AHhAfMB9QH3AfkC
+AAIcAiACJQInAi4CMAI3AjgCOgJBAk4CVwJbAmACewKAAoIChQKKAAAAAAAAAgEAAAAAAAAAWQAA
+AAAAAABYAAAAAAAAApM=</attribute>
     </object>
     <object type="XDDEVATTRIBUTEMAPPING" id="z106">
         <attribute name="name" type="string">count</attribute>
+        <attribute name="valueexpressiondata" type="binary">YnBsaXN0MDBZJGFyY2hpdmVyWCRvYmplY3RzVCR0b3BYJHZlcnNpb25fEA9OU0tleWVkQXJjaGl2
+ZXJVJG51bGxWJGNsYXNzW05TQXJndW1lbnRzXxAQTlNFeHByZXNzaW9uVHlwZVlOU09wZXJhbmRe
+TlNTZWxlY3Rvck5hbWWACIACEASABIAH1QYHCAkKCwwNDg9aTlMub2JqZWN0c4ADoNIGERITWCRj
+bGFzc2VzWiRjbGFzc25hbWVeTlNNdXRhYmxlQXJyYXlXTlNBcnJheVhOU09iamVjdKMXGBnSFRYa
+F1pOU1ZhcmlhYmxlgAYQAoAF0wYIHB0eH1xlbnRpdHlQb2xpY3lfEBROU1ZhcmlhYmxlRXhwcmVz
+c2lvblxOU0V4cHJlc3Npb26jIiMZ0hUWJCJcZGVmYXVsdENvdW50XxAUTlNGdW5jdGlvbkV4cHJl
+c3Npb26jJyMZ0hUWKCepBRAUGyAhJSYpVHJvb3SAAdErLBIAAYag1AABAgMEKi0uAAgAEgAbACAA
+KQA7AEEASABUAGcAcQCAAIIAhACGAIgAigCVAKAAogCjAKgAsQC8AMsA0wDcAOAA5QDwAPIA9AD2
+AP0BCgEhAS4BMgE3AUQBWwFfAWQBbgFzAXUBeAF9AAAAAAAAAgEAAAAAAAAAMAAAAAAAAAAvAAAA
+AAAAAYY=</attribute>
     </object>
     <object type="XDDEVATTRIBUTEMAPPING" id="z107">
         <attribute name="name" type="string">state</attribute>
+        <attribute name="valueexpressiondata" type="binary">YnBsaXN0MDBZJGFyY2hpdmVyWCRvYmplY3RzVCR0b3BYJHZlcnNpb25fEA9OU0tleWVkQXJjaGl2
+ZXJVJG51bGxWJGNsYXNzW05TQXJndW1lbnRzXxAQTlNFeHByZXNzaW9uVHlwZVlOU09wZXJhbmRe
+TlNTZWxlY3Rvck5hbWWAEYACEASADoAQ1QYHCAkKCwwNDg9aTlMub2JqZWN0c4AIgAOhE9IGERIU
+gA2ABIAJgAzVBgcICQoWFw0YGYAFoRvSBhESHFlOU0tleVBhdGiABxAKgAbTBggeHyAhVG5hbWVY
+JGNsYXNzZXNaJGNsYXNzbmFtZV8QHE5TS2V5UGF0aFNwZWNpZmllckV4cHJlc3Npb25cTlNFeHBy
+ZXNzaW9uWE5TT2JqZWN0oyYnKNIkJSkmXk5TTXV0YWJsZUFycmF5V05TQXJyYXmjKywo0iQlLSta
+TlNWYXJpYWJsZYALEAKACtMGCC8wMTJWc291cmNlXxAUTlNWYXJpYWJsZUV4cHJlc3Npb26jNSco
+0iQlNjVcdmFsdWVGb3JLZXk6XxATTlNLZXlQYXRoRXhwcmVzc2lvbl8QFE5TRnVuY3Rpb25FeHBy
+ZXNzaW9upDk6JyjSJCU7OYAP0wYILzAxPVxlbnRpdHlQb2xpY3lbc3RhdGVHaXZlbjqjOico0iQl
+QTqvEBIFEBUaHSIjKi4zNDc4PD4/QEJUcm9vdIAB0URFEgABhqDUAAECAwRDRkcACAASABsAIAAp
+ADsAQQBIAFQAZwBxAIAAggCEAIYAiACKAJUAoACiAKQApgCrAK0ArwCxALMAvgDAAMIAxwDRANMA
+1QDXAN4A4wDsAPcBFgEjASwBMAE1AUQBTAFQAVUBYAFiAWQBZgFtAXQBiwGPAZQBoQG3Ac4B0wHY
+AdoB4QHuAfoB/gIDAhgCHQIfAiICJwAAAAAAAAIBAAAAAAAAAEkAAAAAAAAASAAAAAAAAAIw</attribute>
     </object>
     <object type="XDDEVATTRIBUTEMAPPING" id="z108">
         <attribute name="name" type="string">isOpen</attribute>
@@ -89,7 +128,141 @@ AAAAAAACAQAAAAAAAAA0AAAAAAAAADMAAAAAAAABmA==</attribute>
         <relationship name="attributemappings" idrefs="z112 z113 z114 z115 z116"></relationship>
         <relationship name="relationshipmappings" idrefs="z117"></relationship>
     </object>
-    <object type="XDDEVMAPPINGMODEL" id="z119">
+    <object type="XDDEVATTRIBUTEMAPPING" id="z119">
+        <attribute name="name" type="string">name</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z120">
+        <attribute name="name" type="string">added</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z121">
+        <attribute name="name" type="string">code</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z122">
+        <attribute name="name" type="string">note</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z123">
+        <attribute name="name" type="string">secret</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z124">
+        <attribute name="name" type="string">count</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z125">
+        <attribute name="name" type="string">state</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z126">
+        <attribute name="name" type="string">isOpen</attribute>
+    </object>
+    <object type="XDDEVRELATIONSHIPMAPPING" id="z127">
+        <attribute name="name" type="string">shelf</attribute>
+    </object>
+    <object type="XDDEVRELATIONSHIPMAPPING" id="z128">
+        <attribute name="name" type="string">tags</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z129">
+        <attribute name="name" type="string">volume</attribute>
+    </object>
+    <object type="XDDEVENTITYMAPPING" id="z130">
+        <attribute name="destinationname" type="string">Jar</attribute>
+        <attribute name="mappingnumber" type="string">3</attribute>
+        <relationship name="attributemappings" idrefs="z119 z120 z121 z122 z123 z124 z125 z126 z129"></relationship>
+        <relationship name="relationshipmappings" idrefs="z127 z128"></relationship>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z131">
+        <attribute name="name" type="string">text</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z132">
+        <attribute name="name" type="string">day</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z133">
+        <attribute name="name" type="string">seconds</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z134">
+        <attribute name="name" type="string">flag</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z135">
+        <attribute name="name" type="string">small</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z136">
+        <attribute name="name" type="string">medium</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z137">
+        <attribute name="name" type="string">large</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z138">
+        <attribute name="name" type="string">native</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z139">
+        <attribute name="name" type="string">unsigned</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z140">
+        <attribute name="name" type="string">number</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z141">
+        <attribute name="name" type="string">ratio</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z142">
+        <attribute name="name" type="string">single</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z143">
+        <attribute name="name" type="string">width</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z144">
+        <attribute name="name" type="string">price</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z145">
+        <attribute name="name" type="string">exact</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z146">
+        <attribute name="name" type="string">bytes</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z147">
+        <attribute name="name" type="string">link</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z148">
+        <attribute name="name" type="string">token</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z149">
+        <attribute name="name" type="string">words</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z150">
+        <attribute name="name" type="string">scores</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z151">
+        <attribute name="name" type="string">legacyDate</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z152">
+        <attribute name="name" type="string">legacyData</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z153">
+        <attribute name="name" type="string">first</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z154">
+        <attribute name="name" type="string">second</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z155">
+        <attribute name="name" type="string">label</attribute>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z156">
+        <attribute name="name" type="string">scratch</attribute>
+    </object>
+    <object type="XDDEVENTITYMAPPING" id="z157">
+        <attribute name="destinationname" type="string">Sample</attribute>
+        <attribute name="mappingnumber" type="string">4</attribute>
+        <relationship name="attributemappings" idrefs="z131 z132 z133 z134 z135 z136 z137 z138 z139 z140 z141 z142 z143 z144 z145 z146 z147 z148 z149 z150 z151 z152 z153 z154 z155 z156"></relationship>
+    </object>
+    <object type="XDDEVATTRIBUTEMAPPING" id="z158">
+        <attribute name="name" type="string">word</attribute>
+    </object>
+    <object type="XDDEVRELATIONSHIPMAPPING" id="z159">
+        <attribute name="name" type="string">items</attribute>
+    </object>
+    <object type="XDDEVENTITYMAPPING" id="z160">
+        <attribute name="destinationname" type="string">Tag</attribute>
+        <attribute name="mappingnumber" type="string">5</attribute>
+        <relationship name="attributemappings" idrefs="z158"></relationship>
+        <relationship name="relationshipmappings" idrefs="z159"></relationship>
+    </object>
+    <object type="XDDEVMAPPINGMODEL" id="z161">
         <attribute name="destinationmodeldata" type="binary">YnBsaXN0MDBZJGFyY2hpdmVyWCRvYmplY3RzVCR0b3BYJHZlcnNpb25fEA9OU0tleWVkQXJjaGl2
 ZXJVJG51bGxWJGNsYXNzXxAPX3hkX3Jvb3RQYWNrYWdlgQMmgALSAAYABwAIAAlfEBlYREJ1Y2tl
 dEZvckNsYXNzZXNzdG9yYWdlVV9uYW1lgQMlgAOAHdMABgALAAwADQAOAA9aTlMub2JqZWN0c4AG
@@ -391,6 +564,6 @@ YwFlAWcBbgFwAXIBdwF5AXsBggGEAYYBiAGKAYwBjgGVAZoBowGlAacBqQGwAbEB3AHvAfIB9wH5
 AfsCAgIFAh4CIAIiAikCPQI/AkECSAJdAl8CYQJoAn4CgAKHAqUCpgK7Ar4CwwLIAtYC2QLeAuAC
 4gLnAukC8ALyAvQC9gL4Av0DAgMEAwYDDQMSAy4DMAM3A0oDTANOA1UDaQNrA3IDjwOUA58DogOn
 A7YDuQO+A8gDywPQBAUECgQMBA8EFAAAAAAAAAIBAAAAAAAAAIwAAAAAAAAAiwAAAAAAAAQd</attribute>
-        <relationship name="entitymappings" idrefs="z111 z118"></relationship>
+        <relationship name="entitymappings" idrefs="z111 z118 z130 z157 z160"></relationship>
     </object>
 </database>
