@@ -14,8 +14,6 @@ import OpenCoreDataFoundation
 open class NSFetchedResultsController<ResultType>: NSObject, Observable {
     /// A change to it takes effect with the next `performFetch()`.
     public let fetchRequest: NSFetchRequest<ResultType>
-    /// Kept for source that passes one. Sections are always read from the store, so there is no cache to go stale.
-    public let cacheName: String?
 
     final let core: ResultsCore
     private var cachedObjects: (revision: Int, objects: [ResultType])?
@@ -38,20 +36,24 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
         sectionNameKeyPath: String?, cacheName name: String?
     ) {
         self.fetchRequest = fetchRequest
-        cacheName = name
-        core = ResultsCore(fetchRequest.settings, context: context, sectionKeyPath: sectionNameKeyPath)
+        core = ResultsCore(
+            fetchRequest.settings, context: context, sectionKeyPath: sectionNameKeyPath, cacheName: name)
         super.init()
         core.owner = self
     }
 
     private init<Other>(viewing other: NSFetchedResultsController<Other>) {
         fetchRequest = NSFetchRequest(sharing: other.fetchRequest.settings)
-        cacheName = other.cacheName
         core = other.core
     }
 
-    /// Makes sure that the next fetch does not use saved section information, which no fetch here does.
-    open class func deleteCache(withName name: String?) {}
+    /// Frees the cache of this name, or with nil all of them. A changed request or store needs no call to it.
+    open class func deleteCache(withName name: String?) { ResultCache.shared.remove(named: name) }
+
+    /// The name under which `performFetch()` keeps its order and sections in memory, for itself and other controllers.
+    ///
+    /// They are used only for an equal request on stores that nobody has written to since.
+    open var cacheName: String? { core.cacheName }
 
     open var managedObjectContext: NSManagedObjectContext { core.context }
 

@@ -14,6 +14,7 @@ final class ResultsCore: Observable {
     let request: FetchSettings
     let context: NSManagedObjectContext
     let sectionKeyPath: String?
+    let cacheName: String?
     /// The controller that the user made.
     weak var owner: (any ResultsOwner)?
     let streams: ChangeStreams = ChangeStreams()
@@ -35,10 +36,11 @@ final class ResultsCore: Observable {
     private var givesIDs: Bool = false
     private let registrar: ObservationRegistrar = ObservationRegistrar()
 
-    init(_ request: FetchSettings, context: NSManagedObjectContext, sectionKeyPath: String?) {
+    init(_ request: FetchSettings, context: NSManagedObjectContext, sectionKeyPath: String?, cacheName: String?) {
         self.request = request
         self.context = context
         self.sectionKeyPath = sectionKeyPath
+        self.cacheName = cacheName
     }
 
     deinit { streams.finish() }
@@ -64,7 +66,7 @@ final class ResultsCore: Observable {
         defer { live?.audience = self }
         let fetched: Content
         if request.resultType == .managedObjectResultType || request.resultType == .managedObjectIDResultType {
-            fetched = .live(try LiveResults(request, in: context, sectionKeyPath: sectionKeyPath))
+            fetched = .live(try LiveResults(request, in: context, sectionKeyPath: sectionKeyPath, cacheName: cacheName))
         } else {
             fetched = try fetchFixed()
         }

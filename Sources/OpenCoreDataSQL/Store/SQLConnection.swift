@@ -15,6 +15,8 @@ package protocol SQLDatabase: Sendable {
     func externalData(named name: String) throws -> Data
     /// Sets a connection aside whose view stays as it is now, without keeping writers waiting.
     func holdRead() throws -> any SQLLease
+    /// See `Store.changeStamp()`.
+    func changeStamp() throws -> ChangeStamp?
     /// See `HistoryStore.watch(_:)`.
     func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws
     func close()

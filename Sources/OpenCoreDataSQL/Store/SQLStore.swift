@@ -34,6 +34,8 @@ package final class SQLStore: Store, ForwardingReader {
         return try snapshots.add(reader(on: lease.connection), lease: lease)
     }
 
+    package func changeStamp() throws -> ChangeStamp? { try database.changeStamp() }
+
     package func externalData(named name: String) throws -> Data { try database.externalData(named: name) }
 
     package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }

@@ -93,6 +93,9 @@ final class SQLiteConnection: @unchecked Sendable {
     /// Writes out the transaction's pages, to meet now the lock or the full disk that its commit would meet.
     func flush() throws { try check(sqlite3_db_cacheflush(handle)) }
 
+    /// Changes when another connection commits. It means something on this connection only.
+    func dataVersion() throws -> Int64 { try integers("PRAGMA data_version").first ?? 0 }
+
     /// Calls `body` with the statement on each result.
     func forEachResult(of sql: SQL, _ body: (OpaquePointer) throws -> Void) throws {
         try withStatement(sql.text) { statement in

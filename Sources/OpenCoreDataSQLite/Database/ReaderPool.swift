@@ -20,6 +20,8 @@ final class ReaderPool: Sendable {
     private let hadLog: Bool
     /// Nil once closed.
     private let idle: Lock<[Reader]?> = Lock([])
+    /// Set aside for `dataVersion()`, whose answers can be compared only if one connection gives them all.
+    private let witness: Lock<Reader?> = Lock(nil)
 
     init(_ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas) {
         self.files = files
@@ -67,6 +69,16 @@ final class ReaderPool: Sendable {
 
     func giveBack(_ reader: Reader) { idle.withLock { if $0?.count ?? .max < Self.idleLimit { $0?.append(reader) } } }
 
+    /// Changes with each commit to the file. Nil where connections take no locks, and so would not notice one.
+    func dataVersion() throws -> Int64? {
+        try checkFileIsInPlace()
+        return try witness.withLock { witness in
+            let reader = try witness ?? borrow()
+            witness = reader
+            return reader.snapshot == nil ? try reader.connection.dataVersion() : nil
+        }
+    }
+
     /// - Throws: An error when the path no longer leads to the file that was opened.
     func checkFileIsInPlace() throws {
         guard original?.isSameFile(as: files.status) == true else {
@@ -77,6 +89,7 @@ final class ReaderPool: Sendable {
 
     func close() {
         guard idle.withLock({ $0.take() != nil }) else { return }
+        witness.withLock { $0 = nil }
         // Reading made an empty log, which only a connection that may write can remove safely.
         if !hadLog, files.logStatus?.size == 0, original?.isSameFile(as: files.status) == true { files.settle() }
     }

@@ -10,6 +10,7 @@ final class SQLiteDatabase: SQLDatabase {
         let connection: SQLiteConnection
         /// SQLite's count of changes to tables and indexes, as last checked.
         var schemaVersion: Int64
+        var writeCount: Int64 = 0
     }
 
     let dialect: any SQLDialect = SQLiteDialect()
@@ -60,6 +61,7 @@ final class SQLiteDatabase: SQLDatabase {
         }
         return try withWriter { writer in
             let connection = writer.connection
+            writer.writeCount += 1
             if !usesLog { try pool?.checkFileIsInPlace() }
             connection.externalWrites = ExternalWrites(folder: pool == nil ? nil : files.external)
             do {
@@ -106,6 +108,15 @@ final class SQLiteDatabase: SQLDatabase {
             guard try read.connection.metadata().entityHashes == model.hashes else { throw model.error }
             return read
         }
+    }
+
+    func changeStamp() throws -> ChangeStamp? {
+        guard let pool, !readsThroughWriter else {
+            return try withWriter {
+                ChangeStamp(ownWrites: $0.writeCount, dataVersion: try $0.connection.dataVersion())
+            }
+        }
+        return try pool.dataVersion().map { ChangeStamp(dataVersion: $0) }
     }
 
     func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws {

@@ -14,7 +14,7 @@ final class CommitWatcher: Sendable {
         let pool: ReaderPool?
         var events: FolderEvents?
         /// SQLite's count of others' commits, which means something on one connection only.
-        var dataVersion: [Int64] = []
+        var dataVersion: Int64?
         weak var connection: SQLiteConnection?
         var lastTransaction: Int64?
     }
@@ -84,7 +84,7 @@ final class CommitWatcher: Sendable {
         guard let before = state, let pool = before.pool else { return false }
         try pool.checkFileIsInPlace()
         return try pool.read { connection in
-            let version = try connection.integers("PRAGMA data_version")
+            let version = try connection.dataVersion()
             guard version != before.dataVersion || connection !== before.connection else { return false }
             let last = try connection.lastTransactionNumber()
             state?.dataVersion = version

@@ -7,6 +7,7 @@ package final class MemoryStore: Store {
     private struct State {
         var tables: MemoryTables
         var metadata: StoreMetadata
+        var writeCount: Int64 = 0
     }
 
     package static let type: String = "InMemory"
@@ -81,6 +82,8 @@ package final class MemoryStore: Store {
 
     package func snapshot() throws -> StoreSnapshot { try snapshots.add(tables()) }
 
+    package func changeStamp() throws -> ChangeStamp? { try withState { ChangeStamp(ownWrites: $0.writeCount) } }
+
     package func close() {
         snapshots.close()
         writer.withLock { state.withLock { $0 = nil } }
@@ -93,10 +96,14 @@ package final class MemoryStore: Store {
     private func write<Result: Sendable>(beforeCommit: BeforeCommit?, _ body: (inout State) throws -> Result) throws
         -> Result
     {
-        try writer.withLock {
-            guard let beforeCommit else { return try withState(body) }
+        func counted(_ state: inout State) throws -> Result {
+            state.writeCount += 1
+            return try body(&state)
+        }
+        return try writer.withLock {
+            guard let beforeCommit else { return try withState(counted) }
             var draft = try withState { $0 }
-            let result = try body(&draft)
+            let result = try counted(&draft)
             try beforeCommit()
             try withState { $0 = draft }
             return result

@@ -26,7 +26,7 @@ package struct Query: Sendable {
     package var entities: Range<Int> { includesSubentities ? entity.subtree : entity.index..<entity.index + 1 }
 }
 
-package struct Ordering: Sendable {
+package struct Ordering: Equatable, Sendable {
     package var operand: Operand
     package var isAscending: Bool
     package var collation: TextCollation

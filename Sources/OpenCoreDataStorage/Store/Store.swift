@@ -58,6 +58,9 @@ package protocol Store: AnyObject, Sendable, StoreReader, ExternalFiles {
     /// - Throws: An error where it would.
     func snapshot() throws -> StoreSnapshot
 
+    /// Changes with every write by anyone, and is cheap to read. Nil when the store could miss a write.
+    func changeStamp() throws -> ChangeStamp?
+
     /// Gives up files and memory. Closing again does nothing.
     func close()
 }

@@ -27,12 +27,12 @@ final class LiveResults: ContextTracker {
     private var related: RelatedChanges
     private var needsFetch: Bool = false
 
-    init(_ request: FetchSettings, in context: NSManagedObjectContext, sectionKeyPath: String?) throws {
+    init(_ request: FetchSettings, in context: NSManagedObjectContext, sectionKeyPath: String?, cacheName: String?) throws {
         settings = request.copy()
         (settings.resultType, settings.includesPendingChanges) = (.managedObjectResultType, true)
         self.sectionKeyPath = sectionKeyPath
         let list = try context.withFetch(settings) {
-            try ResultList($0, sectionKeyPath: sectionKeyPath, gathering: false)
+            try ResultList($0, sectionKeyPath: sectionKeyPath, gathering: false, cacheName: cacheName)
         }
         // Refreshing is for the first fetch. In a later one it would be news again, without end.
         settings.shouldRefreshRefetchedObjects = false

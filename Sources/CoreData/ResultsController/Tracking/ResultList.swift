@@ -35,24 +35,13 @@ final class ResultList {
     private var pages: [[NSManagedObject]] = []
 
     /// - Parameter gathering: Whether sections that the order tears apart are put together instead of being an error.
-    init(_ fetch: Fetch, sectionKeyPath: String?, gathering: Bool) throws {
+    init(_ fetch: Fetch, sectionKeyPath: String?, gathering: Bool, cacheName: String? = nil) throws {
         context = fetch.context
         entity = fetch.entity
         order = try ResultOrder(fetch, sectionKeyPath: sectionKeyPath)
         batchSize = fetch.needsObjects || order.needsObjectsForSections ? 0 : fetch.settings.fetchBatchSize
         prefetchedRoutes = try (fetch.settings.relationshipKeyPathsForPrefetching ?? []).map(fetch.route) + order.routes
-        var (found, names) = try batchSize > 0 ? readKeys(fetch) : readObjects(fetch)
-        sections = order.hasSections ? SectionRuns(of: names) : .whole(count: found.count)
-        if sections.firstRepeat != nil {
-            let error = sections.disorder(of: entity.name, keyPath: sectionKeyPath ?? "")
-            guard gathering else { throw error }
-            Log.error(error.localizedDescription)
-            let firsts = Dictionary(names.enumerated().map { ($1, $0) }) { first, _ in first }
-            let gathered = names.indices.sorted { (firsts[names[$0]] ?? 0, $0) < (firsts[names[$1]] ?? 0, $1) }
-            (found, sections, isSorted) = (
-                gathered.map { found[$0] }, SectionRuns(of: gathered.map { names[$0] }), false
-            )
-        }
+        let found = try cacheName.flatMap { try read(fetch, throughCacheNamed: $0) } ?? read(fetch, gathering: gathering)
         keys = KeyList(found)
         for key in found where key.isTemporary { hold(key) }
     }
@@ -148,8 +137,49 @@ final class ResultList {
         }
     }
 
-    private func readObjects(_ fetch: Fetch) throws -> ([ObjectKey], names: [String]) {
-        let matches = try fetch.needsObjects ? nil : fetch.matches(of: fetch.query, wantsRows: true)
+    // MARK: Reading
+
+    /// Sets the sections, and returns the keys.
+    ///
+    /// - Parameter preloaded: What the query finds, with its rows, if that has been read already.
+    private func read(_ fetch: Fetch, from preloaded: [Match]? = nil, gathering: Bool = false) throws -> [ObjectKey] {
+        let (found, names) = try batchSize > 0 ? readKeys(fetch) : readObjects(fetch, from: preloaded)
+        sections = order.hasSections ? SectionRuns(of: names) : .whole(count: found.count)
+        guard sections.firstRepeat != nil else { return found }
+        let error = sections.disorder(of: entity.name, keyPath: order.sectionKeyPath ?? "")
+        guard gathering else { throw error }
+        Log.error(error.localizedDescription)
+        let firsts = Dictionary(names.enumerated().map { ($1, $0) }) { first, _ in first }
+        let gathered = names.indices.sorted { (firsts[names[$0]] ?? 0, $0) < (firsts[names[$1]] ?? 0, $1) }
+        (sections, isSorted) = (SectionRuns(of: gathered.map { names[$0] }), false)
+        return gathered.map { found[$0] }
+    }
+
+    /// Nil when the fetch cannot be cached.
+    private func read(_ fetch: Fetch, throughCacheNamed name: String) throws -> [ObjectKey]? {
+        func currentBasis() -> ResultBasis? {
+            ResultBasis(of: fetch, section: order.sectionOperand, isBatched: batchSize > 0)
+        }
+        guard let basis = currentBasis() else { return nil }
+        if let cached = ResultCache.shared.content(named: name, on: basis) {
+            if let known = cached.sections {
+                sections = known
+                return cached.keys
+            }
+            let rows = try context.rows(for: cached.keys, in: fetch.reader)
+            // After a save in between, the rows would not be those that the order was made for.
+            guard currentBasis() == basis else { return nil }
+            let byNumber = Dictionary(rows.lazy.map { ($0.key.number, $0) }) { first, _ in first }
+            return try read(fetch, from: cached.keys.map { Match(key: $0, row: byNumber[$0.number]) })
+        }
+        let found = try read(fetch)
+        let content = ResultCache.Content(keys: found, sections: batchSize > 0 ? sections : nil)
+        ResultCache.shared.keep(content, named: name, on: basis)
+        return found
+    }
+
+    private func readObjects(_ fetch: Fetch, from preloaded: [Match]?) throws -> ([ObjectKey], names: [String]) {
+        let matches = try fetch.needsObjects ? nil : preloaded ?? fetch.matches(of: fetch.query, wantsRows: true)
         let found = try fetch.objects(from: matches)
         try context.prefetch(order.routes, from: found)
         let evaluator = order.makeEvaluator()

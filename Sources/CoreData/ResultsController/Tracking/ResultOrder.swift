@@ -15,7 +15,7 @@ struct ResultOrder {
     private let orderings: [Ordering]
     /// The sort descriptors, when only objects can answer them.
     private let descriptors: [NSSortDescriptor]
-    private let sectionKeyPath: String?
+    let sectionKeyPath: String?
     private let nilRule: NilRule
     /// Nil when there are no sections, or only objects know theirs.
     let sectionOperand: Operand?

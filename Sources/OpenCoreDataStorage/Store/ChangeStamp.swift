@@ -1,0 +1,13 @@
+/// Names a state of one open store. While two stamps are equal its rows are too; they may also differ for no reason.
+package struct ChangeStamp: Equatable, Sendable {
+    private let ownWrites: Int64
+    private let dataVersion: Int64
+
+    /// - Parameters:
+    ///   - ownWrites: The number of writes that `dataVersion` does not show.
+    ///   - dataVersion: The database's own mark for the others.
+    package init(ownWrites: Int64 = 0, dataVersion: Int64 = 0) {
+        self.ownWrites = ownWrites
+        self.dataVersion = dataVersion
+    }
+}
