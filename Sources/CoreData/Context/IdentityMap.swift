@@ -48,19 +48,24 @@ struct IdentityMap {
 
     mutating func reserve(_ additional: Int) {
         guard (occupied + additional) * 4 > entries.count * 3 else { return }
-        let live = entries.filter { $0.bits != 0 && $0.object?.flags.contains(.gone) == false }
+        let live = entries.indices.filter {
+            entries[$0].bits != 0 && entries[$0].object?.flags.contains(.gone) == false
+        }
         var capacity = 16
         while capacity < (live.count + additional) * 2 { capacity *= 2 }
-        entries = Array(repeating: Entry(), count: capacity)
+        var old = exchange(&entries, with: Array(repeating: Entry(), count: capacity))
         occupied = live.count
-        for entry in live { entries[index(of: entry.bits)] = entry }
+        // Copying a weak reference counts it, which moving it need not.
+        for position in live {
+            let target = index(of: old[position].bits)
+            swap(&entries[target], &old[position])
+        }
     }
 
     /// The entry that holds these bits, or the free one where they belong.
     private func index(of bits: Int64) -> Int {
         let mask = entries.count - 1
-        let mixed = UInt64(bitPattern: bits) &* 0x9E37_79B9_7F4A_7C15
-        var index = Int(truncatingIfNeeded: mixed &>> UInt64(mask.leadingZeroBitCount))
+        var index = UInt64(bitPattern: bits).scattered(within: mask)
         while entries[index].bits != 0, entries[index].bits != bits { index = (index + 1) & mask }
         return index
     }

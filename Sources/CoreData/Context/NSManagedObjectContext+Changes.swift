@@ -129,7 +129,7 @@ extension NSManagedObjectContext {
             }
             if object.isLive { object.flags.insert(.announced) } else { object.flags.remove(.announced) }
         }
-        tellTrackers { $0.note(event.touched + event.refreshed + event.invalidated) }
+        tellTrackers { [event.touched, event.refreshed, event.invalidated].forEach($0.note) }
         (event.touched, event.refreshed, event.invalidated) = ([], [], [])
         tellTrackers { if $0.hasNews { $0.deliverNews() } }
         (changes[.insertedObjects], changes[.updatedObjects], changes[.deletedObjects]) = (inserted, updated, deleted)
@@ -147,8 +147,8 @@ extension NSManagedObjectContext {
         while !event.unpropagated.isEmpty {
             var deleted: [NSManagedObject] = []
             while !event.unpropagated.isEmpty {
-                let wave = event.unpropagated.filter { $0.change == .deleted }
-                event.unpropagated = []
+                var wave = exchange(&event.unpropagated, with: [])
+                wave.removeAll { $0.change != .deleted }
                 apply(.cascade, to: wave) { _, _, destination in delete(destination) }
                 deleted += wave
             }
@@ -162,7 +162,7 @@ extension NSManagedObjectContext {
         _ rule: DeleteRule, to objects: [NSManagedObject],
         _ action: (NSManagedObject, Property, NSManagedObject) -> Void
     ) {
-        for (_, group) in Dictionary(grouping: objects, by: \.key.entity).sorted(by: { $0.key < $1.key }) {
+        for group in objects.groupedByEntity {
             for relationship in group[0].runtime.entity.relationships
             where relationship.relationship?.deleteRule == rule {
                 if relationship.isStored { keepingError { _ = try loadDestinations(of: relationship, owners: group) } }
@@ -173,5 +173,14 @@ extension NSManagedObjectContext {
                 }
             }
         }
+    }
+}
+
+extension [NSManagedObject] {
+    /// In the order of the entities. Objects of just one are not copied.
+    var groupedByEntity: [[NSManagedObject]] {
+        guard let entity = first?.key.entity else { return [] }
+        if allSatisfy({ $0.key.entity == entity }) { return [self] }
+        return Dictionary(grouping: self, by: \.key.entity).sorted { $0.key < $1.key }.map(\.value)
     }
 }

@@ -63,6 +63,7 @@ extension NSManagedObjectContext {
             let store = try reader()
             let waiting = owners.filter { $0.toMany(for: relationship).members == nil && $0.context === self }
             let members = try store.members(of: relationship, owners: waiting.map(\.key))
+            registry.reserve(members.reduce(0) { $0 + $1.count })
             for (owner, rows) in zip(waiting, members) {
                 owner.toMany(for: relationship).load(rows.map(object(for:)))
             }
@@ -83,16 +84,17 @@ extension NSManagedObjectContext {
 
     /// The distinct objects that a stored relationship leads to from owners that have their rows.
     final func loadDestinations(of relationship: Property, owners: [NSManagedObject]) throws -> [NSManagedObject] {
-        var reached: [NSManagedObject]
+        var reached: [NSManagedObject] = []
+        let canRepeat = requiredRuntime.schema.storedInverse(of: relationship)?.kind != .toOne
+        var distinct = MemberList()
+        func reach(_ object: NSManagedObject) {
+            if !canRepeat || distinct.append(object) { reached.append(object) }
+        }
         if relationship.kind == .toMany {
             try loadMembers(of: relationship, owners: owners)
-            reached = owners.flatMap { $0.toMany(for: relationship).elements }
+            for owner in owners { owner.toMany(for: relationship).elements.forEach(reach) }
         } else {
-            reached = owners.compactMap { $0.storedDestination(of: relationship) }
-        }
-        if requiredRuntime.schema.storedInverse(of: relationship)?.kind != .toOne {
-            var seen = Set<ObjectIdentifier>()
-            reached.removeAll { !seen.insert(ObjectIdentifier($0)).inserted }
+            for owner in owners { owner.storedDestination(of: relationship).map(reach) }
         }
         try loadRows(of: reached)
         return reached

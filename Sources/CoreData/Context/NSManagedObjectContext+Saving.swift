@@ -32,7 +32,7 @@ extension NSManagedObjectContext {
             ids(
                 of: SavedKeys(
                     inserted: keys[.insertedObjects] ?? [], updated: keys[.updatedObjects] ?? [],
-                    deleted: deleted.map(\.key))))
+                    deleted: keys[.deletedObjects] ?? [])))
         if trackersHaveNews { processPendingChanges() }
     }
 
@@ -50,28 +50,29 @@ extension NSManagedObjectContext {
 
     /// Runs `willSave`, the will-save notification and validation, until none of them changes anything more.
     private func prepareObjects(isFirstAttempt: Bool) throws {
-        pending.unprepared = pending.changed.filter { isFirstAttempt || $0.flags.contains(.unprepared) }
+        pending.unprepared =
+            isFirstAttempt ? pending.changed : pending.changed.filter { $0.flags.contains(.unprepared) }
         defer { pending.unprepared = [] }
-        var unvalidated = pending.changed
+        var needsValidation = pending.count > 0
         var hasPosted = !isFirstAttempt
         for _ in 0..<Self.roundLimit {
             propagateDeletes()
             processPendingChanges()
             if !pending.unprepared.isEmpty {
-                let round = pending.unprepared.filter(\.hasChanges)
-                pending.unprepared = []
+                var round = exchange(&pending.unprepared, with: [])
+                round.removeAll { !$0.hasChanges }
                 for object in round {
                     object.flags.remove(.unprepared)
                     object.willSave()
                 }
-                unvalidated += round
+                if !round.isEmpty { needsValidation = true }
             } else if !hasPosted {
                 hasPosted = true
                 NotificationCenter.default.post(name: .NSManagedObjectContextWillSave, object: self)
             } else if withoutUndo(reconcileInverses) {
                 continue
-            } else if !unvalidated.isEmpty {
-                unvalidated = []
+            } else if needsValidation {
+                needsValidation = false
                 if validatesOnSave { try validateObjects() }
             } else {
                 return
@@ -145,9 +146,16 @@ extension NSManagedObjectContext {
 
     /// Makes the objects clean, and says what was saved.
     private func commit(_ assignment: KeyAssignment, in stores: StoreList) -> [NotificationKey: [NSManagedObject]] {
-        let (inserted, updated, deleted) = (
-            pending.objects(.inserted), pending.objects(.updated), pending.objects(.deleted)
-        )
+        var (inserted, updated): ([NSManagedObject], [NSManagedObject]) = ([], [])
+        var (removed, unsaved): ([NSManagedObject], [NSManagedObject]) = ([], [])
+        for object in pending.changed {
+            switch object.change {
+            case .inserted: inserted.append(object)
+            case .updated: updated.append(object)
+            case .deleted where object.flags.contains(.stored): removed.append(object)
+            case .deleted, .none: unsaved.append(object)
+            }
+        }
         // Versions are the store's, so a save into a parent leaves them.
         // A custom store need not count a check, or go on from a returning object's version, and to be ahead of it
         // would hide the next conflict.
@@ -172,24 +180,25 @@ extension NSManagedObjectContext {
             announce(renewal)
         }
         for object in written { object.row.version += 1 }
-        registry.reserve(inserted.count)
-        for object in inserted + updated {
+        registry.reserve(inserted.count { $0.key.isTemporary })
+        for object in [inserted, updated].joined() {
             if !reserved.isEmpty { reserved.apply(to: &object.row) }
             assignment.apply(to: &object.row)
             if parent != nil { noteTemporaryLinks(in: object.row) }
             object.commitChanges()
         }
         for object in inserted {
+            object.flags.insert(.stored)
+            // An object whose deletion was undone has come back under its key.
+            if object.key == object.row.key, !object.key.isTemporary, object.origin != nil { continue }
             // A temporary ID that was handed out goes on finding its object, also as a URI.
             if object.runtime.identityLock.withLock({ _ in object.cachedID == nil }) { registry[object.identity] = nil }
             object.assume(object.row.key, origin: stores.origin(of: object.row.key))
-            object.flags.insert(.stored)
             registry[object.identity] = object
         }
         tellTrackers { $0.noteNewKeys(of: inserted) }
         tellTrackers { $0.noteSave() }
-        let removed = deleted.filter { $0.flags.contains(.stored) }
-        unregister(deleted.filter { !$0.flags.contains(.stored) })
+        unregister(unsaved)
         // They keep their context and their links for `didSave` and the notification, but take no more changes.
         for object in removed { object.flags.insert(.gone) }
         deletionCount += removed.count

@@ -84,9 +84,7 @@ final class HistoryRecorder {
     /// Writes one transaction, unless nothing changed.
     func finish(as author: Author) throws {
         guard let tables else { return }
-        if !updated.isEmpty {
-            for change in inserted + deleted { updated[change.key] = nil }
-        }
+        for change in [inserted, deleted].joined() where !updated.isEmpty { updated[change.key] = nil }
         let updates = updated.sorted { $0.key.bits < $1.key.bits }.map { key, properties in
             var change = HistoryChange(.update, key)
             change.properties = properties
@@ -155,9 +153,12 @@ final class HistoryRecorder {
             return row
         }
         let marks = [SQL](repeating: "?", count: columns.count)
-        let sql: SQL = "INSERT INTO \(table.sql) (Z_ENT, \(columns)) VALUES (\(literal: table.rawValue), \(marks))"
-        let statement = RowStatement(
-            text: sql.text, parameters: columns.indices.map { .cell(slot: $0) }, rowCount: 1, entityNumbers: [])
-        try connection.execute(statement, rows: rows[...], keys: KeyAssignment())
+        for (size, run) in reader.dialect.insertionRuns(of: rows, width: columns.count) {
+            let tuples = [SQL](repeating: "(\(literal: table.rawValue), \(marks))", count: size)
+            let sql: SQL = "INSERT INTO \(table.sql) (Z_ENT, \(columns)) VALUES \(tuples)"
+            let statement = RowStatement(
+                text: sql.text, parameters: columns.indices.map { .cell(slot: $0) }, rowCount: size, entityNumbers: [])
+            try connection.execute(statement, rows: run, keys: KeyAssignment())
+        }
     }
 }

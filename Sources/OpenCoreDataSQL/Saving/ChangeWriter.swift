@@ -18,9 +18,6 @@ struct ChangeWriter {
         let slots: [Int]
     }
 
-    /// More rows than this in one `INSERT` gain nothing.
-    private static let rowsPerInsert: Int = 64
-
     let layout: Layout
     let dialect: any SQLDialect
     let connection: any SQLConnection
@@ -135,14 +132,8 @@ struct ChangeWriter {
                 throw Layout.lacks("a row in Z_PRIMARYKEY", for: entity.name)
             }
             let width = 2 + entity.cells.count + entity.cells.count { $0.kind == .toOne }
-            var remaining = rows[...]
-            // Sizes are powers of two, so that a few prepared statements serve any number of rows.
-            var size = Self.rowsPerInsert
-            while !remaining.isEmpty {
-                while size > 1, size > remaining.count || size * width > dialect.parameterLimit { size /= 2 }
-                let batch = remaining.prefix(remaining.count - remaining.count % size)
-                try connection.execute(layout.insertion(of: entity, rowCount: size), rows: batch, keys: keys)
-                remaining = remaining.dropFirst(batch.count)
+            for (size, run) in dialect.insertionRuns(of: rows, width: width) {
+                try connection.execute(layout.insertion(of: entity, rowCount: size), rows: run, keys: keys)
             }
         }
     }

@@ -1,4 +1,5 @@
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// A statement that takes its parameters from rows, so that a save builds no SQL and boxes no value per row.
 package struct RowStatement: Sendable {
@@ -33,6 +34,23 @@ package struct IntegerBatch: Sendable {
         text = sql.text
         self.width = width
         self.integers = integers
+    }
+}
+
+extension SQLDialect {
+    /// Cuts rows into runs, each for one `INSERT` that takes `size` rows of `width` parameters at a time.
+    ///
+    /// Sizes are powers of two, so that a few prepared statements serve any number of rows. More than 64 gain nothing.
+    func insertionRuns(of rows: [Row], width: Int) -> [(size: Int, rows: ArraySlice<Row>)] {
+        var runs: [(size: Int, rows: ArraySlice<Row>)] = []
+        var (remaining, size) = (rows[...], 64)
+        while !remaining.isEmpty {
+            while size > 1, size > remaining.count || size * width > parameterLimit { size /= 2 }
+            let count = remaining.count - remaining.count % size
+            runs.append((size, remaining.prefix(count)))
+            remaining = remaining.dropFirst(count)
+        }
+        return runs
     }
 }
 

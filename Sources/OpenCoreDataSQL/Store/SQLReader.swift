@@ -49,10 +49,11 @@ struct SQLReader: StoreReader {
         // Sorting small lists here is cheaper than having the database sort whole rows.
         var positions: [Int64: [Int]] = [:]
         for position in rows.indices { positions[extras[2 * position], default: []].append(position) }
+        let numbers = rows.map(\.key.number)
         return owners.map { owner in
-            (positions[owner.number] ?? [])
-                .sorted { (extras[2 * $0 + 1], rows[$0].key.number) < (extras[2 * $1 + 1], rows[$1].key.number) }
-                .map { rows[$0] }
+            positions[owner.number]?
+                .sorted { (extras[2 * $0 + 1], numbers[$0]) < (extras[2 * $1 + 1], numbers[$1]) }
+                .map { rows[$0] } ?? []
         }
     }
 

@@ -34,7 +34,8 @@ import Testing
             func fetchAll() throws -> Controller { try fetch(in: context) { $0.fetchBatchSize = 0 } }
             try #expect(queries(fetchAll).map { $0.contains("ORDER BY") } == [true])
             context.reset()
-            try #expect(queries { try #expect(fetchAll().layout == Self.original) }.map { $0.contains("ORDER BY") } == [false])
+            let loads = try queries { try #expect(fetchAll().layout == Self.original) }
+            #expect(loads.map { $0.contains("ORDER BY") } == [false])
         }
     }
 
@@ -145,7 +146,10 @@ import Testing
             try fetch(in: context)
             try #expect(fetch(in: context, sections: "name").layout == ["a: a", "b: b", "c: c"])
             try #expect(fetch(in: context, sections: nil).layout == [": a b c"])
-            try #expect(fetch(in: context, sections: nil) { $0.entity = NSEntityDescription.entity(forEntityName: "Book", in: context) }.layout == [": c"])
+            try #expect(
+                fetch(in: context, sections: nil) {
+                    $0.entity = NSEntityDescription.entity(forEntityName: "Book", in: context)
+                }.layout == [": c"])
         }
     }
 

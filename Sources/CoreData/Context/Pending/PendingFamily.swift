@@ -14,7 +14,9 @@ final class PendingFamily {
 
     private final class Index {
         var buckets: [Value: [NSManagedObject]] = [:]
-        var values: [ObjectIdentifier: Value] = [:]
+        /// The value under which each object was last filed.
+        var values: [Value] = []
+        var positions: PositionTable = PositionTable()
     }
 
     private(set) var objects: [NSManagedObject] = []
@@ -38,8 +40,8 @@ final class PendingFamily {
     func candidates(for condition: Condition?, lookUp: (ObjectKey) -> NSManagedObject?) -> [NSManagedObject] {
         catchUp()
         guard let buckets = condition.flatMap({ buckets(for: $0, lookUp: lookUp) }) else { return objects }
-        var seen = Set<ObjectIdentifier>()
-        return buckets.joined().filter { seen.insert(ObjectIdentifier($0)).inserted }
+        var distinct = MemberList()
+        return buckets.joined().filter { distinct.append($0) }
     }
 
     /// The keys of the stored objects that are deleted, or in which one of the properties changed.
@@ -111,7 +113,12 @@ final class PendingFamily {
     private func file(_ object: NSManagedObject, in index: Index, key: IndexKey) {
         guard object.runtime.schema.owner(of: key.property).subtree.contains(object.key.entity) else { return }
         let value = object.row[key.property.slot].folded(key.options)
-        guard index.values.updateValue(value, forKey: ObjectIdentifier(object)) != value else { return }
+        if let position = index.positions.position(of: ObjectIdentifier(object)) {
+            guard exchange(&index.values[position], with: value) != value else { return }
+        } else {
+            index.positions.set(index.values.count, for: ObjectIdentifier(object))
+            index.values.append(value)
+        }
         index.buckets[value, default: []].append(object)
     }
 

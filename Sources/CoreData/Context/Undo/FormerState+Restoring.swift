@@ -36,7 +36,7 @@ extension FormerState {
 
     /// Members that the record does not know go last.
     func restoreOrders() {
-        guard object.isLive else { return }
+        guard !toManys.isEmpty, object.isLive else { return }
         for members in toManys {
             guard let order = members.order else { continue }
             let current = object.destinations(of: members.relationship)

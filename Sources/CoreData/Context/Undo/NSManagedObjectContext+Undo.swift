@@ -39,9 +39,9 @@ extension NSManagedObjectContext {
 
     /// Adds what the deleted objects still have but a save will take: their files, and the links that no rule broke.
     final func keepRemains(in record: UndoRecord) {
-        let deleted = record.states.filter { $0.wasLive == true && $0.object.change == .deleted }.map(\.object)
+        let deleted = record.objects { $0.wasLive == true && $0.object.change == .deleted }
         guard let schema = deleted.first?.runtime.schema else { return }
-        for (_, group) in Dictionary(grouping: deleted, by: \.key.entity).sorted(by: { $0.key < $1.key }) {
+        for group in deleted.groupedByEntity {
             let entity = group[0].runtime.entity
             for attribute in entity.cells where attribute.isExternal {
                 for object in group { record[object].keepValue(of: attribute) }
@@ -91,8 +91,8 @@ extension NSManagedObjectContext {
 
     /// Puts the objects back as the record has them. The journal sees that as changes, which give the opposite step.
     final func restore(_ record: UndoRecord) {
-        let returning = record.states.filter { $0.wasLive == true && !$0.object.isLive }.map(\.object)
-        let leaving = record.states.filter { $0.wasLive == false && $0.object.isLive }.map(\.object)
+        let returning = record.objects { $0.wasLive == true && !$0.object.isLive }
+        let leaving = record.objects { $0.wasLive == false && $0.object.isLive }
         // A member whose deletion was saved has to be out of a list before it can be added as a change.
         for state in record.states {
             for members in state.toManys {
@@ -146,7 +146,11 @@ extension NSManagedObjectContext {
 
     /// Removes the faults that were made for the IDs of objects while those were gone.
     private func dismissStandIns(for objects: [NSManagedObject]) {
-        let standIns = objects.filter { $0.flags.contains(.gone) }.compactMap { registeredObject(for: $0.objectID) }
+        let standIns = objects.compactMap { object -> NSManagedObject? in
+            guard object.flags.contains(.gone) else { return nil }
+            // A permanent key says all that its ID would, which then need not be made.
+            return object.key.isTemporary ? registeredObject(for: object.objectID) : registeredObject(for: object.key)
+        }
         guard !standIns.isEmpty else { return }
         unregister(standIns)
         var dismissed = MemberList(standIns)

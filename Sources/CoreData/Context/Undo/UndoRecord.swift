@@ -8,14 +8,18 @@ import OpenCoreDataStorage
 final class UndoRecord {
     /// In the order of their first change.
     private(set) var states: [FormerState] = []
-    private var statesByObject: [ObjectIdentifier: FormerState] = [:]
+    private var positions: PositionTable = PositionTable()
 
     subscript(object: NSManagedObject) -> FormerState {
-        if let state = statesByObject[ObjectIdentifier(object)] { return state }
+        if let position = positions.position(of: ObjectIdentifier(object)) { return states[position] }
         let state = FormerState(of: object)
-        statesByObject[ObjectIdentifier(object)] = state
+        positions.set(states.count, for: ObjectIdentifier(object))
         states.append(state)
         return state
+    }
+
+    func objects(where isWanted: (FormerState) -> Bool) -> [NSManagedObject] {
+        states.compactMap { isWanted($0) ? $0.object : nil }
     }
 }
 

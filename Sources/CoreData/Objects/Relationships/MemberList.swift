@@ -8,7 +8,7 @@ struct MemberList {
     private var slots: [NSManagedObject?]
     private var holes: Int = 0
     /// Built on the first look-up in a long list.
-    private var positions: [ObjectIdentifier: Int]?
+    private var positions: PositionTable?
 
     /// The objects must be distinct.
     init(_ objects: [NSManagedObject] = []) { slots = objects }
@@ -17,7 +17,12 @@ struct MemberList {
 
     var isEmpty: Bool { count == 0 }
 
-    var elements: [NSManagedObject] { slots.compactMap { $0 } }
+    var elements: [NSManagedObject] { isEmpty ? [] : slots.compactMap { $0 } }
+
+    /// Like `elements.compactMap`, without the copy.
+    func compactMap<Result>(_ transform: (NSManagedObject) -> Result?) -> [Result] {
+        slots.compactMap { $0.flatMap(transform) }
+    }
 
     mutating func contains(_ object: NSManagedObject) -> Bool { slot(of: object) != nil }
 
@@ -25,7 +30,7 @@ struct MemberList {
     @discardableResult
     mutating func append(_ object: NSManagedObject) -> Bool {
         guard slot(of: object) == nil else { return false }
-        positions?[ObjectIdentifier(object)] = slots.count
+        positions?.set(slots.count, for: ObjectIdentifier(object))
         slots.append(object)
         return true
     }
@@ -35,20 +40,24 @@ struct MemberList {
     mutating func remove(_ object: NSManagedObject) -> Bool {
         guard let slot = slot(of: object) else { return false }
         slots[slot] = nil
-        positions?[ObjectIdentifier(object)] = nil
         holes += 1
-        if holes > slots.count / 2 { self = MemberList(elements) }
+        if holes > slots.count / 2 {
+            slots.removeAll { $0 == nil }
+            (holes, positions) = (0, nil)
+        }
         return true
     }
 
     private mutating func slot(of object: NSManagedObject) -> Int? {
         if positions == nil {
             guard slots.count > Self.scanLimit else { return slots.firstIndex { $0 === object } }
-            var built = [ObjectIdentifier: Int](minimumCapacity: slots.count)
-            for case (let slot, let member?) in slots.enumerated() { built[ObjectIdentifier(member)] = slot }
+            var built = PositionTable(capacity: slots.count)
+            for slot in slots.indices {
+                if let member = slots[slot].map(ObjectIdentifier.init) { built.set(slot, for: member) }
+            }
             positions = built
         }
-        return positions?[ObjectIdentifier(object)]
+        // A hole is never filled, so it shows that the object at this address was removed.
+        return positions?.position(of: ObjectIdentifier(object)).flatMap { slots[$0] == nil ? nil : $0 }
     }
-
 }

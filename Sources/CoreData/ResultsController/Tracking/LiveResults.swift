@@ -12,7 +12,7 @@ final class LiveResults: ContextTracker {
         let old: ResultList
         /// The same list, unless the step comes from a new fetch.
         let new: ResultList
-        /// The objects that the news was about, by primary key. The context may have let go of the deleted ones.
+        /// The rows' objects that the news was about, by primary key. The context may have let go of deleted ones.
         let objects: [Int64: NSManagedObject]
     }
 
@@ -27,7 +27,9 @@ final class LiveResults: ContextTracker {
     private var related: RelatedChanges
     private var needsFetch: Bool = false
 
-    init(_ request: FetchSettings, in context: NSManagedObjectContext, sectionKeyPath: String?, cacheName: String?) throws {
+    init(_ request: FetchSettings, in context: NSManagedObjectContext, sectionKeyPath: String?, cacheName: String?)
+        throws
+    {
         settings = request.copy()
         (settings.resultType, settings.includesPendingChanges) = (.managedObjectResultType, true)
         self.sectionKeyPath = sectionKeyPath
@@ -49,7 +51,12 @@ final class LiveResults: ContextTracker {
     var hasNews: Bool { !news.isEmpty && audience?.isListening == true }
 
     func note(_ objects: [NSManagedObject]) {
-        for object in objects where roots.contains(object.runtime.entity.root) { news.add(object) }
+        // Unless unlisted objects have a say in the results, their deletion is no news, however long the cascade.
+        let dependsOnOthers = !list.order.reads.isEmpty || settings.fetchOffset > 0
+        for object in objects where roots.contains(object.runtime.entity.root) {
+            let isDoomed = object.change == .deleted && !object.flags.contains(.gone)
+            if dependsOnOthers || !isDoomed || list.index(of: object) != nil { news.add(object) }
+        }
         if audience?.isListening != true { news.trim() }
     }
 
@@ -111,9 +118,9 @@ final class LiveResults: ContextTracker {
         let news = news
         self.news = ResultNews()
         let renamed = list.adoptNewKeys(of: news.renamed)
-        let own = news.keys.filter { list.context.requiredRuntime.schema.entities[$0.entity].root == list.entity.root }
+        let hierarchy = list.context.requiredRuntime.schema.root(of: list.entity).subtree
+        let own = news.keys.filter { hierarchy.contains($0.entity) }
         let updated = Set(own.map(\.number))
-        let objects = news.objects.values.filter { $0.runtime.entity.root == list.entity.root }
         let (rows, new) =
             !hasStore
             ? (emptying, list)
@@ -125,9 +132,14 @@ final class LiveResults: ContextTracker {
             }
         needsFetch = !hasStore
         guard !rows.isEmpty || !renamed.isEmpty || new !== list else { return nil }
+        let reported = Set((rows.removed + rows.inserted + rows.updated).map(\.key.number))
+        let objects = news.objects.compactMap { object in
+            hierarchy.contains(object.key.entity) && reported.contains(object.key.number)
+                ? (object.key.number, object) : nil
+        }
         return Step(
             rows: rows, formerIDs: Dictionary(uniqueKeysWithValues: renamed.map { ($0.key.number, $0.formerID) }),
-            old: list, new: new, objects: Dictionary(objects.map { ($0.key.number, $0) }) { first, _ in first })
+            old: list, new: new, objects: Dictionary(objects) { first, _ in first })
     }
 
     private var emptying: Rearrangement {
@@ -144,7 +156,7 @@ final class LiveResults: ContextTracker {
         guard !needsFetch, !news.isSweeping, !news.isIncomplete, list.isSorted,
             let affected = try related.affected(by: news, in: list, fetch: fetch)
         else { return nil }
-        var numbers = Set<Int64>()
+        var numbers = Set<Int64>(minimumCapacity: changed.count)
         let keys = (changed + affected).filter { numbers.insert($0.number).inserted }
         guard !keys.isEmpty else { return Rearrangement(from: list.sections) }
         // What enters a window from outside is not in the list, and each search of a batched list reads some rows.

@@ -41,7 +41,8 @@ final class ResultList {
         order = try ResultOrder(fetch, sectionKeyPath: sectionKeyPath)
         batchSize = fetch.needsObjects || order.needsObjectsForSections ? 0 : fetch.settings.fetchBatchSize
         prefetchedRoutes = try (fetch.settings.relationshipKeyPathsForPrefetching ?? []).map(fetch.route) + order.routes
-        let found = try cacheName.flatMap { try read(fetch, throughCacheNamed: $0) } ?? read(fetch, gathering: gathering)
+        let found =
+            try cacheName.flatMap { try read(fetch, throughCacheNamed: $0) } ?? read(fetch, gathering: gathering)
         keys = KeyList(found)
         for key in found where key.isTemporary { hold(key) }
     }

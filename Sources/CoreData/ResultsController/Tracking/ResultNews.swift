@@ -7,7 +7,7 @@ struct ResultNews {
     private static let limit: Int = 10_000
 
     /// Objects rather than keys, because a save may give them others.
-    private(set) var objects: [ObjectIdentifier: NSManagedObject] = [:]
+    private(set) var objects: MemberList = MemberList()
     /// Rows that changed in the store, whether or not the context has their objects.
     private(set) var storedKeys: Set<ObjectKey> = []
     /// The objects in the list that have been given permanent keys or IDs.
@@ -21,9 +21,9 @@ struct ResultNews {
 
     var isEmpty: Bool { objects.isEmpty && storedKeys.isEmpty && renamed.isEmpty && !isIncomplete && !isSweeping }
 
-    var keys: [ObjectKey] { objects.values.map(\.key) + storedKeys }
+    var keys: [ObjectKey] { objects.compactMap(\.key) + storedKeys }
 
-    mutating func add(_ object: NSManagedObject) { objects[ObjectIdentifier(object)] = object }
+    mutating func add(_ object: NSManagedObject) { objects.append(object) }
 
     mutating func add(_ key: ObjectKey) { storedKeys.insert(key) }
 
