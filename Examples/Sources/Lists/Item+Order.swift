@@ -27,10 +27,10 @@ extension Item {
         try oldList?.renumber(page: oldPage)
     }
 
-    /// Deletes the item and closes the gap. The model's cascade rule takes its subtree.
-    func remove() throws {
+    /// Deletes the item with its subtree, and closes the gap.
+    func remove(using trash: Trash) throws {
         let (oldList, oldPage) = (parent, page)
-        managedObjectContext?.delete(self)
+        try trash.delete(self)
         try oldList?.renumber(page: oldPage)
     }
 

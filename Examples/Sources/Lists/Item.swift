@@ -11,6 +11,8 @@ final class Item: NSManagedObject {
     @NSManaged var order: Int16
     /// Only the root has one.
     @NSManaged var rootKey: String?
+    /// When the item was put in the `Trash`.
+    @NSManaged var discardDate: Date?
 
     static func request(_ predicate: NSPredicate, ascending: Bool = true) -> NSFetchRequest<Item> {
         let request = NSFetchRequest<Item>(entityName: "Item")

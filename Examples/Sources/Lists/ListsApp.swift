@@ -9,6 +9,10 @@ enum ListsApp {
         Application.shared.launch(with: try CoreDataStack(name: "Lists", bundle: .module, options: options)) { stack in
             let count = try sampleCount(in: Array(CommandLine.arguments.dropFirst()))
             let outline = try Outline(stack: stack)
+            Application.shared.willTerminate = {
+                try stack.mainContext.save()
+                try outline.trash.empty()
+            }
             if let count { try outline.root.addSample(count: count, in: stack.newBackgroundContext()) }
             return ListViewController(list: outline.root, outline: outline)
         }

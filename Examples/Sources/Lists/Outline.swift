@@ -7,6 +7,7 @@ final class Outline {
     let context: NSManagedObjectContext
     let undoManager: UndoManager = UndoManager()
     let root: Item
+    let trash: Trash
     /// The item that was picked up to be moved to another list.
     var carriedItem: Item?
 
@@ -16,6 +17,7 @@ final class Outline {
     init(stack: CoreDataStack) throws {
         self.stack = stack
         context = stack.mainContext
+        trash = Trash(context: context)
         // Before anything is read, so that no change can come between the reading and the following.
         follower = try HistoryFollower(context: context)
         root = try Item.root(in: context)
@@ -48,7 +50,7 @@ final class Outline {
     }
 
     func delete(_ item: Item) throws {
-        try item.remove()
+        try item.remove(using: trash)
         finish("delete", item.title)
     }
 
@@ -64,8 +66,8 @@ final class Outline {
     /// After another copy's edits, an old step could put an item into a deleted list, or into its own subtree.
     private func replay(_ step: () -> Void, otherwise takeBack: () -> Void) throws {
         step()
-        let changed = context.insertedObjects.union(context.updatedObjects)
-        guard changed.allSatisfy({ ($0 as? Item)?.path.isEmpty == false }) else {
+        let changed = context.insertedObjects.union(context.updatedObjects).compactMap { $0 as? Item }
+        guard changed.allSatisfy({ $0.isDiscarded || !$0.path.isEmpty }) else {
             takeBack()
             throw AppError("That step no longer fits, because another copy of Lists has changed these lists.")
         }

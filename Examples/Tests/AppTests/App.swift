@@ -46,6 +46,19 @@ extension TerminalSession {
         }
     }
 
+    /// Narrows the window and widens it again. The row with this text has to end at the right edge each time.
+    func expectResizing(ofRowWith text: String, endingIn end: String) async throws {
+        for (columns, rows) in [(44, 18), (80, 24)] {
+            try resize(columns: columns, rows: rows)
+            try await wait(until: "\(text) in \(columns) columns") { screen in
+                screen.contains { row in
+                    let width = row.count + row.unicodeScalars.count(where: \.properties.isIdeographic)
+                    return row.contains(text) && row.hasSuffix(end) && (columns - 2...columns).contains(width)
+                }
+            }
+        }
+    }
+
     func quit() async throws {
         try type("q")
         #expect(try await waitForExit() == 0)

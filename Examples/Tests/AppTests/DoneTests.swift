@@ -20,5 +20,6 @@ import Testing
         #expect(screen[1].hasPrefix("> Wash up ") && !screen[1].hasSuffix("✓"))
         #expect(screen[2].hasPrefix("  掃除 ") && screen[2].hasSuffix("✓"))
         #expect(screen[3].isEmpty)
+        try await done.expectResizing(ofRowWith: "掃除", endingIn: "✓")
     }
 }

@@ -119,6 +119,34 @@ import Testing
         #expect(try await app.sql("SELECT ZTITLE, ZORDER FROM ZITEM WHERE ZPAGE = 1") == ["Item 100|0"])
     }
 
+    @Test func deletesALargeSubtreeOnceItCannotBeUndone() async throws {
+        let first = try app.start("--sample", "500")
+        try await first.wait(forRows: "> Sample 500 ›")
+        try first.type("aOuter\n-")
+        try first.press(.down)
+        try first.type("m")
+        try first.press(.up, .enter)
+        try first.type("p")
+        try await first.wait(for: "Lists › Outer")
+        try await first.escape(to: "> Outer")
+        try first.type("dur")
+        try await first.wait { $0.contains("  No items") && $0.joined().contains(#"Undo delete item "Outer""#) }
+
+        // Another copy leaves it alone, but takes what a crash left long ago.
+        try await app.sql("INSERT INTO ZITEM (Z_PK, Z_ENT, ZTITLE, ZDISCARDDATE) VALUES (9999, 1, 'Old', 0)")
+        let second = try await app.open()
+        try await second.wait(for: "No items")
+        try await second.quit()
+        try first.type("u")
+        try await first.wait(forRows: "> Outer 1 ›")
+        #expect(try await app.sql("SELECT count(*), count(ZDISCARDDATE) FROM ZITEM") == ["503|0"])
+
+        try first.type("r")
+        try await first.wait(for: "No items")
+        try await first.terminate()
+        #expect(try await app.sql("SELECT ZTITLE FROM ZITEM") == ["Lists"])
+    }
+
     @Test func editsAHundredThousandRowsWithoutRewritingThem() async throws {
         var lists = try app.start("--sample", "150")
         try await lists.wait(forRows: "> Sample 150 ›")
@@ -138,6 +166,11 @@ import Testing
         try await lists.wait { $0.dropFirst().starts(with: ["  Item 3", "> Item 2", "  Item 4"]) }
         try lists.type("aLast\n-")
         try await lists.wait { $0.joined().contains("  Item 99999> Last  Item 100000") }
+        try await lists.escape(to: "> Sample")
+        try lists.type("d")
+        try await lists.wait(for: "No items")
+        try lists.type("u")
+        try await lists.wait(forRows: "> Sample 100000 ›")
         try await lists.quit()
 
         let pagesWithGaps = """

@@ -23,6 +23,7 @@ import Testing
         try await photos.wait(for: "山-drone")
         try await photos.wait(
             forRows: "> Café-lens 2 photos ›", "harbour-cam 2 photos ›", "moth-trap-7 1 photo ›", "山-drone 2 photos ›")
+        try await photos.expectResizing(ofRowWith: "山-drone", endingIn: "2 photos ›")
         try photos.type("i\n")
         try await photos.wait(for: "3 photos")
         try photos.type("d")

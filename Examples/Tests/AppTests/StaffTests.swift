@@ -20,6 +20,7 @@ import Testing
 
         staff = try await app.open()
         try await staff.wait(forRows: "Yard", "> Rigger 160 cm", "会計 175 cm", "Welder born 1990-12-31 185 cm")
+        try await staff.expectResizing(ofRowWith: "会計", endingIn: "175 cm")
         try staff.type("ds")
         try await staff.wait(for: "Saved.")
         try staff.type("d")
