@@ -7,7 +7,10 @@ struct Tool: Program {
     static let name: String = "coredata"
 
     static var commands: [any Command.Type] {
-        [InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self]
+        [
+            InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self, MigrateCommand.self,
+            DiffCommand.self,
+        ]
     }
 
     let output: Output
@@ -32,7 +35,7 @@ struct Tool: Program {
         if Arguments.asksForHelp(rest) {
             try output.write(command.syntax.help(under: Self.name))
         } else {
-            try command.init(Arguments(rest, syntax: command.syntax)).run(output: output)
+            try command.init(Arguments(rest, syntax: command.syntax)).run(output: output, messages: messages)
         }
         return .success
     }
@@ -45,7 +48,7 @@ struct Tool: Program {
 
     private static var help: String {
         """
-        Inspect, create, query and browse Core Data stores and models.
+        Inspect, create, query, browse, migrate and compare Core Data stores and models.
 
         Usage: coredata COMMAND [ARGUMENTS]
 

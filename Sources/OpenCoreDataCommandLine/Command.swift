@@ -4,7 +4,7 @@ package protocol Command {
 
     init(_ arguments: Arguments) throws(UsageError)
 
-    func run(output: Output) throws
+    func run(output: Output, messages: Output) throws
 }
 
 /// A command line that a program cannot make sense of.

@@ -15,12 +15,29 @@ package final class Output {
 
     package var isTerminal: Bool { isatty(handle.fileDescriptor) == 1 }
 
+    /// Nil unless this is a terminal that knows its size.
+    package var columns: Int? {
+        var size = winsize()
+        return ioctl(handle.fileDescriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : nil
+    }
+
     package func write(_ text: String) throws {
         buffer += text.utf8
         if buffer.count >= Self.capacity { try flush() }
     }
 
     package func write(line: String) throws { try write(line + "\n") }
+
+    /// Writes lines that quote names from files.
+    package func write(escaping lines: [String]) throws {
+        for line in lines { try write(line: line.escapedForTerminal) }
+    }
+
+    /// Writes a message at once. Work goes on even if nobody can read it.
+    package func note(_ line: String) {
+        try? write(escaping: [line])
+        try? flush()
+    }
 
     /// Writes a program's last words. They quote names from files, so they are escaped like data.
     package func report(_ message: String, from program: String) {

@@ -38,6 +38,8 @@ extension Program {
             return status
         } catch is Output.ReaderLeft {
             return .success
+        } catch let interruption as Interruption {
+            interruption.endProgram()
         } catch let error as UsageError {
             report("\(error.message)\nRun \"\(Self.helpTopic(for: words).joined(separator: " ")) --help\" for usage.")
             return .wrongUsage

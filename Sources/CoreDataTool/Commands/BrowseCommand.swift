@@ -20,7 +20,7 @@ struct BrowseCommand: Command {
         modelPath = arguments.value(of: .model)
     }
 
-    func run(output: Output) throws {
+    func run(output: Output, messages: Output) throws {
         let store = try StoreFile(path: path).open(modelPath: modelPath)
         MainActor.assumeIsolated {
             Application.shared.willTerminate = { store.close() }

@@ -4,11 +4,8 @@ import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 struct CreateCommand: Command {
-    private static let model = Option(
-        name: "--model", placeholder: "M", help: "An .xcdatamodeld, .xcdatamodel, .momd or .mom.", isRequired: true)
-
     static let syntax = Syntax(
-        name: "create", summary: "Create an empty store.", operands: ["STORE"], options: [model],
+        name: "create", summary: "Create an empty store.", operands: ["STORE"], options: [.requiredModel],
         details: "Of a model with several versions, the current one is used. Nothing is ever overwritten.",
         example: "coredata create Library.sqlite --model Library.xcdatamodeld")
 
@@ -17,10 +14,10 @@ struct CreateCommand: Command {
 
     init(_ arguments: Arguments) throws(UsageError) {
         path = arguments.operands[0]
-        modelPath = arguments.values(of: Self.model)[0]
+        modelPath = arguments.values(of: .requiredModel)[0]
     }
 
-    func run(output: Output) throws {
+    func run(output: Output, messages: Output) throws {
         let url = try StoreFile.locate(path)
         let version = try ModelFile(at: URL(fileURLWithPath: modelPath)).current
         try SQLiteFile.create(url, schema: Schema(version.load(), file: version.url))

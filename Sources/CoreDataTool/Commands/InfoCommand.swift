@@ -1,7 +1,6 @@
 import Foundation
 import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
-import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 struct InfoCommand: Command {
@@ -30,9 +29,9 @@ struct InfoCommand: Command {
         format = try arguments.format()
     }
 
-    func run(output: Output) throws {
+    func run(output: Output, messages: Output) throws {
         let url = try StoreFile.locate(path)
-        guard Self.isModel(url) else { return try describeStore(to: output) }
+        guard url.isModel else { return try describeStore(to: output) }
         guard modelPath == nil else { throw UsageError("--model goes with a store, and \(path) is a model.") }
         try write(ModelReport(ModelFile(at: url)), to: output)
     }
@@ -47,13 +46,5 @@ struct InfoCommand: Command {
 
     private func write(_ report: some Report, to output: Output) throws {
         try output.write(format == .json ? report.json.indented + "\n" : report.text)
-    }
-
-    /// A file that is neither is reported as a broken model if it is named like one, and otherwise as a broken store.
-    private static func isModel(_ url: URL) -> Bool {
-        if SQLiteFile.isDatabase(at: url) { return false }
-        let modelNames = ["xcdatamodeld", "xcdatamodel", "momd", "mom", "omo", "xml", "contents"]
-        if modelNames.contains(url.pathExtension.lowercased()) || url.lastPathComponent == "contents" { return true }
-        return (try? ModelFile(at: url).current.load()) != nil
     }
 }

@@ -39,7 +39,7 @@ struct QueryCommand: Command {
         format = try arguments.format()
     }
 
-    func run(output: Output) throws {
+    func run(output: Output, messages: Output) throws {
         let predicate = try arguments.value(of: Self.predicate).map { try PredicateTree(parsing: $0, arguments: []) }
         let store = try StoreFile(path: arguments.operands[0]).open(modelPath: arguments.value(of: .model))
         defer { store.close() }

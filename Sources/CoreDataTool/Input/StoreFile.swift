@@ -104,6 +104,9 @@ struct StoreFile {
 }
 
 extension Option {
+    static let requiredModel = Option(
+        name: "--model", placeholder: "M", help: "An .xcdatamodeld, .xcdatamodel, .momd or .mom.", isRequired: true)
+
     static let model = Option(
         name: "--model", placeholder: "M",
         help: "An .xcdatamodeld, .xcdatamodel, .momd or .mom. The default is the store's own model.")

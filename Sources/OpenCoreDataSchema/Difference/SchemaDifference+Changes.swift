@@ -1,5 +1,7 @@
 extension SchemaDifference {
     /// What differs for a store, by entity. Transient properties, defaults and validation rules are left out.
+    ///
+    /// It is never empty when the version hashes differ.
     package var changes: [SchemaChange] {
         let removals = source.entities.filter { successor(of: $0) == nil }.map {
             $0.definition.isAbstract
@@ -8,6 +10,11 @@ extension SchemaDifference {
         let all =
             destination.entities.flatMap { changes(of: $0) + propertyChanges(of: $0) }
             + source.properties.compactMap(removal) + removals
+        guard !all.isEmpty else {
+            // Such as the name of a transient inverse, or the order within a uniqueness constraint.
+            return destination.entities.filter { source.entityHashes[$0.name] != destination.entityHashes[$0.name] }
+                .map { SchemaChange($0.name, "has another version hash, though its data are stored as before") }
+        }
         var seen: Set<SchemaChange> = []
         return all.filter { seen.insert($0).inserted }
             .sorted { $0.subject.prefix { $0 != "." } < $1.subject.prefix { $0 != "." } }

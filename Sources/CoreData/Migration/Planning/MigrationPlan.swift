@@ -17,6 +17,8 @@ public struct MigrationPlan: CustomStringConvertible {
         public let droppedData: [String]
         /// A sentence for each change that the store's data may not allow.
         public let conditions: [String]
+        /// The policy classes that its mappings name.
+        package let policyNames: [String]
     }
 
     public let storeURL: URL
@@ -33,14 +35,17 @@ public struct MigrationPlan: CustomStringConvertible {
         steps = legs.map(Step.init)
     }
 
-    public var description: String {
-        guard !steps.isEmpty else { return "The store needs no migration." }
-        return steps.enumerated().flatMap { count, step in
+    public var description: String { steps.isEmpty ? "The store needs no migration." : lines().joined(separator: "\n") }
+
+    /// - Parameter isDone: Whether to tell what has happened, and not what would.
+    package func lines(isDone: Bool = false) -> [String] {
+        steps.enumerated().flatMap { count, step -> [String] in
             let names = step.mappingNames.joined(separator: " and ")
             let way = names.isEmpty ? "inferred" : "with the mapping \(names)"
-            return ["\(count + 1). \(step.sourceVersion) to \(step.destinationVersion), \(way)"]
-                + step.droppedData.map { "   drops: \($0)" } + step.conditions.map { "   needs: \($0)" }
-        }.joined(separator: "\n")
+            let dropped = step.droppedData.map { "   \(isDone ? "dropped" : "drops"): \($0)" }
+            let needed = isDone ? [] : step.conditions.map { "   needs: \($0)" }
+            return ["\(count + 1). \(step.sourceVersion) to \(step.destinationVersion), \(way)"] + dropped + needed
+        }
     }
 
     /// Takes all the steps or none, while other writers wait. If another process has just done so, that is no error.
@@ -68,6 +73,7 @@ extension MigrationPlan.Step {
         sourceVersion = leg.source.name
         destinationVersion = leg.destination.name
         mappingNames = leg.mappings.map(\.name)
+        policyNames = Set(leg.mappings.flatMap(\.definition.entities).compactMap(\.customPolicyName)).sorted()
         let changes = leg.mappings.isEmpty ? leg.difference.changes : []
         conditions = changes.filter { $0.effect == .depends }.map(\.description)
         // Mappings that run one after the other stand in for each other.

@@ -1,0 +1,64 @@
+import Foundation
+import OpenCoreDataCommandLine
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+struct DiffCommand: Command {
+    private static let strict = Option(name: "--strict", help: "Fail also if any data would be dropped.")
+    private static let notRenamed = Option(
+        name: "--not-renamed", placeholder: "NAME",
+        help: "An Entity or Entity.property of OLD that really is removed. Repeatable.", isRepeatable: true)
+
+    static let syntax = Syntax(
+        name: "diff", summary: "Compare two models, and say whether a migration can be inferred.",
+        operands: ["OLD", "NEW"], options: [strict, notRenamed],
+        details: """
+            Each is a model, which stands for its current version, one version of a model, or a store.
+            The exit status is 0 if every store of OLD migrates by inference and no rename is suspected. It is 1 if
+            no mapping can be inferred, if success depends on the data, or if a renaming identifier seems to be missing.
+            """,
+        example: #"coredata diff Library.xcdatamodeld/Library.xcdatamodel Library.xcdatamodeld"#)
+
+    private let oldPath: String
+    private let newPath: String
+    private let isStrict: Bool
+    private let removed: [String]
+
+    init(_ arguments: Arguments) throws(UsageError) {
+        (oldPath, newPath) = (arguments.operands[0], arguments.operands[1])
+        isStrict = arguments.contains(Self.strict)
+        removed = arguments.values(of: Self.notRenamed)
+    }
+
+    func run(output: Output, messages: Output) throws {
+        let (old, new) = (try Self.side(oldPath, other: newPath), try Self.side(newPath, other: oldPath))
+        let report = DifferenceReport(SchemaDifference(from: old.schema, to: new.schema), notRenamed: removed)
+        do {
+            try output.write(escaping: ["From \(old.name) to \(new.name)", ""] + report.lines)
+        } catch is Output.ReaderLeft {
+            // The exit status is still wanted.
+        }
+        let objections = report.objections(toDropping: isStrict)
+        guard objections.isEmpty else {
+            throw ErrorCode.inferredMappingModel.error(objections.joined(separator: " ").escapedForTerminal)
+        }
+    }
+
+    /// - Parameter other: Where to look for the version of a store that carries no model.
+    private static func side(_ path: String, other: String) throws -> (name: String, schema: Schema) {
+        let url = try StoreFile.locate(path)
+        if url.isModel {
+            let version = try ModelFile(at: url).current
+            return (version.name, try Schema(version.load(), file: version.url))
+        }
+        let store = try StoreFile(path: path)
+        let sources = [nil] + (try StoreFile.locate(other).isModel ? [other] : [])
+        guard let model = sources.lazy.compactMap({ try? store.nearestModel(in: $0) }).first(where: \.fits) else {
+            throw ErrorCode.missingSourceModel.error(
+                file: url, "The store holds no model that fits it. Name the version of the model that wrote it instead."
+            )
+        }
+        let name = "the model of \(URL(fileURLWithPath: path).lastPathComponent)"
+        return (name, try Schema(model.definition, file: model.version?.url ?? url))
+    }
+}

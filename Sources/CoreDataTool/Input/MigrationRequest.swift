@@ -1,0 +1,75 @@
+import CoreData
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+
+/// What `migrate` was asked for, and the checks that keep a slip from costing data.
+struct MigrationRequest {
+    let storePath: String
+    let modelPath: String
+    let version: String?
+    let mappingPaths: [String]
+    let preferredMappings: [String]
+
+    /// - Parameter note: Is given what the user should know of the plan.
+    func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
+        let store = try StoreFile(path: storePath)
+        let given = try ModelFile(at: URL(fileURLWithPath: modelPath))
+        // One version is taken with its siblings, or the mappings between those would be passed over.
+        let url =
+            given.current.bundle ?? (given.versions.count > 1 ? URL(fileURLWithPath: modelPath) : given.current.url)
+        let home = url.standardizedFileURL.deletingLastPathComponent()
+        let folders = mappingPaths.isEmpty ? [home] : mappingPaths.map { URL(fileURLWithPath: $0) }
+        let mappings = try folders.flatMap(MappingSearch().files)
+        var versions = try ModelVersions(contentsOf: url, mappingFolders: mappings)
+        versions.preferredMappings = preferredMappings
+
+        let target = version ?? given.current.name
+        let later = versions.names.drop { $0 != target }.dropFirst()
+        let hashes = try versions.names.map { try versions.model(named: $0).entityVersionHashesByName }
+        let fitting = zip(versions.names, hashes).filter { $1 == store.metadata.entityHashes }.map(\.0)
+        if version == nil, let own = fitting.first, later.contains(own) {
+            throw ErrorCode.migration.error(
+                file: store.url,
+                "The store is at \(own), which is later than \(target). To take it back, pass --to \"\(target)\".")
+        }
+        if version == nil, let last = later.last {
+            note("The model has a later version than \(target). To go there, pass --to \"\(last)\".")
+        }
+        if mappingPaths.isEmpty, !fitting.contains(target) {
+            try refuseMappings(around: home, besides: mappings, for: url)
+        }
+        let plan = try Self.plan(for: store.url, to: target, among: versions)
+        if plan.steps.contains(where: { $0.mappingNames.isEmpty && !$0.droppedData.isEmpty }) {
+            let places = folders.map(\.path).joined(separator: " or ")
+            note("A step that drops data is inferred, since there is no mapping model for it in \(places).")
+        }
+        return (plan, target)
+    }
+
+    private static func plan(for store: URL, to target: String, among versions: ModelVersions) throws -> MigrationPlan {
+        do {
+            return try versions.plan(forStoreAt: store, to: target)
+        } catch let error as NSError where error.code == ErrorCode.migration.rawValue {
+            throw ErrorCode.migration.error(
+                "\(error.localizedDescription) Pass --mapping NAME, or repeat it to run several in turn.")
+        }
+    }
+
+    /// A mapping elsewhere in the project may be the app's, or a test's. Neither taking nor leaving it is safe.
+    private func refuseMappings(around home: URL, besides known: [URL], for model: URL) throws {
+        guard let project = MappingSearch.project(around: home) else { return }
+        let names = Set(known.map { $0.deletingPathExtension().lastPathComponent })
+        let versions = try ModelFile(at: model).versions.compactMap { try? $0.load() }
+        let hashes = versions.map(\.entityHashes)
+        let strays = try MappingSearch().files(in: project).compactMap { try? MappingFile(at: $0) }.filter { file in
+            let definition = file.definition(among: versions)
+            return !names.contains(file.name) && !definition.destinationHashes.isEmpty
+                && hashes.contains(where: definition.fitsDestination)
+        }
+        guard !strays.isEmpty else { return }
+        throw ErrorCode.missingMappingModel.error(
+            "There are mapping models for this model outside its folder: "
+                + "\(strays.map(\.url.path).joined(separator: ", ")). Pass --mappings with each folder to use.")
+    }
+}
