@@ -40,13 +40,13 @@ struct MappingCompilingTests {
         #expect(try project.adapt().messages.contains("has the same name"))
     }
 
-    @Test(arguments: [(first, "source", "Pantry"), (second, "destination", "Pantry 2")])
-    func anEditedModelDrawsAWarning(path: String, side: String, version: String) throws {
+    @Test(arguments: [(first, "source", "Pantry", "Item"), (second, "destination", "Pantry 2", "Item, Jar")])
+    func anEditedModelDrawsAWarning(path: String, side: String, version: String, entities: String) throws {
         try project.write(project.read(path).replacing(#"name="name""#, with: #"name="title""#), to: path)
         let outcome = try project.adapt()
         #expect(outcome.status == .success)
         #expect(outcome.messages.hasPrefix("\(project.path(Self.mapping)):1:1: warning: The \(side) of "))
-        #expect(outcome.messages.contains("the nearest, \"\(version)\", differs in Item."))
+        #expect(outcome.messages.contains("the nearest, \"\(version)\", differs in \(entities)."))
         #expect(try project.check().output.contains("will never be used"))
     }
 
