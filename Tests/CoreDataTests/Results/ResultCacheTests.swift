@@ -127,6 +127,28 @@ import Testing
         }
     }
 
+    @Test func followsAStoreThatIsReplacedWhileOpen() throws {
+        try run { peer, context in
+            let other = try Peer(peer.url.appendingPathExtension("other"), trace.options())
+            try other.save("x")
+            try fetch(in: context)
+            try other.coordinator.replacePersistentStore(
+                at: peer.url, withPersistentStoreFrom: other.url, type: .sqlite)
+            try #expect(fetch(in: context).layout == [": x"])
+        }
+    }
+
+    @Test func asksAnIncrementalStoreEachTime() throws {
+        let group = try StoreGroup([], model: ModelBuilder.items.build())
+        let store = try #require(try group.add(JSONStore.storeType, "Store") as? JSONStore)
+        let context = NSManagedObjectContext(.privateQueue)
+        context.persistentStoreCoordinator = group.coordinator
+        try context.performAndWait {
+            for _ in 0..<2 { try fetch(in: context, sections: nil) }
+            #expect(store.requests.count == 2)
+        }
+    }
+
     @Test func noticesAChangedRequest() throws {
         let changes: [(change: (Request) -> Void, layout: [String])] = [
             ({ $0.predicate = NSPredicate(format: "name != 'b'") }, ["1: a", "2: c"]),
