@@ -31,8 +31,6 @@ extension Layout.Table {
 }
 
 extension Layout.Index {
-    package var withoutUniqueness: Self { Self(name: name, table: table, terms: terms, isUnique: false) }
-
     package var definition: SQL {
         let columns: [SQL] = terms.map { "\(name: $0.column)\($0.suffix)" }
         return "CREATE \(isUnique ? "UNIQUE INDEX" : "INDEX" as SQL) \(name: name) ON \(name: table) (\(columns))"

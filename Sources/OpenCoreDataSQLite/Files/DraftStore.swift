@@ -4,10 +4,11 @@ import OpenCoreDataSQL
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// A new store that is filled in a hidden folder, and gets its name only when it is whole.
+/// A store that is filled in a hidden folder, and gets its name only when it is whole. If a store has that name already,
+/// the draft starts as a copy of it.
 ///
-/// Until then it has no triggers and enforces no uniqueness constraint, so that it can hold half-filled rows. The folder
-/// goes when this is released.
+/// Until it is finished it has no triggers and enforces no uniqueness constraint, so that it can hold half-filled rows.
+/// The folder goes when this is released.
 package final class DraftStore {
     /// The pragmas to fill it with. A draft that is interrupted is thrown away, so it need not survive a crash.
     package static let pragmas: [String: String] = [
@@ -17,28 +18,25 @@ package final class DraftStore {
     package let url: URL
     private let folder: URL
     private let target: StoreFiles
-    private let layout: Layout
-    private let triggers: [Layout.Trigger]
+    private let schema: Schema
+    private let options: SQLiteOptions
+    /// The statements that put the unique indexes and the triggers back.
+    private var restoration: [SQL] = []
+    /// A connection to the store that is being added to, and SQLite's count of others' commits when it was copied.
+    private var original: (connection: SQLiteConnection, version: [Int64])?
 
-    /// - Throws: An error when the destination is taken by anything but an empty file, or its folder cannot be written.
+    /// - Throws: An error when the destination is neither empty nor a store of this schema, or cannot be written.
     package init(for destination: URL, schema: Schema, options: SQLiteOptions) throws {
-        target = StoreFiles(destination)
-        layout = try Layout(predicting: schema)
-        triggers = layout.triggers(for: try Derivations(schema))
+        (target, self.schema, self.options) = (StoreFiles(destination), schema, options)
         folder = target.makeScratch().url
         url = folder.appendingPathComponent("Draft.sqlite")
-        guard try !target.checkLocation() || target.status?.size == 0 else {
-            throw ErrorCode.fileWriteFileExists.error(file: destination, "The file exists already.")
-        }
+        let isTaken = try target.checkLocation() && target.status?.size != 0
         try target.requireFolder()
         guard mkdir(folder.path, 0o700) == 0 else { throw StoreFiles.systemError(target.path, "created") }
+        if isTaken { try copyOriginal() }
         let connection = try connect()
         try connection.initializeIfEmpty(schema: schema, pragmas: Pragmas(options, store: destination))
-        for trigger in triggers { try connection.execute("DROP TRIGGER \(name: trigger.name)") }
-        for index in layout.indexes where index.isUnique {
-            try connection.execute("DROP INDEX \(name: index.name)")
-            try connection.execute(index.withoutUniqueness.definition)
-        }
+        try relax(connection)
     }
 
     deinit { try? FileManager.default.removeItem(at: folder) }
@@ -49,18 +47,20 @@ package final class DraftStore {
     package func finish() throws {
         let connection = try connect()
         do {
-            for index in layout.indexes where index.isUnique {
-                try connection.execute("DROP INDEX \(name: index.name)")
-                try connection.execute(index.definition)
-            }
+            for statement in restoration { try connection.execute(statement) }
         } catch let violation as UniquenessViolation {
-            throw layout.conflict(for: violation)
+            throw try StoreContents(of: connection, schema: schema, options: options).layout.conflict(for: violation)
         }
-        for trigger in triggers { try connection.execute(trigger.definition) }
     }
 
-    /// Moves the finished store and its external files to the destination, or leaves nothing there.
+    /// Moves the finished store and its external files to the destination, or leaves that as it was.
     package func install() throws {
+        if let (connection, version) = original {
+            guard try connection.integers("PRAGMA data_version") == version else {
+                throw ErrorCode.save.error(file: target.url, "Another writer has changed the store meanwhile.")
+            }
+            return try SQLiteFile.replace(at: target.url, withStoreAt: url, options: options)
+        }
         let draft = StoreFiles(url)
         try StoreFiles.synchronize(url)
         let hadFolder = FileManager.default.fileExists(atPath: target.external.support.path)
@@ -81,6 +81,38 @@ package final class DraftStore {
             // These go only when they are empty.
             if !hadFolder { for folder in [target.external.url, target.external.support] { rmdir(folder.path) } }
             throw error
+        }
+    }
+
+    private func copyOriginal() throws {
+        try ReaderPool.inspect(target, options: options) {
+            _ = try StoreContents(of: $0, schema: schema, options: options)
+        }
+        let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
+        original = (connection, try connection.integers("PRAGMA data_version"))
+        try SQLiteFile.replace(at: url, withStoreAt: target.url, options: options)
+    }
+
+    /// A unique index stays as a plain one, since policies tend to search by it.
+    private func relax(_ connection: SQLiteConnection) throws {
+        let unique = "CREATE UNIQUE INDEX"
+        let found = try connection.values(
+            """
+            SELECT type, name, sql FROM sqlite_master \
+            WHERE sql LIKE \(bind: .text(unique + "%")) OR (type = 'trigger' AND name GLOB 'Z_DA_*')
+            """, as: [.text, .text, .text])
+        for row in found {
+            guard case (.text(let type), .text(let name), .text(let definition)) = (row[0], row[1], row[2]) else {
+                continue
+            }
+            if type == "trigger" {
+                try connection.execute("DROP TRIGGER \(name: name)")
+            } else {
+                try connection.execute("DROP INDEX \(name: name)")
+                try connection.execute(SQL(verbatim: "CREATE INDEX" + definition.dropFirst(unique.count)))
+                restoration.append("DROP INDEX \(name: name)")
+            }
+            restoration.append(SQL(verbatim: definition))
         }
     }
 

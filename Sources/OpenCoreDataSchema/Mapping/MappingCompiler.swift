@@ -29,7 +29,13 @@ struct MappingCompiler {
         }
     }
 
-    var definition: MappingDefinition { MappingDefinition(entities: mappings.map(entity)) }
+    var definition: MappingDefinition {
+        var definition = MappingDefinition(entities: mappings.map(entity))
+        if !definition.maps(from: source.hashes, to: destination.hashes) {
+            definition.modelChecksums = [source.hashes.versionChecksum, destination.hashes.versionChecksum]
+        }
+        return definition
+    }
 
     private func entity(name: String, mapping: EntityMapping) -> EntityMappingDefinition {
         var entity = EntityMappingDefinition(name: name, kind: .transform)

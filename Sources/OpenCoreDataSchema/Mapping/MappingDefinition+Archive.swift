@@ -2,6 +2,9 @@ import Foundation
 import OpenCoreDataFoundation
 
 extension MappingDefinition {
+    /// A key of our own, beside Apple's.
+    private static let checksumsKey: String = "OpenCoreDataModelChecksums"
+
     /// Reads a compiled mapping model: the contents of a `.cdm` file.
     package init(archive: Data) throws {
         self = try FormatError.reporting("The compiled mapping model") { try MappingDefinition(.root(of: archive)) }
@@ -10,6 +13,7 @@ extension MappingDefinition {
     init(_ root: ArchivedValue) throws {
         guard root.has("NSEntityMappings") else { throw FormatError("it is an archive of no mapping model") }
         self.init(entities: try root.elements("NSEntityMappings").map(EntityMappingDefinition.init))
+        modelChecksums = try root.elements(Self.checksumsKey).map { try $0.string() }
     }
 
     /// The contents of a `.cdm` file. Equal mappings give equal bytes.
@@ -25,10 +29,13 @@ extension MappingDefinition {
             }
         }
         let byName = entities.enumerated().map { ($1.name, ArchiveNode.reference(["\($0)"])) }
-        let fields: [String: ArchiveNode] = [
+        var fields: [String: ArchiveNode] = [
             "NSEntityMappings": .array(mappings, mutable: true),
             "NSEntityMappingsByName": .dictionary(byName, mutable: true),
         ]
+        if !modelChecksums.isEmpty {
+            fields[Self.checksumsKey] = .array(modelChecksums.map { .string($0) }, mutable: true)
+        }
         return ArchiveNode.object(classes: ["NSMappingModel"], fields).archived()
     }
 }

@@ -5,6 +5,9 @@ import OpenCoreDataFoundation
 package struct MappingDefinition: Hashable, Sendable {
     /// In the order in which they run.
     package var entities: [EntityMappingDefinition]
+    /// The checksums of the source and the destination model, for a mapping that leaves entities out and so cannot
+    /// identify them by its own hashes. Otherwise empty, as in the files that Xcode compiles.
+    package var modelChecksums: [String] = []
 
     package init(entities: [EntityMappingDefinition] = []) { self.entities = entities }
 }

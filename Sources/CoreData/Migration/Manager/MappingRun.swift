@@ -42,6 +42,7 @@ final class MappingRun {
         defer { source.close() }
         let draft = try writingStore {
             guard !target.isReadOnly else { throw ErrorCode.fileWriteNoPermission.error("Its options say read-only.") }
+            guard try !old.isAt(target.file()) else { throw ErrorCode.fileWriteFileExists.error("It is the source.") }
             return try DraftStore(for: target.file(), schema: Schema(model.definition), options: target.sqliteOptions)
         }
         do {

@@ -48,10 +48,10 @@ open class NSMigrationManager: NSObject {
     /// From 0 to 1. It can be observed, and observers are called on the thread that migrates.
     open var migrationProgress: Float { progress.fraction }
 
-    /// Makes a new SQLite store from an old one, which is only read.
+    /// Makes a SQLite store from an old one, which is only read. If the destination exists, the objects are added to it.
     ///
     /// - Throws: An error that names the mapping, entity and property at fault, a policy's own error, or the one that the
-    ///   migration was cancelled with. Nothing is left at the destination then. A store that is there already is an error.
+    ///   migration was cancelled with. The destination is then as it was.
     open func migrateStore(
         from sourceURL: URL, sourceType sStoreType: String, options sOptions: [AnyHashable: Any]? = nil,
         with mappings: NSMappingModel?, toDestinationURL dURL: URL, destinationType dStoreType: String,
@@ -120,7 +120,7 @@ open class NSMigrationManager: NSObject {
 
     /// What a mapping has made of these source objects, in their order, or of all for nil.
     ///
-    /// An unknown name makes the migration fail.
+    /// An unknown name makes the migration fail. Expressions read the associations directly, and not through an override.
     open func destinationInstances(forEntityMappingName mappingName: String, sourceInstances: [NSManagedObject]?)
         -> [NSManagedObject]
     {

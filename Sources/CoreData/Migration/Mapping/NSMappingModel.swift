@@ -13,6 +13,7 @@ open class NSMappingModel: NSObject {
     final var fileName: String?
     /// What inference made it from. It differs from `definition` once the app has edited it.
     final var inferredDefinition: MappingDefinition?
+    private var modelChecksums: [String] = []
 
     /// A mapping model with no entity mappings.
     public override init() {}
@@ -43,9 +44,12 @@ open class NSMappingModel: NSObject {
     ) {
         guard let source = sourceModel?.definition, let destination = destinationModel?.definition else { return nil }
         let files = Self.files(in: bundles).lazy.compactMap { url in Log.failure { try MappingFile(at: url) } }
-        guard let file = files.first(where: { $0.definition.maps(from: source, to: destination) }) else { return nil }
+        let candidates = files.map { (name: $0.name, definition: $0.definition(among: [source, destination])) }
+        guard let found = candidates.first(where: { $0.definition.maps(from: source, to: destination) }) else {
+            return nil
+        }
         self.init()
-        load(file.definition, named: file.name)
+        load(found.definition, named: found.name)
     }
 
     convenience init(_ definition: MappingDefinition) {
@@ -63,21 +67,20 @@ open class NSMappingModel: NSObject {
     }
 
     /// The mapping as it is now.
-    final var definition: MappingDefinition { MappingDefinition(entities: (entityMappings ?? []).map(\.definition)) }
+    final var definition: MappingDefinition {
+        var definition = MappingDefinition(entities: (entityMappings ?? []).map(\.definition))
+        definition.modelChecksums = modelChecksums
+        return definition
+    }
 
     /// Every mapping model in the bundles.
     static func all(in bundles: [Bundle]?) throws -> [NSMappingModel] {
         try files(in: bundles).map(NSMappingModel.init(validatingContentsOf:))
     }
 
-    /// Whether this is the mapping for exactly these two models.
-    final func maps(from source: ModelDefinition, to destination: ModelDefinition) -> Bool {
-        definition.maps(from: source, to: destination)
-    }
-
-    /// The same test by entity hashes alone, which cannot excuse an abstract entity that has no mapping.
+    /// Whether this is the mapping for exactly the two models that have these entity hashes.
     final func maps(from source: [String: Data], to destination: [String: Data]) -> Bool {
-        definition.maps(from: source, to: destination, abstract: ([], []))
+        definition.maps(from: source, to: destination)
     }
 
     /// Short phrases for what a migration with this mapping leaves behind.
@@ -91,5 +94,6 @@ open class NSMappingModel: NSObject {
 
     private func load(_ definition: MappingDefinition, named name: String?) {
         (entityMappings, fileName) = (definition.entities.map(NSEntityMapping.init), name)
+        modelChecksums = definition.modelChecksums
     }
 }

@@ -24,7 +24,8 @@ import Testing
         try (context.all("Owner") + context.all("Item")).flatMap { object in
             object.entity.propertiesByName.keys.sorted().map { key in
                 let isLink = object.entity.relationshipsByName[key] != nil
-                return "\(object.entity.name ?? "") \(object.label).\(key) \(isLink ? object.labels(key) : object[key] ?? "")"
+                return
+                    "\(object.entity.name ?? "") \(object.label).\(key) \(isLink ? object.labels(key) : object[key] ?? "")"
             }
         }
     }

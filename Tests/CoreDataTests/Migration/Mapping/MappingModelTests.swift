@@ -4,7 +4,7 @@ import Testing
 
 @testable import CoreData
 
-/// Stands for the policies that the corpus's mappings name: it makes a continent for each code that a country has.
+/// Stands for the policy that a mapping of the corpus names: it makes a continent for each code that a country has.
 final class ContinentPolicy: NSEntityMigrationPolicy {
     private var continents: [Int: NSManagedObject] = [:]
 
@@ -14,15 +14,18 @@ final class ContinentPolicy: NSEntityMigrationPolicy {
         try super.createDestinationInstances(forSource: source, in: mapping, manager: manager)
         guard let code = source["isoContinent"] as? Int else { return }
         let continent =
-            continents[code] ?? NSEntityDescription.insertNewObject(forEntityName: "Continent", into: manager.destinationContext)
+            continents[code]
+            ?? NSEntityDescription.insertNewObject(forEntityName: "Continent", into: manager.destinationContext)
         (continents[code], continent["numericISO3166Code"]) = (continent, code)
-        manager.destinationInstances(forEntityMappingName: mapping.name, sourceInstances: [source]).first?["continent"] =
+        manager.destinationInstances(forEntityMappingName: mapping.name, sourceInstances: [source]).first?[
+            "continent"] =
             continent
     }
 }
 
 @Suite struct MappingModelTests {
-    private let old: NSManagedObjectModel = ModelBuilder.owners().attribute("Item", "note", .string).entity("Tag").build()
+    private let old: NSManagedObjectModel = ModelBuilder.owners().attribute("Item", "note", .string).entity("Tag")
+        .build()
     private let new: NSManagedObjectModel = ModelBuilder.owners().build()
 
     @Test func droppedDataIsNamed() throws {
@@ -34,7 +37,8 @@ final class ContinentPolicy: NSEntityMigrationPolicy {
             ])
         plain.entityMappings[0] = .map("Item", ["name": "uppercase:($source.note)"])
         plain.entityMappings[0].entityMigrationPolicyClassName = "Keeper"
-        #expect(plain.droppedData(from: source, to: destination) == ["Item.name (unless Keeper keeps it)", "every Tag"])
+        #expect(
+            plain.droppedData(from: source, to: destination) == ["Item.name (unless Keeper keeps it)", "every Tag"])
     }
 
     @Test func aMappingIsForOnePairOfModels() {
@@ -54,7 +58,10 @@ final class ContinentPolicy: NSEntityMigrationPolicy {
             let (file, mapping) = (try MappingFile(at: entry.url), try NSMappingModel(validatingContentsOf: entry.url))
             #expect(mapping.definition == file.definition && mapping.fileName == file.name, "\(entry)")
             guard let source = file.sourceModel, let destination = file.destinationModel else { continue }
-            print("FIT", entry, mapping.maps(from: source, to: destination), mapping.maps(from: source.entityHashes, to: destination.entityHashes), source.entities.map(\.name), destination.entities.map(\.name), file.definition.entities.map { "\($0.sourceName ?? "-")>\($0.destinationName ?? "-")" }, (try? mapping.droppedData(from: Schema(source), to: Schema(destination))) ?? ["?"])
+            let (from, to) = (source.entityHashes, destination.entityHashes)
+            let compiled = NSMappingModel(try MappingDefinition(archive: file.definition.archive()))
+            #expect(compiled.maps(from: from, to: to), "\(entry)")
+            #expect(!compiled.maps(from: from, to: to.merging(["Extra": Data([1])]) { $1 }), "\(entry)")
         }
     }
 

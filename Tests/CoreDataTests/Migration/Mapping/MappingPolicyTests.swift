@@ -16,7 +16,9 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
 
     /// Forty items in three ranks, which take three batches.
     init() throws {
-        let old = ModelBuilder.items.attribute("Item", "data", .binaryData) { $0.allowsExternalBinaryDataStorage = true }
+        let old = ModelBuilder.items.attribute("Item", "data", .binaryData) {
+            $0.allowsExternalBinaryDataStorage = true
+        }
         scene = try MappingScene(from: old, to: .owners()) { context in
             for index in 0..<40 { context.add("Item", "i\(index)", ["rank": index % 3]) }
             let store = try #require(context.persistentStoreCoordinator?.persistentStores.first)
@@ -109,8 +111,10 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
         lost.entityMigrationPolicyClassName = "App.LostPolicy"
         stale.sourceEntityVersionHash = Data([1])
         for (mapping, code, cause) in [
-            (lost, NSEntityMigrationPolicyError, "App.LostPolicy"), (stale, NSMigrationError, "another version of Item"),
-            (.map("Item", to: "Onwer"), NSMigrationError, "Onwer"), (.map("Item", ["nmae": "1"]), NSMigrationError, "nmae"),
+            (lost, NSEntityMigrationPolicyError, "App.LostPolicy"),
+            (stale, NSMigrationError, "another version of Item"),
+            (.map("Item", to: "Onwer"), NSMigrationError, "Onwer"),
+            (.map("Item", ["nmae": "1"]), NSMigrationError, "nmae"),
         ] {
             let error = try scene.failure(items, mapping)
             #expect(error.code == code && error.localizedDescription.contains(cause))
@@ -135,7 +139,9 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
         scene.manager.progressHandler = nil
         scene.manager.reset()
         var seen: [Float] = []
-        let token = scene.manager.observe(\.migrationProgress, options: [.initial, .new]) { seen += [$1.newValue ?? -1] }
+        let token = scene.manager.observe(\.migrationProgress, options: [.initial, .new]) {
+            seen += [$1.newValue ?? -1]
+        }
         _ = try scene.migrate(items)
         token.invalidate()
         #expect(seen.first == 0 && seen.last == 1 && seen.count > 6 && seen == seen.sorted())
@@ -151,21 +157,52 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
         #expect(new[NSStoreUUIDKey] as? String != old[NSStoreUUIDKey] as? String)
     }
 
-    @Test func onlyAnEmptyFileGivesWayAtTheDestination() throws {
+    @Test func aFileThatIsNoStoreIsNotOverwritten() throws {
         try Data("notes".utf8).write(to: scene.destination)
         #expect(try scene.failure(items).code == NSMigrationManagerDestinationStoreError)
         try Data().write(to: scene.destination)
         #expect(try scene.migrate(items).all("Item").count == 40)
     }
 
+    @Test func aSecondPassAddsToTheDestinationOrLeavesIt() throws {
+        let other = try scene.migrate(.map("Item", where: "rank == 0"))
+        script.note = { call, _ in
+            guard call == "end" else { return }
+            other.add("Owner", "meanwhile")
+            try other.save()
+        }
+        let error = try cocoaError { try scene.migrate(items) }
+        #expect(error.localizedDescription.contains("Another writer"))
+        #expect(try other.all("Item").count == 14)
+        let context = try scene.migrate(.map("Item", where: "rank > 0"))
+        #expect(try context.all("Item").count == 40)
+        #expect(try context.all("Owner").labels == ["meanwhile"])
+    }
+
+    @Test func theSourceCannotBeTheDestination() throws {
+        let manager = NSMigrationManager(
+            sourceModel: scene.manager.sourceModel, destinationModel: scene.manager.sourceModel)
+        let error = try cocoaError {
+            try manager.migrateStore(
+                from: scene.source, type: .sqlite, mapping: .of([.map("Item")]), to: scene.source, type: .sqlite)
+        }
+        #expect(error.code == NSMigrationManagerDestinationStoreError)
+    }
+
     @Test func aFullDiskLeavesNothing() throws {
-        script.create = { _, _, manager, _ in manager.destinationContext.add("Item", String(repeating: "x", count: 9000)) }
+        script.create = { _, _, manager, _ in
+            manager.destinationContext.add("Item", String(repeating: "x", count: 9000))
+        }
         let error = try cocoaError {
             try scene.manager.migrateStore(
-                from: scene.source, type: .sqlite, options: nil, mapping: .of([items]), to: scene.destination, type: .sqlite,
+                from: scene.source, type: .sqlite, options: nil, mapping: .of([items]), to: scene.destination,
+                type: .sqlite,
                 options: [NSSQLitePragmasOption: ["max_page_count": 50]])
         }
         #expect(error.localizedDescription.contains("could not be saved"))
-        #expect(try FileManager.default.contentsOfDirectory(atPath: scene.directory.url.path).allSatisfy { $0.hasPrefix("Old") })
+        #expect(
+            try FileManager.default.contentsOfDirectory(atPath: scene.directory.url.path).allSatisfy {
+                $0.hasPrefix("Old")
+            })
     }
 }

@@ -25,7 +25,8 @@ final class MappingScene {
         }
     }
 
-    convenience init(from old: ModelBuilder, to new: ModelBuilder, fill: (NSManagedObjectContext) throws -> Void) throws {
+    convenience init(from old: ModelBuilder, to new: ModelBuilder, fill: (NSManagedObjectContext) throws -> Void) throws
+    {
         try self.init(from: old.build(), to: new.build(), fill: fill)
     }
 

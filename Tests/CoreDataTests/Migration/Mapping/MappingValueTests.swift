@@ -1,8 +1,6 @@
 import CoreData
 import Testing
 
-
-
 final class NamingPolicy: NSEntityMigrationPolicy {
     static let describe: Void = _ObjectiveC.describe(NamingPolicy.self) { members in
         members.method("shout:times:") { _, arguments in
@@ -29,8 +27,10 @@ final class WakingItem: NSManagedObject {
     @Test(arguments: [
         ("$source.name", "a"), ("uppercase:($source.name)", "A"), ("$source.rank.stringValue", "3"),
         ("FUNCTION($destination.name, 'stringByAppendingString:', '!')", "a!"), ("$entityMapping.name", "Item"),
-        ("$propertyMapping.name", "text"), ("FUNCTION($entityPolicy, 'shout:times:', $source.name, $source.rank)", "AAA"),
-        ("TERNARY($source.rank > 2, 'high', 'low')", "high"), ("$manager.currentEntityMapping.sourceEntityName", "Item"),
+        ("$propertyMapping.name", "text"),
+        ("FUNCTION($entityPolicy, 'shout:times:', $source.name, $source.rank)", "AAA"),
+        ("TERNARY($source.rank > 2, 'high', 'low')", "high"),
+        ("$manager.currentEntityMapping.sourceEntityName", "Item"),
         (
             "FETCH(FUNCTION($manager, 'fetchRequestForSourceEntityNamed:predicateString:', 'Item', 'rank > 0'), "
                 + "$manager.sourceContext, YES).stringValue", "2"
@@ -95,7 +95,8 @@ final class WakingItem: NSManagedObject {
         let scene = try MappingScene(from: model("MappingIdentity"), to: model("MappingIdentity")) {
             $0.add("Item", "a", ["photo": photo, "copied": Data([1]), "edited": Data([2])])
         }
-        let manager = NSMigrationManager(sourceModel: model("Absent").build(), destinationModel: model("Absent").build())
+        let manager = NSMigrationManager(
+            sourceModel: model("Absent").build(), destinationModel: model("Absent").build())
         ScriptedPolicy.Script(for: manager).link = { object, _, _, _ in
             object["edited"] = try #require(object["edited"] as? Data) + [3]
         }
