@@ -50,6 +50,9 @@ struct EvaluationTests {
         ("list MINUS {1, 2}", .set([.integer(3)])), ("list INTERSECT {1, 9}", .set([.integer(1)])),
         ("count:(list UNION {9})", .integer(4)), ("CAST(opened, 'NSNumber')", .double(100)),
         ("CAST('12', 'NSNumber')", .integer(12)),
+        ("FUNCTION('a-b', 'stringByReplacingOccurrencesOfString:withString:', '-', '+')", .string("a+b")),
+        ("FUNCTION('a b', 'componentsSeparatedByString:', ' ')[LAST]", .string("b")),
+        ("FUNCTION('12 cm', 'integerValue')", .integer(12)), ("FUNCTION(nil, 'f:', 1)", .null),
         ("CAST(1.5, 'NSString')", .string("1.5")), ("FUNCTION(name, 'lowercaseString')", .string("café")),
     ])
     func calculates(format: String, expected: Constant) throws {

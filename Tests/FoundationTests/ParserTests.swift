@@ -23,6 +23,7 @@ struct ParserTests {
         ("a[first] = a[LAST].b[1]", "a[FIRST] == a[LAST].b[1]"), ("(a)[size] = a.@sum.b", "a[SIZE] == a.@sum.b"),
         ("sum(a.b) = modulus:by:(a,2)", "sum:(a.b) == modulus:by:(a, 2)"), ("random(5) < now()", "randomn:(5) < now()"),
         ("cast(1.5,'NSDate') < a", #"CAST(1.5, "NSDate") < a"#), ("ternary(a=1,2,3) = 2", "TERNARY(a == 1, 2, 3) == 2"),
+        ("fetch($r,$c,1) > 0", "FETCH($r, $c, 1) > 0"),
         ("function(a,'f:',1) = FUNCTION('abs:', a)", #"FUNCTION(a, "f:" , 1) == abs:(a)"#),
         ("1 in a union b minus c", "1 IN (a UNION b) MINUS c"), ("anykey = 1", "ANYKEY == 1"),
         ("#in = a.all and size = android", "#in == a.#all AND #size == android"), ("größe = _名前2", "größe == _名前2"),

@@ -47,7 +47,11 @@ struct IdentityMap {
     }
 
     mutating func reserve(_ additional: Int) {
-        guard (occupied + additional) * 4 > entries.count * 3 else { return }
+        if (occupied + additional) * 4 > entries.count * 3 { compact(leavingRoomFor: additional) }
+    }
+
+    /// Drops the dead entries, and fits the table to the rest.
+    mutating func compact(leavingRoomFor additional: Int = 0) {
         let live = entries.indices.filter {
             entries[$0].bits != 0 && entries[$0].object?.flags.contains(.gone) == false
         }

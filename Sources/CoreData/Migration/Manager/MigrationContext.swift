@@ -44,6 +44,20 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
         return try super.execute(request)
     }
 
+    /// Policies reset to free memory, but the manager's batch has to stay valid.
+    override func reset() {
+        rollback()
+        refault()
+    }
+
+    /// How much of the manager's work is unsaved depends on its batches, so dropping that would lose objects at random.
+    override func rollback() {
+        if hasChanges, coordinator.persistentStores.contains(where: { !$0.isReadOnly }) {
+            keep(ErrorCode.entityMigrationPolicy.error("A policy has dropped unsaved changes. Save before a reset."))
+        }
+        super.rollback()
+    }
+
     /// Opens the store with those of the options that say how to reach it. A migration records no history.
     func open(_ url: URL, as request: StoreRequest, overriding overrides: [String: Any]) throws -> NSPersistentStore {
         let kept = [NSPersistentStoreTimeoutOption, NSIgnorePersistentStoreVersioningOption, StoreRequest.traceOption]
@@ -86,12 +100,14 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     /// Makes faults of the unchanged objects, which frees all that nothing else refers to.
     func refault() {
         for object in registry.objects where object.change == .none { object.turnIntoFault(keepingTransients: true) }
+        // One large fetch by a policy would otherwise slow down every later batch.
+        registry.compact()
     }
 
-    /// - Throws: The error of a value that could not be read, in whose place a policy or an expression got nil.
+    /// - Throws: The error that a property access or a reset could not throw.
     func checkReads() throws {
         guard let error = keptError else { return }
-        throw ErrorCode.migration.wrapping(error, "A value could not be read.")
+        throw ErrorCode.migration.wrapping(error, "The migration cannot go on.")
     }
 
     private static func readable(_ property: PropertyDefinition) -> PropertyDefinition {

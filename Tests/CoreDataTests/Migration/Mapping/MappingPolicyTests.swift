@@ -56,6 +56,22 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
         #expect(try context.all("Owner").map { $0.labels("items").count } == [14, 13, 13])
     }
 
+    @Test func aResetKeepsTheBatchButMustNotDropChanges() throws {
+        var saves = false
+        script.create = { _, _, manager, usual in
+            try usual()
+            if saves { try manager.destinationContext.save() }
+            for context in [manager.sourceContext, manager.destinationContext] { context.reset() }
+        }
+        script.link = script.create
+        #expect(try scene.failure(items).localizedDescription.contains("Save before a reset"))
+        saves = true
+        let items = NSEntityMapping.map(
+            "Item", ["owner": NSEntityMapping.lookUp("$source", in: "Owner")], policy: ScriptedPolicy.self)
+        #expect(
+            try scene.migrate(items, .map("Item", to: "Owner")).all("Item", where: "owner.name == name").count == 40)
+    }
+
     @Test func manySourcesCanBecomeOneObject() throws {
         script.create = { source, mapping, manager, _ in
             let (name, context) = ("o\(source["rank"] ?? "")", manager.destinationContext)
