@@ -54,6 +54,12 @@ struct NamedMapping {
             from: source.hashes, to: destination.hashes, abstract: (source.abstractNames, destination.abstractNames))
     }
 
+    /// Whether the entities that it names have these versions. It may be one pass of several, and name only some.
+    func fits(from source: ModelVersion, to destination: ModelVersion) -> Bool {
+        !definition.entities.isEmpty && definition.fitsSource(source.hashes)
+            && definition.fitsDestination(destination.hashes)
+    }
+
     /// The mapping models in these folders. One that is there both compiled and as its source counts once.
     static func all(in folders: [URL], searchesDeep: Bool = false, among versions: [ModelVersion]) throws
         -> [NamedMapping]
@@ -77,6 +83,15 @@ struct NamedMapping {
             let type = try? FileManager.default.attributesOfItem(atPath: url.path)[.type] as? FileAttributeType
             return searchesDeep && type == .typeDirectory ? try files(in: url, searchesDeep: true) : []
         }
+    }
+}
+
+extension [NamedMapping] {
+    /// What they do when they run one after the other.
+    var whole: NamedMapping {
+        NamedMapping(
+            name: map(\.name).joined(separator: " and "),
+            model: NSMappingModel(MappingDefinition(entities: flatMap(\.definition.entities))))
     }
 }
 

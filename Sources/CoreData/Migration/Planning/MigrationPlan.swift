@@ -76,11 +76,9 @@ extension MigrationPlan.Step {
         policyNames = Set(leg.mappings.flatMap(\.definition.entities).compactMap(\.customPolicyName)).sorted()
         let changes = leg.mappings.isEmpty ? leg.difference.changes : []
         conditions = changes.filter { $0.effect == .depends }.map(\.description)
-        // Mappings that run one after the other stand in for each other.
-        let whole = NSMappingModel(MappingDefinition(entities: leg.mappings.flatMap(\.definition.entities)))
         droppedData =
             leg.mappings.isEmpty
             ? changes.filter { $0.effect == .drops }.map(\.description)
-            : whole.droppedData(from: leg.source.schema, to: leg.destination.schema)
+            : leg.mappings.whole.model.droppedData(from: leg.source.schema, to: leg.destination.schema)
     }
 }

@@ -56,7 +56,9 @@ public struct ModelVersions {
     /// Adds a mapping model that was built in code. Its entity mappings need the version hashes of their entities.
     public mutating func add(_ mapping: NSMappingModel, named name: String) throws {
         let mapping = NamedMapping(name: name, model: mapping)
-        let fits = versions.contains { source in versions.contains { mapping.maps(from: source, to: $0) } }
+        let fits = versions.contains { source in
+            versions.contains { mapping.maps(from: source, to: $0) || mapping.fits(from: source, to: $0) }
+        }
         guard fits else {
             throw ErrorCode.missingMappingModel.error(
                 "The mapping model \(name) is for no two versions of the model. Check its entities' version hashes.")

@@ -53,8 +53,29 @@ struct RouteFinder {
         return kept.max().flatMap(kept.firstIndex) ?? target
     }
 
+    /// Those that take the whole step, and those that take it together, each with some of the entities.
     private func mappings(from source: ModelVersion, to destination: ModelVersion) -> [NamedMapping] {
-        mappings.filter { $0.maps(from: source, to: destination) }
+        let passes = passes(from: source, to: destination)
+        return mappings.filter { $0.maps(from: source, to: destination) }
+            + (!passes.isEmpty && passes.whole.maps(from: source, to: destination) ? passes : [])
+    }
+
+    /// The mappings that fit a step, but take no whole step from its source.
+    private func passes(from source: ModelVersion, to destination: ModelVersion) -> [NamedMapping] {
+        mappings.filter { mapping in
+            mapping.fits(from: source, to: destination) && !versions.contains { mapping.maps(from: source, to: $0) }
+        }
+    }
+
+    private func requireWhole(_ passes: [NamedMapping], from source: ModelVersion, to destination: ModelVersion) throws
+    {
+        guard !passes.isEmpty, !passes.whole.maps(from: source, to: destination) else { return }
+        let mapped = passes.whole.definition.entities.compactMap(\.destinationName)
+        let missing = Set(destination.hashes.keys).subtracting(destination.abstractNames).subtracting(mapped)
+        throw ErrorCode.missingMappingModel.error(
+            "From \(source.name) to \(destination.name), \(passes.whole.name) would leave out "
+                + "\(missing.isEmpty ? "some entities" : missing.sorted().joined(separator: ", ")). "
+                + "Add the entity mappings, or name every pass of the step.")
     }
 
     /// Nil if none starts here. One that goes further was written to stand for those within it.
@@ -64,10 +85,14 @@ struct RouteFinder {
             .filter { !$0.found.isEmpty }
         for (end, found) in options.reversed() {
             let chosen = preferred.flatMap { name in found.filter { $0.name == name } }
+            try requireWhole(chosen, from: source, to: chain[end])
             if !chosen.isEmpty { return (end, chosen) }
         }
         guard let (end, found) = options.last else {
             try refuseOutdatedMapping(from: source)
+            // One that the source fits at both ends belongs to an earlier step.
+            let partial = passes(from: source, to: chain[position + 1]).filter { !$0.fits(from: source, to: source) }
+            try requireWhole(partial, from: source, to: chain[position + 1])
             return nil
         }
         // A mapping that starts within this one and ends beyond it would be skipped.
