@@ -170,10 +170,24 @@ struct MappingFileTests {
         let definition = file.definition(among: [try readModel(Self.shop), model, model])
         #expect(definition.fitsSource(model.entityHashes) && definition.fitsDestination(model.entityHashes))
         #expect(definition.entities[0].attributes == [PropertyMappingDefinition(name: "workCount")])
+    }
 
-        let rival = try readModel(libraryXML.replacing("works.@count", with: "works.price.@sum"))
-        let undecided = file.definition(among: [model, rival]).sourceHashes
-        #expect(undecided == ["Author": file.definition.sourceHashes["Author"], "Book": model.entityHashes["Book"]])
+    /// "a" and "A" differ only in a derivation, which a copy does not show, and so do "b" and "B". Those have an entity more.
+    @Test(arguments: [
+        ("aA", 0, 1), ("aAb", 1, 2), ("Aab", 1, 2), ("abB", 0, 1), ("aB", 0, 1), ("Ba", 0, 1), ("aAbB", 1, 2),
+    ])
+    func aMappingFitsItsStepAmongVersionsThatItsCopiesCannotTellApart(history: String, from: Int, to: Int) throws {
+        let texts = history.map { letter in
+            libraryXML.replacing("works.@count", with: letter.isUppercase ? "works.price.@sum" : "works.@count")
+                + (letter.lowercased() == "b" ? #"<entity name="Extra"/>"# : "")
+        }
+        let models = try texts.map { try readModel($0) }
+        let file = try read(Data(xml(from: texts[from], to: texts[to], [same("Author"), same("Book")]).utf8))
+        for versions in [models, [models[from], models[to]]] {
+            let definition = file.definition(among: versions)
+            #expect(definition.fitsSource(models[from].entityHashes))
+            #expect(definition.fitsDestination(models[to].entityHashes))
+        }
     }
 
     @Test func anAppsCodeCannotBeArchived() throws {

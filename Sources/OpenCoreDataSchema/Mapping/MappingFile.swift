@@ -44,12 +44,16 @@ package struct MappingFile: Sendable {
 
     /// The definition, with what the file's copies of its models leave out taken from the real model versions.
     ///
-    /// Only this fits a model with attributes that are derived, composite or preserved after deletion.
+    /// Only this fits a model with attributes that are derived, composite or preserved after deletion. Where the
+    /// copies fit several versions, the mapping takes the shortest step; if both are alike, it spans those versions.
+    ///
+    /// - Parameter versions: Oldest first.
     package func definition(among versions: [ModelDefinition]) -> MappingDefinition {
         guard let document else { return definition }
+        let areAlike = document.sourceModel.entityHashes == document.destinationModel.entityHashes
         return MappingCompiler(
-            document, from: document.sourceModel.restored(from: versions),
-            to: document.destinationModel.restored(from: versions)
+            document, from: document.sourceModel.restored(from: areAlike ? versions : versions.reversed()),
+            to: document.destinationModel.restored(from: areAlike ? versions.reversed() : versions)
         ).definition
     }
 

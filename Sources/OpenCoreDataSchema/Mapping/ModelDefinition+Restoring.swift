@@ -3,20 +3,18 @@ extension ModelDefinition {
     ///
     /// It is not known how a copy shows which attributes are derived, composite or preserved after deletion, though
     /// hashes depend on that. The original is the entity that differs in nothing else, in the version that has most of
-    /// those. Where such versions disagree, the copy stays.
-    func restored(from versions: [ModelDefinition]) -> ModelDefinition {
+    /// those and the fewest others. Of equals, the first wins.
+    func restored(from versions: some Sequence<ModelDefinition>) -> ModelDefinition {
         let copied = entityHashes
         let candidates = versions.map { version in
             let matching = version.asCopiedIntoMapping.entityHashes.filter { copied[$0.key] == $0.value }
-            return (entities: version.entities, hashes: version.entityHashes.filter { matching[$0.key] != nil })
+            return (entities: version.entities, matching: matching)
         }
         var model = self
         model.entities = entities.map { copy in
-            let holders = candidates.filter { $0.hashes[copy.name] != nil }
-            let most = holders.map(\.hashes.count).max()
-            let nearest = holders.filter { $0.hashes.count == most }
-            guard Set(nearest.map { $0.hashes[copy.name] }).count == 1 else { return copy }
-            return nearest[0].entities.first { $0.name == copy.name } ?? copy
+            let nearest = candidates.filter { $0.matching[copy.name] != nil }
+                .min { (-$0.matching.count, $0.entities.count) < (-$1.matching.count, $1.entities.count) }
+            return nearest?.entities.first { $0.name == copy.name } ?? copy
         }
         return model
     }
