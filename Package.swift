@@ -63,7 +63,9 @@ let package = Package(
         .testTarget(
             name: "TerminalTests",
             dependencies: ["CoreDataTerminal", "OpenCoreDataTerminalProbe", "OpenCoreDataTestSupport"]),
-        .testTarget(name: "CoreDataTests", dependencies: ["CoreData", "OpenCoreDataTestSupport"]),
+        .executableTarget(name: "OpenCoreDataMigrationProbe", dependencies: ["CoreData"], path: "Tests/MigrationProbe"),
+        .testTarget(
+            name: "CoreDataTests", dependencies: ["CoreData", "OpenCoreDataMigrationProbe", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SQLTests", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SchemaTests", dependencies: ["OpenCoreDataSchema", "OpenCoreDataTestSupport"]),
         .testTarget(name: "FoundationTests", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataTestSupport"]),

@@ -63,22 +63,15 @@ struct ExternalFolder: Sendable {
 
     /// The file's content is on disk when this returns; its name is after `synchronize`.
     func write(_ data: Data, named name: String) throws {
-        do {
-            try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
-            try data.write(to: file(name), options: .withoutOverwriting)
-        } catch let error as NSError {
-            let cause = error.userInfo[NSUnderlyingErrorKey] as? any Error ?? error
-            throw (ErrorCode(rawValue: error.code) ?? .fileWriteUnknown).error(
-                file: url, "A value of \(store.lastPathComponent) cannot be written: \(cause.localizedDescription)",
-                userInfo: [NSUnderlyingErrorKey: error])
-        }
+        try create()
+        try writing(to: url) { try data.write(to: file(name), options: .withoutOverwriting) }
         try StoreFiles.synchronize(file(name))
     }
 
     /// Gives this folder a file of another one. Returns false if it has that file already, or the file is gone.
     func adopt(_ name: String, from other: ExternalFolder) throws -> Bool {
         guard !FileManager.default.fileExists(atPath: file(name).path) else { return false }
-        try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true)
+        try create()
         if link(other.file(name).path, file(name).path) == 0 { return true }
         // Another file system, or one without links. The copy gets its name only once it is whole.
         let scratch = UUID().uuidString
@@ -88,7 +81,7 @@ struct ExternalFolder: Sendable {
         } catch  where !FileManager.default.fileExists(atPath: other.file(name).path) {
             return false
         }
-        try FileManager.default.moveItem(at: file(scratch), to: file(name))
+        try writing(to: url) { try FileManager.default.moveItem(at: file(scratch), to: file(name)) }
         return true
     }
 
@@ -105,6 +98,22 @@ struct ExternalFolder: Sendable {
     func setAside(_ name: String) -> String? {
         let scratch = UUID().uuidString
         return Self.isFileName(name) && rename(file(name).path, file(scratch).path) == 0 ? scratch : nil
+    }
+
+    /// Foundation's own errors name neither the file nor the cause.
+    func writing(to target: URL, _ body: () throws -> Void) throws {
+        do {
+            try body()
+        } catch let error as NSError {
+            let cause = error.userInfo[NSUnderlyingErrorKey] as? any Error ?? error
+            throw (ErrorCode(rawValue: error.code) ?? .fileWriteUnknown).error(
+                file: target, "A value of \(store.lastPathComponent) cannot be written: \(cause.localizedDescription)",
+                userInfo: [NSUnderlyingErrorKey: error])
+        }
+    }
+
+    private func create() throws {
+        try writing(to: url) { try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true) }
     }
 
     private func file(_ name: String) -> URL { url.appendingPathComponent(name, isDirectory: false) }

@@ -22,6 +22,9 @@ struct MigrationFolder {
 
     var exists: Bool { StoreFiles.Status(path: url.path) != nil }
 
+    /// Nil if there is none.
+    var note: Data? { try? Data(contentsOf: leftovers) }
+
     /// A place for a store, with a folder of its own for its external files.
     func makePlace() throws -> StoreFiles {
         try create()
@@ -33,18 +36,29 @@ struct MigrationFolder {
         try? FileManager.default.removeItem(at: place.external.support)
     }
 
+    /// Removes all but the note.
+    func removePlaces() {
+        let names = (try? FileManager.default.contentsOfDirectory(atPath: url.path)) ?? []
+        for name in names where name != leftovers.lastPathComponent {
+            try? FileManager.default.removeItem(at: url.appendingPathComponent(name))
+        }
+    }
+
     /// Says, before they are added, which files are not needed by the store as it is, and which once it has migrated.
     func note(added: Set<String>, before: StoreMetadata, released: Set<String>, after: StoreMetadata) throws {
         guard !added.isEmpty || !released.isEmpty, before.state != after.state else { return }
         try create()
-        try JSONEncoder().encode(Leftovers(names: [before.state: Array(added), after.state: Array(released)]))
-            .write(to: leftovers)
+        let names = [before.state: Array(added), after.state: Array(released)]
+        // An earlier note must last until this one is whole.
+        try store.external.writing(to: leftovers) {
+            try JSONEncoder().encode(Leftovers(names: names)).write(to: leftovers, options: .atomic)
+        }
     }
 
     /// Removes the folder, and the external files that a store with this metadata does not need.
     func sweep(for metadata: StoreMetadata) {
         guard exists else { return }
-        let noted = try? JSONDecoder().decode(Leftovers.self, from: Data(contentsOf: leftovers))
+        let noted = note.flatMap { try? JSONDecoder().decode(Leftovers.self, from: $0) }
         if let names = noted?.names[metadata.state], !store.external.isShared { store.external.remove(names) }
         try? FileManager.default.removeItem(at: url)
     }

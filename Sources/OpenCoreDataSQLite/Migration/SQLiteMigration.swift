@@ -44,17 +44,20 @@ package struct SQLiteMigration {
         let connection = try SQLiteConnection.migrating(files, reportingAs: url, options: options)
         var migration = SQLiteMigration(
             files: files, options: options, connection: connection, folder: MigrationFolder(for: files), schema: schema)
-        // After a failed commit only the store itself can tell which files it needs.
-        defer { connection.sweepMigrationFolder(of: files) }
-        let isDone = try connection.transaction(forWriting: true) {
+        // With nothing else in it, the log can be emptied afterwards even on a full disk.
+        try? connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        defer {
+            // The log has grown to the size of the tables, and may hold a commit that failed. A reader can keep it so.
+            try? connection.execute("PRAGMA busy_timeout = 200")
+            try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            // After a failed commit only the store itself can tell which files it needs.
+            connection.sweepMigrationFolder(of: files)
+        }
+        return try connection.transaction(settling: migration.folder) {
             guard try connection.metadata().entityHashes == schema.entityHashes else { return false }
             try migration.run(steps, progress: progress)
             return true
         }
-        // The log has grown to the size of the tables. A reader may keep it so for a while.
-        try? connection.execute("PRAGMA busy_timeout = 200")
-        try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return isDone
     }
 
     /// Makes a migrated copy of a store where there is none yet. Returns false, with nothing done, if there is one, or
@@ -144,16 +147,5 @@ package struct SQLiteMigration {
         if !added.isEmpty { try files.external.synchronize() }
         try connection.replaceContents(of: old, with: other, layout: layout)
         return added
-    }
-}
-
-extension SQLiteConnection {
-    /// Clears up after a migration that has ended or was killed. While another connection writes, that is left for later.
-    func sweepMigrationFolder(of files: StoreFiles) {
-        let folder = MigrationFolder(for: files)
-        guard folder.exists, let timeout = try? integers("PRAGMA busy_timeout").first else { return }
-        try? execute("PRAGMA busy_timeout = 0")
-        try? transaction(forWriting: true) { folder.sweep(for: try metadata()) }
-        try? execute("PRAGMA busy_timeout = \(literal: timeout)")
     }
 }

@@ -1,0 +1,51 @@
+import Foundation
+import OpenCoreDataMigrationProbe
+import OpenCoreDataTestSupport
+import Testing
+
+/// A running program, whose lines a test reads.
+final class ChildProcess {
+    private let process: Process = Process()
+    private let input: Pipe = Pipe()
+    private let output: Pipe = Pipe()
+    private let end: DispatchSemaphore = DispatchSemaphore(value: 0)
+    private var printed: String = ""
+
+    init(_ program: URL, _ arguments: [String], environment: [String: String] = [:]) throws {
+        (process.executableURL, process.arguments) = (program, arguments)
+        process.environment = ProcessInfo.processInfo.environment.merging(environment) { $1 }
+        (process.standardInput, process.standardOutput) = (input, output)
+        process.terminationHandler = { [end] _ in end.signal() }
+        try process.run()
+    }
+
+    /// Starts the probe on a store.
+    convenience init(on store: AlbumStore, _ actions: String..., environment: [String: String] = [:]) throws {
+        try self.init(
+            Bundle.main.bundleURL.appendingPathComponent(OpenCoreDataMigrationProbe.Probe.name),
+            [store.url.path, store.journal.rawValue] + actions, environment: environment)
+    }
+
+    var isRunning: Bool { process.isRunning }
+
+    func expect(_ line: String) throws {
+        while !printed.contains(line + "\n") { try #require(read(), "It ended with: \(printed)") }
+    }
+
+    /// Ends the probe's `wait`.
+    func resume() throws { try input.fileHandleForWriting.write(contentsOf: Data("\n".utf8)) }
+
+    /// Waits for the end. The status is the exit code, or the negative of a signal.
+    func finish() -> (status: Int32, lines: [String]) {
+        while read() {}
+        end.wait()
+        let status = process.terminationReason == .exit ? process.terminationStatus : -process.terminationStatus
+        return (status, printed.split(separator: "\n").map(String.init))
+    }
+
+    private func read() -> Bool {
+        let data = output.fileHandleForReading.availableData
+        printed += String(decoding: data, as: UTF8.self)
+        return !data.isEmpty
+    }
+}
