@@ -295,6 +295,22 @@ import Testing
         #expect(try plainSQL(store.url, pages) == before)
     }
 
+    /// Only SQL on a copy of the file keeps a table that the model does not explain.
+    @Test(arguments: ["inferred", "edited", "declined"]) func aManagerRunsAnInferredMappingAsSQL(way: String) throws {
+        let store = try OldStore(.items) { $0.add("Item", "a") }
+        _ = try plainSQL(store.url, "CREATE TABLE Own (value)")
+        let (model, copy) = (ModelBuilder.items.entity("Album").build(), store.directory.file("Copy.sqlite"))
+        let mapping = try NSMappingModel.inferredMappingModel(forSourceModel: store.model, destinationModel: model)
+        if way == "edited" { mapping.entityMappings[0].name = "Edited" }
+        let manager = NSMigrationManager(sourceModel: store.model, destinationModel: model)
+        manager.usesStoreSpecificMigrationManager = way != "declined"
+        let before = try store.contents
+        try manager.migrateStore(from: store.url, type: .sqlite, mapping: mapping, to: copy, type: .sqlite)
+        let found = try plainSQL(copy, "SELECT ZNAME FROM ZITEM", "SELECT name FROM sqlite_master WHERE name = 'Own'")
+        #expect(found == (way == "inferred" ? ["a", "Own"] : ["a"]))
+        #expect(try store.contents == before && manager.migrationProgress == 1)
+    }
+
     @Test func aFullDiskLeavesTheOldStore() throws {
         let store = try OldStore(.items) { context in
             for count in 0..<200 { context.add("Item", String(repeating: "\(count)", count: 200)) }
