@@ -130,6 +130,15 @@ public final class TerminalSession: Sendable {
         try await wait(until: "\"\(text)\"") { $0.contains { $0.contains(text) } }
     }
 
+    /// As `wait(for:)`, for a program that will not wait long: after a suspension, other tests may keep the threads.
+    public func block(until text: String) throws {
+        let deadline = ContinuousClock.now + Self.timeLimit
+        while try !lines().contains(where: { $0.contains(text) }) {
+            guard ContinuousClock.now < deadline else { throw failure("Waited in vain for \"\(text)\".") }
+            Thread.sleep(forTimeInterval: 0.02)
+        }
+    }
+
     /// Waits until the screen passes a test, and returns it. The error for one that never does shows the screen.
     ///
     /// A screen can be caught half drawn, so test here for everything that must be on it.

@@ -23,7 +23,9 @@ import Testing
         #expect(outcome.messages.contains(message))
     }
 
-    @Test(arguments: ["info", "create", "query", "browse"]) func everyCommandHasHelpWithAnExample(command: String)
+    @Test(arguments: ["info", "create", "query", "browse", "migrate", "diff"]) func everyCommandHasHelpWithAnExample(
+        command: String
+    )
         throws
     {
         let outcome = try workspace.run(command, "--help")

@@ -51,6 +51,13 @@ struct Workspace {
         return version
     }
 
+    /// Adds a version of the library in which some text is replaced.
+    @discardableResult
+    func addVersion(_ name: String, _ edits: KeyValuePairs<String, String>) throws -> URL {
+        let entities = edits.reduce(Self.library) { $0.replacingOccurrences(of: $1.key, with: $1.value) }
+        return try Self.addVersion(name, entities: entities, in: directory)
+    }
+
     func run(_ words: String...) throws -> Outcome { try run(words) }
 
     func run(_ words: [String]) throws -> Outcome { try Outcome(of: Tool.self, words) }

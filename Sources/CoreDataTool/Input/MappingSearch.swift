@@ -10,8 +10,16 @@ struct MappingSearch {
     /// How many files and folders to look at.
     var limit: Int = 50_000
 
+    /// The mapping models of the project that holds a folder. Without a project, those that lie beside the folder.
+    func files(around folder: URL) throws -> [URL] {
+        if let project = Self.project(around: folder) { return try files(in: project) }
+        let parent = folder.deletingLastPathComponent()
+        let names = (try? FileManager.default.contentsOfDirectory(atPath: parent.path)) ?? []
+        return names.sorted().map(parent.appendingPathComponent).filter(Self.isMapping)
+    }
+
     /// The nearest folder, from this one upward, that looks like the top of a project.
-    static func project(around folder: URL) -> URL? {
+    private static func project(around folder: URL) -> URL? {
         let parts = folder.standardizedFileURL.pathComponents
         let folders = parts.indices.dropFirst().reversed().map { NSString.path(withComponents: Array(parts[...$0])) }
         return folders.first { path in

@@ -20,7 +20,7 @@ struct MigrationRequest {
             given.current.bundle ?? (given.versions.count > 1 ? URL(fileURLWithPath: modelPath) : given.current.url)
         let home = url.standardizedFileURL.deletingLastPathComponent()
         let folders = mappingPaths.isEmpty ? [home] : mappingPaths.map { URL(fileURLWithPath: $0) }
-        let mappings = try folders.flatMap(MappingSearch().files)
+        let mappings = try folders.flatMap(MappingSearch().files(in:))
         var versions = try ModelVersions(contentsOf: url, mappingFolders: mappings)
         versions.preferredMappings = preferredMappings
 
@@ -40,6 +40,11 @@ struct MigrationRequest {
             try refuseMappings(around: home, besides: mappings, for: url)
         }
         let plan = try Self.plan(for: store.url, to: target, among: versions)
+        if let unused = preferredMappings.first(where: { !plan.steps.flatMap(\.mappingNames).contains($0) }),
+            !plan.steps.isEmpty
+        {
+            note("The mapping \(unused) fits no step of this migration, and is not used.")
+        }
         if plan.steps.contains(where: { $0.mappingNames.isEmpty && !$0.droppedData.isEmpty }) {
             let places = folders.map(\.path).joined(separator: " or ")
             note("A step that drops data is inferred, since there is no mapping model for it in \(places).")
@@ -58,11 +63,10 @@ struct MigrationRequest {
 
     /// A mapping elsewhere in the project may be the app's, or a test's. Neither taking nor leaving it is safe.
     private func refuseMappings(around home: URL, besides known: [URL], for model: URL) throws {
-        guard let project = MappingSearch.project(around: home) else { return }
         let names = Set(known.map { $0.deletingPathExtension().lastPathComponent })
         let versions = try ModelFile(at: model).versions.compactMap { try? $0.load() }
         let hashes = versions.map(\.entityHashes)
-        let strays = try MappingSearch().files(in: project).compactMap { try? MappingFile(at: $0) }.filter { file in
+        let strays = try MappingSearch().files(around: home).compactMap { try? MappingFile(at: $0) }.filter { file in
             let definition = file.definition(among: versions)
             return !names.contains(file.name) && !definition.destinationHashes.isEmpty
                 && hashes.contains(where: definition.fitsDestination)
