@@ -22,6 +22,6 @@ let package = Package(
         app("Staff"),
         .target(name: "AppStack", dependencies: [coreData, terminal]),
         .executableTarget(name: "Demo", dependencies: [coreData], resources: [.copy("Library.xcdatamodeld")]),
-        .testTarget(name: "AppTests"),
+        .testTarget(name: "AppTests", dependencies: [coreData, "Staff"]),
     ]
 )

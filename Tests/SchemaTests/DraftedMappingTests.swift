@@ -25,6 +25,20 @@ struct DraftedMappingTests {
         #expect(definition.fitsSource(models[0].entityHashes) && definition.fitsDestination(models[1].entityHashes))
     }
 
+    @Test func theStaffExamplesMappingIsCurrent() throws {
+        let placed = [
+            "name": "Placed", "sourcefilterpredicatestring": "sectionName != 'General'",
+            "migrationpolicyclassname": "Staff.DepartmentPolicy",
+        ]
+        let unplaced = ["name": "Unplaced", "sourcefilterpredicatestring": "sectionName == 'General'"]
+        let employees = [placed, unplaced].map {
+            MappingDraft.Entity(source: "Employee", destination: "Employee", fields: $0)
+        }
+        try check(
+            "Examples/Sources/Staff/Staff3To4.xcmappingmodel", from: "Staff.xcdatamodeld/Staff 3.xcdatamodel",
+            to: "Staff.xcdatamodeld/Staff 4.xcdatamodel", employees + [.init(destination: "Department")])
+    }
+
     @Test func thePortedAppsMappingIsCurrent() throws {
         let item = MappingDraft.Entity(
             source: "Item", destination: "Item",

@@ -10,27 +10,35 @@ public final class CoreDataStack {
 
     private let container: NSPersistentContainer
 
-    /// Opens `<name>.sqlite` with the model `<name>.momd`. A store that cannot be opened is left as it is.
+    /// Opens `<name>.sqlite` with the model `<name>.momd`, after migrating it from any older version. A store that
+    /// cannot be migrated or opened is left as it is.
     ///
     /// - Parameters:
     ///   - name: The name of the model and of the store.
-    ///   - bundle: The bundle that has the model.
+    ///   - bundle: The bundle that has the model and its mapping models.
     ///   - directory: The default is the app's own folder under `$XDG_DATA_HOME`, which only the user can read.
     ///   - options: The keys of further store options to turn on.
     public init(
         name: String, bundle: Bundle, directory: URL = NSPersistentContainer.defaultDirectoryURL(),
         options: [String] = []
     ) throws {
-        guard let model = bundle.url(forResource: name, withExtension: "momd").flatMap(NSManagedObjectModel.init) else {
+        guard let modelURL = bundle.url(forResource: name, withExtension: "momd") else {
             throw AppError("The model \(name) is missing from \(bundle.bundlePath).")
         }
         let url = directory.appendingPathComponent("\(name).sqlite")
         let description = NSPersistentStoreDescription(url: url)
-        description.shouldMigrateStoreAutomatically = true
-        description.shouldInferMappingModelAutomatically = true
+        // The container would take one leap to the current version, past the mappings on the way.
+        description.shouldMigrateStoreAutomatically = false
         for key in options { description.setOption(true as NSNumber, forKey: key) }
 
-        container = NSPersistentContainer(name: name, managedObjectModel: model)
+        let versions = try ModelVersions(contentsOf: modelURL, mappingFolders: [bundle.bundleURL])
+        do {
+            try versions.migrateStore(at: url, options: description.options)
+        } catch {
+            throw AppError(cannotOpen: url, because: error)
+        }
+
+        container = NSPersistentContainer(name: name, managedObjectModel: try versions.model())
         container.persistentStoreDescriptions = [description]
         var failure: (any Error)?
         container.loadPersistentStores { _, error in failure = error }

@@ -7,7 +7,7 @@ final class Employee: NSManagedObject {
     @NSManaged var height: Int16
     /// The start of the day in UTC, so that it is the same day in every time zone.
     @NSManaged var birthday: Date?
-    @NSManaged var sectionName: String
+    @NSManaged var department: Department?
 
     static let dayFormat: Date.ISO8601FormatStyle = .iso8601.year().month().day()
 
@@ -15,10 +15,16 @@ final class Employee: NSManagedObject {
     static func sortedByHeightInSections() -> NSFetchRequest<Employee> {
         let request = NSFetchRequest<Employee>(entityName: "Employee")
         request.sortDescriptors = [
-            NSSortDescriptor(keyPath: \Employee.sectionName, ascending: true),
+            NSSortDescriptor(key: #keyPath(Employee.department.name), ascending: true),
             NSSortDescriptor(keyPath: \Employee.height, ascending: true),
         ]
         return request
+    }
+
+    /// Makes the department if it is new. An empty name stands for none.
+    func move(toDepartmentNamed name: String) throws {
+        guard let context = managedObjectContext else { return }
+        department = name.isEmpty ? nil : try Department.named(name, in: context)
     }
 
     var birthdayText: String { birthday.map(Self.dayFormat.format) ?? "" }

@@ -6,14 +6,14 @@ enum Field: String, CaseIterable {
     case name = "Name"
     case height = "Height in cm"
     case birthday = "Birthday"
-    case section = "Section"
+    case department = "Department"
 
     func text(in employee: Employee) -> String {
         switch self {
         case .name: employee.name
         case .height: String(employee.height)
         case .birthday: employee.birthdayText
-        case .section: employee.sectionName
+        case .department: employee.department?.name ?? ""
         }
     }
 
@@ -23,7 +23,7 @@ enum Field: String, CaseIterable {
         case .name: employee.name = try text.asName()
         case .height: employee.height = try Self.height(from: text)
         case .birthday: employee.birthday = text.isEmpty ? nil : try Self.day(from: text)
-        case .section: employee.sectionName = try text.asName()
+        case .department: try employee.move(toDepartmentNamed: text)
         }
     }
 

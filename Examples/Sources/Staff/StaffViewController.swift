@@ -2,7 +2,7 @@ import AppStack
 import CoreData
 import CoreDataTerminal
 
-/// The employees in their sections. Changes are saved on request, on quitting and on SIGTERM.
+/// The employees in their departments. Changes are saved on request, on quitting and on SIGTERM.
 final class StaffViewController: ResultsViewController<Employee> {
     private let stack: CoreDataStack
     private var saves: MainObserver?
@@ -11,7 +11,7 @@ final class StaffViewController: ResultsViewController<Employee> {
         self.stack = stack
         super.init(
             title: "Staff", request: Employee.sortedByHeightInSections(), context: stack.mainContext,
-            sectionKey: #keyPath(Employee.sectionName))
+            sectionKey: #keyPath(Employee.department.name))
         tableView.placeholder = "No employees"
         saves = MainObserver(CoreDataStack.didSaveNotification, from: stack) { [weak self] _ in
             self?.show(message: "Saved.")

@@ -26,6 +26,7 @@ import Testing
         try staff.type("d")
         try await staff.quit()
         #expect(try await app.sql("SELECT ZNAME FROM ZEMPLOYEE") == ["Welder"])
+        #expect(try await app.sql("SELECT ZNAME FROM ZDEPARTMENT") == ["Yard"])
     }
 
     @Test func refusesBadValuesAndDropsACancelledDraft() async throws {
