@@ -8,6 +8,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export XDG_DATA_HOME="$work/data"
+# SwiftPM changes the modes of a checkout's files. Git would then write them anew, and they would be compiled again.
+export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=core.trustctime GIT_CONFIG_VALUE_0=false
 
 fail() {
     echo "$1" >&2
@@ -30,9 +32,16 @@ snapshot() {
     git tag 0.1.0
 }
 
+# Each package takes the place of the last, and reuses what it can of its build.
+new_package() {
+    mkdir -p "$work/Pantry"
+    cd "$work/Pantry"
+    rm -rf -- ./*
+}
+
 readme() {
-    mkdir -p "$work/App/Sources/App"
-    cd "$work/App"
+    new_package
+    mkdir -p Sources/App
     block README.md swift 1 >Sources/App/main.swift
     cat >Package.swift <<MANIFEST
 // swift-tools-version: 6.2
@@ -51,8 +60,8 @@ MANIFEST
 }
 
 porting() {
-    cp -R "$root/Tests/PortedApp" "$work/Pantry"
-    cd "$work/Pantry"
+    new_package
+    cp -R "$root/Tests/PortedApp/." .
     { block docs/porting.md swift 1 && block docs/porting.md swift 2; } | sed "s|<URL>|file://$work|" >Package.swift
     cat >>Package.swift <<'MANIFEST'
 package.targets.last?.dependencies.append("OpenCombine")
@@ -71,7 +80,7 @@ MANIFEST
         fail "A compiler error does not point at the user's own file and line."
     rm PantryKit/Broken.swift
 
-    run "swift test -c release"
+    run "swift test -c release -debug-info-format none"
     runs_app release
 }
 

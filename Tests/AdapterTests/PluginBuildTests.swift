@@ -2,7 +2,8 @@ import Foundation
 import OpenCoreDataSchema
 import Testing
 
-/// Builds a package with the plugin again and again. The first build compiles the library and takes minutes.
+/// Builds a package with the plugin again and again. The first build compiles the library and takes minutes, unless
+/// `SWIFT_FLAGS` names a scratch path that has it already.
 @Suite(.enabled(if: ProcessInfo.processInfo.environment["COREDATA_BUILDS"] != nil, "COREDATA_BUILDS is not set"))
 struct PluginBuildTests {
     private static let root: String = URL(fileURLWithPath: #filePath + "/../../..").standardizedFileURL.path
@@ -45,7 +46,7 @@ struct PluginBuildTests {
         for name in ["Listed", "Loose"] { try project.write(MappingDefinition().archive(), to: "App/\(name).cdm") }
     }
 
-    private func run(_ words: String...) throws -> String {
+    private func run(_ words: [String]) throws -> String {
         let (process, pipe) = (Process(), Pipe())
         process.executableURL = URL(fileURLWithPath: "/usr/bin/env")
         process.arguments = words
@@ -55,22 +56,30 @@ struct PluginBuildTests {
         return String(decoding: try pipe.fileHandleForReading.readToEnd() ?? Data(), as: UTF8.self)
     }
 
-    private func build() throws -> String { try run("swift", "build", "--package-path", project.path("")) }
+    /// The tests that run this one may hold the lock of a shared scratch path.
+    private func build(_ options: [String] = []) throws -> String {
+        let flags = (ProcessInfo.processInfo.environment["SWIFT_FLAGS"] ?? "").split(separator: " ").map(String.init)
+        return try run(["swift", "build", "--package-path", project.path(""), "--ignore-lock"] + flags + options)
+    }
 
     /// The log of a build that must succeed without a warning.
     @discardableResult
-    private func cleanBuild() throws -> String {
-        let log = try build()
+    private func cleanBuild(_ options: String...) throws -> String {
+        let log = try build(options)
         try #require(log.contains("Build complete") && !log.contains("warning:"), "\(log)")
         return log
     }
 
-    private func printed() throws -> String { try run(project.path(".build/debug/App")) }
+    private func product(_ path: String) throws -> URL {
+        URL(fileURLWithPath: try build(["--show-bin-path"]).trimmingCharacters(in: .newlines) + "/" + path)
+    }
+
+    private func printed() throws -> String { try run([product("App").path]) }
 
     private func checkMappingModels() throws {
         let path = "Far/Step.xcmappingmodel/xcmapping.xml"
         func firstMapping() throws -> String? {
-            try MappingFile(at: project.url(".build/debug/User_App.resources/Step.cdm")).definition.entities.first?.name
+            try MappingFile(at: product("User_App.resources/Step.cdm")).definition.entities.first?.name
         }
         try project.write(Project.portedAppFile("Pantry1To2.xcmappingmodel/xcmapping.xml"), to: path)
         #expect(try build().contains("Step.xcmappingmodel:1:1: warning: The source of this mapping model"))
@@ -82,6 +91,8 @@ struct PluginBuildTests {
     }
 
     @Test func eachChangeIsNoticedAndNoChangeDoesNoWork() throws {
+        // A shared scratch path holds the plan of another package.
+        try cleanBuild("--disable-build-manifest-caching")
         try cleanBuild()
         #expect(try printed() == "Listed.cdm Loose.cdm M.momd M.momd/1.mom M.momd/VersionInfo.plist Item")
         // SwiftPM starts to reuse its plan with the third build.
