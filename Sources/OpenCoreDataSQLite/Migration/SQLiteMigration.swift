@@ -78,6 +78,9 @@ package struct SQLiteMigration {
         guard
             try run([.infer(difference)], from: difference.source, at: place.url, options: options, progress: progress)
         else { return false }
+        guard try !target.checkLocation() else {
+            throw ErrorCode.fileWriteFileExists.error(file: destination, "Something else has made this file meanwhile.")
+        }
         try SQLiteFile.replace(at: destination, withStoreAt: place.url, options: options)
         return true
     }

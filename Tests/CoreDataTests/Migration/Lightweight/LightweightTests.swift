@@ -311,6 +311,44 @@ import Testing
         #expect(try store.contents == before && manager.migrationProgress == 1)
     }
 
+    @Test func aStoreThatAppearsAtTheDestinationIsNotReplaced() throws {
+        let (store, other) = (
+            try OldStore(.items) { $0.add("Item", "a") }, try OldStore(.items) { $0.add("Item", "b") }
+        )
+        let model = ModelBuilder.items.entity("Album").build()
+        let mapping = try NSMappingModel.inferredMappingModel(forSourceModel: store.model, destinationModel: model)
+        let manager = NSMigrationManager(sourceModel: store.model, destinationModel: model)
+        let (original, destination) = (other.url, store.directory.file("Copy.sqlite"))
+        let watch = manager.observe(\.migrationProgress) { manager, _ in
+            if manager.migrationProgress == 1 { try? FileManager.default.copyItem(at: original, to: destination) }
+        }
+        defer { withExtendedLifetime((watch, other)) {} }
+        let error = try store.refusal {
+            try manager.migrateStore(from: store.url, type: .sqlite, mapping: mapping, to: destination, type: .sqlite)
+        }
+        #expect(
+            try error.code == NSFileWriteFileExistsError && plainSQL(destination, "SELECT ZNAME FROM ZITEM") == ["b"])
+    }
+
+    @Test(arguments: [
+        (true, true, nil), (false, true, NSPersistentStoreIncompatibleVersionHashError),
+        (true, false, NSMigrationMissingMappingModelError),
+    ])
+    func aDescriptionsFlagsDecideWhetherAStoreMigrates(migrates: Bool, infers: Bool, code: Int?) throws {
+        let store = try OldStore(.items) { $0.add("Item", "a") }
+        let container = NSPersistentContainer(
+            name: "Store", managedObjectModel: ModelBuilder.items.entity("Album").build())
+        let description = NSPersistentStoreDescription(url: store.url)
+        if !migrates { description.shouldMigrateStoreAutomatically = false }
+        if !infers { description.shouldInferMappingModelAutomatically = false }
+        container.persistentStoreDescriptions = [description]
+        var codes: [Int?] = []
+        container.loadPersistentStores { codes.append(($1 as NSError?)?.code) }
+        #expect(codes == [code])
+        let tables = try plainSQL(store.url, "SELECT name FROM sqlite_master WHERE name = 'ZALBUM'")
+        #expect(tables.isEmpty == (code != nil))
+    }
+
     @Test func aFullDiskLeavesTheOldStore() throws {
         let store = try OldStore(.items) { context in
             for count in 0..<200 { context.add("Item", String(repeating: "\(count)", count: 200)) }
