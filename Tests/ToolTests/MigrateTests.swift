@@ -169,6 +169,17 @@ import Testing
         #expect(try isUntouched())
     }
 
+    @Test(arguments: [
+        "", "<<<<<<< HEAD",
+        "<plist><dict><key>_XCCurrentVersionName</key><string>Gone.xcdatamodel</string></dict></plist>",
+    ])
+    func theLastVersionDoesNotStandInForABrokenMark(text: String) throws {
+        try write(Data(text.utf8), to: "Library.xcdatamodeld/.xccurrentversion")
+        let outcome = try migrate()
+        #expect(try outcome.status == .failure && outcome.messages.contains(".xccurrentversion") && isUntouched())
+        #expect(try migrate("--to", "Library 2").status == .success)
+    }
+
     @Test func whatIsMissingIsNamed() throws {
         let gone = workspace.path("Gone")
         let outcomes = [

@@ -15,6 +15,10 @@ struct MigrationRequest {
     func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
         let store = try StoreFile(path: storePath)
         let given = try ModelFile(at: URL(fileURLWithPath: modelPath))
+        if version == nil, let mark = given.brokenMark {
+            throw ErrorCode.fileReadCorrupt.error(
+                file: mark, "This file names no version of the model as the current one. Repair it, or pass --to.")
+        }
         // One version is taken with its siblings, or the mappings between those would be passed over.
         let url =
             given.current.bundle ?? (given.versions.count > 1 ? URL(fileURLWithPath: modelPath) : given.current.url)

@@ -37,6 +37,12 @@ package struct ModelFile: Sendable {
     package let versions: [Version]
     /// The version that the bundle marks as current. Without a usable mark, the last one that is not from Xcode 3.
     package let current: Version
+    /// A file that should mark one of several versions as current, but is damaged or names none of them.
+    package private(set) var brokenMark: URL?
+
+    private static let marks: KeyValuePairs<String, String> = [
+        ".xccurrentversion": "_XCCurrentVersionName", "VersionInfo.plist": "NSManagedObjectModel_CurrentVersionName",
+    ]
 
     /// - Parameter url: An `.xcdatamodeld`, an `.xcdatamodel` or its `contents`, a `.momd`, or a `.mom`.
     /// - Throws: An error that names the file if no model is there.
@@ -55,7 +61,11 @@ package struct ModelFile: Sendable {
                 file: url,
                 "No model is here. A model is an .xcdatamodeld, .xcdatamodel, .momd or .mom, with its contents.")
         }
-        current = Self.markedVersion(in: url, among: versions) ?? last
+        let marked = Self.markedVersion(in: url, among: versions)
+        current = marked ?? last
+        if marked == nil, versions.count > 1 {
+            brokenMark = Self.marks.map { url.appendingPathComponent($0.key) }.first { $0.fileType != nil }
+        }
     }
 
     /// The version or bundle that a URL stands for.
@@ -81,10 +91,6 @@ package struct ModelFile: Sendable {
     }
 
     private static func markedVersion(in bundle: URL, among versions: [Version]) -> Version? {
-        let marks = [
-            (".xccurrentversion", "_XCCurrentVersionName"),
-            ("VersionInfo.plist", "NSManagedObjectModel_CurrentVersionName"),
-        ]
         for (file, key) in marks {
             let url = bundle.appendingPathComponent(file)
             guard url.fileType == .typeRegular,
