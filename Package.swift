@@ -21,6 +21,11 @@ let linksSwiftSyntax: [LinkerSetting] = [
     .unsafeFlags(["-L", hostLibraries, "-Xlinker", "-rpath", "-Xlinker", hostLibraries])
 ]
 
+/// For the modules with work per row. Debug builds, and so the tests, still check that no two accesses overlap.
+let skipsAccessChecks: [SwiftSetting] = [
+    .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
+]
+
 let package = Package(
     name: "OpenCoreData",
     products: [
@@ -43,13 +48,18 @@ let package = Package(
         .target(
             name: "CoreDataTerminal", dependencies: ["CoreData", "OpenCoreDataCommandLine", "OpenCoreDataCCurses"]),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
-        .target(name: "CoreData", dependencies: ["OpenCoreDataSQLite"]),
-        .target(name: "OpenCoreDataSQLite", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCSQLite"]),
-        .target(name: "OpenCoreDataSQL", dependencies: ["OpenCoreDataStorage"]),
-        .target(name: "OpenCoreDataStorage", dependencies: ["OpenCoreDataSchema"]),
+        .target(
+            name: "CoreData", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCRuntime"],
+            swiftSettings: skipsAccessChecks),
+        .target(
+            name: "OpenCoreDataSQLite", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCSQLite"],
+            swiftSettings: skipsAccessChecks),
+        .target(name: "OpenCoreDataSQL", dependencies: ["OpenCoreDataStorage"], swiftSettings: skipsAccessChecks),
+        .target(name: "OpenCoreDataStorage", dependencies: ["OpenCoreDataSchema"], swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataSchema", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataCZlib"]),
         .target(name: "OpenCoreDataFoundation"),
         .systemLibrary(name: "OpenCoreDataCSQLite", providers: [.apt(["libsqlite3-dev"])]),
+        .systemLibrary(name: "OpenCoreDataCRuntime"),
         .systemLibrary(name: "OpenCoreDataCZlib", providers: [.apt(["zlib1g-dev"])]),
         .systemLibrary(name: "OpenCoreDataCCurses", providers: [.apt(["libncurses-dev"])]),
 

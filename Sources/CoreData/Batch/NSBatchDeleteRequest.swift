@@ -46,7 +46,8 @@ open class NSBatchDeleteRequest: NSPersistentStoreRequest {
 extension NSBatchDeleteRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
         let queries = try selections.map { try context.selection($0, among: affectedStores).query }
-        let keys = try context.write(.delete(BatchDeletion(queries: queries)))
-        return NSBatchDeleteResult(keys, as: resultType, in: context)
+        var deletion = BatchDeletion(queries: queries)
+        deletion.needsKeys = resultType == .resultTypeObjectIDs
+        return NSBatchDeleteResult(try context.write(.delete(deletion)), as: resultType, in: context)
     }
 }

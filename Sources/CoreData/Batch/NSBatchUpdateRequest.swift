@@ -58,6 +58,7 @@ extension NSBatchUpdateRequest: ExecutableRequest {
         let fetch = try context.selection(settings, among: affectedStores)
         settings.entity = context.requiredRuntime.entities[fetch.entity.index].description
         var update = BatchUpdate(query: fetch.query)
+        update.needsKeys = resultType == .updatedObjectIDsResultType
         for (name, value) in try valuesByName().sorted(by: { $0.key < $1.key }) {
             let attribute = try fetch.binder.schema.writableAttribute(named: name, of: fetch.entity)
             try add(value, for: attribute, to: &update, binder: fetch.binder)

@@ -33,7 +33,7 @@ extension NSManagedObjectContext {
     }
 
     /// Updates or deletes in every store that the batch's queries ask.
-    final func write(_ batch: Batch) throws -> [ObjectKey] {
+    final func write(_ batch: Batch) throws -> BatchOutcome {
         let stores = try requiredStores()
         if stores.direct != nil, batch.queries.allSatisfy({ $0.tags == nil }) {
             let only = stores.entries[0]
@@ -56,20 +56,23 @@ extension NSManagedObjectContext {
         return try write(whole, to: asked.filter { !$0.store.isReadOnly })
     }
 
-    final func write(_ batch: Batch, to entries: [StoreList.Entry]) throws -> [ObjectKey] {
+    final func write(_ batch: Batch, to entries: [StoreList.Entry]) throws -> BatchOutcome {
         let stores = try requiredStores()
         var write = JointWrite()
-        var keys = [[ObjectKey]](repeating: [], count: entries.count)
+        var outcomes = [BatchOutcome](repeating: BatchOutcome([]), count: entries.count)
         for (index, entry) in entries.enumerated() {
             let runner = try entry.batchRunner
             let share = stores.direct == nil ? try batch.share(of: entry.member, in: stores.schema) : batch
             write.add(entry.store) { [author] in
-                keys[index] = try runner.execute(share, author: author, beforeCommit: $0)
+                outcomes[index] = try runner.execute(share, author: author, beforeCommit: $0)
             }
         }
         do {
             try write.run()
-            return zip(entries, keys).flatMap { entry, keys in keys.map { $0.tagged(entry.member.tag) } }
+            return BatchOutcome(
+                joining: zip(entries.map(\.member.tag), outcomes).map { tag, outcome in
+                    BatchOutcome(outcome.keys.map { $0.tagged(tag) }, count: outcome.count)
+                })
         } catch let split as SplitWrite {
             throw split.error
         } catch SaveConflict.uniqueness(let entity, let properties) {

@@ -1,6 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
-import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// The abstract parent of what `NSManagedObjectContext.execute(_:)` returns.
 open class NSPersistentStoreResult: NSObject {}
@@ -26,8 +26,8 @@ open class NSBatchInsertResult: NSPersistentStoreResult {
     public let result: Any?
     public let resultType: NSBatchInsertRequestResultType
 
-    init(_ keys: [ObjectKey], as type: NSBatchInsertRequestResultType, in context: NSManagedObjectContext) {
-        result = context.report(keys, asIDs: type == .objectIDs, asCount: type == .count)
+    init(_ outcome: BatchOutcome, as type: NSBatchInsertRequestResultType, in context: NSManagedObjectContext) {
+        result = context.report(outcome, asIDs: type == .objectIDs, asCount: type == .count)
         resultType = type
     }
 }
@@ -38,9 +38,9 @@ open class NSBatchUpdateResult: NSPersistentStoreResult {
     public let result: Any?
     public let resultType: NSBatchUpdateRequestResultType
 
-    init(_ keys: [ObjectKey], as type: NSBatchUpdateRequestResultType, in context: NSManagedObjectContext) {
+    init(_ outcome: BatchOutcome, as type: NSBatchUpdateRequestResultType, in context: NSManagedObjectContext) {
         result = context.report(
-            keys, asIDs: type == .updatedObjectIDsResultType, asCount: type == .updatedObjectsCountResultType)
+            outcome, asIDs: type == .updatedObjectIDsResultType, asCount: type == .updatedObjectsCountResultType)
         resultType = type
     }
 }
@@ -51,15 +51,15 @@ open class NSBatchDeleteResult: NSPersistentStoreResult {
     public let result: Any?
     public let resultType: NSBatchDeleteRequestResultType
 
-    init(_ keys: [ObjectKey], as type: NSBatchDeleteRequestResultType, in context: NSManagedObjectContext) {
-        result = context.report(keys, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
+    init(_ outcome: BatchOutcome, as type: NSBatchDeleteRequestResultType, in context: NSManagedObjectContext) {
+        result = context.report(outcome, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
         resultType = type
     }
 }
 
 extension NSManagedObjectContext {
-    fileprivate func report(_ keys: [ObjectKey], asIDs: Bool, asCount: Bool) -> Any {
-        if asIDs { return keys.map { objectID(for: $0) } }
-        return asCount ? NSNumber(value: keys.count) : NSNumber(value: true)
+    fileprivate func report(_ outcome: BatchOutcome, asIDs: Bool, asCount: Bool) -> Any {
+        if asIDs { return outcome.keys.map { objectID(for: $0) } }
+        return asCount ? NSNumber(value: outcome.count) : NSNumber(value: true)
     }
 }

@@ -9,6 +9,7 @@ struct RecordMaker {
     private var defaults: Row
     private let attributes: [Property]
     private let attributeSlots: [Int]
+    private let ranges: CellChecks
     private let hasComposites: Bool
 
     private var schema: Schema { runtime.schema }
@@ -17,6 +18,7 @@ struct RecordMaker {
         self.runtime = runtime
         attributes = runtime.entity.cells.filter { $0.kind == .attribute && !$0.isDerived }
         attributeSlots = attributes.map(\.slot)
+        ranges = CellChecks(attributes.filter { $0.type.isNumeric || $0.type == .date })
         hasComposites = attributes.contains { $0.container != nil }
         defaults = runtime.defaultRow
         for attribute in runtime.transformablesWithDefaults {
@@ -55,11 +57,11 @@ struct RecordMaker {
             throw schema.unwritable(relationship)
         }
         try object.encodeTransformables()
-        for attribute in attributes where attribute.type.isNumeric || attribute.type == .date {
-            try schema.checkRange(of: object.row[attribute.slot], for: attribute)
+        if !ranges.accept(object.row, allowingNil: true) {
+            for attribute in attributes { try schema.checkRange(of: object.row[attribute.slot], for: attribute) }
         }
-        var record = BatchInsertion.Record(row: object.row, slots: attributeSlots)
-        record.row.key = .temporary(entity: runtime.entity.index)
-        return record
+        // While the object alone has the row, this does not copy it.
+        object.row.key = object.key
+        return BatchInsertion.Record(row: object.row, slots: attributeSlots)
     }
 }

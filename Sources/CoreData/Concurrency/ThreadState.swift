@@ -16,12 +16,28 @@ final class ThreadState {
         return state
     }
 
+    /// The entity whose objects this thread is making. It is read for each of them, so it counts no reference to the state.
+    @inline(__always)
+    static var instantiating: EntityRuntime? {
+        pthread_getspecific(key).flatMap {
+            Unmanaged<ThreadState>.fromOpaque($0)._withUnsafeGuaranteedRef { $0.instantiated }?.takeUnretainedValue()
+        }
+    }
+
+    @inline(__always)
+    static func instantiating<Result>(_ runtime: EntityRuntime, _ body: () -> Result) -> Result {
+        let state = current
+        let outer = exchange(&state.instantiated, with: Unmanaged.passUnretained(runtime))
+        defer { state.instantiated = outer }
+        return withExtendedLifetime(runtime, body)
+    }
+
     /// The queues whose blocks are running on this thread, outermost first.
     var queues: [WorkQueue] = []
     /// The contexts whose `perform` blocks are running on this thread, outermost first.
     var contexts: [NSManagedObjectContext] = []
-    /// The entity of which `makeObject()` is making an object.
-    var instantiating: EntityRuntime?
+    /// Kept alive by the call that sets it.
+    private var instantiated: Unmanaged<EntityRuntime>?
     /// The observation whose value is being read.
     var reading: Watch?
     private var releases: [[Attachment?]] = []

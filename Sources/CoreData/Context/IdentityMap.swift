@@ -1,80 +1,113 @@
+import OpenCoreDataCRuntime
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
-/// The one instance of each object in a context, held weakly.
+/// The one instance of each object in a context. It does not keep them alive.
 ///
-/// An open-addressed table on integers, because `Dictionary`'s hashing would cost as much as the rest of a fetch.
-/// Objects may die on any thread, so they never remove themselves: dead entries are dropped when the table fills.
-struct IdentityMap {
-    /// A primary key within its hierarchy, whatever concrete entity a key claims.
-    struct Identity: Equatable {
-        fileprivate let bits: Int64
-
-        init(_ key: ObjectKey, root: Int) { bits = ObjectKey(entity: root, number: key.number).bits }
-    }
-
-    private struct Entry {
-        /// 0 marks a free entry; no object has the number 0.
-        var bits: Int64 = 0
+/// A weak reference would cost each object another allocation, and slow down every retain. So the table holds bare
+/// addresses, and an object takes its own out before its key changes and before it is freed. That last may happen on
+/// any thread, hence the lock; everything else runs on the context's queue.
+final class IdentityMap {
+    private struct Alias {
         weak var object: NSManagedObject?
     }
 
-    private var entries: [Entry] = Array(repeating: Entry(), count: 16)
-    private var occupied: Int = 0
+    weak var context: NSManagedObjectContext?
+    /// No object may be released under this lock, since its deinitializer would take it again.
+    private let addresses: Lock<KeyMap<Address>> = Lock(KeyMap())
+    /// The former and the reserved keys of objects.
+    private var aliases: KeyMap<Alias> = KeyMap()
+    private var aliasLimit: Int = 0
 
-    /// An object that is also known by an older or a reserved key is listed once.
+    var count: Int { addresses.withLock { $0.count } }
+
     var objects: [NSManagedObject] {
-        entries.compactMap { entry in
-            entry.object.flatMap { $0.identity.bits == entry.bits && !$0.flags.contains(.gone) ? $0 : nil }
-        }
+        addresses.withLock { $0.compactMap { $1.object } }.filter { !$0.flags.contains(.gone) }
     }
 
-    subscript(identity: Identity) -> NSManagedObject? {
-        get {
-            let index = index(of: identity.bits)
-            return entries[index].bits == 0
-                ? nil : entries[index].object.flatMap { $0.flags.contains(.gone) ? nil : $0 }
-        }
-        set {
-            if newValue != nil { reserve(1) }
-            let index = index(of: identity.bits)
-            if entries[index].bits == 0 {
-                guard newValue != nil else { return }
-                entries[index].bits = identity.bits
-                occupied += 1
+    /// - Parameter identity: A key with the root of its hierarchy for an entity.
+    func object(for identity: ObjectKey) -> NSManagedObject? {
+        let object = addresses.withLock { $0[identity]?.object } ?? aliases[identity]?.object
+        return object?.flags.contains(.gone) == false ? object : nil
+    }
+
+    /// How many of the first keys lead to no object.
+    @inline(__always)
+    func countUnknown(atStartOf keys: some Sequence<ObjectKey>, root: Int) -> Int {
+        addresses.withLock { addresses in
+            var count = 0
+            for key in keys {
+                let identity = ObjectKey(entity: root, number: key.number)
+                guard addresses[identity] == nil, aliases.isEmpty || aliases[identity] == nil else { break }
+                count += 1
             }
-            entries[index].object = newValue
+            return count
         }
     }
 
-    mutating func reserve(_ additional: Int) {
-        if (occupied + additional) * 4 > entries.count * 3 { compact(leavingRoomFor: additional) }
+    /// It takes the place of any other object with its key.
+    func add(_ object: NSManagedObject) {
+        if object.registry !== self { object.leave(for: self) }
+        let identity = object.identity
+        addresses.withLock { $0[identity] = Address(object) }
+        if !aliases.isEmpty { aliases[identity] = nil }
     }
 
-    /// Drops the dead entries, and fits the table to the rest.
-    mutating func compact(leavingRoomFor additional: Int = 0) {
-        let live = entries.indices.filter {
-            entries[$0].bits != 0 && entries[$0].object?.flags.contains(.gone) == false
-        }
-        var capacity = 16
-        while capacity < (live.count + additional) * 2 { capacity *= 2 }
-        var old = exchange(&entries, with: Array(repeating: Entry(), count: capacity))
-        occupied = live.count
-        // Copying a weak reference counts it, which moving it need not.
-        for position in live {
-            let target = index(of: old[position].bits)
-            swap(&entries[target], &old[position])
+    /// Adds new objects up to the first whose key is taken, and says how many.
+    func add(untilKnown objects: ArraySlice<NSManagedObject>) -> Int {
+        addresses.withLock { addresses in
+            var count = 0
+            for object in objects {
+                guard addresses.insert(Address(object), forKey: object.identity) else { break }
+                object.leave(for: self)
+                count += 1
+            }
+            return count
         }
     }
 
-    /// The entry that holds these bits, or the free one where they belong.
-    private func index(of bits: Int64) -> Int {
-        let mask = entries.count - 1
-        var index = UInt64(bitPattern: bits).scattered(within: mask)
-        while entries[index].bits != 0, entries[index].bits != bits { index = (index + 1) & mask }
-        return index
+    /// Another object may have taken its place.
+    func remove(_ object: NSManagedObject) {
+        let (identity, address) = (object.identity, Address(object))
+        addresses.withLock { _ = $0.removeValue(forKey: identity) { $0 == address } }
+    }
+
+    /// Makes another key lead to the object too.
+    func addAlias(_ key: ObjectKey, for object: NSManagedObject) {
+        if aliases.count >= aliasLimit { dropDeadAliases() }
+        let identity = ObjectKey(entity: object.runtime.entity.root, number: key.number)
+        addresses.withLock { $0[identity] = nil }
+        aliases[identity] = Alias(object: object)
+    }
+
+    func reserve(_ additional: Int) { addresses.withLock { $0.reserve(additional) } }
+
+    /// Fits the table to the objects that are left.
+    func compact() { addresses.withLock { $0.compact() } }
+
+    func removeAll() {
+        addresses.withLock { $0 = KeyMap() }
+        (aliases, aliasLimit) = (KeyMap(), 0)
+    }
+
+    private func dropDeadAliases() {
+        for key in aliases.compactMap({ $1.object?.flags.contains(.gone) == false ? nil : $0 }) { aliases[key] = nil }
+        aliasLimit = max(2 * aliases.count, 64)
     }
 }
 
+/// Where an object is. Its memory must not have been freed yet.
+private struct Address: Equatable {
+    private let pointer: UnsafeMutableRawPointer
+
+    init(_ object: NSManagedObject) { pointer = Unmanaged.passUnretained(object).toOpaque() }
+
+    /// Nil once the last reference is gone, even while the deinitializer is still running.
+    var object: NSManagedObject? { swift_tryRetain(pointer).map { Unmanaged.fromOpaque($0).takeRetainedValue() } }
+}
+
 extension NSManagedObject {
-    final var identity: IdentityMap.Identity { IdentityMap.Identity(key, root: runtime.entity.root) }
+    /// Its primary key within its hierarchy, whatever concrete entity a link claims.
+    fileprivate final var identity: ObjectKey { ObjectKey(entity: runtime.root, number: key.number) }
 }

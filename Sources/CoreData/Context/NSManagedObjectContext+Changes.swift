@@ -11,6 +11,9 @@ extension NSManagedObjectContext {
         var invalidated: [NSManagedObject] = []
         /// Deleted objects whose delete rules have yet to be applied.
         var unpropagated: [NSManagedObject] = []
+        /// From the start of a save to its end, the new objects that observers were last told of.
+        var announced: (objects: [NSManagedObject], set: Set<NSManagedObject>)?
+        var isSaveComing: Bool = false
         var isPosting: Bool = false
         var isPropagating: Bool = false
         var isScheduled: Bool = false

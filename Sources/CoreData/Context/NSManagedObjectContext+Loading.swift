@@ -65,7 +65,7 @@ extension NSManagedObjectContext {
             let members = try store.members(of: relationship, owners: waiting.map(\.key))
             registry.reserve(members.reduce(0) { $0 + $1.count })
             for (owner, rows) in zip(waiting, members) {
-                owner.toMany(for: relationship).load(rows.map(object(for:)))
+                owner.toMany(for: relationship).load(objects(for: rows))
             }
         }
     }
@@ -74,9 +74,15 @@ extension NSManagedObjectContext {
     final func prefetch(_ routes: [[Property]], from objects: [NSManagedObject]) throws {
         for route in routes {
             var owners = objects
-            for relationship in route {
+            for (step, relationship) in route.enumerated() {
                 let declaring = requiredRuntime.schema.owner(of: relationship).subtree
                 owners.removeAll { !declaring.contains($0.key.entity) || !$0.flags.contains(.hasRow) }
+                if step == route.count - 1, relationship.kind == .toMany {
+                    // Members that are loaded now come with their rows, and nothing more is wanted of them.
+                    let loaded = owners.filter { $0.toMany(for: relationship).members != nil }
+                    try loadMembers(of: relationship, owners: owners)
+                    owners = loaded
+                }
                 owners = try loadDestinations(of: relationship, owners: owners)
             }
         }

@@ -59,7 +59,17 @@ extension NSManagedObjectContext {
 
     final func post(_ name: Notification.Name, _ objects: [NotificationKey: [NSManagedObject]]) {
         var userInfo: [AnyHashable: Any] = [:]
-        for (key, members) in objects { userInfo[key.rawValue] = Set(members) }
+        for (key, members) in objects {
+            userInfo[key.rawValue] = key == .insertedObjects ? insertedSet(of: members) : Set(members)
+        }
         NotificationCenter.default.post(name: name, object: self, userInfo: userInfo)
+    }
+
+    /// New objects are listed once each. A save announces them twice, and their set takes as long to make as they did.
+    private func insertedSet(of objects: [NSManagedObject]) -> Set<NSManagedObject> {
+        if let last = event.announced, last.objects.elementsEqual(objects, by: ===) { return last.set }
+        let set = Set(distinct: objects)
+        if event.isSaveComing { event.announced = (objects, set) }
+        return set
     }
 }

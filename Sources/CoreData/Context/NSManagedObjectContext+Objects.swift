@@ -79,7 +79,7 @@ extension NSManagedObjectContext {
         for object in waiting {
             let key = keys[object.key]
             pending.reservedKeys.assign(key, to: object.key)
-            registry[IdentityMap.Identity(key, root: object.runtime.entity.root)] = object
+            registry.addAlias(key, for: object)
             let id = objectID(for: key)
             object.runtime.identityLock.withLock { _ in object.cachedID = id }
         }
@@ -114,19 +114,14 @@ extension NSManagedObjectContext {
     }
 
     final func registeredObject(for key: ObjectKey) -> NSManagedObject? {
-        runtime.flatMap { registry[IdentityMap.Identity(key, root: $0.entities[key.entity].entity.root)] }
+        runtime.flatMap { registry.object(for: ObjectKey(entity: $0.roots[key.entity], number: key.number)) }
     }
 
     final func object(for key: ObjectKey) -> NSManagedObject {
         if let object = registeredObject(for: key) { return object }
         let entity = requiredRuntime.entities[key.entity]
         let object = entity.makeObject()
-        object.key = key
-        object.row = entity.emptyRow
-        object.attachments = []
-        object.cachedID = nil
-        object.origin = attachedStores?.origin(of: key)
-        object.flags = [.fault, .stored, .announced]
+        object.becomeFault(for: key, origin: attachedStores?.origin(of: key), row: entity.emptyRow)
         register(object)
         return object
     }
@@ -134,7 +129,12 @@ extension NSManagedObjectContext {
     /// The object of a fetched row. One that has been read keeps its values.
     final func object(for row: Row) -> NSManagedObject {
         let object = object(for: row.key)
-        guard object.isFault, object.change == .none, object.fits(row) else { return object }
+        offer(row, to: object)
+        return object
+    }
+
+    private func offer(_ row: Row, to object: NSManagedObject) {
+        guard object.isFault, object.change == .none, object.fits(row) else { return }
         // What was prefetched for a fault belongs to the row that it had then.
         // A parent's unsaved changes do not show in the version.
         if object.flags.contains(.hasRow),
@@ -144,14 +144,18 @@ extension NSManagedObjectContext {
         }
         object.attach(row)
         if stalenessInterval >= 0 { object.startAging() }
-        return object
     }
 
     final func register(_ object: NSManagedObject) {
-        object.context = self
+        registry.add(object)
+        adopt(object)
+    }
+
+    /// What registering does besides the entry in the identity map.
+    @inline(__always)
+    final func adopt(_ object: NSManagedObject) {
         if journal != nil { object.flags.insert(.journaled) }
-        registry[object.identity] = object
-        if retainsRegisteredObjects { retained.append(object) }
+        if retainsObjects { retained.append(object) }
     }
 
     final func unregister(_ objects: [NSManagedObject]) {

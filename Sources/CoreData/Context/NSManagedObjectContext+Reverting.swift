@@ -32,7 +32,7 @@ extension NSManagedObjectContext {
         let objects = registry.objects
         invalidate(objects)
         journal?.discard()
-        registry = IdentityMap()
+        registry.removeAll()
         temporaryLinkOwners = []
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])

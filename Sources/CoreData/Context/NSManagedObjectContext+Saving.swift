@@ -8,6 +8,8 @@ extension NSManagedObjectContext {
         guard !isSaving else {
             throw ErrorCode.recursiveSave.error("save() was called while the same context was being saved.")
         }
+        event.isSaveComing = true
+        defer { (event.isSaveComing, event.announced) = (false, nil) }
         processPendingChanges()
         let hasNewMetadata =
             currentStores()?.entries.contains { $0.store.unsavedMetadata != nil } == true && parent == nil
@@ -26,13 +28,20 @@ extension NSManagedObjectContext {
             for object in saved[key] ?? [] { object.didSave() }
         }
         post(.NSManagedObjectContextDidSave, saved)
+        // Were the set the last to hold them, the objects would be freed in its order, which scatters the heap.
+        event.announced = nil
         unregister(deleted)
-        let keys = saved.mapValues { $0.map(\.key) }
+        let ids = saved.mapValues { objects in
+            objects.map { object in
+                object.key.isTemporary
+                    ? objectID(for: object.key)
+                    : NSManagedObjectID(key: object.key, runtime: object.runtime, origin: stores.origin(of: object.key))
+            }
+        }
         publish(
-            ids(
-                of: SavedKeys(
-                    inserted: keys[.insertedObjects] ?? [], updated: keys[.updatedObjects] ?? [],
-                    deleted: keys[.deletedObjects] ?? [])))
+            SavedIDs(
+                inserted: ids[.insertedObjects] ?? [], updated: ids[.updatedObjects] ?? [],
+                deleted: ids[.deletedObjects] ?? [], areInsertsDistinct: true))
         if trackersHaveNews { processPendingChanges() }
     }
 
@@ -192,9 +201,10 @@ extension NSManagedObjectContext {
             // An object whose deletion was undone has come back under its key.
             if object.key == object.row.key, !object.key.isTemporary, object.origin != nil { continue }
             // A temporary ID that was handed out goes on finding its object, also as a URI.
-            if object.runtime.identityLock.withLock({ _ in object.cachedID == nil }) { registry[object.identity] = nil }
-            object.assume(object.row.key, origin: stores.origin(of: object.row.key))
-            registry[object.identity] = object
+            let (former, key) = (object.key, object.row.key)
+            if object.assume(key, origin: stores.origin(of: key)), former != key {
+                registry.addAlias(former, for: object)
+            }
         }
         tellTrackers { $0.noteNewKeys(of: inserted) }
         tellTrackers { $0.noteSave() }

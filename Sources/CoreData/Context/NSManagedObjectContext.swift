@@ -61,7 +61,9 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
 
     /// Whether unchanged objects stay in memory when nothing else refers to them.
     open var retainsRegisteredObjects: Bool = false {
-        didSet { retained = retainsRegisteredObjects ? registry.objects : [] }
+        didSet {
+            (retainsObjects, retained) = (retainsRegisteredObjects, retainsRegisteredObjects ? registry.objects : [])
+        }
     }
 
     /// Whether delete rules are applied at the end of each event. When false they wait for the save.
@@ -94,7 +96,9 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final let generation: GenerationPin = GenerationPin()
     final let mergesAutomatically: Atomic<Bool> = Atomic(false)
     final private(set) var runtime: ModelRuntime?
-    final var registry: IdentityMap = IdentityMap()
+    final let registry: IdentityMap = IdentityMap()
+    /// `retainsRegisteredObjects`, without the dynamic call.
+    final private(set) var retainsObjects: Bool = false
     final var retained: [NSManagedObject] = []
     final let pending: PendingChanges = PendingChanges()
     /// The stores that the stored objects came from.
@@ -123,6 +127,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
         self.concurrencyType = concurrencyType
         queue = concurrencyType == .mainQueueConcurrencyType ? .main : WorkQueue(label: "NSManagedObjectContext")
+        super.init()
+        registry.context = self
     }
 
     public convenience init(_ type: ConcurrencyType) { self.init(concurrencyType: type.rawValue) }

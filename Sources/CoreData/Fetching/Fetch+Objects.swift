@@ -14,7 +14,8 @@ extension Fetch {
             asksIncrementalStore ? settings.shouldRefreshRefetchedObjects : settings.includesPropertyValues
         let wantsRows = bringsValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
         let objects =
-            try needsObjects ? residualObjects() : objects(of: preloaded ?? matches(of: query, wantsRows: wantsRows))
+            try needsObjects
+            ? residualObjects() : preloaded.map(objects(of:)) ?? objects(of: query, wantsRows: wantsRows)
         try context.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
             for object in objects { object.fireFreshFault() }
@@ -27,13 +28,22 @@ extension Fetch {
         var whole = query
         (whole.offset, whole.limit) = (0, nil)
         let accepts = try PredicateTree.and(residualFilters).evaluator()
-        var objects = try objects(of: matches(of: whole, wantsRows: true)).filter(accepts)
+        var objects = try objects(of: whole, wantsRows: true).filter(accepts)
         if let last = residualSort.last {
             // The sort is stable, so ties keep the order of their keys.
             if !last.ascending { objects.reverse() }
             objects = try residualSort.sorting(objects)
         }
         return query.window(of: objects)
+    }
+
+    private func objects(of query: Query, wantsRows: Bool) throws -> [NSManagedObject] {
+        if let overlay = try overlay(for: query) { return objects(of: try overlay.matches(wantsRows: wantsRows)) }
+        guard wantsRows else { return context.objects(for: try reader.keys(matching: query)) }
+        guard settings.shouldRefreshRefetchedObjects else {
+            return context.objects(for: try reader.rows(matching: query))
+        }
+        return objects(of: try reader.matches(of: query, wantsRows: true))
     }
 
     private func objects(of matches: [Match]) -> [NSManagedObject] {
@@ -51,20 +61,10 @@ extension Fetch {
 
     private func batchedObjects(prefetching routes: [[Property]]) throws -> [NSManagedObject] {
         let keys = try keys()
-        context.registry.reserve(keys.count)
-        var objects: [NSManagedObject] = []
-        objects.reserveCapacity(keys.count)
-        while objects.count < keys.count {
-            let slice = keys[objects.count...].prefix(settings.fetchBatchSize)
-            let batch = FaultBatch(keys: Array(slice), prefetchedRoutes: routes)
-            for key in slice {
-                let object = context.object(for: key)
-                if settings.shouldRefreshRefetchedObjects { context.refresh(object, mergeChanges: true) }
-                if !object.flags.contains(.hasRow) { object.batch = batch }
-                objects.append(object)
-            }
+        if settings.shouldRefreshRefetchedObjects {
+            for known in keys.compactMap(context.registeredObject) { context.refresh(known, mergeChanges: true) }
         }
-        return objects
+        return context.objects(for: keys, inBatchesOf: settings.fetchBatchSize, prefetching: routes)
     }
 
     /// The stored relationships that a prefetched key path starts with. An attribute at its end comes with its row.

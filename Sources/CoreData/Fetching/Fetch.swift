@@ -61,7 +61,8 @@ struct Fetch {
         switch settings.resultType {
         case .managedObjectResultType:
             if let type = T.self as? NSManagedObject.Type { ClassRegistry.register(type) }
-            return try typed(objects(from: preloaded))
+            let objects = try objects(from: preloaded)
+            return try objects.sharingStorage(as: T.self) ?? typed(objects)
         case .managedObjectIDResultType:
             return try typed(keys().map(context.objectID))
         case .dictionaryResultType:
@@ -84,7 +85,8 @@ struct Fetch {
     }
 
     func keys() throws -> [ObjectKey] {
-        try needsObjects ? residualObjects().map(\.key) : matches(of: query, wantsRows: false).map(\.key)
+        if needsObjects { return try residualObjects().map(\.key) }
+        return try overlay(for: query)?.matches(wantsRows: false).map(\.key) ?? reader.keys(matching: query)
     }
 
     /// What the query finds in the store, corrected for the context's unsaved changes.
@@ -99,7 +101,7 @@ struct Fetch {
         return try IncrementalReader(asked[0].store, context: context.root).dictionaries(settings, for: query)
     }
 
-    private func overlay(for query: Query) throws -> PendingOverlay? {
+    func overlay(for query: Query) throws -> PendingOverlay? {
         settings.includesPendingChanges && context.hasChanges
             ? try PendingOverlay(query, context: context, store: reader, stores: stores) : nil
     }

@@ -4,10 +4,10 @@ import OpenCoreDataStorage
 
 /// Faults of one batched fetch that are loaded by one statement, when the first of them is needed.
 final class FaultBatch {
-    let keys: [ObjectKey]
+    let keys: ArraySlice<ObjectKey>
     let prefetchedRoutes: [[Property]]
 
-    init(keys: [ObjectKey], prefetchedRoutes: [[Property]]) {
+    init(keys: ArraySlice<ObjectKey>, prefetchedRoutes: [[Property]]) {
         self.keys = keys
         self.prefetchedRoutes = prefetchedRoutes
     }
@@ -32,7 +32,7 @@ extension NSManagedObject {
 
     @inline(__always)
     final func fireFault() {
-        if QueueCheck.isEnabled { context?.requireOwnQueue(for: "An object of \(runtime.entity.name)") }
+        if runtime.checksQueue { context?.requireOwnQueue(for: "An object of \(runtime.entity.name)") }
         if flags.contains(.fault) { fill() }
     }
 
@@ -86,22 +86,13 @@ extension NSManagedObject {
 
     /// Cuts the object off from its context and from other objects. Its attributes stay readable.
     final func detach() {
-        context = nil
+        leave(for: nil)
         batch = nil
         change = .none
         flags.insert(.gone)
         flags.subtract([.reported, .listed])
         for index in attachments.indices where runtime.entity.properties[index].kind != .attribute {
             attachments[index] = nil
-        }
-    }
-
-    /// Takes the key that a save gave it, so that `objectID` is permanent from now on.
-    final func assume(_ permanent: ObjectKey, origin: StoreOrigin?) {
-        runtime.identityLock.withLock { _ in
-            key = permanent
-            self.origin = origin ?? self.origin
-            if cachedID?.isTemporaryID == true { cachedID = nil }
         }
     }
 

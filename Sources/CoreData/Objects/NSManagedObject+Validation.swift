@@ -19,6 +19,9 @@ extension NSManagedObject {
 
     final func validateProperties() throws {
         fireFault()
+        if !runtime.mayHaveValidators, runtime.furtherValidatedProperties.isEmpty, runtime.cellChecks.accept(row) {
+            return
+        }
         var failures = Failures(object: self)
         for validator in runtime.validators {
             do {
@@ -27,7 +30,9 @@ extension NSManagedObject {
                 failures.errors.append(error)
             }
         }
-        for property in runtime.validatedProperties {
+        for property in runtime.cellChecks.accept(row)
+            ? runtime.furtherValidatedProperties : runtime.validatedProperties
+        {
             if property.kind == .toMany {
                 validate(toMany: property, &failures)
             } else if isNil(property) {

@@ -44,7 +44,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     }
 
     final let runtime: EntityRuntime
-    final var key: ObjectKey
+    final private(set) var key: ObjectKey
     final var row: Row
     /// The stored values, kept from the first change on.
     final var snapshot: Row?
@@ -54,7 +54,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     final var batch: FaultBatch?
     final var origin: StoreOrigin?
     final var cachedID: NSManagedObjectID?
-    final weak var context: NSManagedObjectContext?
+    /// That of its context. It has the object's address under `key`, so the two change only together.
+    final private(set) var registry: IdentityMap?
     /// Nil unless the object is observed, or its class is `Observable`.
     final var watchers: Watchers?
     final var flags: Flags = [.hasRow]
@@ -84,7 +85,44 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     }
 
     deinit {
+        registry?.remove(self)
         if !attachments.isEmpty { ThreadState.current.release(&attachments) }
+    }
+
+    final var context: NSManagedObjectContext? { registry?.context }
+
+    /// Makes an object that no other thread knows yet a fault for a stored one.
+    @inline(__always)
+    final func becomeFault(for key: ObjectKey, origin: consuming StoreOrigin?, row: consuming Row) {
+        guard registry == nil else { fatalError("\(Self.self) inserts itself when it is initialized with no context.") }
+        self.key = key
+        self.origin = consume origin
+        self.row = consume row
+        if !attachments.isEmpty { attachments = [] }
+        if cachedID != nil { cachedID = nil }
+        flags = [.fault, .stored, .announced]
+    }
+
+    /// Takes the object out of its registry. Only the new one may pass itself, as it adds the object.
+    @inline(__always)
+    final func leave(for new: IdentityMap?) {
+        guard let registry else { return self.registry = new }
+        registry.remove(self)
+        runtime.identityLock.withLock { _ in self.registry = new }
+    }
+
+    /// Takes the key that a save gave it, so that `objectID` is permanent from now on.
+    ///
+    /// - Returns: Whether its former ID was ever asked for.
+    @discardableResult final func assume(_ permanent: ObjectKey, origin: StoreOrigin?) -> Bool {
+        registry?.remove(self)
+        defer { registry?.add(self) }
+        return runtime.identityLock.withLock { _ in
+            defer { if cachedID?.isTemporaryID == true { cachedID = nil } }
+            key = permanent
+            self.origin = origin ?? self.origin
+            return cachedID != nil
+        }
     }
 
     /// The entity that this class represents, in the newest model that a coordinator uses.
@@ -99,7 +137,9 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     public var entity: NSEntityDescription { runtime.description }
 
     /// Nil before insertion, after a saved deletion or a reset, and once the context is released.
-    public var managedObjectContext: NSManagedObjectContext? { context }
+    public var managedObjectContext: NSManagedObjectContext? {
+        runtime.identityLock.withLock { _ in registry }?.context
+    }
 
     /// Temporary until the object is saved or `obtainPermanentIDs(for:)` is called.
     public var objectID: NSManagedObjectID {

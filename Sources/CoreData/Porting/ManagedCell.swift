@@ -1,42 +1,21 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import OpenCoreDataStorage
 
-/// One property of one object, for the length of an access.
-public struct _ManagedCell {
+/// One property of one object, for an access that takes the long way, through key-value coding.
+struct ManagedCell {
     let object: NSManagedObject
     let property: Property
     private let isPrimitive: Bool
 
-    public init(_ object: NSManagedObject, _ key: _ManagedKey) {
-        guard let (property, isPrimitive) = object.runtime.keys[key] else {
-            fatalError(
-                "\(type(of: object)).\(key.name) is @NSManaged, but is not in the model. "
-                    + object.runtime.entity.unknownKeyMessage(key.name))
-        }
-        self.object = object
-        self.property = property
-        self.isPrimitive = isPrimitive
-        object.fireFault()
-        object.willRead(property)
+    init(_ object: NSManagedObject, _ key: _ManagedKey) { self.init(object, object.cell(for: key)) }
+
+    @inline(never)
+    init(_ object: NSManagedObject, _ cell: NSManagedObject.Cell) {
+        (self.object, property, isPrimitive) = (object, object.property(of: cell), cell.isPrimitive)
     }
 
-    public func setNil() { object.setValue(nil, of: property, isTracked: !isPrimitive) }
-
-    /// What the row holds, if the property has a cell of one of these types. Otherwise the slow way must be taken.
-    func kind(if fits: (AttributeType) -> Bool) -> Row.Kind? {
-        property.hasCell && fits(property.type) && !property.isExternal ? object.row.kind(at: property.slot) : nil
-    }
-
-    func change(_ write: (inout Row, _ slot: Int) -> Void) {
-        if !isPrimitive { object.prepareChange(of: property) }
-        object.prepareCellChange()
-        write(&object.row, property.slot)
-        guard !isPrimitive else { return object.noteUntrackedChange() }
-        object.noteChange()
-        object.didFinishChange()
-    }
+    func setNil() { object.setValue(nil, of: property, isTracked: !isPrimitive) }
 
     /// The value as key-value coding has it, converted to the declared type.
     func bridgedValue<Value>() -> Value {
@@ -56,8 +35,8 @@ public struct _ManagedCell {
     func refuse<Result>(_ declared: Any.Type, holding value: Any?) -> Result {
         let schema = object.runtime.schema
         let problem =
-            "\(type(of: object)).\(property.name) is declared as \(declared), but \(schema.qualifiedName(of: property)) "
-            + "in the model is \(schema.kindName(of: property))"
+            "\(type(of: object)).\(property.name) is declared as \(declared), "
+            + "but \(schema.qualifiedName(of: property)) in the model is \(schema.kindName(of: property))"
         guard let value else { fatalError("\(problem), and has no value. Declare it as an optional, or set it first.") }
         fatalError("\(problem), and holds a value of type \(type(of: value)).")
     }

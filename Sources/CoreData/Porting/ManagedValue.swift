@@ -8,14 +8,16 @@ public protocol _ManagedValue {
     /// What a property that is not optional reads as while it has no value.
     static var _empty: Self { get }
 
-    static func _read(_ cell: _ManagedCell) -> Self?
-    func _write(to cell: _ManagedCell)
+    static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Self?
+    func _write(_ key: _ManagedKey, of object: NSManagedObject)
 }
 
 extension _ManagedValue {
-    public static func _read(_ cell: _ManagedCell) -> Self? { cell.bridgedValue() }
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Self? {
+        ManagedCell(object, key).bridgedValue()
+    }
 
-    public func _write(to cell: _ManagedCell) { cell.setBridged(self) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) { ManagedCell(object, key).setBridged(self) }
 }
 
 extension _ManagedValue where Self: FixedWidthInteger {
@@ -24,32 +26,35 @@ extension _ManagedValue where Self: FixedWidthInteger {
     /// A stored number that the declared type cannot hold reads as the nearest one that it can.
     @_specialize(where Self == Int) @_specialize(where Self == Int64)
     @_specialize(where Self == Int32) @_specialize(where Self == Int16)
-    public static func _read(_ cell: _ManagedCell) -> Self? {
-        switch cell.kind(if: \.isInteger) {
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Self? {
+        let cell = object.cell(for: key)
+        switch object.kind(of: cell, if: \.isInteger) {
         case .null: return nil
         case .integer:
-            let stored = cell.object.row.integer(at: cell.property.slot)
+            let stored = object.row.integer(at: cell.slot)
             return usesBitPattern(in: cell) ? Self(truncatingIfNeeded: stored) : Self(clamping: stored)
-        case .real: return cell.object.row.real(at: cell.property.slot) < 0 ? .min : .max
-        default: return cell.bridgedValue()
+        case .real: return object.row.real(at: cell.slot) < 0 ? .min : .max
+        default: return ManagedCell(object, cell).bridgedValue()
         }
     }
 
     @_specialize(where Self == Int) @_specialize(where Self == Int64)
     @_specialize(where Self == Int32) @_specialize(where Self == Int16)
-    public func _write(to cell: _ManagedCell) {
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
+        let cell = object.cell(for: key)
         let unused = Int64.bitWidth - Self.bitWidth
         let integer =
             Self.usesBitPattern(in: cell) ? (Int64(truncatingIfNeeded: self) << unused) >> unused : Int64(exactly: self)
-        guard let integer, cell.kind(if: { $0.isInteger && $0 != .boolean }) != nil else {
-            return cell.setBridged(self)
+        if let integer, object.change(cell, if: { $0.isInteger && $0 != .boolean }, { $0.setInteger(integer, at: $1) })
+        {
+            return
         }
-        cell.change { $0.setInteger(integer, at: $1) }
+        ManagedCell(object, cell).setBridged(self)
     }
 
     /// An unsigned type as wide as its attribute keeps its upper half in the negative numbers.
-    private static func usesBitPattern(in cell: _ManagedCell) -> Bool {
-        !isSigned && cell.property.type == (bitWidth == 16 ? .integer16 : bitWidth == 32 ? .integer32 : .integer64)
+    private static func usesBitPattern(in cell: NSManagedObject.Cell) -> Bool {
+        !isSigned && cell.form == (bitWidth == 16 ? .integer16 : bitWidth == 32 ? .integer32 : .integer64)
             && bitWidth > 8
     }
 }
@@ -68,17 +73,19 @@ extension UInt64: _ManagedValue {}
 extension Bool: _ManagedValue {
     public static var _empty: Bool { false }
 
-    public static func _read(_ cell: _ManagedCell) -> Bool? {
-        switch cell.kind(if: \.isInteger) {
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Bool? {
+        let cell = object.cell(for: key)
+        return switch object.kind(of: cell, if: \.isInteger) {
         case .null: nil
-        case .integer: cell.object.row.integer(at: cell.property.slot) != 0
-        default: cell.bridgedValue()
+        case .integer: object.row.integer(at: cell.slot) != 0
+        default: ManagedCell(object, cell).bridgedValue()
         }
     }
 
-    public func _write(to cell: _ManagedCell) {
-        guard cell.kind(if: \.isInteger) != nil else { return cell.setBridged(self) }
-        cell.change { $0.setInteger(self ? 1 : 0, at: $1) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
+        let cell = object.cell(for: key)
+        if object.change(cell, if: \.isInteger, { $0.setInteger(self ? 1 : 0, at: $1) }) { return }
+        ManagedCell(object, cell).setBridged(self)
     }
 }
 
@@ -86,72 +93,83 @@ extension Bool: _ManagedValue {
 extension Double: _ManagedValue {
     public static var _empty: Double { 0 }
 
-    public static func _read(_ cell: _ManagedCell) -> Double? {
-        switch cell.kind(if: { $0 == .double || $0 == .float || $0 == .date }) {
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Double? {
+        let cell = object.cell(for: key)
+        return switch object.kind(of: cell, if: { $0 == .double || $0 == .float || $0 == .date }) {
         case .null: nil
-        case .real: cell.object.row.real(at: cell.property.slot)
-        case _ where cell.property.type == .date: Date._read(cell)?.timeIntervalSinceReferenceDate
-        default: (cell.bridgedValue() as NSNumber?)?.doubleValue
+        case .real: object.row.real(at: cell.slot)
+        case _ where cell.form == .date: Date._read(key, of: object)?.timeIntervalSinceReferenceDate
+        default: (ManagedCell(object, cell).bridgedValue() as NSNumber?)?.doubleValue
         }
     }
 
-    public func _write(to cell: _ManagedCell) {
-        if cell.property.type == .date { return Date(timeIntervalSinceReferenceDate: self)._write(to: cell) }
-        guard cell.kind(if: { $0 == .double }) != nil else { return cell.setBridged(self) }
-        cell.change { $0.setReal(self, at: $1) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
+        let cell = object.cell(for: key)
+        if cell.form == .date { return Date(timeIntervalSinceReferenceDate: self)._write(key, of: object) }
+        if object.change(cell, if: { $0 == .double }, { $0.setReal(self, at: $1) }) { return }
+        ManagedCell(object, cell).setBridged(self)
     }
 }
 
 extension Float: _ManagedValue {
     public static var _empty: Float { 0 }
 
-    public static func _read(_ cell: _ManagedCell) -> Float? { Double._read(cell).map(Float.init) }
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Float? {
+        Double._read(key, of: object).map(Float.init)
+    }
 
-    public func _write(to cell: _ManagedCell) {
-        guard cell.kind(if: { $0 == .float || $0 == .double }) != nil else { return cell.setBridged(self) }
-        cell.change { $0.setReal(Double(self), at: $1) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
+        let cell = object.cell(for: key)
+        if object.change(cell, if: { $0 == .float || $0 == .double }, { $0.setReal(Double(self), at: $1) }) { return }
+        ManagedCell(object, cell).setBridged(self)
     }
 }
 
 extension CGFloat: _ManagedValue {
     public static var _empty: CGFloat { 0 }
 
-    public static func _read(_ cell: _ManagedCell) -> CGFloat? { Double._read(cell).map { CGFloat($0) } }
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> CGFloat? {
+        Double._read(key, of: object).map { CGFloat($0) }
+    }
 
-    public func _write(to cell: _ManagedCell) { Double(self)._write(to: cell) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) { Double(self)._write(key, of: object) }
 }
 
 extension Date: _ManagedValue {
     public static var _empty: Date { Date(timeIntervalSinceReferenceDate: 0) }
 
-    public static func _read(_ cell: _ManagedCell) -> Date? {
-        switch cell.kind(if: { $0 == .date }) {
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Date? {
+        let cell = object.cell(for: key)
+        return switch object.kind(of: cell, if: { $0 == .date }) {
         case .null: nil
-        case .real: Date(timeIntervalSinceReferenceDate: cell.object.row.real(at: cell.property.slot))
-        default: cell.bridgedValue()
+        case .real: Date(timeIntervalSinceReferenceDate: object.row.real(at: cell.slot))
+        default: ManagedCell(object, cell).bridgedValue()
         }
     }
 
-    public func _write(to cell: _ManagedCell) {
-        guard cell.kind(if: { $0 == .date }) != nil else { return cell.setBridged(self) }
-        cell.change { $0.setReal(timeIntervalSinceReferenceDate, at: $1) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
+        let cell = object.cell(for: key)
+        if object.change(cell, if: { $0 == .date }, { $0.setReal(timeIntervalSinceReferenceDate, at: $1) }) { return }
+        ManagedCell(object, cell).setBridged(self)
     }
 }
 
 extension String: _ManagedValue {
     public static var _empty: String { "" }
 
-    public static func _read(_ cell: _ManagedCell) -> String? {
-        switch cell.kind(if: { $0 == .string }) {
+    public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> String? {
+        let cell = object.cell(for: key)
+        return switch object.kind(of: cell, if: { $0 == .string }) {
         case .null: nil
-        case .text: cell.object.row.text(at: cell.property.slot)
-        default: cell.bridgedValue()
+        case .text: object.row.text(at: cell.slot)
+        default: ManagedCell(object, cell).bridgedValue()
         }
     }
 
-    public func _write(to cell: _ManagedCell) {
-        guard cell.kind(if: { $0 == .string }) != nil else { return cell.setBridged(self) }
-        cell.change { $0.setText(self, at: $1) }
+    public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
+        let cell = object.cell(for: key)
+        if object.change(cell, if: { $0 == .string }, { $0.setText(self, at: $1) }) { return }
+        ManagedCell(object, cell).setBridged(self)
     }
 }
 

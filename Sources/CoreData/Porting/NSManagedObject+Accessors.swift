@@ -6,44 +6,45 @@ import OpenCoreDataSchema
 extension NSManagedObject {
     @inlinable
     public final subscript<Value: _ManagedValue>(_managed key: _ManagedKey) -> Value {
-        get { Value._read(_ManagedCell(self, key)) ?? Value._empty }
-        set { newValue._write(to: _ManagedCell(self, key)) }
+        get { Value._read(key, of: self) ?? Value._empty }
+        set { newValue._write(key, of: self) }
     }
 
     @inlinable
     public final subscript<Value: _ManagedValue>(_managed key: _ManagedKey) -> Value? {
-        get { Value._read(_ManagedCell(self, key)) }
+        get { Value._read(key, of: self) }
         set {
-            let cell = _ManagedCell(self, key)
-            if let newValue { newValue._write(to: cell) } else { cell.setNil() }
+            if let newValue { newValue._write(key, of: self) } else { setNil(key) }
         }
     }
 
+    @usableFromInline final func setNil(_ key: _ManagedKey) { ManagedCell(self, key).setNil() }
+
     public final subscript<Object: NSManagedObject>(_managed key: _ManagedKey) -> Object? {
         get {
-            let cell = _ManagedCell(self, key)
+            let cell = ManagedCell(self, key)
             guard cell.property.kind == .toOne else { return cell.bridgedValue() }
             return destination(of: cell.property).map { $0 as? Object ?? cell.refuse(Object.self, holding: $0) }
         }
-        set { _ManagedCell(self, key).setBridged(newValue) }
+        set { ManagedCell(self, key).setBridged(newValue) }
     }
 
     public final subscript<Object: NSManagedObject>(_managed key: _ManagedKey) -> Set<Object> {
         get {
-            let cell = _ManagedCell(self, key)
+            let cell = ManagedCell(self, key)
             guard cell.property.kind == .toMany else { return cell.bridgedValue() }
             return loadedToMany(for: cell.property).typedSet {
                 $0 as? Object ?? cell.refuse(Set<Object>.self, holding: $0)
             }
         }
-        set { _ManagedCell(self, key).setBridged(newValue) }
+        set { ManagedCell(self, key).setBridged(newValue) }
     }
 
     /// Any other type: Foundation's classes, enums, and the values of transformable and transient attributes.
     @_disfavoredOverload
     public final subscript<Value>(_managed key: _ManagedKey) -> Value {
-        get { _ManagedCell(self, key).bridgedValue() }
-        set { _ManagedCell(self, key).setBridged(newValue) }
+        get { ManagedCell(self, key).bridgedValue() }
+        set { ManagedCell(self, key).setBridged(newValue) }
     }
 }
 
@@ -84,7 +85,7 @@ extension NSManagedObject {
     }
 
     private func toManyProperty(_ key: _ManagedKey) -> Property {
-        let property = _ManagedCell(self, key).property
+        let property = ManagedCell(self, key).property
         guard property.kind == .toMany else {
             fatalError(
                 "\(type(of: self)) has a to-many accessor for \(runtime.schema.qualifiedName(of: property)), "

@@ -27,6 +27,8 @@ final class HistoryRecorder {
         formats = ChangeFormats(reader.layout)
     }
 
+    var isRecording: Bool { tables != nil }
+
     /// Notes the changes that `write` makes. An update that only checks a version is none.
     func recording(_ changes: ChangeSet, _ write: () throws -> KeyAssignment) throws -> KeyAssignment {
         guard tables != nil else { return try write() }

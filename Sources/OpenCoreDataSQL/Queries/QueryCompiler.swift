@@ -18,20 +18,37 @@ package struct QueryCompiler {
 
     var schema: Schema { layout.schema }
 
-    package init(for entity: Entity, layout: Layout, dialect: any SQLDialect) {
+    package init(for entity: Entity, layout: Layout, dialect: any SQLDialect, alias: SQL? = nil) {
         self.layout = layout
         self.dialect = dialect
-        subject = Source(number: 0, entity: entity, clause: FromClause())
+        subject = Source(number: 0, entity: entity, clause: FromClause(), alias: alias)
         subject.clause.sql = "\(layout.table(of: entity.index)) \(subject.alias)"
         scopes = [0: subject]
     }
 
-    /// Selects the primary key and the entity number.
-    package mutating func keys(_ query: Query) throws -> SQL {
-        try select("\(subject.primaryKey), \(subject.entityNumber)", query)
+    /// The `WHERE` clause for an `UPDATE` or a `DELETE` of what the query finds, or nil when that needs a window or
+    /// another table. Older versions of SQLite give the table of such a statement no alias.
+    static func filter(_ query: Query, _ layout: Layout, _ dialect: any SQLDialect) throws -> SQL? {
+        guard query.offset <= 0, query.limit == nil else { return nil }
+        var compiler = Self(
+            for: query.entity, layout: layout, dialect: dialect, alias: layout.table(of: query.entity.index))
+        let tests = try compiler.tests(query)
+        return compiler.aliasCount == 1 ? .whereClause(tests) : nil
     }
 
-    package mutating func select(_ columns: SQL, _ query: Query) throws -> SQL {
+    /// Selects the primary key, and the entity number where that can vary. Without it an index alone can answer.
+    package mutating func keys(_ query: Query) throws -> SQL {
+        let hasSubentities = query.entity.subtree.count > 1
+        return try objects(
+            hasSubentities ? "\(subject.primaryKey), \(subject.entityNumber)" : subject.primaryKey, query)
+    }
+
+    /// Selects columns that start with the primary key. The caller sorts by that if `query.isSortedByReader`.
+    package mutating func objects(_ columns: SQL, _ query: Query) throws -> SQL {
+        try query.isSortedByReader ? "SELECT \(columns) \(body(query))" : select(columns, query)
+    }
+
+    private mutating func select(_ columns: SQL, _ query: Query) throws -> SQL {
         var terms = try orderTerms(query.orderings)
         terms.append(query.orderings.last?.isAscending ?? true ? subject.primaryKey : "\(subject.primaryKey) DESC")
         return "SELECT \(columns) \(try body(query)) ORDER BY \(terms)\(window(query))"
@@ -82,11 +99,16 @@ package struct QueryCompiler {
 
     /// `FROM` and `WHERE`. Every other part of the statement must be compiled first, since each may add a join.
     private mutating func body(_ query: Query) throws -> SQL {
+        let tests = try tests(query)
+        return "FROM \(subject.clause.sql)\(.whereClause(tests))"
+    }
+
+    private mutating func tests(_ query: Query) throws -> [SQL] {
         var tests = try query.condition.map { [try condition($0, as: .filter)] } ?? []
         if let test = entityTest(subject, isIn: query.entities) {
             tests.append(tests.isEmpty && query.orderings.isEmpty ? test : dialect.unselective(test))
         }
-        return "FROM \(subject.clause.sql)\(.whereClause(tests))"
+        return tests
     }
 
     private func window(_ query: Query) -> SQL {
@@ -102,6 +124,11 @@ package struct QueryCompiler {
             return ordering.isAscending ? sql : "\(sql) DESC"
         }
     }
+}
+
+extension Query {
+    /// Asked for the order of the primary key, SQLite would rather scan the table than search a range of an index.
+    var isSortedByReader: Bool { condition != nil && orderings.isEmpty && offset <= 0 && limit == nil }
 }
 
 extension SQL {

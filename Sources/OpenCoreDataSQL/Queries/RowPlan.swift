@@ -2,23 +2,27 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// Turns a stored entity number and primary key into an `ObjectKey`.
-package struct KeyDecoder: Sendable {
-    /// The entity that a number outside its subtree stands for.
-    private let declared: Entity
+package final class KeyDecoder: Sendable {
+    /// False when the entity has no descendants, so that its number need not be read.
+    package let needsEntityNumber: Bool
+    private let name: String
+    private let limit: Int64 = ObjectKey.numberLimit
+    /// The first is the entity that a number outside them stands for.
+    private let entities: Range<Int>
     private let entitiesByNumber: [Int]
 
     init(declared: Entity, entitiesByNumber: [Int]) {
-        self.declared = declared
+        (name, entities, needsEntityNumber) = (declared.name, declared.subtree, declared.subtree.count > 1)
         self.entitiesByNumber = entitiesByNumber
     }
 
     package func key(entityNumber: Int64, primaryKey: Int64) throws -> ObjectKey {
-        guard primaryKey >= 0, primaryKey <= ObjectKey.numberLimit else {
-            throw ErrorCode.fileReadCorrupt.error("The store holds a key of \(declared.name) that is out of range.")
+        guard primaryKey >= 0, primaryKey <= limit else {
+            throw ErrorCode.fileReadCorrupt.error("The store holds a key of \(name) that is out of range.")
         }
         let entity =
             entityNumber >= 0 && entityNumber < entitiesByNumber.count ? entitiesByNumber[Int(entityNumber)] : -1
-        return ObjectKey(entity: declared.subtree.contains(entity) ? entity : declared.index, number: primaryKey)
+        return ObjectKey(entity: entities.contains(entity) ? entity : entities.lowerBound, number: primaryKey)
     }
 }
 

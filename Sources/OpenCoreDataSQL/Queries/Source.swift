@@ -12,10 +12,13 @@ struct Source {
     let entity: Entity
     /// Where the joins that start here go.
     let clause: FromClause
+    let alias: SQL
 
-    static func alias(_ number: Int) -> SQL { "t\(literal: number)" }
+    init(number: Int, entity: Entity, clause: FromClause, alias: SQL? = nil) {
+        (self.number, self.entity, self.clause, self.alias) = (number, entity, clause, alias ?? Self.alias(number))
+    }
 
-    var alias: SQL { Self.alias(number) }
+    static func alias(_ number: Int) -> SQL { number == 0 ? "t0" : "t\(literal: number)" }
 
     var primaryKey: SQL { "\(alias).\(.primaryKey)" }
 

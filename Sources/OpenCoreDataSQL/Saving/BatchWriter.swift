@@ -13,16 +13,16 @@ struct BatchWriter {
 
     private var schema: Schema { layout.schema }
 
-    func write(_ batch: Batch) throws -> [ObjectKey] {
+    func write(_ batch: Batch) throws -> BatchOutcome {
         switch batch {
         case .update(let update) where isPlain(update):
             return try set(update)
         case .delete(let deletion) where deletion.queries.allSatisfy({ isSelfContained($0.entity) }):
-            return try deletion.queries.flatMap(delete)
+            return BatchOutcome(joining: try deletion.queries.map { try delete($0, needsKeys: deletion.needsKeys) })
         default:
             let plan = try batch.plan(reading: reader)
             try history.willUnlink(plan.changes)
-            return plan.keys(after: try history.recording(plan.changes) { try writer.apply(plan.changes) })
+            return plan.outcome(after: try history.recording(plan.changes) { try writer.apply(plan.changes) })
         }
     }
 
@@ -40,30 +40,39 @@ struct BatchWriter {
         }
     }
 
-    private func set(_ update: BatchUpdate) throws -> [ObjectKey] {
-        let keys = try reader.keys(matching: update.query)
+    private func set(_ update: BatchUpdate) throws -> BatchOutcome {
         let table = layout.table(of: update.query.entity.index)
         let cells: [SQL] = update.constants.map { "\(name: layout.cell(of: $0).column) = \(bind: $1)" }
         let version: SQL = "\(.version) = COALESCE(\(table).\(.version), 1) + 1"
-        try execute("UPDATE \(table) SET \([version] + cells)", on: keys, in: table)
-        history.didUpdate(keys, update.constants.map(\.attribute))
-        return keys
+        return try execute("UPDATE \(table) SET \([version] + cells)", on: update.query, needsKeys: update.needsKeys) {
+            history.didUpdate($0, update.constants.map(\.attribute))
+        }
     }
 
-    private func delete(_ query: Query) throws -> [ObjectKey] {
-        let keys = try reader.keys(matching: query)
-        guard !keys.isEmpty else { return [] }
-        try history.willDelete(keys)
+    private func delete(_ query: Query, needsKeys: Bool) throws -> BatchOutcome {
         // Records the largest key before its row can go.
-        try writer.rows.reserveKeys(count: 0, for: query.entity)
-        let table = layout.table(of: query.entity.index)
-        try execute("DELETE FROM \(table)", on: keys, in: table)
-        return keys
+        if layout.numbers[query.entity.root] != 0 { try writer.rows.reserveKeys(count: 0, for: query.entity) }
+        return try execute(
+            "DELETE FROM \(layout.table(of: query.entity.index))", on: query, needsKeys: needsKeys, history.willDelete)
     }
 
-    private func execute(_ statement: SQL, on keys: [ObjectKey], in table: SQL) throws {
-        guard !keys.isEmpty else { return }
+    /// - Parameter record: Is given the keys before their rows change, whenever there is a history.
+    private func execute(_ statement: SQL, on query: Query, needsKeys: Bool, _ record: ([ObjectKey]) throws -> Void)
+        throws -> BatchOutcome
+    {
+        if !needsKeys, !history.isRecording, let filter = try QueryCompiler.filter(query, layout, reader.dialect) {
+            do {
+                return BatchOutcome([], count: try reader.connection.countChanges("\(statement)\(filter)"))
+            } catch  where reader.dialect.isTooComplex(error) {
+                // The reader has a way round that.
+            }
+        }
+        let keys = try reader.keys(matching: query)
+        guard !keys.isEmpty else { return BatchOutcome([]) }
+        try record(keys)
         let isListed = reader.dialect.isIn(keys.map { .integer($0.number) })
+        let table = layout.table(of: query.entity.index)
         try reader.connection.execute("\(statement) WHERE \(table).\(.primaryKey) \(isListed)")
+        return BatchOutcome(keys)
     }
 }

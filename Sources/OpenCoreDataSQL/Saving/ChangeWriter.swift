@@ -125,8 +125,13 @@ struct ChangeWriter {
     }
 
     private func insert(_ rows: [Row], keys: KeyAssignment) throws {
-        var byEntity = [[Row]](repeating: [], count: rows.isEmpty ? 0 : schema.entities.count)
-        for row in rows { byEntity[row.key.entity].append(row) }
+        guard let first = rows.first?.key.entity else { return }
+        var byEntity = [[Row]](repeating: [], count: schema.entities.count)
+        if rows.allSatisfy({ $0.key.entity == first }) {
+            byEntity[first] = rows
+        } else {
+            for row in rows { byEntity[row.key.entity].append(row) }
+        }
         for (entity, rows) in zip(schema.entities, byEntity) where !rows.isEmpty {
             guard layout.numbers[entity.index] != 0 else {
                 throw Layout.lacks("a row in Z_PRIMARYKEY", for: entity.name)

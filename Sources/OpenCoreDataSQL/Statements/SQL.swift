@@ -27,7 +27,7 @@ package struct SQL: Equatable, Sendable {
 
     package static func += (left: inout SQL, right: SQL) {
         left.text += right.text
-        left.bindings += right.bindings
+        if !right.bindings.isEmpty { left.bindings += right.bindings }
     }
 }
 

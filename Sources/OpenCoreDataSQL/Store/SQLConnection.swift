@@ -34,11 +34,13 @@ package protocol SQLConnection: AnyObject {
     /// Runs `body` in a transaction, and commits unless it throws.
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result
     func execute(_ sql: SQL) throws
+    /// Runs an `UPDATE` or a `DELETE`, and gives the number of rows that it matched.
+    func countChanges(_ sql: SQL) throws -> Int
     /// Reads as many leading columns as there are kinds.
     func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]]
     /// Every column of every result, row after row, with 0 for null.
     func integers(_ sql: SQL) throws -> [Int64]
-    /// The results start with a primary key and an entity number.
+    /// The results start with a primary key, and then an entity number if the decoder needs one.
     func keys(_ sql: SQL, decoder: KeyDecoder) throws -> [ObjectKey]
     /// The rows, and any columns after the plan's as `integers` gives them.
     func rows(_ sql: SQL, plan: RowPlan) throws -> (rows: [Row], extras: [Int64])

@@ -13,13 +13,15 @@ struct SQLReader: StoreReader {
 
     func rows(matching query: Query) throws -> [Row] {
         let plan = plans[query.entity.index]
-        return try run(
-            query, compile: { try $0.select(plan.selection, $1) }, read: { try connection.rows($0, plan: plan).rows })
+        let rows = try run(
+            query, compile: { try $0.objects(plan.selection, $1) }, read: { try connection.rows($0, plan: plan).rows })
+        return query.isSortedByReader ? rows.sorted(byUnique: \.key.number) : rows
     }
 
     func keys(matching query: Query) throws -> [ObjectKey] {
         let decoder = plans[query.entity.index].keys
-        return try run(query, compile: { try $0.keys($1) }, read: { try connection.keys($0, decoder: decoder) })
+        let keys = try run(query, compile: { try $0.keys($1) }, read: { try connection.keys($0, decoder: decoder) })
+        return query.isSortedByReader ? keys.sorted(byUnique: \.number) : keys
     }
 
     func count(matching query: Query) throws -> Int {
@@ -47,13 +49,20 @@ struct SQLReader: StoreReader {
         }
         let (rows, extras) = try connection.rows(sql, plan: plan)
         // Sorting small lists here is cheaper than having the database sort whole rows.
-        var positions: [Int64: [Int]] = [:]
-        for position in rows.indices { positions[extras[2 * position], default: []].append(position) }
-        let numbers = rows.map(\.key.number)
+        var runs = KeyMap<[Range<Int>]>()
+        var start = 0
+        for end in stride(from: 1, through: rows.count, by: 1)
+        where end == rows.count || extras[2 * end] != extras[2 * start] {
+            let owner = ObjectKey(entity: 0, number: extras[2 * start])
+            var known = runs.removeValue(forKey: owner) ?? []
+            known.append(start..<end)
+            (runs[owner], start) = (known, end)
+        }
         return owners.map { owner in
-            positions[owner.number]?
-                .sorted { (extras[2 * $0 + 1], numbers[$0]) < (extras[2 * $1 + 1], numbers[$1]) }
-                .map { rows[$0] } ?? []
+            let positions = Array((runs[owner.number] ?? []).joined())
+            let places = positions.map { (extras[2 * $0 + 1], rows[$0].key.number) }
+            guard zip(places, places.dropFirst()).contains(where: >) else { return positions.map { rows[$0] } }
+            return places.indices.sorted { places[$0] < places[$1] }.map { rows[positions[$0]] }
         }
     }
 
@@ -90,5 +99,14 @@ extension SQLReader: RowSource {
 
     func members(of relationship: Property, owner: ObjectKey) throws -> [Row] {
         Array(try members(of: relationship, owners: [owner]).joined())
+    }
+}
+
+extension Array {
+    /// Results often come in order already.
+    @inline(__always)
+    fileprivate func sorted(byUnique number: (Element) -> Int64) -> [Element] {
+        guard indices.dropFirst().contains(where: { number(self[$0 - 1]) > number(self[$0]) }) else { return self }
+        return indices.map { (number(self[$0]), $0) }.sorted { $0.0 < $1.0 }.map { self[$0.1] }
     }
 }

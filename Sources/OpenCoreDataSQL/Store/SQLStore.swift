@@ -51,7 +51,7 @@ package final class SQLStore: Store, ForwardingReader {
         }
     }
 
-    package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> [ObjectKey] {
+    package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> BatchOutcome {
         try write(as: author, beforeCommit: beforeCommit) {
             try BatchWriter(writer: writer(on: $0), history: $1).write(batch)
         }

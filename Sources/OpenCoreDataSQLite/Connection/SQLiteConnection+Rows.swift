@@ -7,6 +7,11 @@ import OpenCoreDataStorage
 extension SQLiteConnection: SQLConnection {
     func execute(_ sql: SQL) throws { try forEachResult(of: sql) { _ in } }
 
+    func countChanges(_ sql: SQL) throws -> Int {
+        try execute(sql)
+        return Int(sqlite3_changes(handle))
+    }
+
     func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]] {
         var results: [[Value]] = []
         try forEachResult(of: sql) { statement in
@@ -29,31 +34,13 @@ extension SQLiteConnection: SQLConnection {
 
     func rows(_ sql: SQL, plan: RowPlan) throws -> (rows: [Row], extras: [Int64]) {
         var (rows, extras) = ([Row](), [Int64]())
-        var values = [SQLiteValue](repeating: SQLiteValue(handle: nil), count: plan.columnCount)
-        try forEachResult(of: sql) { statement in
-            let key = try Self.key(of: statement, decoder: plan.keys)
-            let cells = plan.cells(of: key.entity)
-            var byteCount = 0
-            for slot in cells.indices {
-                values[slot] = Self.column(cells[slot].column, of: statement)
-                byteCount += values[slot].byteCount(as: cells[slot].kind)
+        let (decoder, columnCount) = (plan.keys, plan.columnCount)
+        try withUnsafeTemporaryAllocation(of: RowCell.self, capacity: columnCount) { found in
+            try forEachResult(of: sql) { statement in
+                let key = try Self.key(of: statement, decoder: decoder)
+                rows.append(try Self.row(for: key, of: statement, cells: plan.cells(of: key.entity), found))
+                Self.appendIntegers(of: statement, from: columnCount, to: &extras)
             }
-            let version = Self.column(2, of: statement)
-            var row = Row(
-                key: key, version: version.isNull ? 1 : version.integer, cellCount: cells.count, byteCapacity: byteCount
-            )
-            for slot in cells.indices {
-                guard let target = cells[slot].target else {
-                    values[slot].store(as: cells[slot].kind, in: &row, at: slot)
-                    continue
-                }
-                let (primaryKey, entityColumn) = (values[slot].integer, cells[slot].entityColumn)
-                guard primaryKey != 0 else { continue }
-                let number = entityColumn < 0 ? 0 : sqlite3_column_int64(statement, Int32(entityColumn))
-                row.setObject(try target.key(entityNumber: number, primaryKey: primaryKey), at: slot)
-            }
-            rows.append(row)
-            Self.appendIntegers(of: statement, from: plan.columnCount, to: &extras)
         }
         return (rows, extras)
     }
@@ -117,6 +104,43 @@ extension SQLiteConnection: SQLConnection {
         }
     }
 
+    /// - Parameter found: Room for the cells, whose bytes stay SQLite's until the row is made.
+    @inline(__always)
+    private static func row(
+        for key: ObjectKey, of statement: OpaquePointer, cells: [RowPlan.Cell],
+        _ found: UnsafeMutableBufferPointer<RowCell>
+    ) throws -> Row {
+        var hasOthers = false
+        for slot in cells.indices {
+            let value = column(cells[slot].column, of: statement)
+            if cells[slot].target == nil {
+                let cell = value.cell(as: cells[slot].kind)
+                hasOthers = hasOthers || cell == nil
+                found[slot] = cell ?? .null
+            } else {
+                found[slot] = try link(to: value.integer, of: statement, cells[slot])
+            }
+        }
+        let version = column(2, of: statement)
+        let number = version.integer
+        var row = Row(
+            key: key, version: number == 0 && version.isNull ? 1 : number,
+            cells: UnsafeBufferPointer(rebasing: found[..<cells.count]))
+        guard hasOthers else { return row }
+        for (slot, cell) in cells.enumerated() where cell.target == nil && row.kind(at: slot) == .null {
+            row[slot] = column(cell.column, of: statement).value(as: cell.kind)
+        }
+        return row
+    }
+
+    @inline(__always)
+    private static func link(to primaryKey: Int64, of statement: OpaquePointer, _ cell: RowPlan.Cell) throws -> RowCell
+    {
+        guard primaryKey != 0, let target = cell.target else { return .null }
+        let number = cell.entityColumn < 0 ? 0 : sqlite3_column_int64(statement, Int32(cell.entityColumn))
+        return RowCell(try target.key(entityNumber: number, primaryKey: primaryKey))
+    }
+
     /// Reading a column's value object is safe here, because no other thread uses the connection meanwhile.
     private static func column(_ index: Int, of statement: OpaquePointer) -> SQLiteValue {
         SQLiteValue(handle: sqlite3_column_value(statement, Int32(index)))
@@ -124,12 +148,13 @@ extension SQLiteConnection: SQLConnection {
 
     private static func key(of statement: OpaquePointer, decoder: KeyDecoder) throws -> ObjectKey {
         try decoder.key(
-            entityNumber: sqlite3_column_int64(statement, 1), primaryKey: sqlite3_column_int64(statement, 0))
+            entityNumber: decoder.needsEntityNumber ? column(1, of: statement).integer : 0,
+            primaryKey: column(0, of: statement).integer)
     }
 
     private static func appendIntegers(of statement: OpaquePointer, from first: Int, to integers: inout [Int64]) {
         for column in Int32(first)..<sqlite3_column_count(statement) {
-            integers.append(sqlite3_column_int64(statement, column))
+            integers.append(Self.column(Int(column), of: statement).integer)
         }
     }
 }

@@ -21,22 +21,9 @@ struct SQLiteValue {
     var real: Double { sqlite3_value_double(handle) }
 
     /// The bytes of a blob, or the UTF-8 of anything else.
-    var bytes: UnsafeRawBufferPointer {
-        let start =
-            storageClass == SQLITE_BLOB ? sqlite3_value_blob(handle) : UnsafeRawPointer(sqlite3_value_text(handle))
-        return UnsafeRawBufferPointer(start: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(handle)))
-    }
+    var bytes: UnsafeRawBufferPointer { bytes(storageClass) }
 
     var text: String { String(decoding: bytes, as: UTF8.self) }
-
-    /// The room that it takes in a row beyond its cell.
-    func byteCount(as kind: ValueKind) -> Int {
-        switch kind {
-        case .text, .bytes, .uuid, .external: Int(sqlite3_value_bytes(handle))
-        case .decimal: MemoryLayout<Decimal>.size
-        default: 0
-        }
-    }
 
     func value(as kind: ValueKind) -> Value {
         let storageClass = storageClass
@@ -71,20 +58,38 @@ struct SQLiteValue {
         }
     }
 
-    /// The same conversion, straight into an attribute's cell that is still nil.
-    func store(as kind: ValueKind, in row: inout Row, at slot: Int) {
-        guard !isNull else { return }
+    /// The same conversion for a row, which borrows the bytes. Nil where only `value(as:)` can do it.
+    @inline(__always)
+    func cell(as kind: ValueKind) -> RowCell? {
         switch kind {
-        case .integer: row.setInteger(integer, at: slot)
-        case .real: row.setReal(real, at: slot)
-        case .text: row.setBytes(bytes, kind: .text, at: slot)
-        case .bytes: row.setBytes(bytes, kind: .bytes, at: slot)
-        case .uuid where bytes.count == 16: row.setBytes(bytes, kind: .bytes, at: slot)
-        case .external:
-            let (kind, content) = ExternalCell.decode(bytes)
-            row.setBytes(content, kind: kind, at: slot)
-        default: row[slot] = value(as: kind)
+        case .integer:
+            // Null reads as 0, so other numbers need no second call.
+            let integer = integer
+            return integer == 0 && isNull ? .null : RowCell(integer)
+        case .real:
+            let real = real
+            return real == 0 && isNull ? .null : RowCell(real)
+        case .text, .bytes, .uuid, .external:
+            let storageClass = storageClass
+            guard storageClass != SQLITE_NULL else { return .null }
+            let bytes = bytes(storageClass)
+            switch kind {
+            case .text: return RowCell(bytes, kind: .text)
+            case .external:
+                let (kind, content) = ExternalCell.decode(bytes)
+                return RowCell(content, kind: kind)
+            case .uuid where bytes.count != 16: return nil
+            default: return RowCell(bytes, kind: .bytes)
+            }
+        default: return isNull ? .null : nil
         }
+    }
+
+    @inline(__always)
+    private func bytes(_ storageClass: Int32) -> UnsafeRawBufferPointer {
+        let start =
+            storageClass == SQLITE_BLOB ? sqlite3_value_blob(handle) : UnsafeRawPointer(sqlite3_value_text(handle))
+        return UnsafeRawBufferPointer(start: start, count: start == nil ? 0 : Int(sqlite3_value_bytes(handle)))
     }
 }
 

@@ -16,6 +16,8 @@ final class SQLiteDatabase: SQLDatabase {
     let dialect: any SQLDialect = SQLiteDialect()
     let identifier: String
     private let files: StoreFiles
+    /// Nil for a database in memory.
+    private let external: ExternalFolder?
     private let model: OpenedModel
     private let options: SQLiteOptions
     private let pragmas: Pragmas
@@ -33,6 +35,7 @@ final class SQLiteDatabase: SQLDatabase {
         options: SQLiteOptions
     ) {
         self.files = files
+        external = pool == nil ? nil : files.external
         self.pool = pool
         self.options = options
         self.pragmas = pragmas
@@ -63,7 +66,7 @@ final class SQLiteDatabase: SQLDatabase {
             let connection = writer.connection
             writer.writeCount += 1
             if !usesLog { try pool?.checkFileIsInPlace() }
-            connection.externalWrites = ExternalWrites(folder: pool == nil ? nil : files.external)
+            connection.externalWrites = ExternalWrites(folder: external)
             do {
                 let result = try connection.transaction(forWriting: true) {
                     // Destroying a store takes the same lock, so the answer holds until the commit.
@@ -92,7 +95,7 @@ final class SQLiteDatabase: SQLDatabase {
     func externalData(named name: String) throws -> Data {
         guard isOpen.load(ordering: .relaxed) else { throw ReaderPool.closedError(files.url) }
         do {
-            return try ExternalWrites(folder: pool == nil ? nil : files.external).read(name)
+            return try ExternalWrites(folder: external).read(name)
         } catch {
             guard let kept = heldReads.keptName(of: name) else { throw error }
             return try files.external.read(kept)

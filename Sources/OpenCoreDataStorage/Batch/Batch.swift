@@ -22,7 +22,23 @@ package struct BatchPlan {
     /// The objects to report. Those of new rows are temporary until the changes are saved.
     var keys: [ObjectKey] = []
 
-    package func keys(after assignment: KeyAssignment) -> [ObjectKey] { keys.map { assignment[$0] } }
+    package func outcome(after assignment: KeyAssignment) -> BatchOutcome { BatchOutcome(keys.map { assignment[$0] }) }
+}
+
+/// The objects that a batch inserted, updated or deleted.
+package struct BatchOutcome: Sendable {
+    /// Some or all may be missing when the batch did not need them.
+    package let keys: [ObjectKey]
+    package let count: Int
+
+    package init(_ keys: [ObjectKey], count: Int? = nil) {
+        self.keys = keys
+        self.count = count ?? keys.count
+    }
+
+    package init(joining parts: [BatchOutcome]) {
+        self.init(parts.flatMap(\.keys), count: parts.reduce(0) { $0 + $1.count })
+    }
 }
 
 extension Schema {

@@ -7,6 +7,8 @@ package struct BatchDeletion: Sendable {
     private typealias Neighbour = (relationship: Property, row: Row)
 
     package let queries: [Query]
+    /// False when the number of rows is all that the caller will look at.
+    package var needsKeys: Bool = true
 
     package init(queries: [Query]) { self.queries = queries }
 

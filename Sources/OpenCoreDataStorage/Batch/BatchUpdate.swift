@@ -7,6 +7,8 @@ package struct BatchUpdate: Sendable {
     /// Values that are known to fit their attributes.
     package var constants: [(attribute: Property, value: Value)] = []
     package private(set) var expressions: [(attribute: Property, operand: Operand)] = []
+    /// False when the number of rows is all that the caller will look at.
+    package var needsKeys: Bool = true
 
     package init(query: Query) { self.query = query }
 

@@ -73,10 +73,10 @@ package final class MemoryStore: Store {
         }
     }
 
-    package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> [ObjectKey] {
+    package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> BatchOutcome {
         try write(beforeCommit: beforeCommit) { state in
             let plan = try batch.plan(reading: state.tables)
-            return plan.keys(after: try state.tables.apply(plan.changes))
+            return plan.outcome(after: try state.tables.apply(plan.changes))
         }
     }
 

@@ -66,7 +66,7 @@ import OpenCoreDataSchema
         }
     }
 
-    @inlinable func append(_ bytes: UnsafeRawBufferPointer, kind: Row.Kind, at slot: Int) {
+    @inlinable @inline(__always) func append(_ bytes: UnsafeRawBufferPointer, kind: Row.Kind, at slot: Int) {
         precondition(kind.isVariable && bytes.count <= spareBytes, "The row has no room for these bytes.")
         let offset = Int(header.used)
         if let source = bytes.baseAddress {

@@ -2,7 +2,7 @@ import OpenCoreDataSchema
 
 /// The permanent keys that a save gave to temporary ones.
 package struct KeyAssignment: Sendable {
-    private var permanent: [ObjectKey: ObjectKey] = [:]
+    private var permanent: KeyMap<ObjectKey> = KeyMap()
 
     package init() {}
 
@@ -12,7 +12,7 @@ package struct KeyAssignment: Sendable {
         var counts = [Int](repeating: 0, count: roots.count)
         for key in keys where key.isTemporary { counts[roots[key.entity]] += 1 }
         var next = try counts.enumerated().map { $1 == 0 ? 0 : try reserve(schema.entities[$0], $1).lowerBound }
-        permanent.reserveCapacity(keys.count)
+        if !keys.isEmpty { permanent.reserve(keys.count) }
         for key in keys where key.isTemporary {
             permanent[key] = ObjectKey(entity: key.entity, number: next[roots[key.entity]])
             next[roots[key.entity]] += 1

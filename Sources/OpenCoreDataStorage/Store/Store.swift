@@ -49,9 +49,8 @@ package protocol Store: AnyObject, Sendable, StoreReader, ExternalFiles {
     func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment
     /// Applies the whole batch or none of it, with no other write between what it reads and what it writes.
     ///
-    /// - Returns: The keys of the objects that it inserted, updated or deleted.
     /// - Throws: `SaveConflict.uniqueness` when a constraint is broken; otherwise an `NSError`.
-    func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> [ObjectKey]
+    func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> BatchOutcome
 
     /// The rows as they are now, whatever is saved later. It keeps no writer waiting.
     ///
@@ -67,10 +66,6 @@ package protocol Store: AnyObject, Sendable, StoreReader, ExternalFiles {
 
 extension Store {
     package func save(_ changes: ChangeSet) throws -> KeyAssignment { try save(changes, beforeCommit: nil) }
-
-    package func execute(_ batch: Batch, author: Author) throws -> [ObjectKey] {
-        try execute(batch, author: author, beforeCommit: nil)
-    }
 }
 
 /// A store's metadata: a property list with the keys of Core Data and of the app.

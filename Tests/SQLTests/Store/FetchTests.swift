@@ -182,6 +182,15 @@ struct FetchTests {
         }
     }
 
+    @Test func anUnsortedRangeUsesItsIndexAndStillComesInOrderOfKeys() throws {
+        let added = try fixture.insert("Book", "pages", [5003, 5001, 5004, 5002].map(Value.integer))
+        let query = try fixture.query("Book", .compare(pages, .greater, .constant(.integer(5000), .integer64), []))
+        var found: [ObjectKey] = []
+        let plan = try fixture.plan { found = try fixture.store.rows(matching: query).map(\.key) }
+        #expect(plan.contains("Z_Book_byPages") && !plan.contains("TEMP B-TREE"), "\(plan)")
+        #expect(try found == added && fixture.store.keys(matching: query) == added)
+    }
+
     @Test(arguments: ["Author.books", "Author.friends", "Author.drafts", "Tag.books"])
     func membersAreFoundByIndexInOneStatement(name: String) throws {
         let relationship = try fixture.property(name)

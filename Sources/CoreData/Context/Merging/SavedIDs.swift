@@ -5,14 +5,17 @@ struct SavedIDs: Sendable {
     var inserted: [NSManagedObjectID] = []
     var updated: [NSManagedObjectID] = []
     var deleted: [NSManagedObjectID] = []
+    /// Whether it is known that `inserted` has no ID twice.
+    var areInsertsDistinct: Bool = false
 
     var isEmpty: Bool { inserted.isEmpty && updated.isEmpty && deleted.isEmpty }
 
     var userInfo: [AnyHashable: Any] {
-        let lists = [
-            NSInsertedObjectIDsKey: inserted, NSUpdatedObjectIDsKey: updated, NSDeletedObjectIDsKey: deleted,
+        let sets = [
+            NSInsertedObjectIDsKey: areInsertsDistinct ? Set(distinct: inserted) : Set(inserted),
+            NSUpdatedObjectIDsKey: Set(updated), NSDeletedObjectIDsKey: Set(deleted),
         ]
-        return lists.filter { !$1.isEmpty }.mapValues { Set($0) }
+        return sets.filter { !$1.isEmpty }
     }
 }
 

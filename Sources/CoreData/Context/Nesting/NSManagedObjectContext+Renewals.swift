@@ -109,7 +109,7 @@ extension NSManagedObjectContext {
         for object in renamed {
             let key = object.key
             object.assume(renewal.keys[key], origin: stores.origin(of: renewal.keys[key]))
-            registry[object.identity] = object
+            if object.key != key { registry.addAlias(key, for: object) }
             object.rewriteKeys(renewal.keys)
         }
         let owners = temporaryLinkOwners.compactMap(registeredObject)

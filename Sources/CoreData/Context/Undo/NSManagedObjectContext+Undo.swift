@@ -139,7 +139,7 @@ extension NSManagedObjectContext {
         register(object)
         if object.key.isTemporary, let reserved = object.cachedID?.key, !reserved.isTemporary {
             pending.reservedKeys.assign(reserved, to: object.key)
-            registry[IdentityMap.Identity(reserved, root: object.runtime.entity.root)] = object
+            registry.addAlias(reserved, for: object)
         }
         markInserted(object)
     }

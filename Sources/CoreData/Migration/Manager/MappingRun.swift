@@ -90,7 +90,7 @@ final class MappingRun {
         guard refaultCredit <= 0 else { return }
         source.refault()
         destination.refault()
-        refaultCredit = (source.registry.objects.count + destination.registry.objects.count) / 8
+        refaultCredit = (source.registry.count + destination.registry.count) / 8
     }
 
     // MARK: The three stages

@@ -68,8 +68,8 @@ extension NSManagedObject {
     }
 
     @inline(__always)
-    final func willRead(_ property: Property) {
-        if watchers != nil || Watch.isAnyReading { willRead(key: property.observedKey) }
+    final func willRead(_ property: @autoclosure () -> Property) {
+        if watchers != nil || Watch.isAnyReading { willRead(key: property().observedKey) }
     }
 
     final func willRead(key: String) {

@@ -11,13 +11,19 @@ struct MemberList {
     private var positions: PositionTable?
 
     /// The objects must be distinct.
-    init(_ objects: [NSManagedObject] = []) { slots = objects }
+    init(_ objects: [NSManagedObject] = []) { slots = objects.map(Optional.some) }
 
     var count: Int { slots.count - holes }
 
     var isEmpty: Bool { count == 0 }
 
-    var elements: [NSManagedObject] { isEmpty ? [] : slots.compactMap { $0 } }
+    var elements: [NSManagedObject] {
+        guard !isEmpty else { return [] }
+        var elements: [NSManagedObject] = []
+        elements.reserveCapacity(count)
+        for case let member? in slots { elements.append(member) }
+        return elements
+    }
 
     /// Like `elements.compactMap`, without the copy.
     func compactMap<Result>(_ transform: (NSManagedObject) -> Result?) -> [Result] {

@@ -1,6 +1,8 @@
+import OpenCoreDataStorage
+
 /// Where objects are in an array, by their addresses. It does not hold them.
 ///
-/// Open-addressed like `IdentityMap`, and for the same reason. Nothing is ever removed, so an owner that takes objects
+/// Open-addressed like `KeyMap`, and for the same reason. Nothing is ever removed, so an owner that takes objects
 /// out of its array has to check each answer.
 struct PositionTable {
     private struct Entry {
@@ -43,12 +45,5 @@ struct PositionTable {
         var index = UInt64(address).scattered(within: mask)
         while entries[index].address != 0, entries[index].address != address { index = (index + 1) & mask }
         return index
-    }
-}
-
-extension UInt64 {
-    /// A place in a table whose size is a power of two, and `mask + 1`. Neighbouring numbers land far apart.
-    func scattered(within mask: Int) -> Int {
-        Int(truncatingIfNeeded: (self &* 0x9E37_79B9_7F4A_7C15) &>> UInt64(mask.leadingZeroBitCount))
     }
 }

@@ -44,11 +44,11 @@ final class ToMany {
     }
 
     /// The members as a Swift set, shared until the next change.
-    func typedSet<Member>(_ cast: (NSManagedObject) -> Member) -> Set<Member> {
+    func typedSet<Member: NSManagedObject>(_ cast: (NSManagedObject) -> Member) -> Set<Member> {
         if let cachedValue, type(of: cachedValue) == Set<Member>.self, let set = cachedValue as? Set<Member> {
             return set
         }
-        let set = Set(elements.map(cast))
+        let set = elements.distinctSet(of: Member.self) ?? Set(elements.map(cast))
         cachedValue = set
         return set
     }

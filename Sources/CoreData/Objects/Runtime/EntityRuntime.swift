@@ -9,10 +9,14 @@ import Synchronization
 ///
 /// Unchecked because the model is frozen before this is made.
 final class EntityRuntime: @unchecked Sendable {
-    private struct ResolvedClass {
-        var type: NSManagedObject.Type?
-        var validators: [KeyValidator] = []
-        var registryVersion: Int = -1
+    private final class ResolvedClass {
+        let type: NSManagedObject.Type
+        let validators: [KeyValidator]
+
+        init(_ type: NSManagedObject.Type, for entity: Entity) {
+            self.type = type
+            validators = KeyValidator.all(of: type, for: entity)
+        }
     }
 
     /// Keeps the description's model alive for as long as an object or an ID needs it.
@@ -20,7 +24,10 @@ final class EntityRuntime: @unchecked Sendable {
     let description: NSEntityDescription
     let schema: Schema
     let entity: Entity
+    let root: Int
     let rootName: String
+    /// `QueueCheck.isEnabled`, which is slower to read.
+    let checksQueue: Bool = QueueCheck.isEnabled
     let keys: ManagedKeyTable
     let emptyRow: Row
     let defaultRow: Row
@@ -29,9 +36,15 @@ final class EntityRuntime: @unchecked Sendable {
     let linksWithToOneInverse: [(relationship: Property, inverse: Property)]
     /// The properties for which validation has anything to check.
     let validatedProperties: [Property]
+    let cellChecks: CellChecks
+    /// What is left of `validatedProperties` for a row that passes `cellChecks`.
+    let furtherValidatedProperties: [Property]
     /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
     let identityLock: Lock<Void> = Lock(())
-    private let resolved: Lock<ResolvedClass> = Lock(ResolvedClass())
+    private let resolved: AtomicLazyReference<ResolvedClass> = AtomicLazyReference()
+    private let lacksValidators: Atomic<Bool> = Atomic(false)
+    /// The last `ClassRegistry.version` at which the class was not found.
+    private let missedVersion: Atomic<Int> = Atomic(-1)
 
     /// The address of the class that `isObservable` last saw, with the answer in its lowest bit.
     private let lastClass: Atomic<UInt> = Atomic(0)
@@ -41,6 +54,7 @@ final class EntityRuntime: @unchecked Sendable {
         description = model.orderedEntities[entity.index]
         self.schema = schema
         self.entity = entity
+        root = entity.root
         rootName = schema.root(of: entity).name
         keys = ManagedKeyTable(entity)
         emptyRow = Row(key: ObjectKey(entity: entity.index, number: 0), cellCount: entity.cells.count)
@@ -67,9 +81,19 @@ final class EntityRuntime: @unchecked Sendable {
                 && (property.isRelationship || !property.definition.isOptional || property.type.isNumeric
                     || property.type == .date || !property.definition.validationRules.isEmpty)
         }
+        cellChecks = CellChecks(validatedProperties.filter(CellChecks.suffice))
+        furtherValidatedProperties = validatedProperties.filter { !CellChecks.suffice(for: $0) }
     }
 
+    @inline(__always)
     static func of(_ description: NSEntityDescription, in context: NSManagedObjectContext?) -> EntityRuntime {
+        if context == nil, let runtime = ThreadState.instantiating, runtime.description === description {
+            return runtime
+        }
+        return find(description, in: context)
+    }
+
+    private static func find(_ description: NSEntityDescription, in context: NSManagedObjectContext?) -> EntityRuntime {
         if let runtime = context?.runtime {
             if let index = description.compiled?.index, runtime.entities.indices.contains(index),
                 runtime.entities[index].description === description
@@ -82,7 +106,6 @@ final class EntityRuntime: @unchecked Sendable {
             else { fatalError("The entity \(description.name ?? "with no name") is not in the context's model.") }
             return runtime.entities[twin.index]
         }
-        if let runtime = ThreadState.current.instantiating, runtime.description === description { return runtime }
         do {
             return try ModelRuntime.entity(describedBy: description)
         } catch {
@@ -91,18 +114,24 @@ final class EntityRuntime: @unchecked Sendable {
     }
 
     /// The class that the model names, or nil while the program has shown no class of that name.
-    var namedClass: NSManagedObject.Type? { resolvedClass.type }
+    var namedClass: NSManagedObject.Type? { resolvedClass?.type }
 
-    var validators: [KeyValidator] { resolvedClass.validators }
+    var validators: [KeyValidator] { resolvedClass?.validators ?? [] }
 
-    private var resolvedClass: ResolvedClass {
-        resolved.withLock { resolved in
-            guard resolved.type == nil, resolved.registryVersion != ClassRegistry.version else { return resolved }
-            resolved.registryVersion = ClassRegistry.version
-            resolved.type = ClassRegistry.class(named: description.managedObjectClassName)
-            resolved.validators = resolved.type.map { KeyValidator.all(of: $0, for: entity) } ?? []
-            return resolved
+    /// False only when it is certain that `validators` is empty, and quicker to ask.
+    var mayHaveValidators: Bool { !lacksValidators.load(ordering: .relaxed) }
+
+    private var resolvedClass: ResolvedClass? {
+        if let known = resolved.load() { return known }
+        let version = ClassRegistry.version
+        guard missedVersion.load(ordering: .relaxed) != version else { return nil }
+        guard let type = ClassRegistry.class(named: description.managedObjectClassName) else {
+            missedVersion.store(version, ordering: .relaxed)
+            return nil
         }
+        let known = resolved.storeIfNil(ResolvedClass(type, for: entity))
+        lacksValidators.store(known.validators.isEmpty, ordering: .relaxed)
+        return known
     }
 
     var objectClass: NSManagedObject.Type { namedClass ?? NSManagedObject.self }
@@ -118,9 +147,7 @@ final class EntityRuntime: @unchecked Sendable {
 
     /// An object in no context. Its initializer finds this runtime on the thread, and need not search the models.
     func makeObject() -> NSManagedObject {
-        let state = ThreadState.current
-        state.instantiating = self
-        defer { state.instantiating = nil }
-        return objectClass.init(_entity: description, _context: nil)
+        let type = objectClass
+        return ThreadState.instantiating(self) { type.init(_entity: description, _context: nil) }
     }
 }

@@ -17,12 +17,15 @@ final class ModelRuntime: @unchecked Sendable {
     let schema: Schema
     /// At `Entity.index`.
     let entities: [EntityRuntime]
+    /// `Entity.root` of each.
+    let roots: [Int]
     private let entitiesByClass: Lock<[ObjectIdentifier: EntityRuntime]> = Lock([:])
 
     private init(_ model: NSManagedObjectModel) throws {
         let schema = try model.freeze()
         self.model = model
         self.schema = schema
+        roots = schema.entities.map(\.root)
         entities = schema.entities.map { EntityRuntime($0, schema: schema, model: model) }
     }
 

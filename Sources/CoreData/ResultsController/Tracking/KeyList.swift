@@ -1,4 +1,5 @@
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// A long list of keys of one hierarchy, in chunks, so that finding, adding or removing one does not touch the rest.
 final class KeyList {
@@ -14,7 +15,7 @@ final class KeyList {
     private(set) var count: Int = 0
     private var chunks: [Chunk]
     /// By primary key. Built by the first look-up, which a list that is only read never needs.
-    private var homes: [Int64: Chunk]?
+    private var homes: KeyMap<Chunk>?
 
     init(_ keys: [ObjectKey] = []) {
         chunks = Self.split(keys)
@@ -30,7 +31,8 @@ final class KeyList {
 
     func index(of key: ObjectKey) -> Int? {
         if homes == nil {
-            homes = Dictionary(minimumCapacity: count)
+            homes = KeyMap()
+            homes?.reserve(count)
             for chunk in chunks { file(chunk) }
         }
         guard let chunk = homes?[key.number] else { return nil }
@@ -47,9 +49,11 @@ final class KeyList {
 
     /// Both lists ascend. Removals count in the list as it was, and insertions in the list as it will be.
     func apply(removing removed: [PlacedKey], inserting inserted: [PlacedKey]) {
+        var hasMisfits = chunks.isEmpty
         for (index, key) in removed.reversed() {
             let chunk = chunk(at: index)
             chunk.keys.remove(at: index - chunk.start)
+            hasMisfits = hasMisfits || chunk.keys.isEmpty
             homes?[key.number] = nil
         }
         if chunks.isEmpty { chunks = [Chunk([])] }
@@ -61,14 +65,20 @@ final class KeyList {
             }
             chunks[position].keys.insert(key, at: index - start)
             homes?[key.number] = chunks[position]
+            hasMisfits = hasMisfits || chunks[position].keys.count > 2 * Self.chunkSize
         }
+        if hasMisfits { refit() }
+        renumber()
+    }
+
+    /// Drops the empty chunks, and splits the overgrown ones.
+    private func refit() {
         chunks = chunks.flatMap { chunk -> [Chunk] in
             guard chunk.keys.count > 2 * Self.chunkSize else { return chunk.keys.isEmpty ? [] : [chunk] }
             let parts = Self.split(chunk.keys)
             for part in parts { file(part) }
             return parts
         }
-        renumber()
     }
 
     private static func split(_ keys: [ObjectKey]) -> [Chunk] {

@@ -171,10 +171,7 @@ final class LiveResults: ContextTracker {
         // A row that has been seen must move if its sort values have changed, so those are read again.
         let seen =
             list.batchSize == 0
-            ? []
-            : list.values.keys.compactMap { number in
-                list.keys.index(of: ObjectKey(entity: 0, number: number)).map { list.keys[$0] }
-            }
+            ? [] : list.values.compactMap { key, _ in list.keys.index(of: key).map { list.keys[$0] } }
         let evaluator = new.order.makeEvaluator()
         for row in try list.context.currentRows(for: seen) {
             new.values[row.key.number] = try new.order.values(of: row, evaluator)

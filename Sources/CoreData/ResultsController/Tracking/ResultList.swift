@@ -25,9 +25,9 @@ final class ResultList {
     /// False when rows had to be gathered into their sections against the sort order.
     private(set) var isSorted: Bool = true
     /// By primary key: all objects, or with a batch size only the unsaved ones.
-    var objects: [Int64: NSManagedObject] = [:]
+    var objects: KeyMap<NSManagedObject> = KeyMap()
     /// By primary key, the sort values that gave rows their places, as far as they have been read.
-    var values: [Int64: [Value]] = [:]
+    var values: KeyMap<[Value]> = KeyMap()
     var provisional: [ObjectIdentifier: Provisional] = [:]
     /// 0 when all objects are held.
     let batchSize: Int
@@ -65,7 +65,7 @@ final class ResultList {
             let object = context.object(for: keys[index])
             let page = page(at: index)
             if batch?.keys.first != keys[page.lowerBound] {
-                batch = FaultBatch(keys: page.map { keys[$0] }, prefetchedRoutes: prefetchedRoutes)
+                batch = FaultBatch(keys: page.map { keys[$0] }[...], prefetchedRoutes: prefetchedRoutes)
             }
             if !object.flags.contains(.hasRow) { object.batch = batch }
             return object
@@ -95,7 +95,7 @@ final class ResultList {
 
     func release(_ key: ObjectKey) {
         values[key.number] = nil
-        if let object = objects.removeValue(forKey: key.number) { provisional[ObjectIdentifier(object)] = nil }
+        if let object = exchange(&objects[key.number], with: nil) { provisional[ObjectIdentifier(object)] = nil }
     }
 
     /// Takes the keys and IDs that objects have been given, and says which IDs they had.
@@ -114,8 +114,8 @@ final class ResultList {
     /// Forgets the sort values of rows that are no longer loaded, once there are many.
     func trimValues() {
         guard batchSize > 0, values.count > Self.valueLimit + Self.pageLimit * batchSize else { return }
-        let loaded = Set(pages.joined().map(\.key.number))
-        values = values.filter { loaded.contains($0.key) }
+        let all = exchange(&values, with: KeyMap())
+        for object in pages.joined() { values[object.key.number] = all[object.key.number] }
     }
 
     private func page(at index: Int) -> Range<Int> {
@@ -185,8 +185,8 @@ final class ResultList {
         try context.prefetch(order.routes, from: found)
         let evaluator = order.makeEvaluator()
         var names: [String] = []
-        objects.reserveCapacity(found.count)
-        values.reserveCapacity(found.count)
+        objects.reserve(found.count)
+        values.reserve(found.count)
         // An object that was read earlier may have older values than those that the store sorted by.
         for (object, row) in zip(found, matches?.compactMap(\.row) ?? found.map(\.row)) {
             objects[object.key.number] = object

@@ -17,6 +17,8 @@ final class StoreList: Sendable {
     /// The only store, when it is a built-in one with the tag 0. It is then read and written with nothing in between.
     let direct: (any Store)?
     private let byTag: [Entry?]
+    /// Looked up for each object, where copying a whole entry would show.
+    private let originsByTag: [StoreOrigin?]
 
     init?(_ stores: [NSPersistentStore], schema: Schema) {
         let entries = stores.map { Entry(store: $0, origin: $0.origin, member: $0.member) }
@@ -24,6 +26,7 @@ final class StoreList: Sendable {
         self.schema = schema
         self.entries = entries
         byTag = (0...lastTag).map { tag in entries.first { $0.member.tag == tag } }
+        originsByTag = byTag.map { $0?.origin }
         direct = lastTag == 0 ? stores[0].backing : nil
     }
 
@@ -35,7 +38,9 @@ final class StoreList: Sendable {
     subscript(tag tag: Int?) -> Entry? { tag.flatMap { $0 < byTag.count ? byTag[$0] : nil } }
 
     /// Nil for a temporary key.
-    func origin(of key: ObjectKey) -> StoreOrigin? { self[tag: key.tag]?.origin }
+    func origin(of key: ObjectKey) -> StoreOrigin? {
+        key.tag.flatMap { $0 < originsByTag.count ? originsByTag[$0] : nil }
+    }
 
     func contains(_ origin: StoreOrigin) -> Bool { self[tag: origin.tag]?.origin === origin }
 
