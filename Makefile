@@ -2,7 +2,7 @@
 SWIFT_FLAGS ?=
 SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
 
-.PHONY: build demo lists test test-examples test-threads lint format packages clean
+.PHONY: bench build demo lists test test-examples test-threads lint format packages clean
 
 build: packages
 	swift build $(SWIFT_FLAGS)
@@ -26,6 +26,11 @@ test-examples:
 test-threads: packages
 	swift test --package-path Tests/Threads --sanitize=thread $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
+# NAMES='fetch walk' runs only those, and NAMES=--growth also runs each with ten times the rows.
+bench: packages
+	swift build --package-path Benchmarks -c release $(SWIFT_FLAGS)
+	Benchmarks/.build/release/Bench $(NAMES)
+
 lint:
 	@swift format lint --strict --parallel $(SWIFT_FILES)
 
@@ -36,4 +41,4 @@ packages:
 	@Scripts/install-packages.sh
 
 clean:
-	rm -rf .build Examples/.build Tests/Threads/.build
+	rm -rf .build Benchmarks/.build Examples/.build Tests/Threads/.build

@@ -1,0 +1,74 @@
+import Foundation
+import RawSQLite
+
+/// A connection through SQLite's C API, with the pragmas that the product is given. Any error stops the program.
+final class Database {
+    fileprivate var handle: OpaquePointer?
+
+    init(_ url: URL) {
+        let status = sqlite3_open_v2(url.path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil)
+        precondition(status == SQLITE_OK, "\(url.path) cannot be opened.")
+        execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; SELECT 1 FROM Z_PRIMARYKEY")
+    }
+
+    deinit { sqlite3_close_v2(handle) }
+
+    func execute(_ text: String) { check(sqlite3_exec(handle, text, nil, nil, nil) == SQLITE_OK) }
+
+    func transaction(_ body: () -> Void) {
+        execute("BEGIN IMMEDIATE")
+        body()
+        execute("COMMIT")
+    }
+
+    fileprivate func check(_ isFine: Bool) {
+        if !isFine { fatalError(String(cString: sqlite3_errmsg(handle))) }
+    }
+}
+
+/// A prepared statement, for reuse.
+final class Statement {
+    private let database: Database
+    private var handle: OpaquePointer?
+
+    init(_ text: String, in database: Database) {
+        self.database = database
+        database.check(sqlite3_prepare_v2(database.handle, text, -1, &handle, nil) == SQLITE_OK)
+    }
+
+    deinit { sqlite3_finalize(handle) }
+
+    /// Whether there is another row. After the last, the statement can run again.
+    @discardableResult func step() -> Bool {
+        let status = sqlite3_step(handle)
+        if status == SQLITE_ROW { return true }
+        database.check(status == SQLITE_DONE)
+        sqlite3_reset(handle)
+        return false
+    }
+
+    func bind(_ value: Int64, _ index: Int32) { sqlite3_bind_int64(handle, index, value) }
+
+    func bind(_ value: Double, _ index: Int32) { sqlite3_bind_double(handle, index, value) }
+
+    /// Without a copy. The string must be too long to be held inline, and must outlive the step.
+    func bind(_ value: String, _ index: Int32) {
+        var value = value
+        value.withUTF8 { bytes in
+            bytes.withMemoryRebound(to: CChar.self) {
+                _ = sqlite3_bind_text(handle, index, $0.baseAddress, Int32($0.count), nil)
+            }
+        }
+    }
+
+    func integer(_ column: Int32) -> Int64 { sqlite3_column_int64(handle, column) }
+
+    func double(_ column: Int32) -> Double { sqlite3_column_double(handle, column) }
+
+    func text(_ column: Int32) -> String {
+        let start = sqlite3_column_text(handle, column)
+        return String(
+            decoding: UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(handle, column))), as: UTF8.self
+        )
+    }
+}

@@ -1,0 +1,93 @@
+import Foundation
+
+/// Usage: `Bench [--rounds N] [--scale FACTOR] [--growth] [NAME...]`. With no name, everything runs.
+@main
+enum Bench {
+    private struct Options {
+        var rounds: Int = 5
+        var scale: Double = 1
+        /// Whether each workload also runs with ten times the rows.
+        var measuresGrowth: Bool = false
+        var names: [String] = []
+
+        func includes(_ name: String) -> Bool { names.isEmpty || names.contains(name) }
+    }
+
+    private static var workloads: [Workload] {
+        [
+            .create, .fetch, .update, .lookUp, .batchInsert, .batchUpdate, .batchDelete, .walk, .liveEdit,
+            .findOrCreate,
+            .firstRowsOfController, .firstRowsOfFetch,
+        ]
+    }
+
+    static func main() throws {
+        let arguments = Array(CommandLine.arguments.dropFirst())
+        if arguments.count == 3, arguments[0] == "--probe", let probe = Probe(rawValue: arguments[1]) {
+            return print(try probe.run(on: URL(fileURLWithPath: arguments[2])))
+        }
+        let options = options(in: arguments)
+        for workload in workloads where options.includes(workload.name) { try report(workload, options) }
+        for probe in Probe.allCases where options.includes(probe.rawValue) {
+            for size in probe.storeSizes {
+                let store = try Store(records: size)
+                report(probe.rawValue, try Program.run("Bench", "--probe", probe.rawValue, store.url.path).output)
+                withExtendedLifetime(store) {}
+            }
+        }
+        if options.includes("startup") { try reportStartup() }
+    }
+
+    private static func options(in arguments: [String]) -> Options {
+        let known = workloads.map(\.name) + Probe.allCases.map(\.rawValue) + ["startup"]
+        var (options, rest) = (Options(), arguments[...])
+        while let argument = rest.popFirst() {
+            if argument == "--rounds", let rounds = rest.popFirst().flatMap(Int.init), rounds > 0 {
+                options.rounds = rounds
+            } else if argument == "--scale", let scale = rest.popFirst().flatMap(Double.init), scale >= 0.01 {
+                options.scale = scale
+            } else if argument == "--growth" {
+                options.measuresGrowth = true
+            } else if known.contains(argument) {
+                options.names.append(argument)
+            } else {
+                let usage =
+                    "Usage: Bench [--rounds N] [--scale FACTOR] [--growth] [NAME...]\nNames: \(known.joined(separator: " "))\n"
+                FileHandle.standardError.write(Data(usage.utf8))
+                exit(2)
+            }
+        }
+        return options
+    }
+
+    private static func report(_ workload: Workload, _ options: Options) throws {
+        func ratio(_ value: Double) -> String { value < 0.1 ? "1/\(Int(1 / value))" : String(format: "%.2f×", value) }
+        let (baseline, product) = try workload.measure(scale: options.scale, rounds: options.rounds)
+        var line = String(format: "%9.3f ms against %9.3f ms  ", product * 1000, baseline * 1000)
+        line +=
+            "\(ratio(product / baseline)), \(product / baseline <= workload.limit ? "within" : "MISSES") \(ratio(workload.limit))"
+        if options.measuresGrowth {
+            let large = try workload.measure(scale: options.scale * 10, rounds: options.rounds)
+            line += "; grows \(ratio(large.product / product)), and the baseline \(ratio(large.baseline / baseline))"
+        }
+        report(workload.name, line)
+    }
+
+    private static func reportStartup() throws {
+        let store = try Store()
+        let path = store.folder.appendingPathComponent("Large.sqlite").path
+        // The first run makes the store, and is never the best.
+        let runs = try (0..<20).map { _ in (try Program.run("Startup", path).seconds, try Program.run("Empty").seconds)
+        }
+        let (product, empty) = (runs.map(\.0).min() ?? 0, runs.map(\.1).min() ?? 0)
+        report(
+            "startup",
+            String(format: "%.1f ms beyond the %.1f ms of an empty program", (product - empty) * 1000, empty * 1000))
+        withExtendedLifetime(store) {}
+    }
+
+    private static func report(_ name: String, _ finding: String) {
+        FileHandle.standardOutput.write(
+            Data("\(name.padding(toLength: 22, withPad: " ", startingAt: 0)) \(finding)\n".utf8))
+    }
+}

@@ -1,0 +1,3 @@
+import Foundation
+
+print(ProcessInfo.processInfo.arguments.count)

@@ -1,0 +1,1 @@
+// coredata-adapt: .
