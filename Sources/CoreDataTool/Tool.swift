@@ -9,7 +9,8 @@ struct Tool: Program {
     static var commands: [any Command.Type] {
         [
             InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self, MigrateCommand.self,
-            DiffCommand.self,
+            DiffCommand.self, ExportCommand.self, ImportCommand.self, CopyCommand.self, VerifyCommand.self,
+            DiagramCommand.self,
         ]
     }
 
@@ -48,7 +49,7 @@ struct Tool: Program {
 
     private static var help: String {
         """
-        Inspect, create, query, browse, migrate and compare Core Data stores and models.
+        Work with Core Data stores and models.
 
         Usage: coredata COMMAND [ARGUMENTS]
 

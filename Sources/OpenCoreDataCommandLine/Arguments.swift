@@ -55,12 +55,19 @@ package struct Arguments {
 
     /// The value of `Option.format(_:)`.
     package func format<Format: CaseIterable & RawRepresentable<String>>() throws(UsageError) -> Format {
-        let names = Format.allCases.map(\.rawValue)
-        let name = value(of: .format(Format.self)) ?? names[0]
-        guard let format = Format(rawValue: name) else {
-            throw UsageError("--format takes one of \(names.joined(separator: ", ")), not \"\(name)\".")
+        try choice(of: .format(Format.self)) ?? Array(Format.allCases)[0]
+    }
+
+    /// The value of an option that takes one of an enumeration's names.
+    package func choice<Choice: CaseIterable & RawRepresentable<String>>(of option: Option) throws(UsageError)
+        -> Choice?
+    {
+        guard let name = value(of: option) else { return nil }
+        guard let choice = Choice(rawValue: name) else {
+            let names = Choice.allCases.map(\.rawValue).joined(separator: ", ")
+            throw UsageError("\(option.name) takes one of \(names), not \"\(name)\".")
         }
-        return format
+        return choice
     }
 
     private mutating func readOption(_ word: String, from rest: inout ArraySlice<String>, syntax: Syntax)

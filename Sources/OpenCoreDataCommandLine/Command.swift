@@ -33,13 +33,16 @@ package struct Option: Hashable, Sendable {
         self.isRepeatable = isRepeatable
     }
 
+    /// An option that takes one of an enumeration's names.
+    package init<Choice: CaseIterable & RawRepresentable<String>>(_ name: String, of _: Choice.Type, help: String) {
+        self.init(name: name, placeholder: Choice.allCases.map(\.rawValue).joined(separator: "|"), help: help)
+    }
+
     package var spelling: String { placeholder.map { "\(name) \($0)" } ?? name }
 
     /// `--format`, for an enumeration whose first case is the default.
     package static func format<Format: CaseIterable & RawRepresentable<String>>(_: Format.Type) -> Option {
-        let names = Format.allCases.map(\.rawValue)
-        return Option(
-            name: "--format", placeholder: names.joined(separator: "|"), help: "The default is \(names[0]).")
+        Option("--format", of: Format.self, help: "The default is \(Array(Format.allCases)[0].rawValue).")
     }
 }
 

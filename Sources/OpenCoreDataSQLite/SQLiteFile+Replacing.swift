@@ -88,8 +88,9 @@ extension SQLiteFile {
     }
 
     /// Copies the database, and calls `keep` for each external file that the copy may name.
-    private static func snapshot(
-        _ origin: StoreFiles, into copy: SQLiteConnection, options: SQLiteOptions, keep: (String) throws -> Void
+    static func snapshot(
+        _ origin: StoreFiles, into copy: SQLiteConnection, options: SQLiteOptions,
+        progress: ((Double) throws -> Void)? = nil, keep: (String) throws -> Void
     ) throws {
         let pool = ReaderPool(origin, options: options, pragmas: try Pragmas(options, store: origin.url))
         defer { pool.close() }
@@ -116,7 +117,7 @@ extension SQLiteFile {
                     try beginAndKeepFiles()
                 }
             }
-            try copy.load(from: reader)
+            try copy.load(from: reader, progress: progress)
             try reader.execute("COMMIT")
         }
     }
@@ -141,12 +142,19 @@ extension SQLiteFile {
 
 extension SQLiteConnection {
     /// Replaces the whole database in one transaction.
-    func load(from source: SQLiteConnection) throws {
+    func load(from source: SQLiteConnection, progress: ((Double) throws -> Void)? = nil) throws {
         guard let backup = sqlite3_backup_init(handle, "main", source.handle, "main") else {
             return try check(sqlite3_extended_errcode(handle))
         }
-        let status = sqlite3_backup_step(backup, -1)
+        var status = SQLITE_OK
+        let steps = Result {
+            while status == SQLITE_OK {
+                status = sqlite3_backup_step(backup, progress == nil ? -1 : 1024)
+                try progress?(1 - Double(sqlite3_backup_remaining(backup)) / Double(sqlite3_backup_pagecount(backup)))
+            }
+        }
         try check(sqlite3_backup_finish(backup))
+        try steps.get()
         if status != SQLITE_DONE { try check(status) }
     }
 }

@@ -49,10 +49,7 @@ package enum SQLiteFile {
     /// Creates an empty store as one self-contained file. It never overwrites.
     package static func create(_ url: URL, schema: Schema) throws {
         let (files, options) = (StoreFiles(url), SQLiteOptions())
-        guard try !files.checkLocation() else {
-            throw ErrorCode.fileWriteFileExists.error(file: url, "The file exists already.")
-        }
-        try files.requireFolder()
+        try requireVacancy(at: url)
         let staged = files.makeScratch()
         defer { try? staged.removeDatabase() }
         try SQLiteConnection(staged.url, reportingAs: url, access: .create, options: options)

@@ -16,6 +16,8 @@ import Testing
         ("query S E --limit -1", "whole number"), ("query S E --limit=1 --limit=2", "more than once"),
         ("query S E --count=1", "takes no value"), ("query S E --sort a:down", "KEY:desc"),
         ("info S --format csv", "table, json"), ("create S", "--model M is missing"),
+        ("export S --format csv", "--entity"), ("export S --columns a", "--format csv"),
+        ("import S F --dates us", "dmy, mdy"), ("import S F --time-zone Mars", "Europe/Paris"),
     ])
     func wrongUsageSaysWhatIsWrong(words: String, message: String) throws {
         let outcome = try workspace.run(words.split(separator: " ").map(String.init))
@@ -23,9 +25,10 @@ import Testing
         #expect(outcome.messages.contains(message))
     }
 
-    @Test(arguments: ["info", "create", "query", "browse", "migrate", "diff"]) func everyCommandHasHelpWithAnExample(
-        command: String
-    )
+    @Test(arguments: [
+        "info", "create", "query", "browse", "migrate", "diff", "export", "import", "copy", "verify", "diagram",
+    ])
+    func everyCommandHasHelpWithAnExample(command: String)
         throws
     {
         let outcome = try workspace.run(command, "--help")

@@ -1,12 +1,12 @@
-import Foundation
 import OpenCoreDataCommandLine
-import OpenCoreDataSQLite
-import OpenCoreDataSchema
 
 struct CreateCommand: Command {
     static let syntax = Syntax(
         name: "create", summary: "Create an empty store.", operands: ["STORE"], options: [.requiredModel],
-        details: "Of a model with several versions, the current one is used. Nothing is ever overwritten.",
+        details: """
+            Of a model with several versions, the current one is used. M may also be a store that holds its model.
+            Nothing is ever overwritten.
+            """,
         example: "coredata create Library.sqlite --model Library.xcdatamodeld")
 
     private let path: String
@@ -18,8 +18,6 @@ struct CreateCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let url = try StoreFile.locate(path)
-        let version = try ModelFile(at: URL(fileURLWithPath: modelPath)).current
-        try SQLiteFile.create(url, schema: Schema(version.load(), file: version.url))
+        try StoreFile.create(path: path, schema: StoreFile.schema(ofModelOrStore: modelPath))
     }
 }

@@ -17,22 +17,37 @@ struct ObjectReader {
     private static let batchSize: Int = 256
 
     private let store: any Store
-    private let keys: [ObjectKey]
+    private let reader: any StoreReader
+    private let forEachBatch: (_ body: ([Row]) throws -> Void) throws -> Void
     /// Every stored property that a result can have, those of sub-entities last.
     let properties: [Property]
 
     init(store: any Store, query: Query) throws {
-        self.store = store
-        keys = try store.keys(matching: query)
-        let added = query.entities.dropFirst().flatMap { store.schema.entities[$0].ownProperties }
-        properties = (query.entity.topLevelProperties + added).filter(\.isStored)
+        let keys = try store.keys(matching: query)
+        (self.store, reader, properties) = (store, store, Self.properties(for: query, in: store.schema))
+        forEachBatch = { body in
+            for start in stride(from: 0, to: keys.count, by: Self.batchSize) {
+                let batch = Array(keys[start...].prefix(Self.batchSize))
+                let found = try store.rowsByIdentity(for: batch)
+                try body(batch.compactMap { found[store.schema.identity(of: $0)] })
+            }
+        }
+    }
+
+    /// All the objects of an entity, without keeping even their keys.
+    init(store: any Store, reader: any StoreReader, entity: Entity, tally: Tally) {
+        (self.store, self.reader) = (store, reader)
+        properties = Self.properties(for: Query(entity: entity), in: store.schema)
+        forEachBatch = { try reader.forEachPage(of: entity, tally: tally, $0) }
+    }
+
+    private static func properties(for query: Query, in schema: Schema) -> [Property] {
+        let added = query.entities.dropFirst().flatMap { schema.entities[$0].ownProperties }
+        return (query.entity.topLevelProperties + added).filter(\.isStored)
     }
 
     func forEachObject(_ body: (Object) throws -> Void) throws {
-        for start in stride(from: 0, to: keys.count, by: Self.batchSize) {
-            let batch = Array(keys[start...].prefix(Self.batchSize))
-            let found = Dictionary(try store.rows(for: batch).map { ($0.key.number, $0) }) { first, _ in first }
-            let rows = batch.compactMap { found[$0.number] }
+        try forEachBatch { rows in
             let members = try members(of: rows.map(\.key))
             for row in rows {
                 let fields = try store.schema.entities[row.key.entity].topLevelProperties.filter(\.isStored).map {
@@ -48,10 +63,8 @@ struct ObjectReader {
     private func members(of keys: [ObjectKey]) throws -> [Property: [ObjectKey: Field]] {
         var members: [Property: [ObjectKey: Field]] = [:]
         for relationship in properties where relationship.kind == .toMany {
-            let owners = keys.filter { store.schema.owner(of: relationship).subtree.contains($0.entity) }
-            guard !owners.isEmpty else { continue }
-            for (owner, rows) in zip(owners, try store.members(of: relationship, owners: owners)) {
-                members[relationship, default: [:]][owner] = .members(rows.map { store.identifier(of: $0.key) })
+            members[relationship] = try reader.membersByOwner(of: relationship, among: keys).mapValues {
+                .members($0.map(store.identifier))
             }
         }
         return members

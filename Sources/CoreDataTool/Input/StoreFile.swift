@@ -61,20 +61,30 @@ struct StoreFile {
         return nearest
     }
 
-    /// Opens the store read-only with the model that fits it.
-    func open(modelPath: String?) throws -> any Store {
+    /// Opens the store with the model that fits it.
+    func open(modelPath: String?, forWriting: Bool = false) throws -> any Store {
+        try open(with: requireModel(in: modelPath), forWriting: forWriting)
+    }
+
+    func open(with model: Candidate, forWriting: Bool = false) throws -> any Store {
+        var options = SQLiteOptions()
+        (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
+        return try SQLiteFile.open(url, schema: schema(of: model), options: options)
+    }
+
+    /// The model that fits the store.
+    func schema(modelPath: String?) throws -> Schema { try schema(of: requireModel(in: modelPath)) }
+
+    private func schema(of model: Candidate) throws -> Schema {
+        guard model.fits else { throw mismatch(with: model) }
+        return try Schema(model.definition, file: model.version?.url ?? url)
+    }
+
+    private func requireModel(in modelPath: String?) throws -> Candidate {
         guard let model = try nearestModel(in: modelPath) else {
             throw ErrorCode.storeOpen.error(file: url, "The store holds no model. \(Self.advice)")
         }
-        return try open(with: model)
-    }
-
-    func open(with model: Candidate) throws -> any Store {
-        guard model.fits else { throw mismatch(with: model) }
-        var options = SQLiteOptions()
-        (options.isReadOnly, options.createsIfMissing) = (true, false)
-        return try SQLiteFile.open(
-            url, schema: Schema(model.definition, file: model.version?.url ?? url), options: options)
+        return model
     }
 
     func mismatch(with model: Candidate, note: String = "") -> NSError {

@@ -13,6 +13,24 @@ enum CSV {
     /// Without its line ending.
     static func record(_ fields: [Field]) -> String { fields.map(cell).joined(separator: ",") }
 
+    static func write(_ fields: [Field], to output: Output, isTerminal: Bool) throws {
+        let record = record(fields)
+        try output.write((isTerminal ? record.escapedForTerminal : record) + "\r\n")
+    }
+
+    /// The text that a cell stands for. An apostrophe that guards nothing, as in `'Tis`, is part of it.
+    static func unguarded(_ cell: String) -> String {
+        guard cell.utf8.first == UInt8(ascii: "'") else { return cell }
+        let rest = String(cell.unicodeScalars.dropFirst())
+        return needsGuard(rest) ? rest : cell
+    }
+
+    private static func needsGuard(_ text: String) -> Bool {
+        guard let first = text.unicodeScalars.first else { return false }
+        let visible = text.unicodeScalars.first { !$0.properties.isWhitespace && !$0.steersTerminal }
+        return guardedStarts.contains(first) || formulaStarts.contains(visible ?? first)
+    }
+
     private static func cell(_ field: Field) -> String {
         switch field {
         case .null: ""
@@ -24,10 +42,11 @@ enum CSV {
     }
 
     private static func cell(text: String) -> String {
-        guard let first = text.unicodeScalars.first else { return "\"\"" }
-        let visible = text.unicodeScalars.first { !$0.properties.isWhitespace && !$0.steersTerminal }
-        let guarded = guardedStarts.contains(first) || formulaStarts.contains(visible ?? first) ? "'" + text : text
-        guard guarded.utf8.contains(where: quotedBytes.contains) else { return guarded }
+        guard !text.isEmpty else { return "\"\"" }
+        let guarded = needsGuard(text) ? "'" + text : text
+        // Spaces around a cell count only inside quotes.
+        let isPadded = guarded.utf8.first == UInt8(ascii: " ") || guarded.utf8.last == UInt8(ascii: " ")
+        guard isPadded || guarded.utf8.contains(where: quotedBytes.contains) else { return guarded }
         var quoted = "\""
         for scalar in guarded.unicodeScalars {
             if scalar == "\"" { quoted += "\"" }

@@ -14,6 +14,19 @@ enum Timestamp {
         return "\(yearText)-\(digits(month, 2))-\(digits(day, 2))T\(time).\(digits(microsecond, 6))Z"
     }
 
+    /// Nil if there is no such day.
+    static func daysSince2001(year: Int, month: Int, day: Int) -> Int? {
+        let lengths = monthLengths(in: year)
+        guard (1...12).contains(month), (1...lengths[month - 1]).contains(day) else { return nil }
+        let (cycles, years) = (year - 2001).flooredDivision(by: 400)
+        return cycles * 146_097 + years * 365 + years / 4 - years / 100 + lengths[..<(month - 1)].reduce(day - 1, +)
+    }
+
+    private static func monthLengths(in year: Int) -> [Int] {
+        let isLeap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
+        return [31, isLeap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
+    }
+
     /// 2001 opens a 400-year cycle, so the extra day of a cycle, or of four years, falls in its last part.
     private static func date(daysSince2001 days: Int) -> (year: Int, month: Int, day: Int) {
         var (year, day) = days.flooredDivision(by: 146_097)
@@ -23,9 +36,8 @@ enum Timestamp {
             year += count * years
             day -= count * length
         }
-        let isLeap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)
         var month = 1
-        for length in [31, isLeap ? 29 : 28, 31, 30, 31, 30, 31, 31, 30, 31, 30] {
+        for length in monthLengths(in: year).dropLast() {
             if day < length { break }
             day -= length
             month += 1

@@ -62,7 +62,7 @@ package final class SQLStore: Store, ForwardingReader {
         database.close()
     }
 
-    private func writer(on connection: any SQLConnection) -> DerivingWriter {
+    func writer(on connection: any SQLConnection) -> DerivingWriter {
         let rows = ChangeWriter(layout: layout, dialect: database.dialect, connection: connection)
         return DerivingWriter(reader: reader(on: connection), rows: rows, derivations: derivations)
     }

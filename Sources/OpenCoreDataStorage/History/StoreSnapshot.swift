@@ -23,6 +23,10 @@ extension ForwardingReader {
     package func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]] {
         try withReader { try $0.members(of: relationship, owners: owners) }
     }
+
+    package func memberKeys(of relationship: Property, owners: [ObjectKey]) throws -> [[ObjectKey]] {
+        try withReader { try $0.memberKeys(of: relationship, owners: owners) }
+    }
 }
 
 /// A store's rows as of one moment, until this is released or the store closes. Any thread may read it.

@@ -15,6 +15,14 @@ package protocol StoreReader {
     func rows(for keys: [ObjectKey]) throws -> [Row]
     /// The members of a stored to-many for each owner: in order if it has one, and otherwise by primary key.
     func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]]
+    /// The keys of what `members(of:owners:)` gives. A store may find them without reading the rows.
+    func memberKeys(of relationship: Property, owners: [ObjectKey]) throws -> [[ObjectKey]]
+}
+
+extension StoreReader {
+    package func memberKeys(of relationship: Property, owners: [ObjectKey]) throws -> [[ObjectKey]] {
+        try members(of: relationship, owners: owners).map { $0.map(\.key) }
+    }
 }
 
 /// Keeps large values in files.

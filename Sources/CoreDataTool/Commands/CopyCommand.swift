@@ -1,0 +1,38 @@
+import OpenCoreDataCommandLine
+import OpenCoreDataStorage
+
+struct CopyCommand: Command {
+    private static let rebuild = Option(
+        name: "--rebuild", help: "Copy object by object, leaving out history and whatever the model does not describe.")
+
+    static let syntax = Syntax(
+        name: "copy", summary: "Copy a store, even one in use, to a new one.", operands: ["SOURCE", "DESTINATION"],
+        options: [.model, rebuild],
+        details: """
+            IDs, links, order, metadata and the UUID are kept. Nothing is ever overwritten, and the copy appears
+            only when it is whole. It is one file, which holds the write-ahead log and the external values too.
+            """,
+        example: "coredata copy Library.sqlite Backup.sqlite")
+
+    private let arguments: Arguments
+
+    init(_ arguments: Arguments) { self.arguments = arguments }
+
+    func run(output: Output, messages: Output) throws {
+        let (source, destination) = (try StoreFile(path: arguments.operands[0]), arguments.operands[1])
+        let modelPath = arguments.value(of: .model)
+        let tally = Tally(on: messages)
+        defer { tally.clear() }
+        try Interruption.watching {
+            guard arguments.contains(Self.rebuild) else {
+                try tally.start("Copying", total: 0)
+                return try source.copyWhole(to: destination, modelPath: modelPath, progress: tally.show)
+            }
+            let store = try source.open(modelPath: modelPath)
+            defer { store.close() }
+            try StoreFile.create(path: destination, schema: store.schema) {
+                try StoreCopy.copy(store, into: $0.asBulkStore(), tally: tally)
+            }
+        }
+    }
+}

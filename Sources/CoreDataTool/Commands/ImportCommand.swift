@@ -1,0 +1,93 @@
+import Foundation
+import OpenCoreDataCommandLine
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+struct ImportCommand: Command {
+    private static let entity = Option(
+        name: "--entity", placeholder: "E", help: "The entity of the records that have no $id such as Book/p1.")
+    private static let key = Option(
+        name: "--key", placeholder: "ATTRIBUTE", help: "Update the object that has the same value, or $id. Repeatable.",
+        isRepeatable: true)
+    private static let ignore = Option(
+        name: "--ignore", placeholder: "COLUMN", help: "Leave a column out. Repeatable.", isRepeatable: true)
+    private static let dates = Option(
+        "--dates", of: DateNotation.Style.self, help: "How to read 03/04/2025, or a bare number.")
+    private static let timeZone = Option(
+        name: "--time-zone", placeholder: "ZONE", help: "For times without an offset. The default is UTC.")
+    private static let decimal = Option("--decimal", of: NumberSpelling.Mark.self, help: "How to read 1,234 and 1.234.")
+    private static let encoding = Option(
+        name: "--encoding", placeholder: "NAME", help: "For a file that is neither Unicode nor Windows-1252.")
+    private static let noValidation = Option(
+        name: "--no-validation", help: "Take objects that lack required values or break the model's rules.")
+
+    static let syntax = Syntax(
+        name: "import", summary: "Add or update objects from JSON Lines, JSON or CSV.", operands: ["STORE", "FILE"],
+        options: [.model, entity, key, ignore, dates, timeZone, decimal, encoding, noValidation],
+        details: """
+            The whole file is imported, or nothing is. FILE may be - for standard input.
+            A column such as author.email links to the object that has that value.
+            STORE must exist; "coredata create" makes one.
+            """,
+        example: "coredata import Library.sqlite books.csv --entity Book --key isbn")
+
+    private let arguments: Arguments
+    private let options: ImportRun.Options
+    private let dates: DateNotation
+    private let numbers: NumberNotation
+
+    init(_ arguments: Arguments) throws(UsageError) {
+        self.arguments = arguments
+        options = ImportRun.Options(
+            keys: arguments.values(of: Self.key), validates: !arguments.contains(Self.noValidation))
+        if options.keys.count > 1, options.keys.contains(ObjectReader.identifierKey) {
+            throw UsageError("--key $id goes with no other key.")
+        }
+        let zoneName = arguments.value(of: Self.timeZone)
+        let zone = zoneName.flatMap(TimeZone.init(identifier:))
+        if let zoneName, zone == nil {
+            throw UsageError("--time-zone takes a name such as Europe/Paris, not \"\(zoneName)\".")
+        }
+        dates = DateNotation(style: try arguments.choice(of: Self.dates), timeZone: zone)
+        numbers = NumberNotation(mark: try arguments.choice(of: Self.decimal))
+    }
+
+    func run(output: Output, messages: Output) throws {
+        let location = try StoreFile(path: arguments.operands[0])
+        let text = try SourceText(path: arguments.operands[1], encoding: arguments.value(of: Self.encoding))
+        let store = try location.open(modelPath: arguments.value(of: .model), forWriting: true)
+        defer { store.close() }
+        let entity = try arguments.value(of: Self.entity).map(store.schema.requireEntity)
+        try checkKeys(in: store.schema)
+        let tally = Tally(on: messages)
+        let binder = RecordBinder(schema: store.schema, entity: entity, ignored: arguments.values(of: Self.ignore))
+        let file = try ImportFile(text, binder: binder, tally: tally)
+        if text.isGuessed { messages.note("The file is not Unicode, and is read as Windows-1252.") }
+        if let offset = file.table?.headerOffset, offset > 0 {
+            messages.note("The header is on line \(file.line(at: offset)), and what is above it is left out.")
+        }
+        var parser = ValueParser(store: store, dates: dates, numbers: numbers)
+        parser.numbers.prefersPoint = file.table?.usesCommas ?? true
+        let summary = try Interruption.watching {
+            defer { tally.clear() }
+            return try ImportRun.run(
+                file, survey: Survey(file, parser: parser), options: options, into: store.asBulkStore())
+        }
+        if summary.hasRenumbered {
+            messages.note("The store has had such objects before, so the new ones have other IDs than in the file.")
+        }
+        messages.note(
+            "Added \(summary.added.counting("object"))\(options.keys.isEmpty ? "" : ", and updated \(summary.updated)")."
+        )
+    }
+
+    private func checkKeys(in schema: Schema) throws {
+        let names = Set(schema.properties.filter { $0.canIdentify && !$0.isDerived }.map(\.name))
+        for key in options.keys where key != ObjectReader.identifierKey && !names.contains(key) {
+            throw ErrorCode.general.error(
+                "--key takes a stored attribute, and \(key.quoted) is none.\(Suggestion.sentence(for: key, among: names))"
+            )
+        }
+    }
+}

@@ -1,0 +1,98 @@
+import Foundation
+
+/// The rows of a table under its header, which is the early row that names the most properties.
+struct CSVRecords: RecordSource {
+    private struct Header {
+        let separator: UInt8
+        let cells: [CSVScanner.Cell]
+        let span: Range<Int>
+        let score: Int
+    }
+
+    private static let searchedRows: Int = 50
+    private static let totalLabels: Set<String> = ["total", "totals", "total:", "grand total", "sum"]
+
+    private let data: Data
+    private let header: Header
+    private let names: [String]
+    /// Where every cell has quotes, they cannot tell empty text from nil.
+    private let quotesEverything: Bool
+
+    /// Nil when no row is a header.
+    init?(_ data: Data, isColumn: (String) -> Bool) {
+        var best: Header?
+        data.withUnsafeBytes { bytes in
+            for separator in ",;\t|".utf8 {
+                var scanner = CSVScanner(bytes: bytes, separator: separator)
+                for _ in 0..<Self.searchedRows where !scanner.isAtEnd {
+                    let start = scanner.position
+                    guard let cells = try? scanner.row() else {
+                        scanner.position = start
+                        scanner.skipLine()
+                        continue
+                    }
+                    let score = Set(cells.map(\.text).filter { $0.utf8.count < 256 && isColumn($0) }).count
+                    guard score > best?.score ?? 0 || score == best?.score && start < best?.span.lowerBound ?? 0
+                    else { continue }
+                    best = Header(separator: separator, cells: cells, span: start..<scanner.position, score: score)
+                }
+            }
+        }
+        guard let best else { return nil }
+        (self.data, header) = (data, best)
+        names = best.cells.map { $0.text.trimmingCharacters(in: .whitespaces) }
+        quotesEverything = best.cells.allSatisfy { $0.isQuoted || $0.text.isEmpty }
+    }
+
+    var headerOffset: Int { header.span.lowerBound }
+
+    var usesCommas: Bool { header.separator == UInt8(ascii: ",") }
+
+    func forEachRecord(_ body: (Record) throws -> Void) throws {
+        try data.withUnsafeBytes { bytes in
+            var scanner = CSVScanner(bytes: bytes, separator: header.separator, position: header.span.upperBound)
+            var last: [CSVScanner.Cell] = []
+            while !scanner.isAtEnd {
+                let start = scanner.position
+                let cells = try scanner.row()
+                // Files that were joined repeat their header.
+                let isHeader = cells.count > 1 && cells.elementsEqual(header.cells) { $0.text == $1.text }
+                if isHeader || cells.allSatisfy(isBlank) { continue }
+                try body(Record(span: start..<scanner.position, cells: named(cells)))
+                last = cells
+            }
+            try refuseTotals(in: last)
+        }
+    }
+
+    private func isBlank(_ cell: CSVScanner.Cell) -> Bool { cell.text.isEmpty && (!cell.isQuoted || quotesEverything) }
+
+    private func named(_ cells: [CSVScanner.Cell]) throws -> [Record.Cell] {
+        if let missing = names.indices.dropFirst(cells.count).first(where: { !names[$0].isEmpty }) {
+            throw InputProblem(
+                "The row ends before the column \(names[missing].quoted).", at: cells[cells.count - 1].offset,
+                column: missing + 1)
+        }
+        return try cells.enumerated().compactMap { index, cell in
+            guard index < names.count, !names[index].isEmpty else {
+                if cell.text.isEmpty { return nil }
+                throw InputProblem(
+                    "\(cell.text.quoted) is in a column without a name. A cell that holds the separator needs quotes.",
+                    at: cell.offset, column: index + 1)
+            }
+            let value: JSON = isBlank(cell) ? .null : .string(CSV.unguarded(cell.text))
+            return Record.Cell(name: names[index], value: value, offset: cell.offset, column: index + 1)
+        }
+    }
+
+    /// A spreadsheet's row of sums could pass for an object.
+    private func refuseTotals(in row: [CSVScanner.Cell]) throws {
+        let filled = row.filter { !$0.text.isEmpty }
+        guard let label = filled.first, !label.isQuoted, Self.totalLabels.contains(label.text.lowercased()),
+            filled.count > 1, filled.dropFirst().allSatisfy({ NumberSpelling($0.text) != nil })
+        else { return }
+        throw InputProblem(
+            "This looks like a row of totals. Remove it, or put \(label.text.quoted) in quotes if it is an object.",
+            at: label.offset, column: row.prefix { $0.text.isEmpty }.count + 1)
+    }
+}

@@ -1,0 +1,60 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension StoreReader {
+    /// Reads the objects of an entity and its sub-entities by rising primary key, a few at a time.
+    func forEachPage(of entity: Entity, tally: Tally? = nil, _ body: ([Row]) throws -> Void) throws {
+        var query = Query(entity: entity)
+        query.limit = 256
+        while case let rows = try rows(matching: query), let last = rows.last {
+            try body(rows)
+            try tally?.advance(by: rows.count)
+            query.condition = .compare(.object(Path()), .greater, .constant(.object(last.key), .objectID), [])
+        }
+    }
+
+    func count(of entities: [Entity]) throws -> Int {
+        try entities.reduce(0) { try $0 + count(matching: Query(entity: $1)) }
+    }
+
+    /// The rows that exist, by `Schema.identity(of:)`. The keys may be of any entities.
+    func rowsByIdentity(for keys: some Sequence<ObjectKey>) throws -> [ObjectKey: Row] {
+        var found: [ObjectKey: Row] = [:]
+        for keys in Dictionary(grouping: Set(keys.map(schema.identity)), by: \.entity).values {
+            for row in try rows(for: keys) { found[schema.identity(of: row.key)] = row }
+        }
+        return found
+    }
+
+    /// The members for each of these objects that has the to-many.
+    func membersByOwner(of relationship: Property, among keys: [ObjectKey]) throws -> [ObjectKey: [ObjectKey]] {
+        let owners = keys.filter { schema.owner(of: relationship).subtree.contains($0.entity) }
+        return Dictionary(zip(owners, try memberKeys(of: relationship, owners: owners))) { first, _ in first }
+    }
+}
+
+extension Store {
+    /// Lends a reader that shows one moment of the store, however long `body` takes.
+    ///
+    /// - Throws: An error afterwards, if the store could not be held still and was changed.
+    func readingOneMoment<Result>(_ body: (any StoreReader) throws -> Result) throws -> Result {
+        if let snapshot = try? snapshot() { return try body(snapshot) }
+        let stamp = try changeStamp()
+        let result = try body(self)
+        guard try changeStamp() == stamp else {
+            throw ErrorCode.storeOperation.error(
+                "The store was changed while it was being read. Try again, or work on a copy from \"coredata copy\".")
+        }
+        return result
+    }
+}
+
+extension Schema {
+    var roots: [Entity] { entities.filter { $0.parent == nil } }
+
+    /// The stored properties of one kind that an object of the entity, or of a sub-entity, can have.
+    func storedProperties(_ kind: Property.Kind, under entity: Entity) -> [Property] {
+        properties.filter { $0.kind == kind && $0.isStored && owner(of: $0).subtree.overlaps(entity.subtree) }
+    }
+}

@@ -1,0 +1,23 @@
+import OpenCoreDataSchema
+
+/// A store that can take more changes than memory holds, and be checked for what its readers never show.
+package protocol BulkStore: Store {
+    /// Applies all that `body` writes, or nothing if it throws. It must keep nothing from a run that is taken back.
+    func withTransaction<Result>(as author: Author, _ body: (any StoreTransaction) throws -> Result) throws -> Result
+
+    /// The primary keys in a to-many's links whose owner or member is gone. Links in a to-one's cell are left out.
+    func danglingLinks(of relationship: Property) throws -> [(owner: Int64, member: Int64)]
+}
+
+/// Writes that are not yet committed. After one of them throws, the transaction must be given up.
+package protocol StoreTransaction {
+    /// Sees what has been written so far.
+    var reader: any StoreReader { get }
+
+    /// See `Store.reserveKeys(count:for:)`.
+    func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64>
+    /// See `Store.save(_:beforeCommit:)`.
+    @discardableResult func apply(_ changes: ChangeSet) throws -> KeyAssignment
+    /// See `DerivationTarget.overwrite(_:in:)`.
+    func overwrite(_ attribute: Property, in rows: [Row]) throws
+}

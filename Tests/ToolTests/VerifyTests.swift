@@ -1,0 +1,47 @@
+import Foundation
+import OpenCoreDataTestSupport
+import Testing
+
+@Suite struct VerifyTests {
+    private let workspace: Workspace
+
+    init() throws {
+        workspace = try Workspace(entities: Workspace.shop)
+        try workspace.load(
+            """
+            {"$id":"Owner/p1","email":"a","items":["Item/p1"],"card":"Card/p1"} {"$id":"Card/p1"}
+            {"$id":"Item/p1","tags":["Tag/p1"],"photo":"\(Workspace.photo)"} {"$id":"Tag/p1"}
+            {"$id":"Item/p2"} {"$id":"Item/p3"} {"$id":"Item/p4"}
+            """)
+    }
+
+    @Test func aSoundStorePasses() throws {
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .success && outcome.output.isEmpty)
+        #expect(outcome.messages == "Found no problem in 7 objects.\n")
+    }
+
+    @Test(arguments: [
+        ("UPDATE ZITEM SET ZOWNER = 9 WHERE Z_PK = 2", "Item/p2: owner links to Owner/p9, which does not exist."),
+        ("DELETE FROM ZTAG", "Item/p1: tags links it to Tag/p1, and one of the two does not exist."),
+        ("UPDATE ZOWNER SET ZCARD = NULL", "Card/p1: holder links to Owner/p1, whose card is nil."),
+        ("UPDATE ZOWNER SET ZEMAIL = NULL", "Owner/p1: email is a required value."),
+        ("UPDATE ZITEM SET ZOWNER = 1", "Owner/p1: items allows at most 3 objects, and has 4."),
+        ("UPDATE ZITEM SET ZCOUNT = -1 WHERE Z_PK = 3", "Item/p3: count must satisfy SELF >= 0."),
+        ("UPDATE ZITEM SET ZCOUNT = 70000 WHERE Z_PK = 3", "Item/p3: count is outside the range of Integer 16."),
+        ("UPDATE ZITEM SET ZPAGE = '' WHERE Z_PK = 3", "Item/p3: page is not a valid URI."),
+    ])
+    func damageIsNamed(sql: String, line: String) throws {
+        try workspace.execute(sql)
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .failure && outcome.lines == [line])
+        #expect(outcome.messages.contains("Found 1 problem in"))
+    }
+
+    @Test func aMissingExternalFileIsNamed() throws {
+        try FileManager.default.removeItem(at: workspace.externalFolder)
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .failure && outcome.lines.count == 1)
+        #expect(outcome.output.hasPrefix("Item/p1: photo cannot be read") && outcome.output.contains("missing"))
+    }
+}
