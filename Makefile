@@ -1,11 +1,19 @@
 # Extra arguments for `swift build` and `swift test`, such as SWIFT_FLAGS='-Xswiftc -warnings-as-errors'.
 SWIFT_FLAGS ?=
+PREFIX ?= /usr/local
 SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
 
-.PHONY: bench build demo lists test test-examples test-threads lint format packages clean
+.PHONY: bench build install demo lists test test-examples test-threads lint format packages clean
 
 build: packages
 	swift build $(SWIFT_FLAGS)
+
+# The Swift runtime is linked in, which takes libxml2's development files. The build has a folder of its own, since
+# other flags would have the usual one built again.
+install:
+	@Scripts/install-packages.sh libxml2-dev
+	swift build -c release --product coredata --static-swift-stdlib --scratch-path .build/install $(SWIFT_FLAGS)
+	install -D -s .build/install/release/coredata "$(DESTDIR)$(PREFIX)/bin/coredata"
 
 demo: packages
 	swift run --package-path Examples $(SWIFT_FLAGS) Demo
