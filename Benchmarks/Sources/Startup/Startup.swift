@@ -10,5 +10,7 @@ enum Startup {
             if let error { fatalError(error.localizedDescription) }
         }
         print(try container.viewContext.fetch(NSFetchRequest<NSManagedObject>(entityName: "Entity50")).count)
+        // Taking the stack down is no part of starting.
+        withExtendedLifetime(container) { exit(0) }
     }
 }

@@ -22,17 +22,19 @@ struct ModelLocator {
 
     /// Searches the folders, then the resource bundles in them.
     init(programFolders: [URL?]) {
-        let bundles = Self.resourceBundles(in: programFolders).map { Bundle(url: $0)?.resourceURL ?? $0 }
+        let bundles = Self.resourceBundles(in: programFolders).map { folder in
+            // Making a bundle is slow, and one that SwiftPM wrote is flat.
+            let isFlat = Self.contents(of: folder) { ["Contents", "Resources"].contains($0) }.isEmpty
+            return isFlat ? folder : Bundle(url: folder)?.resourceURL ?? folder
+        }
         self.init(folders: programFolders.compactMap(\.self) + bundles)
     }
 
     /// The folders in which SwiftPM has put the targets' resources.
     static func resourceBundles(in programFolders: [URL?]) -> [URL] {
         var seen: Set<String> = []
-        return programFolders.compactMap(\.self).flatMap(contents).filter {
-            ["resources", "bundle"].contains($0.pathExtension)
-                && seen.insert($0.resolvingSymlinksInPath().path).inserted
-        }
+        return programFolders.compactMap(\.self).flatMap { contents(of: $0, withExtensions: ["resources", "bundle"]) }
+            .filter { seen.insert($0.resolvingSymlinksInPath().path).inserted }
     }
 
     private init(folders: [URL]) {
@@ -69,7 +71,7 @@ struct ModelLocator {
     /// Of the files with one name in a folder, the one with the earliest extension.
     func files(withExtensions extensions: [String]) -> [URL] {
         folders.flatMap { folder in
-            let files = Self.contents(of: folder)
+            let files = Self.contents(of: folder, withExtensions: extensions)
             var names: Set<String> = []
             return extensions.flatMap { suffix in files.filter { $0.pathExtension == suffix } }
                 .filter { names.insert(Self.name(of: $0)).inserted }
@@ -78,9 +80,14 @@ struct ModelLocator {
 
     private static func name(of model: URL) -> String { model.deletingPathExtension().lastPathComponent }
 
+    private static func contents(of folder: URL, withExtensions extensions: [String]) -> [URL] {
+        let suffixes = extensions.map { "." + $0 }
+        return contents(of: folder) { suffixes.contains(where: $0.hasSuffix) }
+    }
+
     /// Hidden files are left out: archives made on a Mac hold a `._` companion for each file.
-    private static func contents(of folder: URL) -> [URL] {
+    private static func contents(of folder: URL, where isWanted: (String) -> Bool) -> [URL] {
         let names = (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? []
-        return names.filter { !$0.hasPrefix(".") }.sorted().map(folder.appendingPathComponent)
+        return names.filter { !$0.hasPrefix(".") && isWanted($0) }.sorted().map(folder.appendingPathComponent)
     }
 }
