@@ -80,7 +80,8 @@ struct IncrementalReader: StoreReader {
         try store.exclusively {
             try owners.map { owner in
                 guard let value = try unlessMissing({ try value(of: relationship, owner: owner) }) else { return [] }
-                let members = try keys(inCollection: value, of: relationship)
+                var seen = Set<Int64>()
+                let members = try keys(inCollection: value, of: relationship).filter { seen.insert($0.number).inserted }
                 return try rows(for: relationship.isOrdered ? members : members.sorted { $0.number < $1.number })
             }
         }
