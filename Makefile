@@ -24,8 +24,8 @@ lists:
 
 # FILTER=Pattern runs only the matching tests.
 test:
-	@Scripts/install-packages.sh tmux ncurses-base
-	swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
+	@Scripts/install-packages.sh tmux ncurses-base postgresql
+	Scripts/postgres.sh run swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
 test-examples:
 	@Scripts/install-packages.sh tmux ncurses-base sqlite3
@@ -35,9 +35,10 @@ test-threads: packages
 	swift test --package-path Tests/Threads --sanitize=thread $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
 # NAMES='fetch walk' runs only those, and NAMES=--growth also runs each with ten times the rows.
-bench: packages
+bench:
+	@Scripts/install-packages.sh postgresql
 	swift build --package-path Benchmarks -c release $(SWIFT_FLAGS)
-	Benchmarks/.build/release/Bench $(NAMES)
+	POSTGRES_FSYNC=on Scripts/postgres.sh run Benchmarks/.build/release/Bench $(NAMES)
 
 lint:
 	@swift format lint --strict --parallel $(SWIFT_FILES)

@@ -30,6 +30,7 @@ let package = Package(
     name: "OpenCoreData",
     products: [
         .library(name: "CoreData", targets: ["CoreData"]),
+        .library(name: "CoreDataPostgres", targets: ["CoreDataPostgres"]),
         .library(name: "CoreDataTerminal", targets: ["CoreDataTerminal"]),
         .executable(name: "coredata", targets: ["CoreDataTool"]),
         .plugin(name: "CoreDataPlugin", targets: ["CoreDataPlugin"]),
@@ -44,9 +45,13 @@ let package = Package(
             name: "OpenCoreDataAdapter", dependencies: ["OpenCoreDataSchema", "OpenCoreDataCommandLine"],
             swiftSettings: findsSwiftSyntax, linkerSettings: linksSwiftSyntax),
         .executableTarget(
-            name: "CoreDataTool", dependencies: ["CoreDataTerminal", "OpenCoreDataSQLite", "OpenCoreDataCommandLine"]),
+            name: "CoreDataTool",
+            dependencies: ["CoreDataTerminal", "CoreDataPostgres", "OpenCoreDataSQLite", "OpenCoreDataCommandLine"]),
         .target(
             name: "CoreDataTerminal", dependencies: ["CoreData", "OpenCoreDataCommandLine", "OpenCoreDataCCurses"]),
+        .target(
+            name: "CoreDataPostgres", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCPostgres"],
+            swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
         .target(
             name: "CoreData", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCRuntime"],
@@ -59,6 +64,7 @@ let package = Package(
         .target(name: "OpenCoreDataSchema", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataCZlib"]),
         .target(name: "OpenCoreDataFoundation"),
         .systemLibrary(name: "OpenCoreDataCSQLite", providers: [.apt(["libsqlite3-dev"])]),
+        .systemLibrary(name: "OpenCoreDataCPostgres", providers: [.apt(["libpq-dev"])]),
         .systemLibrary(name: "OpenCoreDataCRuntime"),
         .systemLibrary(name: "OpenCoreDataCZlib", providers: [.apt(["zlib1g-dev"])]),
         .systemLibrary(name: "OpenCoreDataCCurses", providers: [.apt(["libncurses-dev"])]),
@@ -75,7 +81,8 @@ let package = Package(
             dependencies: ["CoreDataTerminal", "OpenCoreDataTerminalProbe", "OpenCoreDataTestSupport"]),
         .executableTarget(name: "OpenCoreDataMigrationProbe", dependencies: ["CoreData"], path: "Tests/MigrationProbe"),
         .testTarget(
-            name: "CoreDataTests", dependencies: ["CoreData", "OpenCoreDataMigrationProbe", "OpenCoreDataTestSupport"]),
+            name: "CoreDataTests",
+            dependencies: ["CoreData", "CoreDataPostgres", "OpenCoreDataMigrationProbe", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SQLTests", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SchemaTests", dependencies: ["OpenCoreDataSchema", "OpenCoreDataTestSupport"]),
         .testTarget(name: "FoundationTests", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataTestSupport"]),

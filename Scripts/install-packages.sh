@@ -3,7 +3,7 @@
 set -eu
 
 # FoundationXML links libxml2. A toolchain that was only unpacked also lacks the C runtime's files and git.
-wanted="libsqlite3-dev zlib1g-dev libncurses-dev libxml2 libc6-dev g++ binutils git $*"
+wanted="libsqlite3-dev zlib1g-dev libncurses-dev libpq-dev libxml2 libc6-dev g++ binutils git $*"
 
 if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu. If the build fails, install what matches: $wanted" >&2

@@ -47,7 +47,7 @@ import Testing
     }
 
     @Test func aPasswordInAURLIsNotRepeated() throws {
-        let outcome = try workspace.run("info", "postgres://user:secret@host.invalid/db")
+        let outcome = try workspace.run("info", "postgres://user:secret@/db?host=\(workspace.path("nowhere"))")
         #expect(outcome.status.rawValue == 1 && !outcome.messages.contains("secret"))
     }
 

@@ -7,6 +7,7 @@ extension NSManagedObjectContext {
         checkQueue()
         publishDiscarding()
         journal?.discard()
+        doubtfulSave = nil
         let (stored, unsaved) = (
             pending.changed.filter { $0.flags.contains(.stored) },
             pending.changed.filter { !$0.flags.contains(.stored) }
@@ -36,7 +37,7 @@ extension NSManagedObjectContext {
         temporaryLinkOwners = []
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
-        keptError = nil
+        (keptError, doubtfulSave) = (nil, nil)
         generation.advance()
         tellTrackers { $0.noteReset() }
         NotificationCenter.default.post(

@@ -13,6 +13,7 @@ extension NSManagedObjectContext {
         processPendingChanges()
         let hasNewMetadata =
             currentStores()?.entries.contains { $0.store.unsavedMetadata != nil } == true && parent == nil
+        try settleDoubtfulSave()
         try throwKeptError()
         guard hasChanges || hasNewMetadata else { return }
         let stores = try requiredStores()
@@ -21,6 +22,9 @@ extension NSManagedObjectContext {
             isSaving = true
             defer { isSaving = false }
             saved = try write(to: stores)
+        } catch {
+            doubtfulSave = CommitDoubt.carried(by: error)
+            throw error
         }
         generation.advance()
         let deleted = saved[.deletedObjects] ?? []
@@ -43,6 +47,15 @@ extension NSManagedObjectContext {
                 inserted: ids[.insertedObjects] ?? [], updated: ids[.updatedObjects] ?? [],
                 deleted: ids[.deletedObjects] ?? [], areInsertsDistinct: true))
         if trackersHaveNews { processPendingChanges() }
+    }
+
+    /// The changes are still pending, so they must not be sent again if they were written after all.
+    private func settleDoubtfulSave() throws {
+        guard let doubt = doubtfulSave else { return }
+        if try doubt.wasCommitted() {
+            keptError = ErrorCode.save.error("The save that lost its connection was written after all.")
+        }
+        doubtfulSave = nil
     }
 
     private func throwKeptError() throws {

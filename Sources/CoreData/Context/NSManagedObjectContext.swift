@@ -105,6 +105,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var attachedStores: StoreList?
     /// Why a value could not be loaded. Saves throw it until a reset, so that no placeholder is written.
     final var keptError: (any Error)?
+    /// The last save, while it is not known whether it was written.
+    final var doubtfulSave: CommitDoubt?
     /// Counts the times that objects went away, so that to-many relationships know when to look for them.
     final var deletionCount: Int = 0
     final var event: Event = Event()

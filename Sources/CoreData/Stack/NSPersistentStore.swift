@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
@@ -12,6 +13,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
 
         public init(rawValue: String) { self.rawValue = rawValue }
 
+        public static let postgreSQL: StoreType = .init(rawValue: NSPostgreSQLStoreType)
         public static let sqlite: StoreType = .init(rawValue: NSSQLiteStoreType)
         public static let inMemory: StoreType = .init(rawValue: NSInMemoryStoreType)
         /// Using it throws `NSPersistentStoreInvalidTypeError`.
@@ -155,7 +157,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
     final var unsavedMetadata: UnsavedMetadata? { state.withLock { $0.unsavedMetadata } }
 
     /// What messages call it.
-    final var label: String { url.map { $0.isFileURL ? $0.path : $0.absoluteString } ?? type }
+    final var label: String { url.map { $0.isFileURL ? $0.path : $0.withoutSecrets } ?? type }
 
     final func isAt(_ other: URL) -> Bool {
         guard let url, url.isFileURL, other.isFileURL else { return url == other }

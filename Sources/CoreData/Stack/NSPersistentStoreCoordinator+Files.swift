@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataStorage
 
@@ -8,6 +9,12 @@ extension NSPersistentStoreCoordinator {
         ofType storeType: String, at url: URL, options: [AnyHashable: Any]? = nil
     ) throws -> [String: Any] {
         let request = try StoreRequest(type: storeType, url: url, options: options)
+        if let server = request.server {
+            guard let contents = try server.contents(at: url) else {
+                throw try request.error(.fileReadNoSuchFile, "There is no store.")
+            }
+            return contents.metadata.values
+        }
         return try request.customClass?.metadataForPersistentStore(with: url)
             ?? SQLiteFile.metadata(at: request.file()).values
     }
@@ -25,6 +32,7 @@ extension NSPersistentStoreCoordinator {
     ) throws {
         let request = try StoreRequest(type: storeType, url: url, options: options)
         if let custom = request.customClass { return try custom.setMetadata(metadata, forPersistentStoreAt: url) }
+        if let server = request.server { return try server.setMetadata(StoreMetadata(metadata ?? [:]), at: url) }
         try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file())
     }
 
@@ -39,12 +47,13 @@ extension NSPersistentStoreCoordinator {
     public func destroyPersistentStore(at url: URL, ofType storeType: String, options: [AnyHashable: Any]? = nil) throws
     {
         let request = try StoreRequest(type: storeType, url: url, options: options)
-        let file = storeType == NSInMemoryStoreType ? nil : try request.file()
+        let file = storeType == NSInMemoryStoreType || request.server != nil ? nil : try request.file()
         try performAndWait {
             // Several stores that are never written may have the same URL.
             let open = persistentStores.filter { $0.isAt(url) }
             if let store = open.first(where: { $0.type == storeType }) ?? open.first { try remove(store) }
             if let file { try SQLiteFile.destroy(at: file, options: request.sqliteOptions) }
+            try request.server?.destroy(at: url, options: request.serverOptions)
         }
     }
 

@@ -16,7 +16,7 @@ extension NSPersistentStoreCoordinator {
         return try performAndWait {
             guard persistentStores.contains(store), let source = store.backing, request.customClass == nil else {
                 throw ErrorCode.storeOperation.error(
-                    "Only a SQLite or in-memory store of this coordinator can be moved, and only to one of those types."
+                    "Only a store of this coordinator can be moved, and only from one built-in type to another."
                 )
             }
             let file = storeType == NSSQLiteStoreType ? try request.file() : nil

@@ -15,7 +15,7 @@ extension NSPersistentStoreCoordinator {
 
     /// Makes every coordinator open stores of this type with a subclass of `NSIncrementalStore`. Nil takes that back.
     public class func registerStoreClass(_ storeClass: AnyClass?, forStoreType storeType: String) {
-        guard storeType != NSSQLiteStoreType, storeType != NSInMemoryStoreType else {
+        guard ![NSSQLiteStoreType, NSInMemoryStoreType, NSPostgreSQLStoreType].contains(storeType) else {
             fatalError("The store type \"\(storeType)\" is built in. Register the class under a name of its own.")
         }
         storeClasses.withLock { $0[storeType] = storeClass }

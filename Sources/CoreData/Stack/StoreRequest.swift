@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -7,6 +8,8 @@ import OpenCoreDataStorage
 /// The store types.
 public let NSSQLiteStoreType: String = "SQLite"
 public let NSInMemoryStoreType: String = MemoryStore.type
+/// A store at a `postgres://` URL, for programs that also depend on the product `CoreDataPostgres`. Apple has none.
+public let NSPostgreSQLStoreType: String = "PostgreSQL"
 /// Here so that source that names it builds. Using it throws `NSPersistentStoreInvalidTypeError`.
 public let NSBinaryStoreType: String = "Binary"
 
@@ -16,6 +19,8 @@ public let NSReadOnlyPersistentStoreOption: String = "NSReadOnlyPersistentStoreO
 public let NSSQLitePragmasOption: String = "NSSQLitePragmasOption"
 /// How many seconds to wait for another writer.
 public let NSPersistentStoreTimeoutOption: String = "NSPersistentStoreTimeoutOption"
+/// The most connections that a PostgreSQL store has open for reading and writing. It is 10 at first.
+public let NSPostgreSQLMaximumConnectionsOption: String = "NSPostgreSQLMaximumConnectionsOption"
 /// Opens a store whatever its version hashes say, as long as it has the model's tables and columns.
 public let NSIgnorePersistentStoreVersioningOption: String = "NSIgnorePersistentStoreVersioningOption"
 /// Migrates a store of another model version, through a mapping model among the program's resources.
@@ -40,13 +45,18 @@ struct StoreRequest {
     let options: [AnyHashable: Any]?
     /// Nil for a built-in type.
     let customClass: NSIncrementalStore.Type?
+    /// Nil unless the store is on a server.
+    let server: (any StoreServer.Type)?
     private(set) var sqliteOptions: SQLiteOptions = SQLiteOptions()
     private(set) var postsRemoteChanges: Bool = false
     private(set) var infersMapping: Bool = false
     private(set) var stagedManager: NSStagedMigrationManager?
     private var migratesAutomatically: Bool = false
+    private var connectionLimit: Int?
 
-    var mayMigrate: Bool { type == NSSQLiteStoreType && !isReadOnly && (migratesAutomatically || stagedManager != nil) }
+    var mayMigrate: Bool {
+        (type == NSSQLiteStoreType || server != nil) && !isReadOnly && (migratesAutomatically || stagedManager != nil)
+    }
 
     var isReadOnly: Bool { sqliteOptions.isReadOnly }
 
@@ -57,16 +67,42 @@ struct StoreRequest {
             throw ErrorCode.invalidStoreType.error(
                 "The class \(registered) of the store type \"\(type)\" is not a subclass of NSIncrementalStore.")
         }
-        guard type == NSSQLiteStoreType || type == NSInMemoryStoreType || customClass != nil else {
+        server = type == NSPostgreSQLStoreType ? try Self.postgresServer() : nil
+        guard type == NSSQLiteStoreType || type == NSInMemoryStoreType || server != nil || customClass != nil else {
             throw ErrorCode.invalidStoreType.error(
-                "The store type \"\(type)\" is not supported. Use NSSQLiteStoreType or NSInMemoryStoreType, "
-                    + "or register a class for it.")
+                "The store type \"\(type)\" is not supported. Use NSSQLiteStoreType, NSInMemoryStoreType or "
+                    + "NSPostgreSQLStoreType, or register a class for it.")
         }
         self.type = type
         self.configuration = configuration
         self.url = url
         self.options = options
         for (key, value) in options ?? [:] { try apply(option: "\(key.base)", value) }
+        guard server == nil ? connectionLimit == nil || customClass != nil : sqliteOptions.pragmas.isEmpty else {
+            let option = server == nil ? NSPostgreSQLMaximumConnectionsOption : NSSQLitePragmasOption
+            throw ErrorCode.featureUnsupported.error("A store of type \(type) has no use for \(option). Leave it out.")
+        }
+    }
+
+    var serverOptions: ServerOptions {
+        var options = ServerOptions()
+        (options.isReadOnly, options.timeout) = (isReadOnly, sqliteOptions.timeout)
+        (options.tracksHistory, options.trace) = (sqliteOptions.tracksHistory, sqliteOptions.trace)
+        options.ignoresVersionHashes = sqliteOptions.ignoresVersionHashes
+        options.connectionLimit = connectionLimit ?? options.connectionLimit
+        return options
+    }
+
+    /// Where a store on a server is.
+    func address() throws -> URL {
+        guard let url else { throw ErrorCode.storeOpen.error("A store of type \(type) needs a URL.") }
+        return url
+    }
+
+    /// An error whose message starts with where the store is.
+    func error(_ code: ErrorCode, _ message: String) throws -> NSError {
+        server == nil
+            ? code.error(file: try file(), message) : code.error("\(try address().withoutSecrets): \(message)")
     }
 
     /// The file of a SQLite store.
@@ -92,10 +128,23 @@ struct StoreRequest {
     }
 
     func open(schema: Schema) throws -> any Store {
+        if let server {
+            var options = serverOptions
+            options.entityNames = try entityNames(in: schema)
+            return try server.open(address(), schema: schema, options: options)
+        }
         guard type == NSSQLiteStoreType else { return try MemoryStore(schema: schema) }
         var options = sqliteOptions
         options.entityNames = try entityNames(in: schema)
         return try SQLiteFile.open(file(), schema: schema, options: options)
+    }
+
+    private static func postgresServer() throws -> any StoreServer.Type {
+        guard let server = NSClassFromString("CoreDataPostgres.PostgresServer") as? any StoreServer.Type else {
+            throw ErrorCode.invalidStoreType.error(
+                "NSPostgreSQLStoreType needs the product CoreDataPostgres. Add it to the target's dependencies.")
+        }
+        return server
     }
 
     private mutating func apply(option: String, _ value: Any) throws {
@@ -113,6 +162,9 @@ struct StoreRequest {
         case NSPersistentStoreRemoteChangeNotificationPostOptionKey:
             postsRemoteChanges = try require(number, "a Boolean") != 0
         case NSPersistentStoreTimeoutOption: sqliteOptions.timeout = try require(number, "a number of seconds")
+        case NSPostgreSQLMaximumConnectionsOption:
+            connectionLimit = try require(
+                number.flatMap { $0 >= 1 ? Int(exactly: $0) : nil }, "a positive whole number")
         case Self.traceOption: sqliteOptions.trace = try require(value as? @Sendable (String) -> Void, "a function")
         case NSSQLitePragmasOption:
             sqliteOptions.pragmas = try require(value as? [String: Any], "a dictionary").mapValues { setting in

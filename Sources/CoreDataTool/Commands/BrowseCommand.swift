@@ -21,10 +21,14 @@ struct BrowseCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let store = try StoreFile(path: path).open(modelPath: modelPath)
+        let file = try StoreFile(path: path)
+        let store = try file.open(modelPath: modelPath)
         MainActor.assumeIsolated {
             Application.shared.willTerminate = { store.close() }
-            Application.shared.run(EntitiesScreen(store: store, title: URL(fileURLWithPath: path).lastPathComponent))
+            Application.shared.run(
+                EntitiesScreen(
+                    store: store,
+                    title: file.url.isFileURL ? URL(fileURLWithPath: path).lastPathComponent : file.url.storeName))
         }
     }
 }

@@ -11,6 +11,7 @@ struct CopyCommand: Command {
         details: """
             IDs, links, order, metadata and the UUID are kept. Nothing is ever overwritten, and the copy appears
             only when it is whole. It is one file, which holds the write-ahead log and the external values too.
+            Either store may be a postgres:// URL. The copy is then made object by object.
             """,
         example: "coredata copy Library.sqlite Backup.sqlite")
 
@@ -24,7 +25,8 @@ struct CopyCommand: Command {
         let tally = Tally(on: messages)
         defer { tally.clear() }
         try Interruption.watching {
-            guard arguments.contains(Self.rebuild) else {
+            guard try arguments.contains(Self.rebuild) || source.isOnServer || !StoreFile.locate(destination).isFileURL
+            else {
                 try tally.start("Copying", total: 0)
                 return try source.copyWhole(to: destination, modelPath: modelPath, progress: tally.show)
             }

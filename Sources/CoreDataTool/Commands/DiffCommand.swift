@@ -58,7 +58,7 @@ struct DiffCommand: Command {
                 file: url, "The store holds no model that fits it. Name the version of the model that wrote it instead."
             )
         }
-        let name = "the model of \(URL(fileURLWithPath: path).lastPathComponent)"
+        let name = "the model of \(url.isFileURL ? URL(fileURLWithPath: path).lastPathComponent : url.storeName)"
         return (name, try Schema(model.definition, file: model.version?.url ?? url))
     }
 }

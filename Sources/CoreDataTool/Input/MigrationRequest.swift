@@ -14,6 +14,12 @@ struct MigrationRequest {
     /// - Parameter note: Is given what the user should know of the plan.
     func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
         let store = try StoreFile(path: storePath)
+        guard !store.isOnServer else {
+            throw ErrorCode.featureUnsupported.error(
+                at: store.url,
+                "This command migrates SQLite stores. Let the app migrate this one when it opens it, or copy it to a "
+                    + "file, migrate that, and copy it back.")
+        }
         let given = try ModelFile(at: URL(fileURLWithPath: modelPath))
         if version == nil, let mark = given.brokenMark {
             throw ErrorCode.fileReadCorrupt.error(

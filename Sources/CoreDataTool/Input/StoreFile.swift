@@ -1,6 +1,8 @@
+import CoreDataPostgres
 import Foundation
 import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -20,17 +22,29 @@ struct StoreFile {
 
     let url: URL
     let metadata: StoreMetadata
+    /// Nil unless the store is on a server.
+    private let serverModel: ModelDefinition?
+
+    var isOnServer: Bool { serverModel != nil }
 
     init(path: String) throws {
         url = try Self.locate(path)
-        metadata = try SQLiteFile.metadata(at: url)
+        guard !url.isFileURL else {
+            (metadata, serverModel) = (try SQLiteFile.metadata(at: url), nil)
+            return
+        }
+        guard let contents = try PostgresServer.contents(at: url) else {
+            throw ErrorCode.fileReadNoSuchFile.error(at: url, "There is no store.")
+        }
+        (metadata, serverModel) = (contents.metadata, contents.model)
     }
 
-    /// The file that a path stands for: itself, or the store in a document package.
+    /// What a path stands for: a file, the store in a document package, or a store on a server.
     static func locate(_ path: String) throws -> URL {
-        guard !path.hasPrefix("postgres://"), !path.hasPrefix("postgresql://") else {
+        if path.hasPrefix("postgres://") || path.hasPrefix("postgresql://") {
+            if let url = URL(string: path) { return url }
             // The URL is not repeated, since it may hold a password.
-            throw ErrorCode.invalidStoreType.error("PostgreSQL stores are not supported. Name a SQLite store.")
+            throw ErrorCode.storeOpen.error("The postgres:// URL cannot be read. Percent-encode its name and password.")
         }
         let url = URL(fileURLWithPath: path)
         let packaged = url.appendingPathComponent("StoreContent/persistentStore")
@@ -67,6 +81,11 @@ struct StoreFile {
     }
 
     func open(with model: Candidate, forWriting: Bool = false) throws -> any Store {
+        guard !isOnServer else {
+            var options = ServerOptions()
+            (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
+            return try PostgresServer.open(url, schema: schema(of: model), options: options)
+        }
         var options = SQLiteOptions()
         (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
         return try SQLiteFile.open(url, schema: schema(of: model), options: options)
@@ -93,14 +112,14 @@ struct StoreFile {
             model.version.map {
                 "The store was written with another model. The nearest version, \($0.url.path), differs in: \(names)."
             } ?? "The store's model cache does not fit it, and differs in: \(names). \(Self.advice)"
-        return ErrorCode.incompatibleVersionHash.error(file: url, message + note)
+        return ErrorCode.incompatibleVersionHash.error(at: url, message + note)
     }
 
     static let advice: String = "Pass --model with the app's .xcdatamodeld, .xcdatamodel, .momd or .mom."
 
     private func cachedModel() throws -> Candidate? {
         do {
-            return try SQLiteFile.cachedModel(at: url).map { candidate($0, version: nil) }
+            return try (serverModel ?? SQLiteFile.cachedModel(at: url)).map { candidate($0, version: nil) }
         } catch {
             throw ErrorCode.storeOpen.error("\(error.localizedDescription) \(Self.advice)")
         }
@@ -110,6 +129,18 @@ struct StoreFile {
         let (stored, hashes) = (metadata.entityHashes ?? [:], definition.entityHashes)
         let differences = Set(stored.keys).union(hashes.keys).filter { stored[$0] != hashes[$0] }
         return Candidate(definition: definition, version: version, differences: differences.sorted())
+    }
+}
+
+extension URL {
+    /// A store's place, as it can be shown.
+    var storeName: String { isFileURL ? path : withoutSecrets }
+}
+
+extension ErrorCode {
+    /// An error about a store, whose place opens the message.
+    func error(at store: URL, _ message: String) -> NSError {
+        store.isFileURL ? error(file: store, message) : error("\(store.storeName): \(message)")
     }
 }
 

@@ -5,7 +5,7 @@ import OpenCoreDataSchema
 extension URL {
     /// A file that is neither is reported as a broken model if it is named like one, and otherwise as a broken store.
     var isModel: Bool {
-        if SQLiteFile.isDatabase(at: self) { return false }
+        if !isFileURL || SQLiteFile.isDatabase(at: self) { return false }
         let modelNames = ["xcdatamodeld", "xcdatamodel", "momd", "mom", "omo", "xml", "contents"]
         if modelNames.contains(pathExtension.lowercased()) || lastPathComponent == "contents" { return true }
         return (try? ModelFile(at: self).current.load()) != nil

@@ -22,6 +22,8 @@ struct StoreReport: Report {
         let counts =
             if let model, model.fits {
                 try Self.rowCounts(in: store.open(with: model))
+            } else if store.isOnServer {
+                try Self.rowCounts(in: store.open(modelPath: nil))
             } else {
                 try SQLiteFile.rowCounts(at: store.url)
             }
@@ -32,7 +34,7 @@ struct StoreReport: Report {
 
     var text: String {
         let facts = Table.text(facts: [
-            "Store": store.url.path, "UUID": identifier, "Framework version": frameworkVersion.map(String.init),
+            "Store": store.url.storeName, "UUID": identifier, "Framework version": frameworkVersion.map(String.init),
             "Version identifiers": versionIdentifiers.filter { !$0.isEmpty }.joined(separator: ", "),
             "Checksum": store.metadata.entityHashes?.versionChecksum, "Model": fit,
         ])
@@ -50,7 +52,7 @@ struct StoreReport: Report {
             ]
         }
         return [
-            "kind": .string("store"), "path": .string(store.url.path), "uuid": JSON(identifier),
+            "kind": .string("store"), "path": .string(store.url.storeName), "uuid": JSON(identifier),
             "frameworkVersion": JSON(frameworkVersion), "versionIdentifiers": JSON(versionIdentifiers),
             "checksum": JSON(store.metadata.entityHashes?.versionChecksum), "model": model ?? .null,
             "entities": .array(

@@ -94,6 +94,7 @@ final class HistoryRecorder {
         }
         let changes = inserted + updates + deleted
         guard !changes.isEmpty else { return }
+        try connection.lockHistory()
         try write(changes, in: writeTransaction(by: author, to: tables), to: tables)
     }
 

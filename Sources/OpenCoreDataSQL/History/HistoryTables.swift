@@ -62,8 +62,8 @@ package struct HistoryTables: Sendable {
         func index(_ table: Table, _ column: String, named name: String? = nil, isUnique: Bool = false) -> SQL {
             Layout.Index(
                 name: name.map { "Z_\(table.entityName)_\($0)" } ?? "\(table.name)_\(column)_INDEX", table: table.name,
-                terms: [(column, name == nil ? "" : " COLLATE BINARY ASC")], isUnique: isUnique
-            ).definition
+                terms: [.init(column: column, isAscending: name == nil ? nil : true)], isUnique: isUnique
+            ).definition(in: dialect)
         }
         let references = labelColumns.map { $0 + "TS" }
         return [

@@ -17,7 +17,7 @@ extension SQLStore: HistoryStore {
 
     package func deleteTransactions(numbered numbers: [Int64]) throws {
         guard !numbers.isEmpty else { return }
-        try database.write(beforeCommit: nil) { connection in
+        try database.write(isExclusive: true, beforeCommit: nil) { connection in
             let isListed = database.dialect.isIn(numbers.map(Value.integer))
             let references: [(HistoryTables.Table, SQL)] = [(.change, "ZTRANSACTIONID"), (.transaction, "Z_PK")]
             for (table, column) in references {
@@ -30,13 +30,14 @@ extension SQLStore: HistoryStore {
 
     package func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws { try database.watch(handler) }
 
-    /// Runs `body` in a transaction that excludes other writers, and adds what it notes to the history.
+    /// Runs `body` in a transaction, and adds what it notes to the history.
     func write<Result>(
-        as author: Author, beforeCommit: BeforeCommit?, _ body: (any SQLConnection, HistoryRecorder) throws -> Result
+        as author: Author, isExclusive: Bool, beforeCommit: BeforeCommit?,
+        _ body: (any SQLConnection, HistoryRecorder) throws -> Result
     ) throws
         -> Result
     {
-        try database.write(beforeCommit: beforeCommit) { connection in
+        try database.write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
             let history = try HistoryRecorder(reader: reader(on: connection), database: database)
             let result = try body(connection, history)
             try history.finish(as: author)

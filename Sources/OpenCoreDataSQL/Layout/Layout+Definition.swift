@@ -6,15 +6,22 @@ extension Layout {
     ///
     /// - Throws: An error when a derived attribute cannot be computed.
     package func creationStatements(in dialect: some SQLDialect) throws -> [SQL] {
+        try tableStatements(in: dialect) + triggers(for: Derivations(schema)).map(\.definition)
+    }
+
+    /// The same without the triggers, which are there for Apple's framework.
+    package func tableStatements(in dialect: some SQLDialect) -> [SQL] {
         let entities: [SQL] = schema.entities.map { entity in
             let parent = entity.parent.map { numbers[$0] } ?? 0
             let values: [Value] = [.integer(numbers[entity.index]), .text(entity.name), .integer(parent), .integer(0)]
             return "INSERT INTO Z_PRIMARYKEY VALUES (\(values.map { SQL(.value($0)) }))"
         }
-        let triggers = triggers(for: try Derivations(schema)).map(\.definition)
-        return tables.map { $0.definition(in: dialect) } + indexes.map(\.definition)
-            + ["CREATE TABLE Z_PRIMARYKEY (Z_ENT INTEGER PRIMARY KEY, Z_NAME VARCHAR, Z_SUPER INTEGER, Z_MAX INTEGER)"]
-            + entities + triggers
+        let number = dialect.columnType(for: .integer64)
+        return tables.map { $0.definition(in: dialect) } + indexes.map { $0.definition(in: dialect) }
+            + [
+                "CREATE TABLE Z_PRIMARYKEY (Z_ENT \(number) PRIMARY KEY, Z_NAME VARCHAR, Z_SUPER \(number), Z_MAX \(number))"
+            ]
+            + entities
     }
 }
 
@@ -31,8 +38,8 @@ extension Layout.Table {
 }
 
 extension Layout.Index {
-    package var definition: SQL {
-        let columns: [SQL] = terms.map { "\(name: $0.column)\($0.suffix)" }
+    package func definition(in dialect: some SQLDialect) -> SQL {
+        let columns: [SQL] = terms.map { dialect.indexed(SQL(name: $0.column), isAscending: $0.isAscending) }
         return "CREATE \(isUnique ? "UNIQUE INDEX" : "INDEX" as SQL) \(name: name) ON \(name: table) (\(columns))"
     }
 }

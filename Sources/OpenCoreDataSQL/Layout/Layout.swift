@@ -14,11 +14,16 @@ package struct Layout: Sendable {
         package let keyCount: Int
     }
 
-    package struct Index: Sendable {
+    package struct Index: Equatable, Sendable {
+        package struct Term: Equatable, Sendable {
+            package let column: String
+            /// Nil in an index that the model does not declare with a direction.
+            var isAscending: Bool?
+        }
+
         package let name: String
         package let table: String
-        /// Each column, with the words that follow it.
-        package let terms: [(column: String, suffix: SQL)]
+        package let terms: [Term]
         package let isUnique: Bool
     }
 
@@ -55,7 +60,7 @@ package struct Layout: Sendable {
     /// The `Z_ENT` of each entity, or 0 for one that the store lacks.
     package let numbers: [Int64]
     /// The table of each entity.
-    let tableNames: [String]
+    package let tableNames: [String]
     package internal(set) var tables: [Table] = []
     package internal(set) var indexes: [Index] = []
     /// By `Property.id`.

@@ -2,12 +2,15 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension LayoutBuilder {
-    mutating func addIndex(_ name: String, on table: String, terms: [(String, SQL)], isUnique: Bool = false) {
-        layout.indexes.append(.init(name: indexNames.claim(name), table: table, terms: terms, isUnique: isUnique))
+    mutating func addIndex(_ name: String, on table: String, terms: [(String, Bool?)], isUnique: Bool = false) {
+        layout.indexes.append(
+            .init(
+                name: indexNames.claim(name), table: table, terms: terms.map(Layout.Index.Term.init), isUnique: isUnique
+            ))
     }
 
     mutating func addPlainIndex(on table: String, column: String) {
-        addIndex("\(table)_\(column)_INDEX", on: table, terms: [(column, "")])
+        addIndex("\(table)_\(column)_INDEX", on: table, terms: [(column, nil)])
     }
 
     mutating func addDeclaredIndexes(of entity: Entity) {
@@ -16,7 +19,7 @@ extension LayoutBuilder {
         for properties in entity.uniquenessConstraints {
             addIndex(
                 "Z_\(entity.name)_UNIQUE_\(properties.map(\.name).joined(separator: "_"))", on: table,
-                terms: properties.map { (layout.cell(of: $0).column, Self.suffix(isAscending: true)) }, isUnique: true)
+                terms: properties.map { (layout.cell(of: $0).column, true) }, isUnique: true)
             layout.indexed.insert(properties[0])
         }
         for property in entity.cells where property.owner == entity.index && property.definition.isIndexed {
@@ -29,14 +32,14 @@ extension LayoutBuilder {
     /// without a column is left out.
     private mutating func add(_ index: IndexDefinition, of entity: Entity) {
         let table = layout.tableNames[entity.index]
-        var terms: [(String, SQL)] = []
+        var terms: [(String, Bool?)] = []
         var properties: [Property?] = []
         for element in index.elements {
             guard let name = Self.key(of: element) else { return }
             let cells: [Property?] = entity.property(named: name)?.cells ?? (name == "entity" ? [nil] : [])
             guard !cells.isEmpty else { return }
-            let suffix = index.name.isEmpty ? "" : Self.suffix(isAscending: element.isAscending)
-            terms += cells.map { ($0.map { layout.cell(of: $0).column } ?? "Z_ENT", suffix) }
+            let isAscending = index.name.isEmpty ? nil : element.isAscending
+            terms += cells.map { ($0.map { layout.cell(of: $0).column } ?? "Z_ENT", isAscending) }
             properties += cells
         }
         // A to-one has an index already.
@@ -52,9 +55,5 @@ extension LayoutBuilder {
         case .keyPath(.evaluatedObject, let keys): keys.joined(separator: ".")
         default: nil
         }
-    }
-
-    private static func suffix(isAscending: Bool) -> SQL {
-        isAscending ? " COLLATE BINARY ASC" : " COLLATE BINARY DESC"
     }
 }

@@ -16,7 +16,7 @@ extension LayoutBuilder {
                 let table = layout.joinTable(of: side)
                 layout.tables.append(
                     Layout.Table(name: table, columns: columns.map { .init(name: $0, type: .integer64) }, keyCount: 2))
-                addIndex("\(table)_\(second)_INDEX", on: table, terms: [(second, ""), (first, "")])
+                addIndex("\(table)_\(second)_INDEX", on: table, terms: [(second, nil), (first, nil)])
                 if side != inverse { layout.read(side, from: table, owner: first, member: second) }
                 if schema.storedInverse(of: inverse) == side {
                     layout.read(inverse, from: table, owner: second, member: first)

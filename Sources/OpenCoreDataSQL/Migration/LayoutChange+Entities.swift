@@ -74,6 +74,9 @@ extension LayoutChange {
             guard let origin = difference.origin(of: attribute, in: entity), !attribute.isDerived || origin.isDerived
             else { return (former, initialValue(fallback, of: attribute, in: entity, row: row)) }
             var value: SQL = "\(row).\(name: old.cell(of: origin).column)"
+            if dialect.columnType(for: origin.type) != dialect.columnType(for: attribute.type) {
+                value = dialect.cell(dialect.operand(value, of: origin.type), of: attribute.type)
+            }
             if origin.isExternal != attribute.isExternal {
                 value = dialect.converted(value, toExternal: attribute.isExternal)
             }
@@ -119,7 +122,8 @@ extension LayoutChange {
             ? .bytes(try TransformableCoder(transformerName: attribute.attribute?.transformerName).data(from: value))
             : Value(constant, storedAs: attribute.type)
         guard let stored else { return .null }
-        return attribute.isExternal ? dialect.converted("\(bind: stored)", toExternal: true) : "\(bind: stored)"
+        let cell = dialect.cell("\(bind: stored)", of: attribute.type)
+        return attribute.isExternal ? dialect.converted(cell, toExternal: true) : cell
     }
 
     private func requirement(of property: Property, value: SQL?, row: SQL) -> Step? {
@@ -147,9 +151,7 @@ extension LayoutChange {
                 $0.name == former.name && dialect.columnType(for: $0.type) == dialect.columnType(for: former.type)
             }
         }
-            && old.indexes.filter { $0.table == table.name }.allSatisfy { former in
-                new.indexes.contains { $0.definition == former.definition }
-            }
+            && old.indexes.filter { $0.table == table.name }.allSatisfy(new.indexes.contains)
     }
 }
 

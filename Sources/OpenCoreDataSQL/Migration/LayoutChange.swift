@@ -119,7 +119,7 @@ package struct LayoutChange {
     /// Older stores have indexes under other names, so one of this name can be on any table, or missing.
     private func indexSteps(for index: Layout.Index, isTableKept: Bool) -> [Step] {
         let isThere =
-            old.indexes.contains { $0.definition == index.definition }
+            old.indexes.contains(index)
             && indexTables[index.name.uppercased()] == index.table
         guard !isTableKept || !isThere else { return [] }
         let removal = Step.run("DROP INDEX IF EXISTS \(name: index.name)")
@@ -127,10 +127,10 @@ package struct LayoutChange {
             for properties in entity.uniquenessConstraints
             where properties.map({ new.cell(of: $0).column }) == index.terms.map(\.column) {
                 let names = properties.map { "\(entity.name).\($0.name)" }.joined(separator: " and ")
-                return [removal, .makeUnique(index.definition, reason: Self.duplicatesReason(names))]
+                return [removal, .makeUnique(index.definition(in: dialect), reason: Self.duplicatesReason(names))]
             }
         }
-        return [removal, .run(index.definition)]
+        return [removal, .run(index.definition(in: dialect))]
     }
 }
 

@@ -31,7 +31,8 @@ extension QueryCompiler {
         case .total(let aggregate, let argument):
             return try reduce(aggregate, argument, over: subject, objects: innerForm)
         case .function(let function, let arguments):
-            return apply(function, to: try arguments.map { exact(try term($0), $0) }, result: ValueKind(operand.type))
+            return try apply(
+                function, to: try arguments.map { exact(try term($0), $0) }, result: ValueKind(operand.type))
         case .conditional(let test, let first, let second):
             let test = try condition(test, as: .filter)
             var branches = try [first, second].map { exact(try term($0, objects: innerForm), $0) }
@@ -39,10 +40,10 @@ extension QueryCompiler {
             let isExact = kinds.contains(.decimal) && kinds.allSatisfy { $0.rank == ValueKind.decimal.rank }
             if isExact {
                 let zero = Term(sql: "0", kind: .integer)
-                branches = branches.map { $0.isExact ? $0 : apply(.add, to: [$0, zero], result: .decimal) }
+                branches = try branches.map { $0.isExact ? $0 : try apply(.add, to: [$0, zero], result: .decimal) }
             }
             return Term(
-                sql: "CASE WHEN \(test) THEN \(branches[0].sql) ELSE \(branches[1].sql) END",
+                sql: try dialect.choose(branches[0].sql, if: test, else: branches[1].sql),
                 kind: isExact ? .decimal : kinds.count > 1 ? .natural : kinds.first ?? .natural, isExact: isExact)
         }
     }
@@ -53,9 +54,10 @@ extension QueryCompiler {
         return Term(sql: SQL(.value(dialect.exactForm(of: value))), kind: .decimal, isExact: true)
     }
 
-    private func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) -> Term {
+    private func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> Term {
         Term(
-            sql: dialect.apply(function, to: arguments, result: result), kind: Self.computed(result, from: arguments),
+            sql: try dialect.apply(function, to: arguments, result: result),
+            kind: Self.computed(result, from: arguments),
             isExact: result == .decimal)
     }
 
@@ -70,7 +72,7 @@ extension QueryCompiler {
             case .sum, .minimum, .maximum: argument.kind
             case .average, .median: argument.kind == .decimal ? .decimal : .real
             }
-        let sql = dialect.reduce(aggregate, of: argument, witness: rows.primaryKey)
+        let sql = try dialect.reduce(aggregate, of: argument, witness: rows.primaryKey)
         return Term(sql: sql, kind: kind, isExact: kind == .decimal)
     }
 

@@ -22,7 +22,9 @@ extension QueryCompiler {
     }
 
     func cell(_ property: Property, of source: Source) -> SQL {
-        restricted(source.column(layout.cell(of: property).column), toHolderOf: property, source)
+        restricted(
+            dialect.operand(source.column(layout.cell(of: property).column), of: property.type), toHolderOf: property,
+            source)
     }
 
     /// The expression, or null on the rows whose entity does not have the property.

@@ -48,6 +48,13 @@ package struct QueryCompiler {
         try query.isSortedByReader ? "SELECT \(columns) \(body(query))" : select(columns, query)
     }
 
+    /// Selects, in no order, at least the objects that the query's condition accepts.
+    mutating func candidates(_ columns: SQL, _ query: Query) throws -> SQL {
+        let tests = try query.condition.map { [try approximation(of: $0)] } ?? []
+        let kinds = entityTest(subject, isIn: query.entities).map { [dialect.unselective($0)] } ?? []
+        return "SELECT \(columns) FROM \(subject.clause.sql)\(.whereClause(tests + kinds))"
+    }
+
     private mutating func select(_ columns: SQL, _ query: Query) throws -> SQL {
         var terms = try orderTerms(query.orderings)
         terms.append(query.orderings.last?.isAscending ?? true ? subject.primaryKey : "\(subject.primaryKey) DESC")
@@ -80,7 +87,8 @@ package struct QueryCompiler {
         }
         let ties = columns.indices.map { index -> SQL in
             let position: SQL = "\(literal: index + 1)"
-            return index < terms.count && terms[index].isExact ? dialect.collateExact(position) : position
+            let isExact = index < terms.count && terms[index].isExact
+            return dialect.ordered(isExact ? dialect.collateExact(position) : position, isAscending: true)
         }
         let order = try orderTerms(query.orderings) + ties
         let verb: SQL = projection.isDistinct ? "SELECT DISTINCT" : "SELECT"
@@ -120,8 +128,10 @@ package struct QueryCompiler {
         try orderings.map { ordering in
             let term = try term(ordering.operand)
             var sql = term.isExact ? dialect.collateExact(term.sql) : term.sql
-            if term.kind == .text, ordering.collation != .binary { sql = dialect.collate(sql, by: ordering.collation) }
-            return ordering.isAscending ? sql : "\(sql) DESC"
+            if term.kind == .text, ordering.collation != .binary {
+                sql = try dialect.collate(sql, by: ordering.collation)
+            }
+            return dialect.ordered(sql, isAscending: ordering.isAscending)
         }
     }
 }

@@ -42,7 +42,9 @@ struct BatchWriter {
 
     private func set(_ update: BatchUpdate) throws -> BatchOutcome {
         let table = layout.table(of: update.query.entity.index)
-        let cells: [SQL] = update.constants.map { "\(name: layout.cell(of: $0).column) = \(bind: $1)" }
+        let cells: [SQL] = update.constants.map {
+            "\(name: layout.cell(of: $0).column) = \(reader.dialect.cell("\(bind: $1)", of: $0.type))"
+        }
         let version: SQL = "\(.version) = COALESCE(\(table).\(.version), 1) + 1"
         return try execute("UPDATE \(table) SET \([version] + cells)", on: update.query, needsKeys: update.needsKeys) {
             history.didUpdate($0, update.constants.map(\.attribute))
@@ -60,12 +62,12 @@ struct BatchWriter {
     private func execute(_ statement: SQL, on query: Query, needsKeys: Bool, _ record: ([ObjectKey]) throws -> Void)
         throws -> BatchOutcome
     {
-        if !needsKeys, !history.isRecording, let filter = try QueryCompiler.filter(query, layout, reader.dialect) {
-            do {
+        do {
+            if !needsKeys, !history.isRecording, let filter = try QueryCompiler.filter(query, layout, reader.dialect) {
                 return BatchOutcome([], count: try reader.connection.countChanges("\(statement)\(filter)"))
-            } catch  where reader.dialect.isTooComplex(error) {
-                // The reader has a way round that.
             }
+        } catch  where reader.dialect.needsEvaluator(after: error) {
+            // The reader has a way round that.
         }
         let keys = try reader.keys(matching: query)
         guard !keys.isEmpty else { return BatchOutcome([]) }

@@ -69,6 +69,10 @@ struct ChangeWriter {
         guard layout.numbers[entity.root] != 0 else { throw Layout.lacks("a row in Z_PRIMARYKEY", for: entity.name) }
         let (table, number) = (layout.table(of: entity.root), Value.integer(layout.numbers[entity.root]))
         let largest: SQL = "SELECT MAX(\(table).\(.primaryKey)) FROM \(table)"
+        if let reservation = dialect.reservation(of: count, inTable: layout.tableNames[entity.root], above: largest) {
+            let end = try connection.integers(reservation).reduce(0, +)
+            return end + 1 - Int64(count)..<end + 1
+        }
         let used = try connection.integers("SELECT Z_MAX, (\(largest)) FROM Z_PRIMARYKEY WHERE Z_ENT = \(bind: number)")
         let last = used.reduce(0, max)
         guard count >= 0, Int64(count) <= ObjectKey.numberLimit - last else {

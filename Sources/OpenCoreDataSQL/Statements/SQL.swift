@@ -4,7 +4,7 @@ import OpenCoreDataSchema
 package struct SQL: Equatable, Sendable {
     package enum Binding: Equatable, Sendable {
         case value(Value)
-        /// A whole set as one parameter, for `SQLDialect.elements(of:)`.
+        /// A whole set as one parameter, for `SQLDialect.isAmong(_:)`.
         case set([Value])
     }
 
@@ -23,6 +23,12 @@ package struct SQL: Equatable, Sendable {
     /// unqualified one as a string.
     package init(name: String) {
         text = name.utf8.contains(UInt8(ascii: "\"")) ? "\"\(name.replacing("\"", with: "\"\""))\"" : "\"\(name)\""
+    }
+
+    /// The value, if this is nothing but its parameter.
+    package var constant: Value? {
+        guard text == "?", case .value(let value)? = bindings.first else { return nil }
+        return value
     }
 
     package static func += (left: inout SQL, right: SQL) {

@@ -6,32 +6,51 @@ import OpenCoreDataStorage
 ///
 /// A decimal that a function or an aggregate computes is in the dialect's *exact form*, which keeps every digit and
 /// need not compare with stored numbers. Arguments of kind `.decimal` come in either form.
+///
+/// What a database cannot do exactly as `Evaluator` does, its dialect refuses with `BeyondDialect`.
 package protocol SQLDialect: Sendable {
     /// The most parameters that a statement built for reuse may have.
     var parameterLimit: Int { get }
 
     func columnType(for type: AttributeType) -> SQL
+    /// A column's values as expressions take them, in which a Boolean is a number.
+    func operand(_ column: SQL, of type: AttributeType) -> SQL
+    /// The other way round: an expression's values as a column of this type takes them.
+    func cell(_ value: SQL, of type: AttributeType) -> SQL
+    /// A term of `ORDER BY`, in which nil is the least value.
+    func ordered(_ term: SQL, isAscending: Bool) -> SQL
+    /// A term of an index that serves `ordered`. With no direction it is for equality.
+    func indexed(_ column: SQL, isAscending: Bool?) -> SQL
+    /// Selects the last of `count` new keys in a row that are all above `used`, or nil where `Z_PRIMARYKEY` counts keys.
+    func reservation(of count: Int, inTable table: String, above used: SQL) -> SQL?
     /// What reading a column gives after this value was written to it.
     func storedForm(of value: Value) -> Value
-    /// Whether the database refused a statement for its depth or size alone.
+    /// Whether the database refused a statement for its form alone, such as its depth or size.
     func isTooComplex(_ error: any Error) -> Bool
     /// An insertion that skips rows whose primary key is taken.
     func insertIfAbsent(into target: SQL, rows: SQL) -> SQL
     func window(offset: Int, limit: Int?) -> SQL
-    /// A subquery of the values, which may be any number.
-    func elements(of values: [Value]) -> SQL
+    /// The test that follows an expression, for any number of values in one parameter.
+    func isAmong(_ values: [Value]) -> SQL
     /// The same condition, with a hint that an index on it narrows a search very little.
     func unselective(_ condition: SQL) -> SQL
     /// A cell of an attribute that allows external storage, made from a plain one, or the other way round.
     func converted(_ cell: SQL, toExternal: Bool) -> SQL
 
-    func fold(_ text: SQL, options: TextOptions) -> SQL
-    func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) -> SQL
-    func collate(_ text: SQL, by collation: TextCollation) -> SQL
+    /// Refuses two terms of one rank that the database would not order as `Value.compare` does.
+    func checkComparison(of left: Term, with right: Term) throws
+    func checkMembership(of term: Term, in values: [Value]) throws
+    func choose(_ first: SQL, if test: SQL, else second: SQL) throws -> SQL
 
-    func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) -> SQL
+    func fold(_ text: SQL, options: TextOptions) throws -> SQL
+    func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) throws -> SQL
+    /// True at least where the folded text contains the part, which is folded already.
+    func mayContain(_ text: SQL, part: String, options: TextOptions) -> SQL
+    func collate(_ text: SQL, by collation: TextCollation) throws -> SQL
+
+    func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> SQL
     /// The aggregate must belong to the query that `witness` is a column of, whatever its argument reads.
-    func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) -> SQL
+    func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) throws -> SQL
 
     /// A number in exact form.
     func exactForm(of number: Value) -> Value
@@ -39,6 +58,11 @@ package protocol SQLDialect: Sendable {
     func collateExact(_ number: SQL) -> SQL
     /// -1, 0 or 1 for two numbers, of which at least one is in exact form.
     func compareExact(_ left: Term, _ right: Term) -> SQL
+}
+
+/// A part of a query that has to be evaluated on rows.
+package struct BeyondDialect: Error {
+    package init() {}
 }
 
 /// The case of `Value` that an expression's results are read as, whatever form the database gives them.
@@ -102,8 +126,10 @@ package struct Term: Sendable {
 }
 
 extension SQLDialect {
+    func needsEvaluator(after error: any Error) -> Bool { error is BeyondDialect || isTooComplex(error) }
+
     /// The test that follows an expression, for a set that is not empty. Large sets share one statement.
     func isIn(_ values: [Value]) -> SQL {
-        values.count <= 8 ? "IN (\(values.map { SQL(.value($0)) }))" : "IN (\(elements(of: values)))"
+        values.count <= 8 ? "IN (\(values.map { SQL(.value($0)) }))" : isAmong(values)
     }
 }

@@ -10,8 +10,12 @@ package protocol SQLDatabase: Sendable {
 
     /// Lends a connection on which each statement sees whole saves only.
     func read<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result
-    /// Runs `body` in a transaction that excludes other writers, and commits unless it or `beforeCommit` throws.
-    func write<Result>(beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result) throws -> Result
+    /// Runs `body` in a transaction, and commits unless it or `beforeCommit` throws. It may take `body` back and run it
+    /// again.
+    ///
+    /// - Parameter isExclusive: Whether no other writer may run meanwhile. Otherwise the locks on rows must do.
+    func write<Result>(isExclusive: Bool, beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result)
+        throws -> Result
     func externalData(named name: String) throws -> Data
     /// Sets a connection aside whose view stays as it is now, without keeping writers waiting.
     func holdRead() throws -> any SQLLease
@@ -31,6 +35,8 @@ package protocol SQLLease: AnyObject {
 ///
 /// A write that breaks a unique index throws `UniquenessViolation`.
 package protocol SQLConnection: AnyObject {
+    var isInTransaction: Bool { get }
+
     /// Runs `body` in a transaction, and commits unless it throws.
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result
     func execute(_ sql: SQL) throws
@@ -57,6 +63,8 @@ package protocol SQLConnection: AnyObject {
 
     /// Nil while the database has no history.
     func historyTables() throws -> HistoryTables?
+    /// Keeps other writers from the history until the commit, so that its order is that of the commits.
+    func lockHistory() throws
 
     func metadata() throws -> StoreMetadata
     /// Replaces the app's keys. Core Data's own keys stay when they are left out.

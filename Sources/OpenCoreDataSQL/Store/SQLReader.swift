@@ -1,7 +1,8 @@
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// Answers queries on one connection, each with one statement.
+/// Answers queries on one connection, each with one statement where the database can. Otherwise it reads the rows that
+/// could match, and evaluates the query on those.
 struct SQLReader: StoreReader {
     let layout: Layout
     /// For each entity.
@@ -12,25 +13,41 @@ struct SQLReader: StoreReader {
     var schema: Schema { layout.schema }
 
     func rows(matching query: Query) throws -> [Row] {
-        let plan = plans[query.entity.index]
-        let rows = try run(
-            query, compile: { try $0.objects(plan.selection, $1) }, read: { try connection.rows($0, plan: plan).rows })
-        return query.isSortedByReader ? rows.sorted(byUnique: \.key.number) : rows
+        try answer {
+            let plan = plans[query.entity.index]
+            let sql = try compile(for: query.entity) { try $0.objects(plan.selection, query) }
+            let rows = try connection.rows(sql, plan: plan).rows
+            return query.isSortedByReader ? rows.sorted(byUnique: \.key.number) : rows
+        } otherwise: {
+            try evaluate(query)
+        }
     }
 
     func keys(matching query: Query) throws -> [ObjectKey] {
-        let decoder = plans[query.entity.index].keys
-        let keys = try run(query, compile: { try $0.keys($1) }, read: { try connection.keys($0, decoder: decoder) })
-        return query.isSortedByReader ? keys.sorted(byUnique: \.number) : keys
+        try answer {
+            let sql = try compile(for: query.entity) { try $0.keys(query) }
+            let keys = try connection.keys(sql, decoder: plans[query.entity.index].keys)
+            return query.isSortedByReader ? keys.sorted(byUnique: \.number) : keys
+        } otherwise: {
+            try evaluate(query).map(\.key)
+        }
     }
 
     func count(matching query: Query) throws -> Int {
-        try run(query, compile: { try $0.count($1) }, read: { Int(try connection.integers($0).first ?? 0) })
+        try answer {
+            Int(try connection.integers(compile(for: query.entity) { try $0.count(query) }).first ?? 0)
+        } otherwise: {
+            try evaluate(query).count
+        }
     }
 
     func values(matching query: Query, projection: Projection) throws -> [[Value]] {
-        try run(
-            query, compile: { try $0.values($1, projection) }, read: { try connection.values($0.sql, as: $0.kinds) })
+        try answer {
+            let (sql, kinds) = try compile(for: query.entity) { try $0.values(query, projection) }
+            return try connection.values(sql, as: kinds)
+        } otherwise: {
+            try projectRows(matching: query, projection: projection, nilRule: .sql)
+        }
     }
 
     func rows(for keys: [ObjectKey]) throws -> [Row] {
@@ -66,39 +83,38 @@ struct SQLReader: StoreReader {
         }
     }
 
-    /// A condition that is too deep for the database is tested here, row by row, and replaced by the keys that pass.
-    private func run<Statement, Result>(
-        _ query: Query, compile build: (inout QueryCompiler, Query) throws -> Statement,
-        read: (Statement) throws -> Result
-    ) throws -> Result {
-        func answer(_ query: Query) throws -> Result {
-            try read(compile(for: query.entity) { try build(&$0, query) })
-        }
+    private func answer<Result>(_ inDatabase: () throws -> Result, otherwise onRows: () throws -> Result) throws
+        -> Result
+    {
         do {
-            return try answer(query)
-        } catch  where query.condition != nil && dialect.isTooComplex(error) {
-            let evaluator = Evaluator(schema: schema, source: self, nilRule: .sql)
-            let accepted = try rows(matching: Query(entity: query.entity)).filter {
-                try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
-            }
-            var simpler = query
-            simpler.condition = .member(.object(Path()), Set(accepted.map { .object($0.key) }), [])
-            return try answer(simpler)
+            return try inDatabase()
+        } catch  where dialect.needsEvaluator(after: error) {
+            return try connection.isInTransaction ? onRows() : connection.transaction(forWriting: false, onRows)
         }
+    }
+
+    private func evaluate(_ query: Query) throws -> [Row] {
+        let plan = plans[query.entity.index]
+        func candidates(_ query: Query) throws -> [Row] {
+            try connection.rows(compile(for: query.entity) { try $0.candidates(plan.selection, query) }, plan: plan)
+                .rows
+        }
+        var unfiltered = query
+        unfiltered.condition = nil
+        let evaluator = evaluator(.sql)
+        let accepted = try answer {
+            try candidates(query)
+        } otherwise: {
+            try candidates(unfiltered)
+        }
+        .filter { try evaluator.accepts($0, query.condition) }
+        return query.window(of: try evaluator.sorted(accepted, by: query.orderings))
     }
 
     private func compile<Result>(for entity: Entity, _ body: (inout QueryCompiler) throws -> Result) rethrows -> Result
     {
         var compiler = QueryCompiler(for: entity, layout: layout, dialect: dialect)
         return try body(&compiler)
-    }
-}
-
-extension SQLReader: RowSource {
-    func row(for key: ObjectKey) throws -> Row? { try rows(for: [key]).first }
-
-    func members(of relationship: Property, owner: ObjectKey) throws -> [Row] {
-        Array(try members(of: relationship, owners: [owner]).joined())
     }
 }
 

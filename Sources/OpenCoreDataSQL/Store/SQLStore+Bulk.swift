@@ -5,7 +5,9 @@ extension SQLStore: BulkStore {
     package func withTransaction<Result>(as author: Author, _ body: (any StoreTransaction) throws -> Result) throws
         -> Result
     {
-        try write(as: author, beforeCommit: nil) { try body(OpenTransaction(writer: writer(on: $0), history: $1)) }
+        try write(as: author, isExclusive: true, beforeCommit: nil) {
+            try body(OpenTransaction(writer: writer(on: $0), history: $1))
+        }
     }
 
     package func danglingLinks(of relationship: Property) throws -> [(owner: Int64, member: Int64)] {

@@ -41,18 +41,23 @@ package final class SQLStore: Store, ForwardingReader {
     package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
-        try database.write(beforeCommit: nil) { try writer(on: $0).rows.reserveKeys(count: count, for: entity) }
+        try database.write(isExclusive: false, beforeCommit: nil) {
+            try writer(on: $0).rows.reserveKeys(count: count, for: entity)
+        }
     }
 
     package func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment {
-        try write(as: changes.author, beforeCommit: beforeCommit) { connection, history in
+        // Derived values and metadata are written from what was read. All else is guarded by the rows' versions.
+        let isExclusive = !derivations.all.isEmpty || changes.metadata != nil
+        return try write(as: changes.author, isExclusive: isExclusive, beforeCommit: beforeCommit) {
+            connection, history in
             if let metadata = changes.metadata { try connection.setMetadata(metadata) }
             return try history.recording(changes) { try writer(on: connection).apply(changes) }
         }
     }
 
     package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> BatchOutcome {
-        try write(as: author, beforeCommit: beforeCommit) {
+        try write(as: author, isExclusive: true, beforeCommit: beforeCommit) {
             try BatchWriter(writer: writer(on: $0), history: $1).write(batch)
         }
     }

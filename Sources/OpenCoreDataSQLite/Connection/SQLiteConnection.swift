@@ -76,6 +76,8 @@ final class SQLiteConnection: @unchecked Sendable {
         sqlite3_close_v2(handle)
     }
 
+    var isInTransaction: Bool { sqlite3_get_autocommit(handle) == 0 }
+
     /// Runs `body` in a transaction, and commits unless it throws.
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
         try execute(forWriting ? "BEGIN IMMEDIATE" : "BEGIN")
@@ -85,7 +87,7 @@ final class SQLiteConnection: @unchecked Sendable {
             return result
         } catch {
             // After some errors, such as a full disk, SQLite has rolled back already.
-            if sqlite3_get_autocommit(handle) == 0 { try? execute("ROLLBACK") }
+            if isInTransaction { try? execute("ROLLBACK") }
             throw error
         }
     }

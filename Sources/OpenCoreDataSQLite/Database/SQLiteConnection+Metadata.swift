@@ -23,21 +23,11 @@ extension SQLiteConnection {
     }
 
     func metadata() throws -> StoreMetadata {
-        let rows = try values("SELECT Z_UUID, Z_PLIST FROM Z_METADATA ORDER BY Z_VERSION LIMIT 1", as: [.text, .bytes])
-        guard let row = rows.first, case .bytes(let data) = row[1],
-            var values = try? PropertyListSerialization.propertyList(from: data, format: nil) as? [String: Any]
-        else { throw ErrorCode.fileReadCorrupt.error(file: url, "The store's metadata is missing or damaged.") }
-        values[StoreMetadata.identifierKey] = row[0].string
-        values[StoreMetadata.typeKey] = StoreMetadata.sqliteType
-        return StoreMetadata(values)
+        let row = try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first
+        return try naming(url) { try StoreMetadata(stored: row, type: StoreMetadata.sqliteType) }
     }
 
-    func setMetadata(_ metadata: StoreMetadata) throws {
-        let current = try self.metadata()
-        let ofApp = current.appValues
-        let reserved = current.values.filter { ofApp[$0.key] == nil }
-        try writeMetadata(reserved.merging(metadata.values) { $1 })
-    }
+    func setMetadata(_ metadata: StoreMetadata) throws { try write(self.metadata().updated(with: metadata)) }
 
     func cachedModel() throws -> ModelDefinition? {
         guard try hasTable("Z_MODELCACHE"),
@@ -67,16 +57,11 @@ extension SQLiteConnection {
         try execute("DELETE FROM Z_MODELCACHE")
         try execute("INSERT INTO Z_MODELCACHE VALUES (\(bind: .bytes(try schema.definition.modelCache())))")
         let own: [String: Any] = [
-            StoreMetadata.hashesKey: schema.entityHashes,
-            "NSStoreModelVersionHashesVersion": 3,
-            "NSStoreModelVersionHashesDigest": schema.hashesDigest,
-            "NSStoreModelVersionChecksumKey": schema.versionChecksum,
-            "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
             "NSPersistenceFrameworkVersion": Self.frameworkVersion,
             "NSPersistenceMaximumFrameworkVersion": Self.frameworkVersion,
             "_NSAutoVacuumLevel": String(try integers("PRAGMA auto_vacuum").first ?? 0),
         ]
-        try writeMetadata((values ?? metadata().values).merging(own) { $1 })
+        try write(StoreMetadata((values ?? metadata().values).merging(own) { $1 }).describing(schema))
     }
 
     func catalog() throws -> Catalog {
@@ -104,22 +89,8 @@ extension SQLiteConnection {
         try values("SELECT name FROM sqlite_master WHERE \(test)", as: [.text]).map { $0[0].string }
     }
 
-    /// The UUID has a column of its own.
-    private func writeMetadata(_ values: [String: Any]) throws {
-        var list = values
-        list[StoreMetadata.typeKey] = StoreMetadata.sqliteType
-        guard let identifier = list.removeValue(forKey: StoreMetadata.identifierKey) as? String,
-            StoreMetadata(list).entityHashes != nil || list[StoreMetadata.hashesKey] == nil
-        else {
-            throw ErrorCode.save.error(
-                file: url, "In metadata, NSStoreUUID must be a string, and NSStoreModelVersionHashes hold data by name."
-            )
-        }
-        if let key = list.first(where: { !PropertyListSerialization.propertyList($1, isValidFor: .binary) })?.key {
-            throw ErrorCode.save.error(file: url, "The metadata for \"\(key)\" is not a property list value.")
-        }
-        let data = try PropertyListSerialization.data(fromPropertyList: list, format: .binary, options: 0)
-        try execute("UPDATE Z_METADATA SET Z_UUID = \(bind: .text(identifier)), Z_PLIST = \(bind: .bytes(data))")
+    private func write(_ metadata: StoreMetadata) throws {
+        try execute(naming(url) { try metadata.update(type: StoreMetadata.sqliteType) })
     }
 }
 
@@ -134,8 +105,6 @@ func naming<Result>(_ url: URL, _ body: () throws -> Result) throws -> Result {
 
 extension StoreMetadata {
     fileprivate static let sqliteType: String = "SQLite"
-
-    var identifier: String { values[Self.identifierKey] as? String ?? "" }
 }
 
 extension Value {

@@ -58,7 +58,9 @@ final class SQLiteDatabase: SQLDatabase {
         }
     }
 
-    func write<Result>(beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result) throws -> Result {
+    func write<Result>(isExclusive: Bool, beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result)
+        throws -> Result
+    {
         guard !options.isReadOnly else {
             throw ErrorCode.fileWriteNoPermission.error(file: files.url, "The store was opened read-only.")
         }

@@ -22,6 +22,18 @@ package struct SQLiteDialect: SQLDialect {
         }
     }
 
+    package func operand(_ column: SQL, of type: AttributeType) -> SQL { column }
+
+    package func cell(_ value: SQL, of type: AttributeType) -> SQL { value }
+
+    package func ordered(_ term: SQL, isAscending: Bool) -> SQL { isAscending ? term : "\(term) DESC" }
+
+    package func indexed(_ column: SQL, isAscending: Bool?) -> SQL {
+        isAscending.map { $0 ? "\(column) COLLATE BINARY ASC" : "\(column) COLLATE BINARY DESC" } ?? column
+    }
+
+    package func reservation(of count: Int, inTable table: String, above used: SQL) -> SQL? { nil }
+
     package func storedForm(of value: Value) -> Value {
         switch value {
         case .real(let real) where real.isNaN: .null
@@ -43,11 +55,24 @@ package struct SQLiteDialect: SQLDialect {
         "LIMIT \(bind: .integer(Int64(limit.map { max($0, 0) } ?? -1))) OFFSET \(bind: .integer(Int64(offset)))"
     }
 
-    package func elements(of values: [Value]) -> SQL {
-        "SELECT value FROM \(SQL(verbatim: SetTable.name))(\(SQL(.set(values))))"
+    package func isAmong(_ values: [Value]) -> SQL {
+        "IN (SELECT value FROM \(SQL(verbatim: SetTable.name))(\(SQL(.set(values)))))"
     }
 
     package func unselective(_ condition: SQL) -> SQL { "likelihood(\(condition), 0.25)" }
+
+    // `Value.compare` follows SQLite, so there is nothing to refuse.
+    package func checkComparison(of left: Term, with right: Term) {}
+
+    package func checkMembership(of term: Term, in values: [Value]) {}
+
+    package func choose(_ first: SQL, if test: SQL, else second: SQL) -> SQL {
+        "CASE WHEN \(test) THEN \(first) ELSE \(second) END"
+    }
+
+    package func mayContain(_ text: SQL, part: String, options: TextOptions) -> SQL {
+        "instr(\(fold(text, options: options)), \(bind: .text(part))) > 0"
+    }
 
     package func fold(_ text: SQL, options: TextOptions) -> SQL { "cd_fold(\(text), \(literal: options.rawValue))" }
 

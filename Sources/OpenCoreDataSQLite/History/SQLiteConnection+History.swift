@@ -12,6 +12,9 @@ extension SQLiteConnection {
         return tables
     }
 
+    // SQLite has one writer at a time.
+    func lockHistory() {}
+
     /// Another process may be doing the same, so it looks again under the lock.
     func addHistoryTables(for schema: Schema) throws {
         func additions() throws -> [SQL] {

@@ -13,6 +13,8 @@ import OpenCoreDataSchema
 
     @inlinable package static var null: RowCell { RowCell(kind: .null, word: 0) }
 
+    @inlinable package var isNull: Bool { kind == .null }
+
     @inlinable package init(_ integer: Int64) { self.init(kind: .integer, word: integer) }
 
     @inlinable package init(_ real: Double) { self.init(kind: .real, word: Int64(bitPattern: real.bitPattern)) }

@@ -72,7 +72,7 @@ extension Behaviour {
                 scene.context.add("Item", "a", ["value": Double.nan])
                 try scene.reopen()
                 let value = try scene.context.one("Item", "a")["value"] as? Double
-                #expect(value?.isNaN == (kind.type == .sqlite ? nil : true))
+                #expect(value?.isNaN == (kind.type == .inMemory ? true : nil))
             }
         }
 

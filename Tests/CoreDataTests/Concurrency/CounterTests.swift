@@ -4,10 +4,10 @@ import Testing
 
 /// Many writers add to the same counters, and try again after a conflict.
 @Suite(.endsEventually) struct CounterTests {
-    private static let names: [String] = ["a", "b", "c"]
+    static let names: [String] = ["a", "b", "c"]
     private static let rounds: Int = 30
 
-    private static var model: NSManagedObjectModel {
+    static var model: NSManagedObjectModel {
         ModelBuilder.items.entity("Item") { $0.uniquenessConstraints = [["name"]] }.build()
     }
 

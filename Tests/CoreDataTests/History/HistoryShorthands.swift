@@ -3,9 +3,12 @@ import OpenCoreDataCSQLite
 import OpenCoreDataTestSupport
 import Testing
 
-/// A coordinator and a context on a SQLite file that others may have open too.
+/// A coordinator and a context on a SQLite file, or a PostgreSQL store, that others may have open too.
 final class Peer {
     static var tracking: [String: Any] { [NSPersistentHistoryTrackingKey: true] }
+    static var migrating: [String: Any] {
+        [NSMigratePersistentStoresAutomaticallyOption: true, NSInferMappingModelAutomaticallyOption: true]
+    }
 
     let url: URL
     let coordinator: NSPersistentStoreCoordinator
@@ -17,7 +20,8 @@ final class Peer {
     {
         self.url = url
         coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
-        store = try coordinator.addPersistentStore(type: .sqlite, at: url, options: options)
+        store = try coordinator.addPersistentStore(
+            type: url.isFileURL ? .sqlite : .postgreSQL, at: url, options: options)
         context.persistentStoreCoordinator = coordinator
     }
 

@@ -10,7 +10,7 @@ final class GraphStack {
         let value: Atomic<Int> = Atomic(0)
     }
 
-    static let types: [String] = [NSSQLiteStoreType, NSInMemoryStoreType]
+    static let types: [String] = [NSSQLiteStoreType, NSInMemoryStoreType] + StoreKind.servers.map(\.type.rawValue)
 
     let coordinator: NSPersistentStoreCoordinator = NSPersistentStoreCoordinator(managedObjectModel: GraphModel.make())
     private let directory: TemporaryDirectory
@@ -21,9 +21,12 @@ final class GraphStack {
         let trace: @Sendable (String) -> Void = { [selects] statement in
             if statement.hasPrefix("SELECT") { selects.value.add(1, ordering: .relaxed) }
         }
+        let isOnServer = type == NSPostgreSQLStoreType
         try coordinator.addPersistentStore(
-            ofType: type, configurationName: nil, at: directory.file("Graph.sqlite"),
-            options: [NSSQLitePragmasOption: ["synchronous": "OFF"], StoreRequest.traceOption: trace])
+            ofType: type, configurationName: nil, at: isOnServer ? TestServer.newURL() : directory.file("Graph.sqlite"),
+            options: [
+                NSSQLitePragmasOption: isOnServer ? [:] : ["synchronous": "OFF"], StoreRequest.traceOption: trace,
+            ])
     }
 
     /// Runs `body` on the queue of a new context.

@@ -22,7 +22,7 @@ import Testing
                 let editor = GraphEditor(seed: seed, context: context)
                 func check(_ count: Int) throws {
                     for _ in 0..<count {
-                        selective.append(try compare(editor, isThreeValued: type == NSSQLiteStoreType))
+                        selective.append(try compare(editor, isThreeValued: type != NSInMemoryStoreType))
                     }
                 }
                 try editor.populate(objects: 49, links: 220)

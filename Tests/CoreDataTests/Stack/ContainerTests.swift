@@ -6,7 +6,8 @@ import Testing
     @MainActor @Test(arguments: StoreKind.allCases) func backgroundSavesReachTheViewContext(kind: StoreKind)
         async throws
     {
-        let container = try Self.loaded { $0.type = kind.type.rawValue }
+        let server = kind.type == .postgreSQL ? try TestServer.newURL() : nil
+        let container = try Self.loaded { ($0.type, $0.url) = (kind.type.rawValue, server ?? $0.url) }
         try await container.performBackgroundTask { context in
             context.add("Item", "a")
             try context.save()

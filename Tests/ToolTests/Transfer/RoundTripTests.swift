@@ -93,6 +93,7 @@ import Testing
         #expect(try workspace.run("verify", workspace.store).status == .success)
         #expect(try workspace.run("copy", workspace.store, workspace.path("Copy"), "--rebuild").status == .success)
         #expect(try workspace.exported(workspace.path("Copy")) == text)
+        if TestServer.isRunning { try Self.copyThroughServer(workspace.store, [], in: workspace, expecting: text) }
     }
 
     @Test(.enabled(if: Corpus.isAvailable, "COREDATA_CORPUS is not set"), arguments: try Corpus.entries("store"))
@@ -112,6 +113,44 @@ import Testing
         try workspace.load(original.output, into: imported)
         #expect(try workspace.run(["copy", store, rebuilt, "--rebuild"] + options).status == .success)
         let results = try [imported, rebuilt].map { try workspace.exported($0) == original.output }
+        #expect(results == [true, true])
+        if TestServer.isRunning {
+            try Self.copyThroughServer(store, options, in: workspace, expecting: original.output)
+        }
+    }
+
+    @Test(.enabled(if: TestServer.isRunning)) func theCommandsTakeAStoreOnAServer() throws {
+        let (workspace, server) = (
+            try Workspace(entities: Workspace.shop), try TestServer.newURL().absoluteString + "&password=secret"
+        )
+        let text = #"{"$id":"Owner/p4","email":"a","items":["Item/p2"]} {"$id":"Item/p2","sold":true,"price":"1.50"}"#
+        try workspace.load(text)
+        #expect(try workspace.run("create", server, "--model", workspace.store).status == .success)
+        try workspace.load(text, into: server)
+        #expect(try workspace.exported(server) == workspace.exported())
+        for command in [
+            ["info", server], ["verify", server], ["diagram", server], ["diff", server, workspace.store],
+        ] {
+            let outcome = try workspace.run(command)
+            #expect(outcome.status == .success && !outcome.output.contains("secret"), "\(outcome.messages)")
+        }
+        for command in [["create", server, "--model", workspace.store], ["copy", workspace.store, server]] {
+            let outcome = try workspace.run(command)
+            #expect(
+                outcome.status == .failure && outcome.messages.contains("already")
+                    && !outcome.messages.contains("secret"))
+        }
+    }
+
+    private static func copyThroughServer(
+        _ store: String, _ options: [String], in workspace: Workspace, expecting lines: String
+    ) throws {
+        let (server, back) = (try TestServer.newURL().absoluteString, workspace.path("Back"))
+        for command in [["copy", store, server] + options, ["copy", server, back]] {
+            let outcome = try workspace.run(command)
+            try #require(outcome.status == .success, "\(outcome.messages)")
+        }
+        let results = try [server, back].map { try workspace.exported($0) == lines }
         #expect(results == [true, true])
     }
 

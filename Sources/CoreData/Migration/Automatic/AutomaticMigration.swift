@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -15,6 +16,7 @@ struct AutomaticMigration {
 
     /// - Throws: An error that names the cause. The store is then as it was.
     func run() throws {
+        if let server = request.server { return try run(on: server) }
         let (file, target) = (try request.file(), try target)
         // Another process may migrate the store at any time until it is locked.
         while let hashes = try SQLiteFile.entityHashes(at: file), hashes != target.hashes {
@@ -35,15 +37,15 @@ struct AutomaticMigration {
         .filter { $0.maps(from: source, to: destination) }
         let leg = MigrationLeg(from: source, to: destination, through: found)
         guard found.count < 2 else {
-            throw ErrorCode.migration.error(
-                file: try request.file(),
+            throw try request.error(
+                .migration,
                 "There is more than one mapping model for the store: \(found.map(\.name).joined(separator: ", ")). "
                     + "Remove all but one, or choose with ModelVersions.")
         }
         guard found.isEmpty else { return leg }
         guard request.infersMapping || request.stagedManager != nil else {
-            throw ErrorCode.missingMappingModel.error(
-                file: try request.file(),
+            throw try request.error(
+                .missingMappingModel,
                 "No mapping model leads from the store's version to the current one. Add one, or set "
                     + "NSInferMappingModelAutomaticallyOption.")
         }
@@ -56,6 +58,22 @@ struct AutomaticMigration {
         ([model.fileURL].compactMap(\.self) + ModelLocator(bundles: nil).models).lazy
             .flatMap { (try? ModelFile(at: $0).versions) ?? [] }
             .compactMap { version in (try? version.load()).map { (version.name, $0) } }
+    }
+
+    private func run(on server: any StoreServer.Type) throws {
+        let target = try target
+        try server.migrate(request.address(), options: request.serverOptions) { found in
+            guard found.metadata.entityHashes != target.hashes else { return nil }
+            let source = ModelVersion(name: "the store's own model", schema: try Schema(found.model))
+            let leg = request.stagedManager == nil ? try leg(from: source, to: target) : nil
+            guard let leg, leg.mappings.isEmpty else {
+                throw try request.error(
+                    .featureUnsupported,
+                    "A store on a server migrates by inference only, not through a mapping model or stages. "
+                        + "Copy it to a SQLite store, migrate that, and copy it back.")
+            }
+            return leg.difference
+        }
     }
 
     private func shippedVersion(with hashes: [String: Data]) throws -> ModelVersion? {

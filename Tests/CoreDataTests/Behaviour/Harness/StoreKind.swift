@@ -17,11 +17,14 @@ struct StoreKind: CaseIterable, Hashable, CustomTestStringConvertible {
 
     static let sqlite: StoreKind = StoreKind(type: .sqlite)
     static let inMemory: StoreKind = StoreKind(type: .inMemory)
-    static let allCases: [StoreKind] = [.sqlite, .inMemory]
+    static let postgres: StoreKind = StoreKind(type: .postgreSQL)
+    static let servers: [StoreKind] = TestServer.isRunning ? [.postgres] : []
+    static let allCases: [StoreKind] = [.sqlite, .inMemory] + servers
     /// For behaviour that neither an undo manager nor a parent may change.
-    static let everyWay: [StoreKind] = allCases.flatMap { kind in
-        Way.allCases.map { StoreKind(type: kind.type, way: $0) }
-    }
+    static let everyWay: [StoreKind] =
+        [sqlite, inMemory].flatMap { kind in
+            Way.allCases.map { StoreKind(type: kind.type, way: $0) }
+        } + servers
 
     /// Each store and each way, for a test too slow for all their combinations.
     static let sample: [StoreKind] = [.inMemory] + Way.allCases.map { StoreKind(type: .sqlite, way: $0) }
@@ -49,12 +52,12 @@ final class Scene {
     let context: NSManagedObjectContext
     let directory: TemporaryDirectory
     private let kind: StoreKind
-
-    var url: URL { directory.file("Store.sqlite") }
+    let url: URL
 
     init(_ kind: StoreKind, model: NSManagedObjectModel) throws {
         self.kind = kind
         directory = try TemporaryDirectory()
+        url = kind.type == .postgreSQL ? try TestServer.newURL() : directory.file("Store.sqlite")
         coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
         let root = NSManagedObjectContext(.privateQueue)
         root.persistentStoreCoordinator = coordinator
@@ -84,7 +87,8 @@ final class Scene {
     /// Waiting for the disk would take most of the suite's time, and changes nothing that it looks at.
     private func addStore() throws {
         try coordinator.addPersistentStore(
-            type: kind.type, at: url, options: [NSSQLitePragmasOption: ["synchronous": "OFF"]])
+            type: kind.type, at: url,
+            options: kind.type == .postgreSQL ? [:] : [NSSQLitePragmasOption: ["synchronous": "OFF"]])
     }
 
     func bring(to state: DataState) throws {

@@ -36,6 +36,7 @@ import Testing
             }
             isRefused = isRefused || strands || !Self.fit(kept[pair] ?? [], ends)
         }
+        if TestServer.isRunning { try Self.migrateOnServer(evolution, links: links, keeping: isRefused ? nil : kept) }
         guard !isRefused else {
             #expect(try store.refusal(of: evolution.model(of: new)).code == NSMigrationError)
             return
@@ -49,6 +50,25 @@ import Testing
         let peer = try Peer(copy, model: model, OldStore.plain)
         try peer.context.performAndWait { try Self.check(peer.context, evolution: evolution, links: kept) }
         try store.migrate(to: evolution.model(of: new)) { try Self.check($0, evolution: evolution, links: kept) }
+    }
+
+    /// - Parameter kept: Nil when the migration must fail, and leave the old version working.
+    private static func migrateOnServer(_ evolution: Evolution, links: [Int: [Link]], keeping kept: [Int: [Link]]?)
+        throws
+    {
+        let old = try Peer(TestServer.newURL(), model: evolution.model(of: evolution.old).build(), [:])
+        try old.context.performAndWait {
+            try fill(old.context, version: evolution.old, links: links)
+            try old.context.save()
+        }
+        let model = evolution.model(of: evolution.new).build()
+        guard let kept else {
+            #expect(try cocoaError { try Peer(old.url, model: model, Peer.migrating) }.code == NSMigrationError)
+            #expect(try old.context.performAndWait { try old.context.all(evolution.old.names[0] ?? "").count } >= 3)
+            return
+        }
+        let new = try Peer(old.url, model: model, Peer.migrating)
+        try new.context.performAndWait { try check(new.context, evolution: evolution, links: kept) }
     }
 
     /// Whether a store has room for the links. A to-many with no inverse has one owner for each member.

@@ -1,0 +1,127 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// What a connection knows about its store.
+struct StoreSession {
+    /// The schema's object identifier, which tells this store's locks and notifications from those of others.
+    var namespace: Int64 = 0
+    /// `z_model` as it was when the store was opened. Nil for a connection that checks nothing.
+    var model: String?
+    /// The columns of each unique index, by its stored name.
+    var uniqueColumns: [String: [String]] = [:]
+    /// `z_revision` as the last check found it, and the history that was there at some revision.
+    var revision: Int64 = 0
+    var history: (revision: Int64, tables: HistoryTables?)?
+    var receipt: Receipt = Receipt()
+
+    var channel: String { "coredata_\(namespace)" }
+}
+
+/// The advisory locks of a store. The raw values are the first of their two keys.
+enum StoreLock: Int64 {
+    /// Shared by ordinary saves. Whoever must be alone with the store takes it exclusively.
+    case writing = 0x4344_0001
+    case history, keys
+}
+
+extension PostgresConnection {
+    private static let modelCheck: SQL = "SELECT z_model, z_revision FROM z_metadata"
+
+    /// Makes the first schema of the search path the only one.
+    ///
+    /// - Returns: False when there is no such schema.
+    func enterSchema() throws -> Bool {
+        let found = try integers(
+            """
+            SELECT oid::bigint, length(set_config('search_path', quote_ident(nspname), false)) \
+            FROM pg_namespace WHERE nspname = current_schema()
+            """)
+        session.namespace = found.first ?? 0
+        return !found.isEmpty
+    }
+
+    /// Takes a lock until the transaction ends.
+    func locking(_ lock: StoreLock, isExclusive: Bool = true) -> SQL {
+        let keys: SQL = "\(literal: lock.rawValue), \(literal: Int32(truncatingIfNeeded: session.namespace))"
+        return isExclusive ? "SELECT pg_advisory_xact_lock(\(keys))" : "SELECT pg_advisory_xact_lock_shared(\(keys))"
+    }
+
+    /// Outside a transaction, the model is checked in the same round trip. The check's lock on its table keeps a
+    /// migration from coming in between.
+    func result(of sql: SQL) throws -> PostgresResult {
+        guard session.model != nil, !isInTransaction else { return try run([sql])[0] }
+        let results = try explainingFailure { try run([Self.modelCheck, sql]) }
+        try checkModel(results[0])
+        return results[1]
+    }
+
+    /// Starts a transaction with these statements, and checks the model after them.
+    func begin(_ statements: [SQL]) throws {
+        guard session.model != nil else {
+            try run(statements)
+            return
+        }
+        try checkModel(explainingFailure { try run(statements + [Self.modelCheck]) }[statements.count])
+    }
+
+    /// Starts a transaction whose view stays as it is now. `LOCK` comes before the view is fixed, since a view from
+    /// before a migration would find the new tables empty.
+    func beginReading() throws {
+        try begin(["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "LOCK z_metadata IN ACCESS SHARE MODE"])
+    }
+
+    func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
+        do {
+            try forWriting ? begin(["BEGIN", locking(.writing)]) : beginReading()
+            let result = try body()
+            try commit()
+            return result
+        } catch {
+            _ = tidy()
+            throw error
+        }
+    }
+
+    /// A transaction in which a statement has failed would be rolled back without an error, were `COMMIT` sent alone.
+    func commit(after statement: SQL = "SELECT 1") throws { try run([statement, "COMMIT"]) }
+
+    func historyTables() throws -> HistoryTables? {
+        let isChecked = session.model != nil
+        if isChecked, !isInTransaction { try execute("SELECT 1") }
+        if isChecked, let known = session.history, known.revision == session.revision { return known.tables }
+        let revision = session.revision
+        let columns = try storedColumns(of: HistoryTables.names).map { ($0.uppercased(), $1.map { $0.uppercased() }) }
+        let tables = HistoryTables(columns: Dictionary(uniqueKeysWithValues: columns))
+        session.history = (revision, tables)
+        return tables
+    }
+
+    func lockHistory() throws { try execute(locking(.history)) }
+
+    private func checkModel(_ result: PostgresResult) throws {
+        guard result.rowCount == 1, try result.value(0, 0, as: .text) == session.model.map(Value.text) else {
+            throw replacementError
+        }
+        session.revision = try result.integer(0, 1)
+    }
+
+    /// A statement for tables that have since changed fails before the check's answer is read.
+    private func explainingFailure<Result>(_ body: () throws -> Result) throws -> Result {
+        do {
+            return try body()
+        } catch  where ["42P01", "42703", "0A000"].contains(PostgresFailure.state(of: error)) {
+            guard tidy() else { throw error }
+            guard let check = try? run([Self.modelCheck]) else { throw replacementError }
+            try checkModel(check[0])
+            throw error
+        }
+    }
+
+    private var replacementError: NSError {
+        address.error(
+            .incompatibleVersionHash, "The store was migrated, destroyed or replaced while it was open. Open it again.")
+    }
+}

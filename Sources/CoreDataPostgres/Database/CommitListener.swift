@@ -1,0 +1,92 @@
+import Foundation
+import OpenCoreDataCPostgres
+import OpenCoreDataSQL
+
+/// Hears of the commits of all processes, on a connection of its own, and calls a handler on its queue.
+///
+/// Unchecked because all that changes belongs to that queue.
+final class CommitListener: @unchecked Sendable {
+    private let queue: DispatchQueue = DispatchQueue(label: "CommitListener")
+    private let pool: ConnectionPool
+    private let handler: @Sendable (Int64?) -> Void
+    private var source: (any DispatchSourceRead)?
+    private var lastTransaction: Int64?
+    private var isClosed: Bool = false
+
+    init(_ pool: ConnectionPool, handler: @escaping @Sendable (Int64?) -> Void) throws {
+        self.pool = pool
+        self.handler = handler
+        try queue.sync { try listen(reporting: false) }
+    }
+
+    /// A handler may call it.
+    func close() {
+        queue.async { [self] in
+            isClosed = true
+            source.take()?.cancel()
+        }
+    }
+
+    /// - Parameter reporting: Whether commits may have been missed.
+    private func listen(reporting: Bool) throws {
+        let connection = try pool.connect()
+        try connection.run(["LISTEN \(name: connection.session.channel)"])
+        if reporting { try report(on: connection) } else { lastTransaction = try connection.lastTransactionNumber() }
+        // libpq closes its own descriptor as soon as the connection fails, while the source would still watch it.
+        let socket = fcntl(PQsocket(connection.handle), F_DUPFD_CLOEXEC, 0)
+        guard socket >= 0 else { throw pool.address.error(.storeOpen, "The process has too many open files.") }
+        let source = DispatchSource.makeReadSource(fileDescriptor: socket, queue: queue)
+        source.setEventHandler { [self] in receive(on: connection) }
+        source.setCancelHandler { Glibc.close(socket) }
+        source.activate()
+        self.source = source
+        // A notification may have come with the answers above.
+        queue.async { [self] in receive(on: connection) }
+    }
+
+    private func receive(on connection: PostgresConnection) {
+        guard source != nil else { return }
+        do {
+            while try connection.takeNotifications() { try report(on: connection) }
+        } catch {
+            source.take()?.cancel()
+            reconnect()
+        }
+    }
+
+    private func report(on connection: PostgresConnection) throws {
+        let last = try connection.lastTransactionNumber()
+        if exchange(&lastTransaction, with: last) != last || last == nil { handler(last) }
+    }
+
+    private func reconnect() {
+        queue.asyncAfter(deadline: .now() + .milliseconds(250)) { [self] in
+            guard !isClosed else { return }
+            do {
+                try listen(reporting: true)
+            } catch {
+                // A store that was migrated or destroyed does not come back, which its users find out for themselves.
+                if !PostgresFailure.state(of: error).isEmpty { reconnect() }
+            }
+        }
+    }
+}
+
+extension PostgresConnection {
+    /// Whether there were any. It does not wait.
+    fileprivate func takeNotifications() throws -> Bool {
+        // A source is told only once of a closed socket, so all is read, up to the end that libpq must see.
+        var socket = pollfd(fd: PQsocket(handle), events: Int16(POLLIN), revents: 0)
+        repeat {
+            guard PQconsumeInput(handle) == 1, !isLost else {
+                throw PostgresFailure.error(state: PostgresFailure.lostConnection, message: "", at: address)
+            }
+        } while poll(&socket, 1, 0) > 0
+        var found = false
+        while let notification = PQnotifies(handle) {
+            PQfreemem(notification)
+            found = true
+        }
+        return found
+    }
+}

@@ -1,0 +1,70 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+extension PostgresConnection {
+    private static let storeType: String = "PostgreSQL"
+
+    /// - Throws: An error for a store in a later format.
+    func hasStore() throws -> Bool {
+        guard try !storedColumns(of: ["Z_METADATA"]).isEmpty else { return false }
+        guard try integers("SELECT z_version FROM z_metadata").allSatisfy({ $0 <= StoreTables.format }) else {
+            throw address.error(.storeOpen, "The store was written by a later release of OpenCoreData.")
+        }
+        return true
+    }
+
+    func metadata() throws -> StoreMetadata {
+        let row = try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first
+        return try StoreMetadata(stored: row, type: Self.storeType)
+    }
+
+    func setMetadata(_ metadata: StoreMetadata) throws { try write(self.metadata().updated(with: metadata)) }
+
+    func write(_ metadata: StoreMetadata) throws { try execute(metadata.update(type: Self.storeType)) }
+
+    func contents() throws -> ServerContents {
+        guard case .bytes(let data)? = try values("SELECT z_content FROM z_metadata", as: [.bytes]).first?.first else {
+            throw address.error(.fileReadCorrupt, "The store's copy of its model is missing.")
+        }
+        return ServerContents(metadata: try metadata(), model: try ModelDefinition(modelCache: data))
+    }
+
+    /// The tables that the layout expects, as far as they are there, and under the names that it has for them.
+    func catalog(expecting layout: Layout) throws -> Catalog {
+        let stored = try storedColumns(of: layout.tables.map(\.name))
+        var columns: [String: [String]] = [:]
+        for table in layout.tables {
+            let names = Dictionary(table.columns.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
+            columns[table.name] = stored[Identifier.stored(table.name)]?.map { names[$0] ?? $0.uppercased() }
+        }
+        let numbers = try integers("SELECT Z_ENT, Z_SUPER FROM Z_PRIMARYKEY ORDER BY Z_ENT")
+        let entities = try names("SELECT '', Z_NAME FROM Z_PRIMARYKEY ORDER BY Z_ENT")[""] ?? []
+        return Catalog(
+            entities: entities.enumerated().map {
+                .init(number: numbers[2 * $0], name: $1, parent: numbers[2 * $0 + 1])
+            },
+            columns: columns)
+    }
+
+    /// The columns of those of the tables that exist, all under their stored names.
+    func storedColumns(of tables: [String]) throws -> [String: [String]] {
+        guard !tables.isEmpty else { return [:] }
+        return try names(
+            """
+            SELECT c.relname, a.attname FROM pg_class c JOIN pg_attribute a ON a.attrelid = c.oid \
+            WHERE c.relnamespace = \(bind: .integer(session.namespace))::oid AND c.relkind IN ('r', 'p') \
+            AND c.relname = ANY(\(SQL(.set(tables.map { .text(Identifier.stored($0)) })))::name[]) \
+            AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum
+            """)
+    }
+
+    /// Two columns of text, as the values of the second for each value of the first.
+    func names(_ sql: SQL) throws -> [String: [String]] {
+        try values(sql, as: [.text, .text]).reduce(into: [:]) { names, row in
+            if case .text(let key) = row[0], case .text(let name) = row[1] { names[key, default: []].append(name) }
+        }
+    }
+}

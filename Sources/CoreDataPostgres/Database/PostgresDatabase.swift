@@ -1,0 +1,125 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataStorage
+
+/// An open store. Any number of connections, of any number of processes, read and write it at once.
+final class PostgresDatabase: SQLDatabase {
+    private final class HeldRead: SQLLease {
+        private let held: PostgresConnection
+        private let pool: ConnectionPool
+
+        init(from pool: ConnectionPool) throws {
+            // An idle connection may be dead, and then so are the others.
+            try pool.withConnection { try $0.execute("SELECT 1") }
+            (held, self.pool) = (try pool.borrow(), pool)
+            try held.beginReading()
+        }
+
+        deinit { pool.giveBack(held) }
+
+        var connection: any SQLConnection { held }
+    }
+
+    private static let deadlockRetries: Int = 10
+
+    let dialect: any SQLDialect = PostgresDialect()
+    let identifier: String
+    private let pool: ConnectionPool
+    /// Nil once closed.
+    private let listeners: Lock<[CommitListener]?> = Lock([])
+
+    init(identifier: String, pool: ConnectionPool) {
+        self.identifier = identifier
+        self.pool = pool
+    }
+
+    deinit { close() }
+
+    func read<Result>(_ body: (any SQLConnection) throws -> Result) throws -> Result { try pool.withConnection(body) }
+
+    func write<Result>(isExclusive: Bool, beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result)
+        throws -> Result
+    {
+        guard !pool.options.isReadOnly else {
+            throw pool.address.error(.fileWriteNoPermission, "The store was opened read-only.")
+        }
+        // From there on, another store may have committed its part.
+        var isFinal = false
+        var doubtful: (result: Result, receipt: Receipt)?
+        func attempt(on connection: PostgresConnection) throws -> Result {
+            let lock = connection.locking(.writing, isExclusive: isExclusive)
+            try connection.begin(["BEGIN", lock, connection.session.receipt.issue()])
+            let result = try body(connection)
+            isFinal = true
+            try beforeCommit?()
+            do {
+                try connection.commit(after: "NOTIFY \(name: connection.session.channel)")
+            } catch  where connection.isLost {
+                doubtful = (result, connection.session.receipt)
+                throw error
+            }
+            return result
+        }
+        var retries = 0
+        while true {
+            do {
+                return try pool.withConnection(mayRepeat: { !isFinal }, attempt)
+            } catch {
+                if let doubtful, try wasCommitted(doubtful.receipt) { return doubtful.result }
+                guard PostgresFailure.isDeadlock(error), !isFinal, retries < Self.deadlockRetries else { throw error }
+                retries += 1
+            }
+        }
+    }
+
+    func externalData(named name: String) throws -> Data {
+        throw pool.address.error(.fileReadNoSuchFile, "A PostgreSQL store keeps no value in a file.")
+    }
+
+    func holdRead() throws -> any SQLLease { try HeldRead(from: pool) }
+
+    /// The server has no cheap count of commits to some of its tables.
+    func changeStamp() -> ChangeStamp? { nil }
+
+    func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws {
+        let listener = try CommitListener(pool, handler: handler)
+        guard listeners.withLock({ $0?.append(listener) }) != nil else {
+            listener.close()
+            throw pool.closedError
+        }
+    }
+
+    func close() {
+        for listener in listeners.withLock({ $0.take() }) ?? [] { listener.close() }
+        pool.close()
+    }
+
+    /// Waits for the server to come back.
+    ///
+    /// - Throws: An error with a `CommitDoubt` when it does not in time.
+    private func wasCommitted(_ receipt: Receipt) throws -> Bool {
+        let doubt = CommitDoubt { [pool] in
+            try pool.withConnection { connection in
+                // A migration since then does not change the answer.
+                let model = connection.session.model.take()
+                defer { connection.session.model = model }
+                return try receipt.wasCommitted(askingOn: connection)
+            }
+        }
+        let deadline = ContinuousClock.now + .seconds(min(pool.options.timeout, 86_400))
+        while true {
+            do {
+                return try doubt.wasCommitted()
+            } catch  where ContinuousClock.now < deadline {
+                Thread.sleep(forTimeInterval: 0.1)
+            } catch {
+                throw pool.address.error(
+                    .save,
+                    "The connection was lost during a commit, and the server cannot be asked whether that was written. "
+                        + "A context finds that out before it saves again.",
+                    userInfo: [CommitDoubt.userInfoKey: doubt, NSUnderlyingErrorKey: error])
+            }
+        }
+    }
+}

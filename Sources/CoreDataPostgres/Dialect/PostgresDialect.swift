@@ -1,0 +1,163 @@
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// SQL for PostgreSQL. It leaves to the evaluator whatever the server would answer differently: folding, collation,
+/// patterns and functions depend there on its locale, its version and its own rules for errors.
+///
+/// A `numeric` keeps every digit, so it is its own exact form.
+struct PostgresDialect: SQLDialect {
+    /// Integers up to this size convert to a double without loss.
+    private static let exactLimit: Double = 9_007_199_254_740_992
+
+    let parameterLimit: Int = 65_535
+
+    /// Whatever the database's own collation, text is ordered by its bytes.
+    func columnType(for type: AttributeType) -> SQL { type.isText ? "text COLLATE ucs_basic" : name(of: type) }
+
+    func operand(_ column: SQL, of type: AttributeType) -> SQL { type == .boolean ? "\(column)::integer" : column }
+
+    func cell(_ value: SQL, of type: AttributeType) -> SQL {
+        type == .boolean ? "(\(value) <> 0)" : "CAST(\(value) AS \(name(of: type)))"
+    }
+
+    func ordered(_ term: SQL, isAscending: Bool) -> SQL {
+        isAscending ? "\(term) NULLS FIRST" : "\(term) DESC NULLS LAST"
+    }
+
+    func indexed(_ column: SQL, isAscending: Bool?) -> SQL { ordered(column, isAscending: isAscending ?? true) }
+
+    func reservation(of count: Int, inTable table: String, above used: SQL) -> SQL? {
+        let sequence: SQL = "\(bind: .text(Identifier.quoted(StoreTables.sequence(of: table))))::regclass"
+        return "SELECT z_reserve(\(sequence), \(bind: .integer(Int64(count))), (\(used)))"
+    }
+
+    func storedForm(of value: Value) -> Value { value.isNotANumber ? .null : value }
+
+    /// The server is strict about types and grouping where the evaluator is not.
+    func isTooComplex(_ error: any Error) -> Bool {
+        ["42883", "42804", "42725", "42P18", "42803", "42P10", "54001", "54011", "54023"]
+            .contains(PostgresFailure.state(of: error))
+    }
+
+    func insertIfAbsent(into target: SQL, rows: SQL) -> SQL { "INSERT INTO \(target) \(rows) ON CONFLICT DO NOTHING" }
+
+    func window(offset: Int, limit: Int?) -> SQL {
+        "LIMIT \(bind: limit.map { .integer(Int64(max($0, 0))) } ?? .null) OFFSET \(bind: .integer(Int64(offset)))"
+    }
+
+    func isAmong(_ values: [Value]) -> SQL { "= ANY(\(SQL(.set(values))))" }
+
+    func unselective(_ condition: SQL) -> SQL { condition }
+
+    /// Large values stay in their rows.
+    func converted(_ cell: SQL, toExternal: Bool) -> SQL { cell }
+
+    // MARK: Comparing
+
+    func checkComparison(of left: Term, with right: Term) throws {
+        // Two texts that come from no column would meet in the database's own collation.
+        if left.kind == .text, left.sql.constant != nil, right.sql.constant != nil { throw BeyondDialect() }
+        // The server converts the integer to a double.
+        guard (left.kind, right.kind) == (.integer, .real) || (left.kind, right.kind) == (.real, .integer) else {
+            return
+        }
+        guard [left, right].contains(where: { $0.sql.constant.map(Self.isSmall) == true }) else {
+            throw BeyondDialect()
+        }
+    }
+
+    /// One real among the values makes doubles of them all.
+    func checkMembership(of term: Term, in values: [Value]) throws {
+        let reals = values.count { if case .real = $0 { true } else { false } }
+        guard reals > 0 || term.kind == .real else { return }
+        let convertExactly = values.allSatisfy {
+            switch $0 {
+            case .real: term.kind != .integer || Self.isSmall($0)
+            case .integer: term.kind != .decimal && Self.isSmall($0)
+            default: term.kind == .real
+            }
+        }
+        if !convertExactly { throw BeyondDialect() }
+    }
+
+    /// The server would convert one branch to the type of the other.
+    func choose(_ first: SQL, if test: SQL, else second: SQL) throws -> SQL { throw BeyondDialect() }
+
+    func exactForm(of number: Value) -> Value { number.decimal.map(Value.decimal) ?? number }
+
+    func collateExact(_ number: SQL) -> SQL { number }
+
+    func compareExact(_ left: Term, _ right: Term) -> SQL { "sign(\(left.sql) - \(right.sql))" }
+
+    // MARK: Text
+
+    func fold(_ text: SQL, options: TextOptions) throws -> SQL { throw BeyondDialect() }
+
+    func collate(_ text: SQL, by collation: TextCollation) throws -> SQL { throw BeyondDialect() }
+
+    func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) throws -> SQL {
+        guard !options.folds, case .text(let part)? = pattern.constant, StoredText.isFoundExactly(part) else {
+            throw BeyondDialect()
+        }
+        switch operation {
+        case .beginsWith: return "starts_with(\(text), \(pattern))"
+        case .endsWith: return "right(\(text), char_length(\(pattern))) = \(pattern)"
+        case .contains: return "strpos(\(text), \(pattern)) > 0"
+        case .like, .matches: throw BeyondDialect()
+        }
+    }
+
+    /// Text in ASCII folds on the server as it does here. Any other text is let through.
+    func mayContain(_ text: SQL, part: String, options: TextOptions) -> SQL {
+        let folded: SQL = options.folds && options.contains(.caseInsensitive) ? "lower(\(text))" : text
+        return "(octet_length(\(text)) > char_length(\(text)) OR strpos(\(folded), \(bind: .text(part))) > 0)"
+    }
+
+    // MARK: Computing
+
+    func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> SQL {
+        throw BeyondDialect()
+    }
+
+    /// An aggregate belongs to the innermost query whose columns it mentions, so each mentions the witness.
+    func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) throws -> SQL {
+        let anchored: SQL = "CASE WHEN \(witness) IS NOT NULL THEN \(argument.sql) END"
+        switch (aggregate, argument.kind) {
+        case (.count, _): return "COUNT(\(anchored))"
+        case (.minimum, _): return "MIN(\(anchored))"
+        case (.maximum, _): return "MAX(\(anchored))"
+        case (.sum, .integer), (.sum, .decimal): return "COALESCE(SUM(\(anchored)), 0)"
+        case (.sum, .real): return "NULLIF(COALESCE(SUM(\(anchored)), 0), 'NaN')"
+        case (.average, .integer), (.average, .real):
+            return "NULLIF(SUM(\(anchored))::float8 / NULLIF(COUNT(\(anchored)), 0), 'NaN')"
+        default: throw BeyondDialect()
+        }
+    }
+
+    private func name(of type: AttributeType) -> SQL {
+        switch type {
+        case .integer16, .integer32, .integer64, .objectID: "bigint"
+        case .boolean: "boolean"
+        case .double, .float, .date: "double precision"
+        case .decimal: "numeric"
+        case .string, .uri: "text"
+        case .uuid: "uuid"
+        case .binary, .transformable, .undefined, .composite: "bytea"
+        }
+    }
+
+    private static func isSmall(_ number: Value) -> Bool { number.double.map { abs($0) < exactLimit } ?? false }
+}
+
+extension Value {
+    /// As in SQLite, it is stored as nil.
+    var isNotANumber: Bool {
+        switch self {
+        case .real(let real): real.isNaN
+        case .decimal(let decimal): decimal.isNaN
+        default: false
+        }
+    }
+}

@@ -1,0 +1,120 @@
+import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Stores on PostgreSQL, by their URLs. A store takes one schema of a database: the first of the search path.
+///
+/// The coordinator finds this class by its name.
+package final class PostgresServer: StoreServer {
+    package static func open(_ url: URL, schema: Schema, options: ServerOptions) throws -> any Store {
+        let derivations = options.isReadOnly ? Derivations() : try Derivations(schema)
+        let connection = try connect(to: url, options: options) ?? create(at: url, schema: schema, options: options)
+        let predicted = try Layout(predicting: schema)
+        let (metadata, layout, model) = try connection.transaction(forWriting: false) {
+            let metadata = try connection.metadata()
+            if !options.ignoresVersionHashes,
+                let mismatch = metadata.mismatch(with: schema, entityNames: options.entityNames)
+            {
+                throw connection.address.error(
+                    .incompatibleVersionHash, mismatch, userInfo: ["metadata": metadata.values])
+            }
+            let catalog = try connection.catalog(expecting: predicted)
+            return (
+                metadata, try Layout(reading: catalog, schema: schema, entityNames: options.entityNames),
+                try connection.names("SELECT '', z_model FROM z_metadata")[""]?.first
+            )
+        }
+        if !options.isReadOnly { try prepareForWriting(on: connection, schema: schema, options: options) }
+        connection.session.model = model ?? ""
+        connection.session.history = nil
+        for index in layout.indexes where index.isUnique {
+            connection.session.uniqueColumns[Identifier.stored(index.name)] = index.terms.map {
+                "\(index.table).\($0.column)"
+            }
+        }
+        let pool = ConnectionPool(startingWith: connection, options: options)
+        return SQLStore(
+            database: PostgresDatabase(identifier: metadata.identifier, pool: pool), layout: layout,
+            derivations: derivations)
+    }
+
+    package static func contents(at url: URL) throws -> ServerContents? {
+        try connect(to: url, options: ServerOptions()).map { try $0.transaction(forWriting: false, $0.contents) }
+    }
+
+    package static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws {
+        guard let connection = try connect(to: url, options: ServerOptions()) else { throw try absence(at: url) }
+        try connection.transaction(forWriting: true) { try connection.setMetadata(metadata) }
+    }
+
+    package static func destroy(at url: URL, options: ServerOptions) throws {
+        try alone(with: url, options: options) { try $0.drop(Schema($1.model)) }
+    }
+
+    package static func migrate(_ url: URL, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference?)
+        throws
+    {
+        // Of many servers that start together most find nothing to do, and should not stop the others for that.
+        guard let seen = try contents(at: url), try plan(seen) != nil else { return }
+        try alone(with: url, options: options) { tables, contents in try plan(contents).map(tables.migrate) }
+    }
+
+    /// Runs `body` in a transaction during which nobody else reads or writes the store, if there is one.
+    private static func alone(
+        with url: URL, options: ServerOptions, _ body: (StoreTables, ServerContents) throws -> Void
+    )
+        throws
+    {
+        guard let connection = try connect(to: url, options: options) else { return }
+        try connection.transaction(forWriting: true) {
+            guard try connection.hasStore() else { return }
+            try connection.execute("LOCK z_metadata IN ACCESS EXCLUSIVE MODE")
+            try body(StoreTables(on: connection), connection.contents())
+        }
+    }
+
+    /// Nil where there is no store.
+    private static func connect(to url: URL, options: ServerOptions) throws -> PostgresConnection? {
+        let connection = try PostgresConnection(PostgresAddress(url), options: options)
+        return try connection.enterSchema() && connection.hasStore() ? connection : nil
+    }
+
+    /// Another process may be doing the same, so it looks again under the lock.
+    private static func create(at url: URL, schema: Schema, options: ServerOptions) throws -> PostgresConnection {
+        guard options.createsIfMissing, !options.isReadOnly else { throw try absence(at: url) }
+        let connection = try PostgresConnection(PostgresAddress(url), options: options)
+        if try !connection.enterSchema() {
+            // Until there is a schema, the lock is the one of the whole database.
+            try connection.transaction(forWriting: true) { try connection.execute(schemaCreation) }
+            guard try connection.enterSchema() else {
+                throw connection.address.error(.storeOpen, "The search path names no schema that this role may use.")
+            }
+        }
+        try connection.transaction(forWriting: true) {
+            if try !connection.hasStore() { try StoreTables(on: connection).create(schema) }
+        }
+        return connection
+    }
+
+    /// Makes the schema that the search path names, if it names just one.
+    private static let schemaCreation: SQL = """
+        DO $$ BEGIN IF current_setting('search_path') ~ '^[[:alnum:]_]+$' THEN \
+        EXECUTE format('CREATE SCHEMA IF NOT EXISTS %I', lower(current_setting('search_path'))); END IF; END $$
+        """
+
+    private static func prepareForWriting(on connection: PostgresConnection, schema: Schema, options: ServerOptions)
+        throws
+    {
+        try connection.execute(Receipt.pruning)
+        guard options.tracksHistory,
+            try !HistoryTables.additions(to: connection.historyTables(), for: schema, in: PostgresDialect()).isEmpty
+        else { return }
+        try connection.transaction(forWriting: true) { try StoreTables(on: connection).addHistory(for: schema) }
+    }
+
+    private static func absence(at url: URL) throws -> NSError {
+        try PostgresAddress(url).error(.fileReadNoSuchFile, "There is no store.")
+    }
+}

@@ -1,0 +1,60 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Stores on a database server, by their URLs. Its module is linked only by the programs that want it, and so is found
+/// by name.
+package protocol StoreServer: AnyObject {
+    /// Opens a store, or creates it where there is none.
+    static func open(_ url: URL, schema: Schema, options: ServerOptions) throws -> any Store
+    /// Nil where there is no store.
+    static func contents(at url: URL) throws -> ServerContents?
+    /// Replaces the app's keys.
+    static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws
+    /// Drops the tables of the store, if there is one, and nothing else.
+    static func destroy(at url: URL, options: ServerOptions) throws
+    /// Changes the store in one transaction. Other processes wait meanwhile, and then find it changed.
+    ///
+    /// - Parameter plan: Is asked once the store is locked, and gives nil when there is nothing to do.
+    static func migrate(_ url: URL, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference?) throws
+}
+
+/// What a store says about itself.
+package struct ServerContents {
+    package let metadata: StoreMetadata
+    /// The model that it was made with, or last migrated to.
+    package let model: ModelDefinition
+
+    package init(metadata: StoreMetadata, model: ModelDefinition) {
+        self.metadata = metadata
+        self.model = model
+    }
+}
+
+/// How a store on a server is opened.
+package struct ServerOptions: Sendable {
+    package var isReadOnly: Bool = false
+    /// How long to wait for a lock, a free connection or the outcome of a commit, in seconds.
+    package var timeout: TimeInterval = 30
+    package var connectionLimit: Int = 10
+    package var createsIfMissing: Bool = true
+    /// A configuration: only these entities must match the store.
+    package var entityNames: Set<String>?
+    package var ignoresVersionHashes: Bool = false
+    package var tracksHistory: Bool = false
+    /// Called with the text of each statement that runs.
+    package var trace: (@Sendable (String) -> Void)?
+
+    package init() {}
+}
+
+extension URL {
+    /// The URL as messages show it: without a password, or the parameters, among which there may be one.
+    package var withoutSecrets: String {
+        let (text, scheme) = (absoluteString, scheme ?? "")
+        // A password that was not percent-encoded can pass for any other part.
+        let rest = text.split(separator: "@").last.map { $0.count < text.count ? "\(scheme)://\($0)" : text } ?? text
+        let hasSecretParameter = text.drop { $0 != "?" }.contains("@")
+        return hasSecretParameter ? "\(scheme)://…" : String(rest.prefix { $0 != "?" && $0 != "#" })
+    }
+}

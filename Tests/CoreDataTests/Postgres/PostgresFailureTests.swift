@@ -1,0 +1,134 @@
+import OpenCoreDataFoundation
+import OpenCoreDataTestSupport
+import Testing
+
+@testable import CoreData
+
+@Suite(.enabled(if: TestServer.isRunning), .endsEventually) struct PostgresFailureTests {
+    /// A store whose next commit meets the cut.
+    private func peer(through relay: Relay, _ cut: Relay.Cut, stayingDown: Bool) throws -> Peer {
+        let isArmed = Lock(false)
+        let trace: @Sendable (String) -> Void = { statement in
+            guard statement == "COMMIT", isArmed.withLock({ exchange(&$0, with: false) }) else { return }
+            relay.cutNext(cut, stayingDown: stayingDown)
+        }
+        let peer = try Peer(
+            relay.newURL(), [StoreRequest.traceOption: trace, NSPersistentStoreTimeoutOption: stayingDown ? 1 : 60])
+        try peer.save("first")
+        isArmed.withLock { $0 = true }
+        return peer
+    }
+
+    private func stored(in peer: Peer) throws -> [String] {
+        let other = try Peer(peer.url, [:])
+        return try other.context.performAndWait { try other.context.all("Item").labels }
+    }
+
+    @Test(arguments: Relay.Cut.allCases) func aCommitWhoseConnectionBreaksIsLookedUp(cut: Relay.Cut) async throws {
+        try await onOwnThread {
+            let peer = try peer(through: Relay(), cut, stayingDown: false)
+            try peer.context.performAndWait {
+                peer.context.add("Item", "second")
+                if cut == .beforeServer {
+                    #expect(try peer.context.failedSave().localizedDescription.contains("cannot be reached"))
+                    #expect(peer.context.hasChanges)
+                }
+                try peer.context.save()
+            }
+            #expect(try stored(in: peer) == ["first", "second"])
+        }
+    }
+
+    @Test(arguments: Relay.Cut.allCases) func aCommitOfUnknownOutcomeIsNeverAppliedTwice(cut: Relay.Cut) async throws {
+        try await onOwnThread {
+            let relay = try Relay()
+            let peer = try peer(through: relay, cut, stayingDown: true)
+            try peer.context.performAndWait {
+                peer.context.add("Item", "second")
+                #expect(try peer.context.failedSave().localizedDescription.contains("cannot be asked"))
+                #expect(try peer.context.failedSave().localizedDescription.contains("cannot be reached"))
+                relay.recover()
+                if cut == .afterServer {
+                    #expect(try peer.context.failedSave().localizedDescription.contains("written after all"))
+                    peer.context.reset()
+                }
+                try peer.context.save()
+            }
+            #expect(try stored(in: peer) == ["first", "second"])
+        }
+    }
+
+    @Test(arguments: [
+        "postgres://tests:hunter2@/postgres?host=FOLDER", "postgres:///postgres?host=FOLDER&password=hunter2",
+        "postgres:///postgres?host=FOLDER&password=hunter2@x&colour=red",
+        "postgres://tests:hunter2%00@/postgres?host=FOLDER",
+        "postgres://tests:1/hunter2@/postgres?host=FOLDER", "mysql://tests:hunter2@/postgres?host=FOLDER",
+    ])
+    func noErrorShowsAPassword(address: String) throws {
+        let nowhere = try TemporaryDirectory()
+        let url = try #require(URL(string: address.replacing("FOLDER", with: nowhere.url.path)))
+        let error = try cocoaError { try Peer(url, [:]) }
+        #expect(!"\(error) \(error.userInfo)".contains("hunter2"))
+    }
+
+    @Test func thePoolIsBounded() async throws {
+        try await onOwnThread {
+            let peer = try Peer(
+                TestServer.newURL(), [NSPostgreSQLMaximumConnectionsOption: 1, NSPersistentStoreTimeoutOption: 0.2])
+            try peer.save("a")
+            let pinned = NSManagedObjectContext(.privateQueue)
+            pinned.persistentStoreCoordinator = peer.coordinator
+            try pinned.performAndWait {
+                try pinned.setQueryGenerationFrom(.current)
+                #expect(try pinned.all("Item").labels == ["a"])
+                #expect(try cocoaError { try peer.save("b") }.code == NSPersistentStoreTimeoutError)
+                try pinned.setQueryGenerationFrom(nil)
+            }
+            try peer.save("c")
+            #expect(try stored(in: peer) == ["a", "b", "c"])
+        }
+    }
+
+    /// Each writer stops between its two rows until the other has locked its first.
+    @Test func theVictimOfADeadlockRunsAgain() async throws {
+        let url = try TestServer.newURL()
+        try Peer(url, model: ModelBuilder.items.build(), [:]).save("a", "b")
+        let (meeting, begins) = (DispatchGroup(), Lock(0))
+        for _ in 0..<2 { meeting.enter() }
+        try await withThrowingDiscardingTaskGroup { group in
+            for names in [["a", "b"], ["b", "a"]] {
+                group.addTask {
+                    try await onOwnThread {
+                        let updates = Lock(0)
+                        let trace: @Sendable (String) -> Void = { statement in
+                            if statement == "BEGIN" { begins.withLock { $0 += 1 } }
+                            guard statement.hasPrefix("UPDATE \"ZITEM"),
+                                updates.withLock({
+                                    $0 += 1
+                                    return $0
+                                }) == 2
+                            else { return }
+                            meeting.leave()
+                            meeting.wait()
+                        }
+                        let context = try Peer(
+                            url, model: ModelBuilder.items.build(), [StoreRequest.traceOption: trace]
+                        ).context
+                        context.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
+                        try context.performAndWait {
+                            let items = try names.map { try context.one("Item", $0) }
+                            items[0]["rank"] = 1
+                            items[1]["name"] = names[1] + "!"
+                            try context.save()
+                        }
+                    }
+                }
+            }
+        }
+        // The victim's second attempt meets a conflict, and its third is written.
+        #expect(begins.withLock { $0 } == 4)
+        let peer = try Peer(url, model: ModelBuilder.items.build(), [:])
+        #expect(
+            try peer.context.performAndWait { try peer.context.all("Item", where: "rank == 1").labels } == ["a!", "b!"])
+    }
+}
