@@ -3,6 +3,7 @@
 import PackageDescription
 
 let coreData: Target.Dependency = .product(name: "CoreData", package: "OpenCoreData")
+let postgres: Target.Dependency = .product(name: "CoreDataPostgres", package: "OpenCoreData")
 let plugin: Target.PluginUsage = .plugin(name: "CoreDataPlugin", package: "OpenCoreData")
 
 let package = Package(
@@ -10,10 +11,12 @@ let package = Package(
     dependencies: [.package(name: "OpenCoreData", path: "..")],
     targets: [
         .executableTarget(
-            name: "Bench", dependencies: [coreData, "RawSQLite"], sources: ["Linux.swift"], plugins: [plugin]),
+            name: "Bench", dependencies: [coreData, postgres, "RawSQLite", "RawPostgres"], sources: ["Linux.swift"],
+            plugins: [plugin]),
         // Two programs whose whole run is timed.
         .executableTarget(name: "Startup", dependencies: [coreData], sources: ["Linux.swift"], plugins: [plugin]),
         .executableTarget(name: "Empty"),
         .systemLibrary(name: "RawSQLite"),
+        .systemLibrary(name: "RawPostgres"),
     ]
 )

@@ -17,7 +17,7 @@ enum Bench {
         [
             .create, .fetch, .update, .lookUp, .batchInsert, .batchUpdate, .batchDelete, .walk, .liveEdit,
             .findOrCreate,
-            .firstRowsOfController, .firstRowsOfFetch,
+            .firstRowsOfController, .firstRowsOfFetch, .serverInsert, .serverFetch,
         ]
     }
 
@@ -25,6 +25,9 @@ enum Bench {
         let arguments = Array(CommandLine.arguments.dropFirst())
         if arguments.count == 3, arguments[0] == "--probe", let probe = Probe(rawValue: arguments[1]) {
             return print(try probe.run(on: URL(fileURLWithPath: arguments[2])))
+        }
+        if arguments.count == 2, arguments[0] == "--save", let url = URL(string: arguments[1]) {
+            return try Savers.save(to: url)
         }
         let options = options(in: arguments)
         for workload in workloads where options.includes(workload.name) { try report(workload, options) }
@@ -35,11 +38,14 @@ enum Bench {
                 withExtendedLifetime(store) {}
             }
         }
+        for count in [1, 2, 4, 8] where options.includes(Savers.name) {
+            report(Savers.name, "\(try Savers.savesPerSecond(processes: count)) a second from \(count) processes")
+        }
         if options.includes("startup") { try reportStartup() }
     }
 
     private static func options(in arguments: [String]) -> Options {
-        let known = workloads.map(\.name) + Probe.allCases.map(\.rawValue) + ["startup"]
+        let known = workloads.map(\.name) + Probe.allCases.map(\.rawValue) + [Savers.name, "startup"]
         var (options, rest) = (Options(), arguments[...])
         while let argument = rest.popFirst() {
             if argument == "--rounds", let rounds = rest.popFirst().flatMap(Int.init), rounds > 0 {

@@ -27,7 +27,7 @@ final class Database {
 }
 
 /// A prepared statement, for reuse.
-final class Statement {
+final class Statement: ResultRow {
     private let database: Database
     private var handle: OpaquePointer?
 

@@ -1,3 +1,10 @@
+/// The current row of a result.
+protocol ResultRow {
+    func integer(_ column: Int32) -> Int64
+    func double(_ column: Int32) -> Double
+    func text(_ column: Int32) -> String
+}
+
 /// A row of the product's own table, as hand-written code would hold it.
 final class RawRecord: RecordValues {
     static let columns: String = "Z_PK, ZCODE, ZFIRST, ZSECOND, ZTHIRD, ZWIDTH, ZHEIGHT, ZNAME, ZCITY, ZSTREET, ZNOTE"
@@ -19,7 +26,7 @@ final class RawRecord: RecordValues {
         fill(number)
     }
 
-    init(_ row: Statement) {
+    init(_ row: some ResultRow) {
         (key, code, first, second, third) = (
             row.integer(0), row.integer(1), row.integer(2), row.integer(3), row.integer(4)
         )

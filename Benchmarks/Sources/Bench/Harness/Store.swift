@@ -30,7 +30,8 @@ final class Store {
     /// Runs the body on a new stack, whose connections are open already.
     static func withContext<Result>(at url: URL, _ body: (NSManagedObjectContext) throws -> Result) throws -> Result {
         let coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
-        let store = try coordinator.addPersistentStore(type: .sqlite, at: url, options: options)
+        let store = try coordinator.addPersistentStore(
+            type: url.isFileURL ? .sqlite : .postgreSQL, at: url, options: url.isFileURL ? options : [:])
         defer { try? coordinator.remove(store) }
         let context = NSManagedObjectContext(.privateQueue)
         context.persistentStoreCoordinator = coordinator
