@@ -1,0 +1,1 @@
+../../Support/TestServer.swift
