@@ -40,12 +40,13 @@ package final class PostgresServer: StoreServer {
             derivations: derivations)
     }
 
-    package static func contents(at url: URL) throws -> ServerContents? {
-        try connect(to: url, options: ServerOptions()).map { try $0.transaction(forWriting: false, $0.contents) }
+    package static func contents(at url: URL, options: ServerOptions = ServerOptions()) throws -> ServerContents? {
+        try connect(to: url, options: options).map { try $0.transaction(forWriting: false, $0.contents) }
     }
 
-    package static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws {
-        guard let connection = try connect(to: url, options: ServerOptions()) else { throw try absence(at: url) }
+    package static func setMetadata(_ metadata: StoreMetadata, at url: URL, options: ServerOptions) throws {
+        try requireWritable(url, options: options)
+        guard let connection = try connect(to: url, options: options) else { throw try absence(at: url) }
         try connection.transaction(forWriting: true) { try connection.setMetadata(metadata) }
     }
 
@@ -57,7 +58,10 @@ package final class PostgresServer: StoreServer {
         throws
     {
         // Of many servers that start together most find nothing to do, and should not stop the others for that.
-        guard let seen = try contents(at: url), try plan(seen) != nil else { return }
+        guard let connection = try connect(to: url, options: options),
+            let difference = try plan(connection.transaction(forWriting: false, connection.contents))
+        else { return }
+        try StoreTables(on: connection).refuseReturn(to: difference.destination)
         try alone(with: url, options: options) { tables, contents in try plan(contents).map(tables.migrate) }
     }
 
@@ -67,12 +71,24 @@ package final class PostgresServer: StoreServer {
     )
         throws
     {
+        try requireWritable(url, options: options)
         guard let connection = try connect(to: url, options: options) else { return }
         try connection.transaction(forWriting: true) {
             guard try connection.hasStore() else { return }
-            try connection.execute("LOCK z_metadata IN ACCESS EXCLUSIVE MODE")
+            do {
+                try connection.execute("LOCK z_metadata IN ACCESS EXCLUSIVE MODE")
+            } catch let error as NSError where error.code == ErrorCode.timeout.rawValue {
+                throw connection.address.error(
+                    .timeout, "Another connection is still reading the store. A pinned query generation never lets go.",
+                    userInfo: error.userInfo)
+            }
             try body(StoreTables(on: connection), connection.contents())
         }
+    }
+
+    private static func requireWritable(_ url: URL, options: ServerOptions) throws {
+        guard options.isReadOnly else { return }
+        throw try PostgresAddress(url).error(.fileWriteNoPermission, "The options say that the store is read-only.")
     }
 
     /// Nil where there is no store.
@@ -87,7 +103,7 @@ package final class PostgresServer: StoreServer {
         let connection = try PostgresConnection(PostgresAddress(url), options: options)
         if try !connection.enterSchema() {
             // Until there is a schema, the lock is the one of the whole database.
-            try connection.transaction(forWriting: true) { try connection.execute(schemaCreation) }
+            try connection.transaction(forWriting: true) { try connection.createSchema() }
             guard try connection.enterSchema() else {
                 throw connection.address.error(.storeOpen, "The search path names no schema that this role may use.")
             }
@@ -97,12 +113,6 @@ package final class PostgresServer: StoreServer {
         }
         return connection
     }
-
-    /// Makes the schema that the search path names, if it names just one.
-    private static let schemaCreation: SQL = """
-        DO $$ BEGIN IF current_setting('search_path') ~ '^[[:alnum:]_]+$' THEN \
-        EXECUTE format('CREATE SCHEMA IF NOT EXISTS %I', lower(current_setting('search_path'))); END IF; END $$
-        """
 
     private static func prepareForWriting(on connection: PostgresConnection, schema: Schema, options: ServerOptions)
         throws

@@ -41,16 +41,23 @@ extension Program {
         } catch let interruption as Interruption {
             interruption.endProgram()
         } catch let error as UsageError {
-            report("\(error.message)\nRun \"\(Self.helpTopic(for: words).joined(separator: " ")) --help\" for usage.")
+            let topic = Self.helpTopic(for: words).joined(separator: " ")
+            report("\(error.message)\nRun \"\(topic) --help\" for usage.", about: words)
             return .wrongUsage
         } catch {
-            report(error.localizedDescription)
+            report(error.localizedDescription, about: words)
             return .failure
         }
     }
 
-    private func report(_ message: String) {
+    /// A URL in the wrong place is quoted like any other word, and may hold a password.
+    private func report(_ message: String, about words: [String]) {
+        let secrets = words.flatMap { word -> [String] in
+            guard let rest = word.range(of: "://").map({ word[$0.upperBound...] }) else { return [] }
+            let login = rest.lastIndex(of: "@").map { String(rest[...$0]) }
+            return [login, rest.range(of: "password=").map { String(rest[$0.lowerBound...]) }].compactMap(\.self)
+        }
         try? output.flush()
-        messages.report(message, from: Self.name)
+        messages.report(secrets.reduce(message) { $1.count > 1 ? $0.replacing($1, with: "…") : $0 }, from: Self.name)
     }
 }

@@ -46,6 +46,14 @@ import Testing
         #expect(try workspace.run("\u{1B}[2J").messages.contains(#"\u001b[2J"#))
     }
 
+    @Test(arguments: ["info S URL", "info S --format URL", "create S --model URL"])
+    func aPasswordInTheWrongPlaceIsNotRepeated(words: String) throws {
+        for url in ["postgres://user:secret@/db", "postgres:///db?password=secret"] {
+            let outcome = try workspace.run(words.replacing("URL", with: url).split(separator: " ").map(String.init))
+            #expect(outcome.status != .success && !outcome.messages.contains("secret"))
+        }
+    }
+
     @Test func aPasswordInAURLIsNotRepeated() throws {
         let outcome = try workspace.run("info", "postgres://user:secret@/db?host=\(workspace.path("nowhere"))")
         #expect(outcome.status.rawValue == 1 && !outcome.messages.contains("secret"))

@@ -133,7 +133,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         try NSPersistentStoreCoordinator.setMetadata(metadata, type: .sqlite, at: url)
     }
 
-    open override var description: String { "<NSPersistentStore: \(type) \(url?.path ?? "")>" }
+    open override var description: String { "<NSPersistentStore: \(type) \(url?.shown ?? "")>" }
 
     /// Made on first use, which fixes the identifier. An incremental store may need it while it loads.
     final var origin: StoreOrigin {
@@ -157,7 +157,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
     final var unsavedMetadata: UnsavedMetadata? { state.withLock { $0.unsavedMetadata } }
 
     /// What messages call it.
-    final var label: String { url.map { $0.isFileURL ? $0.path : $0.withoutSecrets } ?? type }
+    final var label: String { url?.shown ?? type }
 
     final func isAt(_ other: URL) -> Bool {
         guard let url, url.isFileURL, other.isFileURL else { return url == other }

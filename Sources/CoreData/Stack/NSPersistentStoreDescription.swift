@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 
 /// The type, place and options of a store to be opened.
@@ -66,7 +67,7 @@ open class NSPersistentStoreDescription: NSObject, NSCopying {
 
     open override var hash: Int { url.hashValue }
 
-    open override var description: String { "<NSPersistentStoreDescription: \(type) \(url?.path ?? "")>" }
+    open override var description: String { "<NSPersistentStoreDescription: \(type) \(url?.shown ?? "")>" }
 
     final func copyDescription() -> NSPersistentStoreDescription {
         let copy = NSPersistentStoreDescription()

@@ -16,8 +16,11 @@ struct PostgresAddress: Sendable {
         // What libpq says about a bad URL quotes it, and what it takes for a host or a port may be part of a password.
         let parsed = PQconninfoParse(self.url, nil)
         defer { PQconninfoFree(parsed) }
-        let rest = self.url.drop { $0 != "/" }.dropFirst(2).prefix { $0 != "?" }
-        guard parsed != nil, !rest.drop(while: { $0 != "@" && $0 != "/" }).dropFirst().contains("@") else {
+        let rest = self.url.drop { $0 != "/" }.dropFirst(2)
+        let hasStrayAt = rest.prefix { $0 != "?" }.drop { $0 != "@" && $0 != "/" }.dropFirst().contains("@")
+        // With no slash before the parameters, libpq takes an @ among them for the end of a user's name.
+        let hasLateAt = rest.prefix { $0 != "/" }.drop { $0 != "?" }.contains("@")
+        guard parsed != nil, !hasStrayAt, !hasLateAt else {
             throw error(.storeOpen, "The URL is not one that libpq can read. Percent-encode its name and password.")
         }
     }
@@ -28,10 +31,17 @@ struct PostgresAddress: Sendable {
     }
 
     /// The URL overrides the settings before it, and libpq's environment variables fill in what neither gives.
-    func connect() -> OpaquePointer? {
+    ///
+    /// - Parameter patience: For how many milliseconds the server may wait for a lock, and so read nothing.
+    func connect(patience: Int) -> OpaquePointer? {
         let waiting = getenv("PGCONNECT_TIMEOUT") == nil ? [("connect_timeout", "10")] : []
+        // The system's own settings take hours to notice a host that has vanished.
+        let probing = [
+            ("keepalives_idle", "30"), ("keepalives_interval", "10"), ("keepalives_count", "3"),
+            ("tcp_user_timeout", String(Int32(clamping: patience + 60_000))),
+        ]
         let settings =
-            waiting + [
+            waiting + probing + [
                 ("fallback_application_name", ProcessInfo.processInfo.processName), ("dbname", url),
                 ("client_encoding", "UTF8"),
             ]

@@ -16,6 +16,8 @@ struct StoreSession {
     var revision: Int64 = 0
     var history: (revision: Int64, tables: HistoryTables?)?
     var receipt: Receipt = Receipt()
+    /// Whether its transaction is a pinned view, which has to outlast a statement that fails.
+    var isHeld: Bool = false
 
     var channel: String { "coredata_\(namespace)" }
 }
@@ -30,19 +32,6 @@ enum StoreLock: Int64 {
 extension PostgresConnection {
     private static let modelCheck: SQL = "SELECT z_model, z_revision FROM z_metadata"
 
-    /// Makes the first schema of the search path the only one.
-    ///
-    /// - Returns: False when there is no such schema.
-    func enterSchema() throws -> Bool {
-        let found = try integers(
-            """
-            SELECT oid::bigint, length(set_config('search_path', quote_ident(nspname), false)) \
-            FROM pg_namespace WHERE nspname = current_schema()
-            """)
-        session.namespace = found.first ?? 0
-        return !found.isEmpty
-    }
-
     /// Takes a lock until the transaction ends.
     func locking(_ lock: StoreLock, isExclusive: Bool = true) -> SQL {
         let keys: SQL = "\(literal: lock.rawValue), \(literal: Int32(truncatingIfNeeded: session.namespace))"
@@ -52,7 +41,14 @@ extension PostgresConnection {
     /// Outside a transaction, the model is checked in the same round trip. The check's lock on its table keeps a
     /// migration from coming in between.
     func result(of sql: SQL) throws -> PostgresResult {
-        guard session.model != nil, !isInTransaction else { return try run([sql])[0] }
+        guard session.model != nil, !isInTransaction else {
+            do {
+                return try run([sql])[0]
+            } catch  where session.isHeld && !isLost {
+                try exchange { try send("ROLLBACK TO held") }
+                throw error
+            }
+        }
         let results = try explainingFailure { try run([Self.modelCheck, sql]) }
         try checkModel(results[0])
         return results[1]
@@ -71,6 +67,13 @@ extension PostgresConnection {
     /// before a migration would find the new tables empty.
     func beginReading() throws {
         try begin(["BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", "LOCK z_metadata IN ACCESS SHARE MODE"])
+    }
+
+    /// Starts a reading transaction that goes on after errors, until `session.isHeld` is cleared.
+    func beginHolding() throws {
+        try beginReading()
+        try exchange { try send("SAVEPOINT held") }
+        session.isHeld = true
     }
 
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {

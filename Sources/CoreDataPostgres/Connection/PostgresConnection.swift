@@ -34,7 +34,9 @@ final class PostgresConnection: @unchecked Sendable {
     private var hasFailed: Bool = false
 
     init(_ address: PostgresAddress, options: ServerOptions) throws {
-        let opened = address.connect()
+        // 0 would mean waiting for ever.
+        let milliseconds = Int(max(min(options.timeout * 1000, Double(Int32.max)), 1))
+        let opened = address.connect(patience: milliseconds)
         guard let opened, PQstatus(opened) == CONNECTION_OK, PQenterPipelineMode(opened) == 1 else {
             defer { PQfinish(opened) }
             throw Self.lossError(opened, at: address)
@@ -44,11 +46,11 @@ final class PostgresConnection: @unchecked Sendable {
         guard PQparameterStatus(handle, "server_encoding").map({ String(cString: $0) }) == "UTF8" else {
             throw address.error(.storeOpen, "The database must have the encoding UTF8.")
         }
-        // 0 would mean waiting for ever.
-        let milliseconds = Int(max(min(options.timeout * 1000, Double(Int32.max)), 1))
         try exchange {
             try send("SET lock_timeout = \(milliseconds)")
             try send("SET default_transaction_isolation = 'read committed'")
+            // A client that has vanished must not keep its locks for hours.
+            for setting in ["idle = 30", "interval = 10", "count = 3"] { try send("SET tcp_keepalives_\(setting)") }
         }
     }
 

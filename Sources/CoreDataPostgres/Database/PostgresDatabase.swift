@@ -13,10 +13,13 @@ final class PostgresDatabase: SQLDatabase {
             // An idle connection may be dead, and then so are the others.
             try pool.withConnection { try $0.execute("SELECT 1") }
             (held, self.pool) = (try pool.borrow(), pool)
-            try held.beginReading()
+            try held.beginHolding()
         }
 
-        deinit { pool.giveBack(held) }
+        deinit {
+            held.session.isHeld = false
+            pool.giveBack(held)
+        }
 
         var connection: any SQLConnection { held }
     }

@@ -21,7 +21,7 @@ struct StoreTables {
         let own: [SQL] = [
             """
             CREATE TABLE z_metadata (z_version bigint PRIMARY KEY, z_uuid text, z_plist bytea, z_content bytea, \
-            z_model text, z_revision bigint)
+            z_model text, z_revision bigint, z_former text[] NOT NULL DEFAULT '{}')
             """,
             "INSERT INTO z_metadata (z_version, z_revision) VALUES (\(literal: Self.format), 0)",
             Receipt.definition, Self.reserveFunction,
@@ -39,7 +39,24 @@ struct StoreTables {
         }
     }
 
+    /// A server that is restarted with its old model must not drop what the newer ones have stored.
+    func refuseReturn(to schema: Schema) throws {
+        guard
+            try !connection.integers("SELECT 1 FROM z_metadata WHERE \(Self.mark(of: schema)) = ANY(z_former)").isEmpty
+        else { return }
+        throw connection.address.error(
+            .incompatibleVersionHash,
+            "The store has been migrated from this model to a newer one, and is not migrated back. Use the newer model."
+        )
+    }
+
+    private static func mark(of schema: Schema) -> SQL {
+        "\(bind: .text(schema.versionChecksum))::text"
+    }
+
     func migrate(_ difference: SchemaDifference) throws {
+        try refuseReturn(to: difference.destination)
+        try connection.execute("UPDATE z_metadata SET z_former = z_former || \(Self.mark(of: difference.source))")
         let old = try Layout(predicting: difference.source)
         let tables = Dictionary(old.tables.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
         let found = try connection.names(

@@ -12,6 +12,7 @@ struct PostgresDialect: SQLDialect {
     private static let exactLimit: Double = 9_007_199_254_740_992
 
     let parameterLimit: Int = 65_535
+    let hasRowLocks: Bool = true
 
     /// Whatever the database's own collation, text is ordered by its bytes.
     func columnType(for type: AttributeType) -> SQL { type.isText ? "text COLLATE ucs_basic" : name(of: type) }

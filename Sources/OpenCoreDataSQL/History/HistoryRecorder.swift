@@ -15,6 +15,8 @@ final class HistoryRecorder {
     private var inserted: [HistoryChange] = []
     private var updated: [ObjectKey: [Property]] = [:]
     private var deleted: [HistoryChange] = []
+    /// That of the transaction that `finish` wrote.
+    private(set) var transactionNumber: Int64?
 
     private var schema: Schema { reader.schema }
 
@@ -57,6 +59,7 @@ final class HistoryRecorder {
             $0.key < $1.key
         }) {
             let entity = schema.entities[root]
+            try connection.lockRows(keys, of: entity, layout: reader.layout, dialect: reader.dialect)
             if entity.subtree.contains(where: { !formats.format(of: $0).preserved.isEmpty }) {
                 deleted += try reader.rows(for: keys).map(deletion)
             } else {
@@ -95,7 +98,9 @@ final class HistoryRecorder {
         let changes = inserted + updates + deleted
         guard !changes.isEmpty else { return }
         try connection.lockHistory()
-        try write(changes, in: writeTransaction(by: author, to: tables), to: tables)
+        let number = try writeTransaction(by: author, to: tables)
+        try write(changes, in: number, to: tables)
+        transactionNumber = number
     }
 
     private func deletion(of row: Row) throws -> HistoryChange {

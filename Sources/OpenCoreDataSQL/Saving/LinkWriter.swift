@@ -126,10 +126,11 @@ struct LinkWriter {
             return [pair.owner.number] + entity + [pair.member.number, pair.owner.number]
         }
         let sql = stored.claim(ownerTable: layout.table(of: relationship.owner))
+        let destination = schema.destination(of: relationship)
+        try connection.lockRows(pairs.map(\.member), of: destination, layout: layout, dialect: dialect)
         let missed = try connection.execute(IntegerBatch(sql, width: hasEntity ? 4 : 3, integers))
         guard !missed.isEmpty else { return }
         // A member that another writer deleted is no error.
-        let destination = schema.destination(of: relationship)
         let held = QueryCompiler(for: destination, layout: layout, dialect: dialect)
             .select("1", primaryKeys: missed.map { .integer(pairs[$0].member.number) })
         guard try connection.integers(held).isEmpty else {

@@ -11,6 +11,8 @@ import OpenCoreDataStorage
 package protocol SQLDialect: Sendable {
     /// The most parameters that a statement built for reuse may have.
     var parameterLimit: Int { get }
+    /// Whether other writers run during a save, so that a row which it reads can change unless it is locked.
+    var hasRowLocks: Bool { get }
 
     func columnType(for type: AttributeType) -> SQL
     /// A column's values as expressions take them, in which a Boolean is a number.
@@ -132,4 +134,8 @@ extension SQLDialect {
     func isIn(_ values: [Value]) -> SQL {
         values.count <= 8 ? "IN (\(values.map { SQL(.value($0)) }))" : isAmong(values)
     }
+}
+
+extension SQLDialect {
+    package var hasRowLocks: Bool { false }
 }

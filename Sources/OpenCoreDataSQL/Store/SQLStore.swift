@@ -49,11 +49,13 @@ package final class SQLStore: Store, ForwardingReader {
     package func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment {
         // Derived values and metadata are written from what was read. All else is guarded by the rows' versions.
         let isExclusive = !derivations.all.isEmpty || changes.metadata != nil
-        return try write(as: changes.author, isExclusive: isExclusive, beforeCommit: beforeCommit) {
+        var (keys, history) = try write(as: changes.author, isExclusive: isExclusive, beforeCommit: beforeCommit) {
             connection, history in
             if let metadata = changes.metadata { try connection.setMetadata(metadata) }
-            return try history.recording(changes) { try writer(on: connection).apply(changes) }
+            return (try history.recording(changes) { try writer(on: connection).apply(changes) }, history)
         }
+        keys.transactionNumber = history.transactionNumber
+        return keys
     }
 
     package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> BatchOutcome {

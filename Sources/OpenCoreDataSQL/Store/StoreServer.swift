@@ -8,9 +8,9 @@ package protocol StoreServer: AnyObject {
     /// Opens a store, or creates it where there is none.
     static func open(_ url: URL, schema: Schema, options: ServerOptions) throws -> any Store
     /// Nil where there is no store.
-    static func contents(at url: URL) throws -> ServerContents?
+    static func contents(at url: URL, options: ServerOptions) throws -> ServerContents?
     /// Replaces the app's keys.
-    static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws
+    static func setMetadata(_ metadata: StoreMetadata, at url: URL, options: ServerOptions) throws
     /// Drops the tables of the store, if there is one, and nothing else.
     static func destroy(at url: URL, options: ServerOptions) throws
     /// Changes the store in one transaction. Other processes wait meanwhile, and then find it changed.
@@ -49,6 +49,9 @@ package struct ServerOptions: Sendable {
 }
 
 extension URL {
+    /// A file's path, or any other URL without its secrets.
+    package var shown: String { isFileURL ? path : withoutSecrets }
+
     /// The URL as messages show it: without a password, or the parameters, among which there may be one.
     package var withoutSecrets: String {
         let (text, scheme) = (absoluteString, scheme ?? "")

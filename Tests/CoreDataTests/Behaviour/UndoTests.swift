@@ -240,6 +240,22 @@ extension Behaviour {
             #expect(try context.all("Item").labels == ["a", "a"])
         }
 
+        @Test func anObjectDeletedHereAndElsewhereComesBackOnce() throws {
+            try StoreKind.sqlite.run(.items) { scene in
+                let item = scene.context.add("Item", "a")
+                try scene.context.save()
+                let id = item.objectID
+                scene.startUndo()
+                scene.step { scene.context.delete(item) }
+                try scene.elsewhere { $0.delete($0.object(with: id)) }
+                NSManagedObjectContext.mergeChanges(
+                    fromRemoteContextSave: [NSDeletedObjectsKey: [id]], into: [scene.context])
+                scene.context.undo()
+                try scene.reopen()
+                #expect(try scene.context.all("Item").labels == ["a"])
+            }
+        }
+
         @Test func theManagerDoesNotKeepTheContextAlive() throws {
             let manager = UndoManager()
             weak var context: NSManagedObjectContext?

@@ -63,12 +63,13 @@ import Testing
         "postgres:///postgres?host=FOLDER&password=hunter2@x&colour=red",
         "postgres://tests:hunter2%00@/postgres?host=FOLDER",
         "postgres://tests:1/hunter2@/postgres?host=FOLDER", "mysql://tests:hunter2@/postgres?host=FOLDER",
+        "postgres://?password=x@hunter2&host=FOLDER",
     ])
     func noErrorShowsAPassword(address: String) throws {
         let nowhere = try TemporaryDirectory()
         let url = try #require(URL(string: address.replacing("FOLDER", with: nowhere.url.path)))
         let error = try cocoaError { try Peer(url, [:]) }
-        #expect(!"\(error) \(error.userInfo)".contains("hunter2"))
+        #expect(!"\(error) \(error.userInfo) \(NSPersistentStoreDescription(url: url))".contains("hunter2"))
     }
 
     @Test func thePoolIsBounded() async throws {
@@ -87,6 +88,63 @@ import Testing
             try peer.save("c")
             #expect(try stored(in: peer) == ["a", "b", "c"])
         }
+    }
+
+    /// Runs `second` on another thread while the save of `first` has written everything and is about to commit.
+    private func overlap(
+        on url: URL, model: @escaping @Sendable () -> ModelBuilder, waitingAt statement: String,
+        first: @escaping @Sendable (NSManagedObjectContext) throws -> Void,
+        second: @escaping @Sendable (NSManagedObjectContext) throws -> Void
+    ) async throws -> NSError? {
+        let (isArmed, written, waiting) = (Lock(false), DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))
+        let hold: @Sendable (String) -> Void = { text in
+            guard text == "COMMIT", isArmed.withLock({ exchange(&$0, with: false) }) else { return }
+            written.signal()
+            waiting.wait()
+            // The other's statement has yet to reach the server.
+            Thread.sleep(forTimeInterval: 0.3)
+        }
+        let watch: @Sendable (String) -> Void = { if $0.contains(statement) { waiting.signal() } }
+        let contexts = try [hold, watch].map {
+            try Peer(url, model: model().build(), [StoreRequest.traceOption: $0]).context
+        }
+        try contexts[0].performAndWait { try first(contexts[0]) }
+        try contexts[1].performAndWait { try second(contexts[1]) }
+        isArmed.withLock { $0 = true }
+        async let early: Void = onOwnThread { try contexts[0].performAndWait { try contexts[0].save() } }
+        var failure: NSError?
+        do {
+            try await onOwnThread {
+                written.wait()
+                defer { waiting.signal() }
+                try contexts[1].performAndWait { try contexts[1].save() }
+            }
+        } catch {
+            failure = error as NSError
+        }
+        try await early
+        return failure
+    }
+
+    @Test func twoSavesAtOnceCannotTakeOneMember() async throws {
+        let model: @Sendable () -> ModelBuilder = { .items.link(.init("Owner", "items", .many), to: "Item") }
+        let url = try TestServer.newURL()
+        try Peer(url, model: model().build(), [:]).save("a")
+        let take: @Sendable (NSManagedObjectContext) throws -> Void = {
+            $0.add("Owner", "o", ["items": NSSet(array: try $0.all("Item"))])
+        }
+        let error = try await overlap(on: url, model: model, waitingAt: "FOR UPDATE", first: take, second: take)
+        #expect(error?.code == NSManagedObjectReferentialIntegrityError)
+    }
+
+    @Test func twoDeletionsAtOnceAreOneInTheHistory() async throws {
+        let peer = try Peer(TestServer.newURL(), model: ModelBuilder.items.build())
+        try peer.save("a")
+        let delete: @Sendable (NSManagedObjectContext) throws -> Void = { $0.delete(try $0.one("Item", "a")) }
+        let error = try await overlap(
+            on: peer.url, model: { .items }, waitingAt: "FOR UPDATE", first: delete, second: delete)
+        #expect(error == nil)
+        #expect(try peer.context.history().flatMap { $0.changes ?? [] }.map(\.changeType) == [.insert, .delete])
     }
 
     /// Each writer stops between its two rows until the other has locked its first.

@@ -148,6 +148,36 @@ import Testing
             try cocoaError { try old.context.performAndWait { try old.context.all("Item") } }.code
                 == NSPersistentStoreIncompatibleVersionHashError)
         #expect(try cocoaError { try old.save("late") }.code == NSPersistentStoreIncompatibleVersionHashError)
+        let restart = try cocoaError { try Peer(url, model: old.coordinator.managedObjectModel, Peer.migrating) }
+        #expect(restart.code == NSPersistentStoreIncompatibleVersionHashError)
+        #expect(restart.localizedDescription.contains("not migrated back"))
+    }
+
+    @Test func aMissingSchemaIsMadeAndNotSkipped() throws {
+        let first = try Peer(TestServer.newURL(), [:])
+        try first.save("a")
+        let path = "search_path%3D"
+        let other = first.url.absoluteString.replacing(path, with: "\(path)%22N%22%22,\(UUID().uuidString)%22,")
+        let second = try Peer(#require(URL(string: other)), [:])
+        try second.save("b")
+        let again = try Peer(second.url, [:])
+        #expect(try again.context.performAndWait { try again.context.all("Item").labels } == ["b"])
+    }
+
+    @Test func aPinnedGenerationOutlastsAFailedFetchAndHoldsUpAMigration() throws {
+        let model = ModelBuilder.items.attribute("Item", "size", .double)
+        let peer = try Peer(TestServer.newURL(), model: model.build(), [:])
+        let context = peer.context
+        try context.performAndWait {
+            for name in ["a", "b"] { context.add("Item", name, ["size": Double.greatestFiniteMagnitude]) }
+            try context.save()
+            try context.setQueryGenerationFrom(.current)
+            #expect(throws: NSError.self) { try context.aggregate("sum:", of: "size") }
+            #expect(try context.all("Item").labels == ["a", "b"])
+            let options = Peer.migrating.merging([NSPersistentStoreTimeoutOption: 0.2]) { $1 }
+            let error = try cocoaError { try Peer(peer.url, model: ModelBuilder.items.build(), options) }
+            #expect(error.localizedDescription.contains("pinned query generation"))
+        }
     }
 
     @Test func aStoreMovesToTheServerAndIsDestroyedThere() throws {
@@ -161,6 +191,11 @@ import Testing
                 == NSFeatureUnsupportedError)
         try peer.coordinator.migratePersistentStore(peer.store, to: url, type: .postgreSQL)
         try NSPersistentStoreCoordinator.setMetadata(["colour": "red"], type: .postgreSQL, at: url)
+        let readOnly = [NSReadOnlyPersistentStoreOption: true]
+        let refusal = try cocoaError {
+            try NSPersistentStoreCoordinator.setMetadata([:], type: .postgreSQL, at: url, options: readOnly)
+        }
+        #expect(refusal.code == NSFileWriteNoPermissionError)
         let metadata = try NSPersistentStoreCoordinator.metadataForPersistentStore(type: .postgreSQL, at: url)
         #expect(metadata["colour"] as? String == "red" && metadata[NSStoreTypeKey] as? String == NSPostgreSQLStoreType)
         let reader = try Peer(url, [NSReadOnlyPersistentStoreOption: true])

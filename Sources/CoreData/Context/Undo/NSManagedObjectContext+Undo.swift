@@ -129,7 +129,8 @@ extension NSManagedObjectContext {
     /// Makes an object whose deletion was saved a new one again, with no links and under the key that it had.
     private func revive(_ object: NSManagedObject) {
         guard object.context == nil, object.flags.contains(.hasRow) else { return }
-        object.flags = [.hasRow]
+        // It is still listed if another writer's deletion was merged over its own change.
+        object.flags = object.flags.intersection(.listed).union(.hasRow)
         object.change = .none
         object.snapshot = nil
         for cell in object.runtime.entity.cells
