@@ -42,6 +42,8 @@ import Testing
         ("let b = Bundle.init(for: Item.self)", "let b = Bundle._bundle(for: Item.self)"),
         ("@preconcurrency import UIKit.UIColor", "@preconcurrency import Foundation"),
         ("import class Foundation.NSPredicate", "import CoreData"),
+        ("let t: Foundation.UndoManager", "let t: OpenCoreDataFoundation.UndoManager"),
+        ("Foundation.ValueTransformer.f()", "OpenCoreDataFoundation.ValueTransformer.f()"),
         ("import Foundation.NSDate", "import Foundation"),
         ("import Combine", "import Foundation"),
         ("@objc protocol Listener {}", "protocol Listener: AnyObject {}"),

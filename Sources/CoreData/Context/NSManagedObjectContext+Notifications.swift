@@ -8,6 +8,9 @@ public let NSRefreshedObjectsKey: String = NSManagedObjectContext.NotificationKe
 public let NSInvalidatedObjectsKey: String = NSManagedObjectContext.NotificationKey.invalidatedObjects.rawValue
 /// Present after a reset, with an array of the IDs of the objects that the context had.
 public let NSInvalidatedAllObjectsKey: String = NSManagedObjectContext.NotificationKey.invalidatedAllObjects.rawValue
+/// In the did-save notification of a pinned context: its `NSQueryGenerationToken` after the save.
+public let NSManagedObjectContextQueryGenerationKey: String = NSManagedObjectContext.NotificationKey.queryGeneration
+    .rawValue
 
 /// The keys of the object-ID notifications. Each holds a `Set<NSManagedObjectID>`, and is absent when that would be empty.
 public let NSInsertedObjectIDsKey: String = NSManagedObjectContext.NotificationKey.insertedObjectIDs.rawValue
@@ -42,6 +45,7 @@ extension NSManagedObjectContext {
         case refreshedObjects = "refreshed"
         case invalidatedObjects = "invalidated"
         case invalidatedAllObjects = "invalidatedAll"
+        case queryGeneration = "NSManagedObjectContextQueryGenerationKey"
         case insertedObjectIDs = "inserted_objectIDs"
         case updatedObjectIDs = "updated_objectIDs"
         case deletedObjectIDs = "deleted_objectIDs"
@@ -57,8 +61,19 @@ extension NSManagedObjectContext {
     public static let didMergeChangesObjectIDsNotification: Notification.Name =
         .NSManagedObjectContextDidMergeChangesObjectIDs
 
-    final func post(_ name: Notification.Name, _ objects: [NotificationKey: [NSManagedObject]]) {
-        var userInfo: [AnyHashable: Any] = [:]
+    /// What the did-save notification has besides objects. Apple has no constant for the history token's key.
+    final var tokensOfSave: [AnyHashable: Any] {
+        var tokens: [AnyHashable: Any] = [:]
+        if !savedPositions.isEmpty { tokens["newChangeToken"] = NSPersistentHistoryToken(positions: savedPositions) }
+        if generation.isPinned { tokens[NSManagedObjectContextQueryGenerationKey] = queryGenerationToken }
+        return tokens
+    }
+
+    final func post(
+        _ name: Notification.Name, _ objects: [NotificationKey: [NSManagedObject]],
+        beside others: [AnyHashable: Any] = [:]
+    ) {
+        var userInfo = others
         for (key, members) in objects {
             userInfo[key.rawValue] = key == .insertedObjects ? insertedSet(of: members) : Set(members)
         }

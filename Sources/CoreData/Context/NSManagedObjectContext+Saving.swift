@@ -27,11 +27,11 @@ extension NSManagedObjectContext {
             throw error
         }
         generation.advance()
-        let deleted = saved[.deletedObjects] ?? []
+        let (deleted, tokens) = (saved[.deletedObjects] ?? [], tokensOfSave)
         for key in [NotificationKey.insertedObjects, .updatedObjects, .deletedObjects] {
             for object in saved[key] ?? [] { object.didSave() }
         }
-        post(.NSManagedObjectContextDidSave, saved)
+        post(.NSManagedObjectContextDidSave, saved, beside: tokens)
         // Were the set the last to hold them, the objects would be freed in its order, which scatters the heap.
         event.announced = nil
         unregister(deleted)
@@ -130,6 +130,7 @@ extension NSManagedObjectContext {
         for attempt in 0..<Self.roundLimit {
             try prepareObjects(isFirstAttempt: attempt == 0)
             try throwKeptError()
+            savedPositions = [:]
             for object in pending.changed where object.isLive { try object.encodeTransformables() }
             let saved: [NotificationKey: [NSManagedObject]]? = try holdingAncestors {
                 if adoptResolutions() { return nil }
@@ -163,6 +164,7 @@ extension NSManagedObjectContext {
         guard changes.hasObjectChanges || metadata != nil else { return KeyAssignment() }
         let assignment = try backing.save(changes)
         store.didSave(metadata)
+        savedPositions[backing.identifier] = assignment.transactionNumber
         return assignment
     }
 

@@ -107,6 +107,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var keptError: (any Error)?
     /// The last save, while it is not known whether it was written.
     final var doubtfulSave: CommitDoubt?
+    /// Where the latest save is in the history of each store that has one, by the store's identifier.
+    final var savedPositions: [String: Int64] = [:]
     /// Counts the times that objects went away, so that to-many relationships know when to look for them.
     final var deletionCount: Int = 0
     final var event: Event = Event()

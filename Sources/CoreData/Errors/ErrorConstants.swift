@@ -7,6 +7,7 @@ public let NSValidationKeyErrorKey: String = "NSValidationErrorKey"
 public let NSValidationValueErrorKey: String = "NSValidationErrorValue"
 public let NSValidationPredicateErrorKey: String = "NSValidationErrorPredicate"
 public let NSAffectedObjectsErrorKey: String = "NSAffectedObjectsErrorKey"
+public let NSAffectedStoresErrorKey: String = "NSAffectedStoresErrorKey"
 /// Holds SQLite's own result code.
 public let NSSQLiteErrorDomain: String = "NSSQLiteErrorDomain"
 
@@ -55,4 +56,5 @@ public let NSMigrationManagerDestinationStoreError: Int = 134160
 public let NSEntityMigrationPolicyError: Int = 134170
 public let NSSQLiteError: Int = 134180
 public let NSInferredMappingModelError: Int = 134190
+public let NSExternalRecordImportError: Int = 134200
 public let NSPersistentHistoryTokenExpiredError: Int = 134301

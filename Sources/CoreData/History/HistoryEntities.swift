@@ -21,7 +21,12 @@ enum HistoryEntities {
                     "storeID": .stringAttributeType, "timestamp": .dateAttributeType,
                     "transactionNumber": .integer64AttributeType,
                 ]),
-            entity(changeName, ["changeID": .integer64AttributeType, "changeType": .integer64AttributeType]),
+            entity(
+                changeName,
+                [
+                    "changeID": .integer64AttributeType, "changeType": .integer64AttributeType,
+                    "changedEntity": .transformableAttributeType, "changedObjectID": .transformableAttributeType,
+                ]),
         ]
         precondition((try? model.freeze()) != nil, "The history entities are a valid model.")
         return model

@@ -90,7 +90,7 @@ extension NSManagedObject {
         batch = nil
         change = .none
         flags.insert(.gone)
-        flags.subtract([.reported, .listed])
+        flags.subtract(.reported)
         for index in attachments.indices where runtime.entity.properties[index].kind != .attribute {
             attachments[index] = nil
         }

@@ -10,7 +10,7 @@ extension NSPersistentStoreCoordinator {
     ) throws -> [String: Any] {
         let request = try StoreRequest(type: storeType, url: url, options: options)
         if let server = request.server {
-            guard let contents = try server.contents(at: url) else {
+            guard let contents = try server.contents(at: url, options: request.serverOptions) else {
                 throw try request.error(.fileReadNoSuchFile, "There is no store.")
             }
             return contents.metadata.values
@@ -32,7 +32,9 @@ extension NSPersistentStoreCoordinator {
     ) throws {
         let request = try StoreRequest(type: storeType, url: url, options: options)
         if let custom = request.customClass { return try custom.setMetadata(metadata, forPersistentStoreAt: url) }
-        if let server = request.server { return try server.setMetadata(StoreMetadata(metadata ?? [:]), at: url) }
+        if let server = request.server {
+            return try server.setMetadata(StoreMetadata(metadata ?? [:]), at: url, options: request.serverOptions)
+        }
         try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file())
     }
 
@@ -43,7 +45,9 @@ extension NSPersistentStoreCoordinator {
         try setMetadata(metadata, forPersistentStoreOfType: storeType.rawValue, at: storeURL, options: options)
     }
 
-    /// Deletes a store with its log and external files, first removing it from this coordinator if it is there.
+    /// Deletes a store's data with its log and external files, first removing it from this coordinator if it is there.
+    ///
+    /// As on Apple's platforms, empty files keep the names of the store and its log, and the caller may delete them.
     public func destroyPersistentStore(at url: URL, ofType storeType: String, options: [AnyHashable: Any]? = nil) throws
     {
         let request = try StoreRequest(type: storeType, url: url, options: options)
@@ -52,7 +56,7 @@ extension NSPersistentStoreCoordinator {
             // Several stores that are never written may have the same URL.
             let open = persistentStores.filter { $0.isAt(url) }
             if let store = open.first(where: { $0.type == storeType }) ?? open.first { try remove(store) }
-            if let file { try SQLiteFile.destroy(at: file, options: request.sqliteOptions) }
+            if let file { try SQLiteFile.empty(at: file, options: request.sqliteOptions) }
             try request.server?.destroy(at: url, options: request.serverOptions)
         }
     }

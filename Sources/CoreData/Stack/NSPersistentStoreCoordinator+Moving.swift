@@ -1,6 +1,7 @@
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSQLite
+import OpenCoreDataSchema
 import OpenCoreDataStorage
 
 extension NSPersistentStoreCoordinator {
@@ -36,11 +37,20 @@ extension NSPersistentStoreCoordinator {
                 let copy = try addPersistentStore(
                     ofType: storeType, configurationName: configuration, at: url, options: options)
                 added = copy
+                var (old, new): ([ObjectKey], [ObjectKey]) = ([], [])
                 if original == nil, let destination = copy.backing {
-                    var changes = try ChangeSet(copying: source)
+                    var changes = try ChangeSet(copying: source, originals: &old)
                     changes.metadata = StoreMetadata(copy.metadata.merging(store.appMetadata) { $1 })
-                    try destination.add(changes)
+                    let keys = try destination.add(changes)
+                    new = changes.inserts.map { keys[$0.key] }
+                } else {
+                    old = try source.schema.entities.filter { $0.parent == nil }.flatMap {
+                        try source.keys(matching: Query(entity: $0))
+                    }
+                    new = old
                 }
+                let ids = MovedIDs(old: old, new: new, from: store.origin, to: copy.origin, model: try runtime.get())
+                postStoresDidChange([NSUUIDChangedPersistentStoresKey: [store, copy, ids]])
                 try remove(store)
                 return copy
             } catch {
@@ -69,9 +79,9 @@ extension NSPersistentStore {
 }
 
 extension Store {
-    fileprivate func add(_ changes: ChangeSet) throws {
+    fileprivate func add(_ changes: ChangeSet) throws -> KeyAssignment {
         do {
-            _ = try save(changes)
+            return try save(changes)
         } catch SaveConflict.uniqueness(let entity, let properties) {
             throw ErrorCode.constraintConflict.error(
                 "Both stores have an object of \(entity.name) with the same "

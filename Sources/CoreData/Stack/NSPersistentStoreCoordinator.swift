@@ -6,8 +6,14 @@ import OpenCoreDataStorage
 /// The keys of the stores-did-change notification. Each holds an array of stores.
 public let NSAddedPersistentStoresKey: String = "added"
 public let NSRemovedPersistentStoresKey: String = "removed"
+/// Present after `migratePersistentStore`, with the old store, the new one, and an array in which each object's old ID
+/// is followed by its new one.
+public let NSUUIDChangedPersistentStoresKey: String = "uuidChanged"
 
 extension Notification.Name {
+    /// Only an iCloud store posts this on Apple's platforms, so it is never posted here.
+    public static let NSPersistentStoreCoordinatorStoresWillChange: Notification.Name = .init(
+        "NSPersistentStoreCoordinatorStoresWillChangeNotification")
     public static let NSPersistentStoreCoordinatorStoresDidChange: Notification.Name = .init(
         "NSPersistentStoreCoordinatorStoresDidChangeNotification")
     /// Posted by the store, before it is closed.
@@ -177,8 +183,23 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         state.withLock { $0.stores = list }
     }
 
-    private func postStoresDidChange(_ userInfo: [String: [NSPersistentStore]]) {
+    final func postStoresDidChange(_ userInfo: [String: [Any]]) {
         NotificationCenter.default.post(
             name: .NSPersistentStoreCoordinatorStoresDidChange, object: self, userInfo: userInfo)
+    }
+}
+
+extension NSPersistentStoreCoordinator: ClassCluster {}
+
+extension NSObjectProtocol where Self: NSPersistentStoreCoordinator {
+    /// Lets an extension call the initializer on a metatype, as Objective-C's classes allow. Marking it `required` would
+    /// break subclasses instead.
+    @_disfavoredOverload
+    public init(managedObjectModel model: NSManagedObjectModel) {
+        guard let coordinator = NSPersistentStoreCoordinator(managedObjectModel: model) as? Self else {
+            fatalError(
+                "\(Self.self) cannot be made through a metatype. Name the class, or give it a required initializer.")
+        }
+        self.init(becoming: coordinator)
     }
 }

@@ -1,6 +1,6 @@
 import SwiftSyntax
 
-/// Removes the attributes that need Objective-C, and mends imports.
+/// Removes the attributes that need Objective-C, and mends imports and names that lead to the wrong module.
 final class AttributeRewriter: SyntaxVisitor {
     private static let removedAttributes: Set<String> = [
         "objc", "objcMembers", "NSManaged", "IBAction", "IBOutlet", "IBInspectable", "IBDesignable",
@@ -8,7 +8,7 @@ final class AttributeRewriter: SyntaxVisitor {
     /// Foundation's types that `CoreData` supplies instead.
     private static let suppliedTypes: Set<String> = [
         "NSPredicate", "NSCompoundPredicate", "NSComparisonPredicate", "NSExpression", "NSSortDescriptor",
-        "ValueTransformer", "NSValueTransformerName", "NSSecureUnarchiveFromDataTransformer",
+        "ValueTransformer", "NSValueTransformerName", "NSSecureUnarchiveFromDataTransformer", "UndoManager",
     ]
 
     private let document: Document
@@ -31,6 +31,17 @@ final class AttributeRewriter: SyntaxVisitor {
             document.insert(": AnyObject", after: node.name)
         }
         return .visitChildren
+    }
+
+    override func visitPost(_ node: MemberAccessExprSyntax) {
+        if let module = node.base { requalify(node.declName.baseName, in: module) }
+    }
+
+    override func visitPost(_ node: MemberTypeSyntax) { requalify(node.name, in: node.baseType) }
+
+    private func requalify(_ name: TokenSyntax, in module: some SyntaxProtocol) {
+        guard Self.suppliedTypes.contains(name.text), module.oneLine == "Foundation" else { return }
+        document.replace(module, with: "OpenCoreDataFoundation")
     }
 
     override func visit(_ node: ImportDeclSyntax) -> SyntaxVisitorContinueKind {

@@ -39,6 +39,7 @@ package struct SourceAdapter {
         ObserverRewriter(index: index).rewrite()
         InitializerRewriter(index: index).rewrite()
         OptionalRequirementRewriter(index: index).rewrite()
+        PublisherWriter(index: index, importableModules: importableModules).write()
         RegistrationWriter(index: index).write()
         ManagedPropertyChecker(index: index, models: models).check()
         return (documents.map(\.output), documents.flatMap(\.diagnostics))

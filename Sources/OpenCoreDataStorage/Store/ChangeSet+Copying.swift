@@ -2,13 +2,16 @@ import OpenCoreDataSchema
 
 extension ChangeSet {
     /// Inserts everything that a store holds, as of one moment where it can be read so. All of it is in memory.
-    package init(copying store: any Store) throws {
+    ///
+    /// - Parameter originals: Gets the key that each of the `inserts` has in the store.
+    package init(copying store: any Store, originals: inout [ObjectKey]) throws {
         self.init()
         let schema = store.schema
         let reader: any StoreReader = (try? store.snapshot()) ?? store
         let rows = try schema.entities.filter { $0.parent == nil }.flatMap {
             try reader.rows(matching: Query(entity: $0))
         }
+        originals = rows.map(\.key)
         // By root, since a to-one's cell may name only the entity that the model declares.
         func identity(_ key: ObjectKey) -> ObjectKey {
             ObjectKey(entity: schema.entities[key.entity].root, number: key.number)

@@ -3,6 +3,8 @@ import OpenCoreDataSchema
 /// The permanent keys that a save gave to temporary ones.
 package struct KeyAssignment: Sendable {
     private var permanent: KeyMap<ObjectKey> = KeyMap()
+    /// The number under which the save is in its store's history, if it is.
+    package var transactionNumber: Int64?
 
     package init() {}
 

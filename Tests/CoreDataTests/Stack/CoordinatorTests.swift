@@ -25,12 +25,14 @@ import Testing
         }
     }
 
-    @Test(arguments: StoreKind.allCases) func destroyingLeavesNothing(kind: StoreKind) throws {
+    @Test(arguments: StoreKind.allCases) func destroyingLeavesOnlyEmptyFiles(kind: StoreKind) throws {
         try kind.run(.items) { scene in
             scene.context.add("Item")
             try scene.context.save()
             try scene.coordinator.destroyPersistentStore(at: scene.url, type: kind.type)
-            #expect(try FileManager.default.contentsOfDirectory(atPath: scene.directory.url.path).isEmpty)
+            let names = try FileManager.default.contentsOfDirectory(atPath: scene.directory.url.path).sorted()
+            #expect(names == (kind == .sqlite ? ["", "-shm", "-wal"].map { "Store.sqlite" + $0 } : []))
+            #expect(try names.allSatisfy { try Data(contentsOf: scene.directory.file($0)).isEmpty })
             try scene.coordinator.addPersistentStore(type: kind.type, at: scene.url)
             #expect(try scene.context.all("Item").isEmpty)
         }

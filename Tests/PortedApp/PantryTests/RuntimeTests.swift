@@ -21,6 +21,15 @@ final class RuntimeTests: PantryTestCase {
         XCTAssertEqual(Draft(owner: "Ann").entity.name, "Item")
     }
 
+    func testWhatObjectiveCAndDispatchHaveBesides() throws {
+        let model = stack.container.managedObjectModel
+        let type = NSPersistentStoreCoordinator.self
+        XCTAssert(type.init(managedObjectModel: model).managedObjectModel === model)
+        XCTAssert(Label.classForCoder() == Label.self)
+        let predicate: Foundation.NSPredicate = Foundation.NSPredicate(format: "SELF == %@", NSEC_PER_SEC)
+        XCTAssert(predicate.evaluate(with: 1000 * NSEC_PER_MSEC))
+    }
+
     func testEveryBundleFindsTheModel() throws {
         for bundle in [Stack.bundle, .main, Bundle(for: Stack.self), Bundle(identifier: "com.example.PantryKit")] {
             let url = try XCTUnwrap(bundle?.url(forResource: "Pantry", withExtension: "momd"))

@@ -77,6 +77,7 @@ final class RoutedSave {
         }
         do {
             let assignment = try store.save(changes, beforeCommit: rest)
+            context.savedPositions[store.identifier] = assignment.transactionNumber
             for row in changes.inserts where row.key.isTemporary {
                 keys.assign(assignment[row.key].tagged(tag), to: row.key)
             }

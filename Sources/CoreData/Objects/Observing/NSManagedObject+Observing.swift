@@ -59,6 +59,18 @@ extension NSManagedObject {
         watchers?.named.remove(at: index)
     }
 
+    /// The object's one publisher, for the `objectWillChange` that the plugin writes.
+    ///
+    /// It is sent before a setter changes a value, and after a refresh, a merge or a rollback has replaced the values.
+    public final func _changePublisher<Publisher: AnyObject>(
+        making make: () -> Publisher, sending send: @escaping (Publisher) -> Void
+    ) -> Publisher {
+        if let known = watchers?.publisher?.object as? Publisher { return known }
+        let made = make()
+        requiredWatchers.publisher = (made, { send(made) })
+        return made
+    }
+
     // MARK: Hooks, which cost an object that nobody observes one test each
 
     final var requiredWatchers: Watchers {

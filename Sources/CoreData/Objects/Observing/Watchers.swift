@@ -1,7 +1,7 @@
 import Observation
 import Synchronization
 
-/// Everyone who observes one object, by key-value observing or through Observation.
+/// Everyone who observes one object, by key-value observing, through Observation or through Combine.
 final class Watchers: Observable {
     /// An observation by a key path string, which lasts until it is removed.
     struct Named {
@@ -21,6 +21,9 @@ final class Watchers: Observable {
     private static let dueCount: Atomic<Int> = Atomic(0)
 
     var named: [Named] = []
+    var publisher: (object: AnyObject, send: () -> Void)?
+    /// Whether the publisher has yet to be sent for values that were replaced.
+    private var isPublisherDue: Bool = false
     private var entries: [String: [Entry]] = [:]
     private let isObservable: Bool
     /// Made by the first read.
@@ -64,7 +67,8 @@ final class Watchers: Observable {
     func willChange(_ key: String?, of object: NSManagedObject) {
         let watches = (key.map { entries[$0] ?? [] } ?? Array(entries.values.joined())).compactMap(\.current)
         let keys = (key.map { accessedKeys.intersection([$0]) } ?? accessedKeys).subtracting(due?.keys ?? [])
-        guard !watches.isEmpty || !keys.isEmpty else { return }
+        if key != nil { publisher?.send() } else if publisher != nil, !object.isFault { isPublisherDue = true }
+        guard !watches.isEmpty || !keys.isEmpty || isPublisherDue else { return }
         if due == nil {
             due = ([], [])
             Self.dueCount.add(1, ordering: .relaxed)
@@ -81,5 +85,6 @@ final class Watchers: Observable {
         Self.dueCount.subtract(1, ordering: .relaxed)
         for key in keys { registrar?.didSet(self, keyPath: \.[key]) }
         for watch in watches { watch.didChange() }
+        if exchange(&isPublisherDue, with: false) { publisher?.send() }
     }
 }

@@ -42,6 +42,28 @@ import Testing
         #expect(try plainSQL(first.url, "SELECT ZNAME FROM ZOWNER") == ["o"])
     }
 
+    @Test(arguments: [NSPersistentStore.StoreType.sqlite, .inMemory])
+    func observersAreToldEachObjectsNewID(type: NSPersistentStore.StoreType) throws {
+        let first = try Self.store(owner: "o")
+        let peer = try Peer(first.url, model: first.model, OldStore.plain)
+        func names() throws -> [NSManagedObjectID: String] {
+            try peer.context.performAndWait {
+                let objects = try ["Item", "Owner", "Tag"].flatMap { try peer.context.all($0) }
+                return Dictionary(uniqueKeysWithValues: objects.map { ($0.objectID, $0.label) })
+            }
+        }
+        let (before, log) = (
+            try names(), NotificationLog(.NSPersistentStoreCoordinatorStoresDidChange, from: peer.coordinator)
+        )
+        let copy = try peer.coordinator.migratePersistentStore(peer.store, to: first.directory.file("Copy"), type: type)
+        let change = try #require(
+            log.notifications.dropFirst().first?.userInfo?[NSUUIDChangedPersistentStoresKey] as? NSArray)
+        #expect(change[0] as? NSPersistentStore === peer.store && change[1] as? NSPersistentStore === copy)
+        let (ids, after) = (try #require(change[2] as? [NSManagedObjectID]), try names())
+        let pairs = stride(from: 0, to: ids.count, by: 2).map { "\(before[ids[$0]] ?? "")\(after[ids[$0 + 1]] ?? "")" }
+        #expect(pairs.sorted() == ["aa", "bb", "oo", "xx", "yy"])
+    }
+
     @Test func aFailureKeepsTheOldStore() throws {
         let first = try Self.store(owner: "o")
         let peer = try Peer(first.url, model: first.model, OldStore.plain)

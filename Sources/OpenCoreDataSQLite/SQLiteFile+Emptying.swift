@@ -1,0 +1,20 @@
+import Foundation
+
+extension SQLiteFile {
+    /// Destroys a store, and leaves empty files under its name and those of its log.
+    ///
+    /// They are new files, so connections to the old ones still find that the store is gone.
+    package static func empty(at url: URL, options: SQLiteOptions) throws {
+        let files = StoreFiles(url)
+        var info = stat()
+        let existed = !files.isNullDevice && stat(files.path, &info) == 0
+        try destroy(at: url, options: options)
+        guard existed else { return }
+        for path in ["-shm", "-wal", ""].map({ files.path + $0 }) {
+            // Without a descriptor, whose closing would drop the locks of a store that has been made here since.
+            guard mknod(path, S_IFREG | (info.st_mode & 0o777), 0) == 0 || errno == EEXIST || errno == EPERM else {
+                throw StoreFiles.systemError(path, "created")
+            }
+        }
+    }
+}
