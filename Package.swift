@@ -36,6 +36,9 @@ let package = Package(
         .plugin(name: "CoreDataPlugin", targets: ["CoreDataPlugin"]),
         .executable(name: "coredata-adapt", targets: ["CoreDataAdapt"]),
     ],
+    traits: [
+        .trait(name: "SQLCipher", description: "Links SQLCipher in place of SQLite, so that stores can be encrypted.")
+    ],
     targets: [
         // Each module depends only on those listed after it.
         .plugin(name: "CoreDataPlugin", capability: .buildTool(), dependencies: ["CoreDataAdapt"]),
@@ -63,7 +66,9 @@ let package = Package(
         .target(name: "OpenCoreDataStorage", dependencies: ["OpenCoreDataSchema"], swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataSchema", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataCZlib"]),
         .target(name: "OpenCoreDataFoundation"),
-        .systemLibrary(name: "OpenCoreDataCSQLite", providers: [.apt(["libsqlite3-dev"])]),
+        .target(name: "OpenCoreDataCSQLite", dependencies: ["OpenCoreDataCPlainSQLite", "OpenCoreDataCSQLCipher"]),
+        .systemLibrary(name: "OpenCoreDataCPlainSQLite", providers: [.apt(["libsqlite3-dev"])]),
+        .systemLibrary(name: "OpenCoreDataCSQLCipher", providers: [.apt(["libsqlcipher-dev"])]),
         .systemLibrary(name: "OpenCoreDataCPostgres", providers: [.apt(["libpq-dev"])]),
         .systemLibrary(name: "OpenCoreDataCRuntime"),
         .systemLibrary(name: "OpenCoreDataCZlib", providers: [.apt(["zlib1g-dev"])]),

@@ -9,7 +9,8 @@ struct Tool: Program {
     static var commands: [any Command.Type] {
         [
             InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self, MigrateCommand.self,
-            DiffCommand.self, ExportCommand.self, ImportCommand.self, CopyCommand.self, VerifyCommand.self,
+            DiffCommand.self, ExportCommand.self, ImportCommand.self, CopyCommand.self, RekeyCommand.self,
+            VerifyCommand.self,
             DiagramCommand.self,
         ]
     }

@@ -7,12 +7,14 @@ extension SQLiteFile {
     /// Copies a store, as of one moment, to one new file that holds its log and its external values too. The source
     /// may be in use. Nothing is overwritten, and the file appears only when it is whole.
     ///
-    /// - Parameter schema: Is asked for only if the store has a folder of external values.
+    /// - Parameters:
+    ///   - keys: The source's, and the one that the copy is to have.
+    ///   - schema: Is asked for only if the store has a folder of external values.
     package static func copy(
-        _ source: URL, toNewFile destination: URL, schema: () throws -> Schema,
-        progress: @escaping (Double) throws -> Void
+        _ source: URL, toNewFile destination: URL, keys: (source: EncryptionKey?, copy: EncryptionKey?),
+        schema: () throws -> Schema, progress: @escaping (Double) throws -> Void
     ) throws {
-        let (origin, target, options) = (StoreFiles(source), StoreFiles(destination), SQLiteOptions())
+        let (origin, target, options) = (StoreFiles(source), StoreFiles(destination), SQLiteOptions(key: keys.copy))
         try requireVacancy(at: destination)
         let folder = target.makeScratch().url
         guard mkdir(folder.path, 0o700) == 0 else { throw StoreFiles.systemError(target.path, "created") }
@@ -20,7 +22,7 @@ extension SQLiteFile {
         let staged = StoreFiles(folder.appendingPathComponent("Copy.sqlite"))
         do {
             let copy = try SQLiteConnection(staged.url, reportingAs: destination, access: .create, options: options)
-            try snapshot(origin, into: copy, options: options, progress: progress) {
+            try snapshot(origin, into: copy, options: options.with(keys.source), progress: progress) {
                 _ = try staged.external.adopt($0, from: origin.external)
             }
             try copy.execute("PRAGMA journal_mode = DELETE")

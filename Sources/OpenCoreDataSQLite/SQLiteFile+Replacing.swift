@@ -35,13 +35,24 @@ extension SQLiteFile {
     /// Makes the destination a complete copy of the source as of one moment, or leaves it as it was.
     ///
     /// The source may be open and in use. Connections to the destination can no longer save, unless the copy has
-    /// the same UUID and model.
-    package static func replace(at destination: URL, withStoreAt source: URL, options: SQLiteOptions) throws {
+    /// the same UUID and model. A store that replaces itself changes its key, if the two differ.
+    ///
+    /// - Parameter options: Their key is the destination's.
+    package static func replace(
+        at destination: URL, withStoreAt source: URL, sourceKey: EncryptionKey? = nil, options: SQLiteOptions
+    ) throws {
         let (target, origin) = (StoreFiles(destination), StoreFiles(source))
-        _ = try metadata(at: source)
-        guard origin.status?.isSameFile(as: target.status) != true else { return }
+        _ = try metadata(at: source, key: sourceKey)
+        _ = try Pragmas(options, store: destination)
+        guard origin.status?.isSameFile(as: target.status) != true else {
+            if sourceKey != options.key { try KeyChange(at: destination, from: sourceKey, options: options).run() }
+            if options.isPrivate { try target.makePrivate() }
+            return
+        }
         let occupant = try occupant(of: target, options: options)
         try target.requireFolder()
+        if options.isPrivate { try target.makePrivate() }
+        let external = ExternalFolder(store: target.url, isPrivate: options.isPrivate)
 
         let staged = target.makeScratch()
         defer { try? staged.removeDatabase() }
@@ -49,9 +60,9 @@ extension SQLiteFile {
         var adopted: [String] = []
         do {
             let copy = try SQLiteConnection(staged.url, reportingAs: destination, access: .create, options: options)
-            try snapshot(origin, into: copy, options: options) { name in
+            try snapshot(origin, into: copy, options: options.with(sourceKey)) { name in
                 obsolete.remove(name)
-                if try target.external.adopt(name, from: origin.external) { adopted.append(name) }
+                if try external.adopt(name, from: origin.external) { adopted.append(name) }
             }
             try copy.execute("PRAGMA journal_mode = DELETE")
             if !adopted.isEmpty { try target.external.synchronize() }
@@ -66,6 +77,7 @@ extension SQLiteFile {
             throw error
         }
         if !obsolete.isEmpty, !target.external.isShared { target.external.remove(obsolete) }
+        if options.isPrivate { try target.makePrivate() }
     }
 
     private static func occupant(of files: StoreFiles, options: SQLiteOptions) throws -> Occupant {
@@ -79,6 +91,9 @@ extension SQLiteFile {
             return .store
         } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT, SQLITE_NOTADB) && files.hasSQLiteHeader {
             return .damaged
+        } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT) && options.key != nil {
+            // The key has opened the first page.
+            return .damaged
         }
     }
 
@@ -88,10 +103,17 @@ extension SQLiteFile {
     }
 
     /// Copies the database, and calls `keep` for each external file that the copy may name.
+    ///
+    /// Where either is encrypted, the copy gets the external values in its rows instead.
+    ///
+    /// - Parameter options: Their key is the source's.
     static func snapshot(
         _ origin: StoreFiles, into copy: SQLiteConnection, options: SQLiteOptions,
         progress: ((Double) throws -> Void)? = nil, keep: (String) throws -> Void
     ) throws {
+        var options = options
+        // Pragmas are the destination's, and one such as its page size may not go with the source's key.
+        if options.key != copy.key { options.pragmas = [:] }
         let pool = ReaderPool(origin, options: options, pragmas: try Pragmas(options, store: origin.url))
         defer { pool.close() }
         try pool.read { reader in
@@ -99,15 +121,21 @@ extension SQLiteFile {
                 try reader.execute("BEGIN")
                 try reader.touch()
             }
+            var isCopied = false
+            func rebuild() throws {
+                try copy.rebuild(from: reader, folder: origin.external, progress: progress)
+                isCopied = true
+            }
             try begin()
             // A file is written before the save that names it, so without the folder the copy names none.
             if origin.external.exists {
                 try reader.execute("COMMIT")
                 func beginAndKeepFiles() throws {
                     try begin()
+                    guard options.key == nil, copy.key == nil else { return try rebuild() }
                     for name in try origin.external.names() { try keep(name) }
                 }
-                // A later save could delete files that the copy names, so writers wait until they are linked.
+                // A later save could delete files that the copy names, so writers wait until they are linked or read.
                 if FileManager.default.isWritableFile(atPath: origin.path), origin.isInWritableFolder {
                     let locker = try SQLiteConnection(origin.url, access: .readWrite, options: options)
                     try locker.execute("BEGIN IMMEDIATE")
@@ -116,8 +144,10 @@ extension SQLiteFile {
                 } else {
                     try beginAndKeepFiles()
                 }
+            } else if options.key != copy.key {
+                try rebuild()
             }
-            try copy.load(from: reader, progress: progress)
+            if !isCopied { try copy.load(from: reader, progress: progress) }
             try reader.execute("COMMIT")
         }
     }
@@ -126,6 +156,7 @@ extension SQLiteFile {
     private static func overwrite(_ target: StoreFiles, with copy: SQLiteConnection, options: SQLiteOptions) throws {
         let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
         try connection.touch()
+        try connection.checkFileIsInPlace()
         // A database with a log cannot change the size of its pages.
         if let size = try connection.integers("PRAGMA page_size").first, try copy.integers("PRAGMA page_size") != [size]
         {
@@ -133,10 +164,7 @@ extension SQLiteFile {
             try copy.execute("VACUUM")
         }
         try connection.load(from: copy)
-        // The change is committed. If this fails, the log just keeps it a while longer.
-        // A pinned reader may never let go, and the copy is whole either way.
-        try? connection.execute("PRAGMA busy_timeout = 200")
-        try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        connection.truncateLog()
     }
 }
 

@@ -6,8 +6,8 @@ extension SQLiteFile {
     /// The number of rows of each entity, without its sub-entities', for a store whose model is not at hand.
     ///
     /// Entities have the names that `Z_PRIMARYKEY` gives them. One whose table cannot be told from that is left out.
-    package static func rowCounts(at url: URL) throws -> [String: Int] {
-        try ReaderPool.inspect(StoreFiles(url)) { connection in
+    package static func rowCounts(at url: URL, key: EncryptionKey? = nil) throws -> [String: Int] {
+        try ReaderPool.inspect(StoreFiles(url), options: SQLiteOptions(key: key)) { connection in
             try connection.requireStore()
             return try connection.rowCounts()
         }

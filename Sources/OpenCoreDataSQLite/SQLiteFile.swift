@@ -12,6 +12,17 @@ package enum SQLiteFile {
     /// - Throws: An error that names the file and the cause. The file and its log are then as they were.
     package static func open(_ url: URL, schema: Schema, options: SQLiteOptions) throws -> any Store {
         let files = StoreFiles(url)
+        let isNew = files.status?.size ?? 0 == 0
+        do {
+            return try open(files, schema: schema, options: options)
+        } catch  where isNew && options.key != nil && SQLiteFailure.error(error, isAnyOf: SQLITE_NOTADB) {
+            // A connection to an empty file makes up a salt for its key, and another has just written its own.
+            return try open(files, schema: schema, options: options)
+        }
+    }
+
+    private static func open(_ files: StoreFiles, schema: Schema, options: SQLiteOptions) throws -> any Store {
+        let url = files.url
         let pragmas = try Pragmas(options, store: url)
         // Values that this store could not compute can still be read.
         let derivations = options.isReadOnly ? Derivations() : try naming(url) { try Derivations(schema) }
@@ -32,6 +43,7 @@ package enum SQLiteFile {
                 try connection.initializeIfEmpty(schema: schema, pragmas: pragmas)
             }
             contents = try readContents(connection)
+            try connection.checkFileIsInPlace()
             try pragmas.apply(.everyConnection, to: connection)
             try pragmas.apply(.writer, to: connection)
             if options.tracksHistory { try connection.addHistoryTables(for: schema) }
@@ -41,14 +53,15 @@ package enum SQLiteFile {
             writer = connection
             if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
         }
+        if options.isPrivate, !files.isNullDevice { try files.makePrivate() }
         let database = SQLiteDatabase(
             files, contents: contents, writer: writer, pool: pool, pragmas: pragmas, options: options)
         return SQLStore(database: database, layout: contents.layout, derivations: derivations)
     }
 
     /// Creates an empty store as one self-contained file. It never overwrites.
-    package static func create(_ url: URL, schema: Schema) throws {
-        let (files, options) = (StoreFiles(url), SQLiteOptions())
+    package static func create(_ url: URL, schema: Schema, key: EncryptionKey? = nil) throws {
+        let (files, options) = (StoreFiles(url), SQLiteOptions(key: key))
         try requireVacancy(at: url)
         let staged = files.makeScratch()
         defer { try? staged.removeDatabase() }
@@ -57,15 +70,15 @@ package enum SQLiteFile {
         try files.install(staged)
     }
 
-    package static func metadata(at url: URL) throws -> StoreMetadata {
-        try inspectStore(at: url) { try $0.metadata() }
+    package static func metadata(at url: URL, key: EncryptionKey? = nil) throws -> StoreMetadata {
+        try inspectStore(at: url, key: key) { try $0.metadata() }
     }
 
     /// The version hashes of a store, or nil where opening would create one.
-    package static func entityHashes(at url: URL) throws -> [String: Data]? {
+    package static func entityHashes(at url: URL, key: EncryptionKey? = nil) throws -> [String: Data]? {
         let files = StoreFiles(url)
         guard !files.isNullDevice, try files.checkLocation(), files.status?.size != 0 else { return nil }
-        return try ReaderPool.inspect(files) { connection in
+        return try ReaderPool.inspect(files, options: SQLiteOptions(key: key)) { connection in
             guard try !connection.isEmpty() else { return nil }
             try connection.requireStore()
             return try connection.metadata().entityHashes ?? [:]
@@ -73,23 +86,24 @@ package enum SQLiteFile {
     }
 
     /// Replaces the app's keys. Core Data's own keys stay when they are left out.
-    package static func setMetadata(_ metadata: StoreMetadata, at url: URL) throws {
-        _ = try self.metadata(at: url)
-        let connection = try SQLiteConnection(url, access: .readWrite, options: SQLiteOptions())
+    package static func setMetadata(_ metadata: StoreMetadata, at url: URL, key: EncryptionKey? = nil) throws {
+        _ = try self.metadata(at: url, key: key)
+        let connection = try SQLiteConnection(url, access: .readWrite, options: SQLiteOptions(key: key))
         try connection.transaction(forWriting: true) { try connection.setMetadata(metadata) }
     }
 
     /// The model that the store was last written with. Old stores have none.
-    package static func cachedModel(at url: URL) throws -> ModelDefinition? {
-        try inspectStore(at: url) { try $0.cachedModel() }
+    package static func cachedModel(at url: URL, key: EncryptionKey? = nil) throws -> ModelDefinition? {
+        try inspectStore(at: url, key: key) { try $0.cachedModel() }
     }
 
-    /// Whether the file begins as a SQLite database does. Safe while the store is open in this process.
+    /// Whether the file begins as an unencrypted database does. Safe while the store is open in this process.
     package static func isDatabase(at url: URL) -> Bool { url.isFileURL && StoreFiles(url).hasSQLiteHeader }
 
-    private static func inspectStore<Result>(at url: URL, _ body: (SQLiteConnection) throws -> Result) throws -> Result
-    {
-        try ReaderPool.inspect(StoreFiles(url)) { connection in
+    private static func inspectStore<Result>(
+        at url: URL, key: EncryptionKey?, _ body: (SQLiteConnection) throws -> Result
+    ) throws -> Result {
+        try ReaderPool.inspect(StoreFiles(url), options: SQLiteOptions(key: key)) { connection in
             try connection.requireStore()
             return try body(connection)
         }

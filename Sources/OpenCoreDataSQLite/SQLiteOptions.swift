@@ -13,8 +13,19 @@ package struct SQLiteOptions: Sendable {
     package var ignoresVersionHashes: Bool = false
     /// Adds the history tables if they are missing. A store that has them records its changes in any case.
     package var tracksHistory: Bool = false
+    /// Nil for a store that is not encrypted.
+    package var key: EncryptionKey?
+    /// Keeps other users from the store's files.
+    package var isPrivate: Bool = false
     /// Called with the text of each statement that runs. It must not use the store.
     package var trace: (@Sendable (String) -> Void)?
 
-    package init() {}
+    package init(key: EncryptionKey? = nil) { self.key = key }
+
+    /// The same options for a store with another key, or none.
+    func with(_ key: EncryptionKey?) -> SQLiteOptions {
+        var options = self
+        options.key = key
+        return options
+    }
 }

@@ -18,6 +18,7 @@ import Testing
         ("info S --format csv", "table, json"), ("create S", "--model M is missing"),
         ("export S --format csv", "--entity"), ("export S --columns a", "--format csv"),
         ("import S F --dates us", "dmy, mdy"), ("import S F --time-zone Mars", "Europe/Paris"),
+        ("rekey S", "--new-key-file or --decrypt"), ("copy S D --decrypt --new-key-file K", "cannot go with"),
     ])
     func wrongUsageSaysWhatIsWrong(words: String, message: String) throws {
         let outcome = try workspace.run(words.split(separator: " ").map(String.init))
@@ -26,7 +27,8 @@ import Testing
     }
 
     @Test(arguments: [
-        "info", "create", "query", "browse", "migrate", "diff", "export", "import", "copy", "verify", "diagram",
+        "info", "create", "query", "browse", "migrate", "diff", "export", "import", "copy", "rekey", "verify",
+        "diagram",
     ])
     func everyCommandHasHelpWithAnExample(command: String)
         throws
@@ -53,6 +55,16 @@ import Testing
             #expect(outcome.status != .success && !outcome.messages.contains("secret"))
         }
     }
+
+    #if !SQLCipher
+        @Test func aKeyNeedsTheTrait() throws {
+            let (key, store) = (workspace.path("key"), workspace.path("New.sqlite"))
+            try "secret".write(toFile: key, atomically: false, encoding: .utf8)
+            let outcome = try workspace.run("create", store, "--model", workspace.store, "--key-file", key)
+            #expect(outcome.status == .failure && outcome.messages.contains("trait SQLCipher"))
+            #expect(!FileManager.default.fileExists(atPath: store))
+        }
+    #endif
 
     @Test func aPasswordInAURLIsNotRepeated() throws {
         let outcome = try workspace.run("info", "postgres://user:secret@/db?host=\(workspace.path("nowhere"))")

@@ -169,8 +169,10 @@ extension UIManagedDocument {
             // Only a trial on a copy shows whether it will migrate.
             let trial = try ScratchFolder()
             defer { withExtendedLifetime(trial) {} }
+            let key = persistentStoreOptions?[NSSQLiteEncryptionKeyOption].map { [NSSQLiteEncryptionKeyOption: $0] }
             try coordinator.replacePersistentStore(
-                at: trial.storeURL, withPersistentStoreFrom: package.storeURL, type: .sqlite)
+                at: trial.storeURL, destinationOptions: key, withPersistentStoreFrom: package.storeURL,
+                sourceOptions: key, type: .sqlite)
             try open(trial.storeURL, options: persistentStoreOptions)
         }
     }

@@ -16,7 +16,7 @@ extension NSPersistentStoreCoordinator {
             return contents.metadata.values
         }
         return try request.customClass?.metadataForPersistentStore(with: url)
-            ?? SQLiteFile.metadata(at: request.file()).values
+            ?? SQLiteFile.metadata(at: request.file(), key: request.key).values
     }
 
     public class func metadataForPersistentStore(
@@ -35,7 +35,7 @@ extension NSPersistentStoreCoordinator {
         if let server = request.server {
             return try server.setMetadata(StoreMetadata(metadata ?? [:]), at: url, options: request.serverOptions)
         }
-        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file())
+        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file(), key: request.key)
     }
 
     public class func setMetadata(
@@ -70,17 +70,22 @@ extension NSPersistentStoreCoordinator {
     /// Makes the destination a complete copy of the source, with its log and external files. The source may be in use.
     ///
     /// If this coordinator has the destination open, that store is removed; add it again to see the copy.
+    ///
+    /// Each side has the `NSSQLiteEncryptionKeyOption` of its own options, or none. With one URL for both, the store is
+    /// encrypted, re-keyed or decrypted in place, wholly or not at all. It must not be open elsewhere then.
     public func replacePersistentStore(
         at destinationURL: URL, destinationOptions: [AnyHashable: Any]? = nil, withPersistentStoreFrom sourceURL: URL,
         sourceOptions: [AnyHashable: Any]? = nil, ofType storeType: String
     ) throws {
-        let source = try StoreRequest(type: storeType, url: sourceURL, options: sourceOptions).file()
+        let source = try StoreRequest(type: storeType, url: sourceURL, options: sourceOptions)
         let destination = try StoreRequest(type: storeType, url: destinationURL, options: destinationOptions)
         try performAndWait {
             // A source that is no store must not cost the caller the open one.
-            _ = try SQLiteFile.metadata(at: source)
+            _ = try SQLiteFile.metadata(at: source.file(), key: source.key)
             if let store = persistentStore(for: destinationURL) { try remove(store) }
-            try SQLiteFile.replace(at: destination.file(), withStoreAt: source, options: destination.sqliteOptions)
+            try SQLiteFile.replace(
+                at: destination.file(), withStoreAt: source.file(), sourceKey: source.key,
+                options: destination.sqliteOptions)
         }
     }
 

@@ -8,6 +8,8 @@ extension NSPersistentStoreCoordinator {
     /// Copies a store's saved objects and the app's metadata to another place or type, and puts the copy in its place
     /// in this coordinator. The old store's files stay. A store that is at the URL already keeps its own objects too.
     ///
+    /// The copy is encrypted only if the options have a key.
+    ///
     /// - Throws: An error that names the cause. The coordinator then still has the old store.
     @discardableResult
     public func migratePersistentStore(
@@ -30,8 +32,11 @@ extension NSPersistentStoreCoordinator {
             var added: NSPersistentStore?
             do {
                 if let file, let original {
-                    try SQLiteFile.replace(at: file, withStoreAt: original, options: request.sqliteOptions)
-                    try SQLiteFile.setMetadata(StoreMetadata(store.copiedMetadata(as: UUID().uuidString)), at: file)
+                    let key = try StoreRequest(type: store.type, url: original, options: store.options).key
+                    try SQLiteFile.replace(
+                        at: file, withStoreAt: original, sourceKey: key, options: request.sqliteOptions)
+                    let metadata = StoreMetadata(store.copiedMetadata(as: UUID().uuidString))
+                    try SQLiteFile.setMetadata(metadata, at: file, key: request.key)
                 }
                 let configuration = managedObjectModel.configurations.first { $0 == store.configurationName }
                 let copy = try addPersistentStore(
@@ -55,7 +60,7 @@ extension NSPersistentStoreCoordinator {
                 return copy
             } catch {
                 if let added { try? remove(added) }
-                if isNew, let file { try? SQLiteFile.destroy(at: file, options: SQLiteOptions()) }
+                if isNew, let file { try? SQLiteFile.destroy(at: file, options: SQLiteOptions(key: request.key)) }
                 throw error
             }
         }

@@ -60,6 +60,8 @@ struct StoreRequest {
 
     var isReadOnly: Bool { sqliteOptions.isReadOnly }
 
+    var key: EncryptionKey? { sqliteOptions.key }
+
     init(type: String, configuration: String? = nil, url: URL?, options: [AnyHashable: Any]?) throws {
         let registered: AnyClass? = NSPersistentStoreCoordinator.storeClass(forType: type)
         customClass = registered as? NSIncrementalStore.Type
@@ -77,10 +79,19 @@ struct StoreRequest {
         self.configuration = configuration
         self.url = url
         self.options = options
-        for (key, value) in options ?? [:] { try apply(option: "\(key.base)", value) }
+        for (name, value) in options ?? [:] { try apply(option: "\(name.base)", value) }
         guard server == nil ? connectionLimit == nil || customClass != nil : sqliteOptions.pragmas.isEmpty else {
             let option = server == nil ? NSPostgreSQLMaximumConnectionsOption : NSSQLitePragmasOption
             throw ErrorCode.featureUnsupported.error("A store of type \(type) has no use for \(option). Leave it out.")
+        }
+        // Not even an incremental store is left to read it, since one that did not would write plain text.
+        guard key == nil || (type == NSSQLiteStoreType && customClass == nil) else {
+            throw ErrorCode.featureUnsupported.error(
+                "A store of type \(type) cannot be encrypted. Leave \(NSSQLiteEncryptionKeyOption) out.")
+        }
+        guard server == nil || !sqliteOptions.isPrivate else {
+            throw ErrorCode.featureUnsupported.error(
+                "A store of type \(type) has no files to protect. Leave \(NSPersistentStoreFileProtectionKey) out.")
         }
     }
 
@@ -165,6 +176,11 @@ struct StoreRequest {
         case NSPostgreSQLMaximumConnectionsOption:
             connectionLimit = try require(
                 number.flatMap { $0 >= 1 ? Int(exactly: $0) : nil }, "a positive whole number")
+        case NSSQLiteEncryptionKeyOption:
+            sqliteOptions.key = try require(EncryptionKey(option: value), "a string or data")
+        case NSPersistentStoreFileProtectionKey:
+            let level: FileProtectionType = try require(FileProtectionType(option: value), "a FileProtectionType")
+            sqliteOptions.isPrivate = level.rawValue != FileProtectionType.none.rawValue
         case Self.traceOption: sqliteOptions.trace = try require(value as? @Sendable (String) -> Void, "a function")
         case NSSQLitePragmasOption:
             sqliteOptions.pragmas = try require(value as? [String: Any], "a dictionary").mapValues { setting in

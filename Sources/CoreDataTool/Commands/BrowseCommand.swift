@@ -5,7 +5,7 @@ import OpenCoreDataStorage
 
 struct BrowseCommand: Command {
     static let syntax = Syntax(
-        name: "browse", summary: "Explore a store in the terminal.", operands: ["STORE"], options: [.model],
+        name: "browse", summary: "Explore a store in the terminal.", operands: ["STORE"], options: [.model, .keyFile],
         details: """
             Pick an entity, scroll, filter and sort its objects, inspect one and follow its relationships.
             The keys are shown on the screen. STORE is a SQLite store or a document package. It is opened read-only.
@@ -13,15 +13,17 @@ struct BrowseCommand: Command {
         example: "coredata browse Library.sqlite")
 
     private let path: String
+    private let keySource: KeySource
     private let modelPath: String?
 
     init(_ arguments: Arguments) throws(UsageError) {
         path = arguments.operands[0]
+        keySource = KeySource(arguments)
         modelPath = arguments.value(of: .model)
     }
 
     func run(output: Output, messages: Output) throws {
-        let file = try StoreFile(path: path)
+        let file = try StoreFile(path: path, key: keySource.read())
         let store = try file.open(modelPath: modelPath)
         MainActor.assumeIsolated {
             Application.shared.willTerminate = { store.close() }

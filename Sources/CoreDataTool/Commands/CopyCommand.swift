@@ -7,20 +7,26 @@ struct CopyCommand: Command {
 
     static let syntax = Syntax(
         name: "copy", summary: "Copy a store, even one in use, to a new one.", operands: ["SOURCE", "DESTINATION"],
-        options: [.model, rebuild],
+        options: [.model, rebuild, .keyFile, .newKeyFile, .decrypt],
         details: """
             IDs, links, order, metadata and the UUID are kept. Nothing is ever overwritten, and the copy appears
             only when it is whole. It is one file, which holds the write-ahead log and the external values too.
             Either store may be a postgres:// URL. The copy is then made object by object.
+            The copy has the source's key, unless it is given a new one or --decrypt.
             """,
         example: "coredata copy Library.sqlite Backup.sqlite")
 
     private let arguments: Arguments
+    private let newKey: NewKey
 
-    init(_ arguments: Arguments) { self.arguments = arguments }
+    init(_ arguments: Arguments) throws(UsageError) {
+        self.arguments = arguments
+        newKey = try NewKey(arguments)
+    }
 
     func run(output: Output, messages: Output) throws {
-        let (source, destination) = (try StoreFile(path: arguments.operands[0]), arguments.operands[1])
+        let (source, destination) = (try StoreFile(arguments), arguments.operands[1])
+        let key = try newKey.read(keeping: source.key)
         let modelPath = arguments.value(of: .model)
         let tally = Tally(on: messages)
         defer { tally.clear() }
@@ -28,11 +34,11 @@ struct CopyCommand: Command {
             guard try arguments.contains(Self.rebuild) || source.isOnServer || !StoreFile.locate(destination).isFileURL
             else {
                 try tally.start("Copying", total: 0)
-                return try source.copyWhole(to: destination, modelPath: modelPath, progress: tally.show)
+                return try source.copyWhole(to: destination, key: key, modelPath: modelPath, progress: tally.show)
             }
             let store = try source.open(modelPath: modelPath)
             defer { store.close() }
-            try StoreFile.create(path: destination, schema: store.schema) {
+            try StoreFile.create(path: destination, key: key, schema: store.schema) {
                 try StoreCopy.copy(store, into: $0.asBulkStore(), tally: tally)
             }
         }

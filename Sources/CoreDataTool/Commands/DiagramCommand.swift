@@ -3,19 +3,22 @@ import OpenCoreDataCommandLine
 struct DiagramCommand: Command {
     static let syntax = Syntax(
         name: "diagram", summary: "Draw a model as Mermaid or Graphviz text.", operands: ["PATH"],
-        options: [.format(Diagram.Format.self)],
+        options: [.keyFile, .format(Diagram.Format.self)],
         details: "PATH is a model, which stands for its current version, one version, or a store that holds its model.",
         example: "coredata diagram Library.xcdatamodeld --format dot | dot -Tsvg > Library.svg")
 
     private let path: String
+    private let keySource: KeySource
     private let format: Diagram.Format
 
     init(_ arguments: Arguments) throws(UsageError) {
         path = arguments.operands[0]
+        keySource = KeySource(arguments)
         format = try arguments.format()
     }
 
     func run(output: Output, messages: Output) throws {
-        try output.write(escaping: Diagram(schema: StoreFile.schema(ofModelOrStore: path)).lines(format))
+        let schema = try StoreFile.schema(ofModelOrStore: path, key: keySource.read())
+        try output.write(escaping: Diagram(schema: schema).lines(format))
     }
 }

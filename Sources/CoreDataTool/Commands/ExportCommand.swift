@@ -15,7 +15,7 @@ struct ExportCommand: Command {
 
     static let syntax = Syntax(
         name: "export", summary: "Print a store as JSON Lines, or one entity as CSV.", operands: ["STORE"],
-        options: [.model, entity, .format(Format.self), columns],
+        options: [.model, .keyFile, entity, .format(Format.self), columns],
         details: """
             The store is opened read-only, and is printed as of one moment. "coredata import" reads the result.
             A column such as author.email names each linked object by that attribute instead of its ID.
@@ -39,7 +39,7 @@ struct ExportCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let store = try StoreFile(path: arguments.operands[0]).open(modelPath: arguments.value(of: .model))
+        let store = try StoreFile(arguments).open(modelPath: arguments.value(of: .model))
         defer { store.close() }
         let schema = store.schema
         let entities =

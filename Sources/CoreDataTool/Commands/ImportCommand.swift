@@ -24,7 +24,7 @@ struct ImportCommand: Command {
 
     static let syntax = Syntax(
         name: "import", summary: "Add or update objects from JSON Lines, JSON or CSV.", operands: ["STORE", "FILE"],
-        options: [.model, entity, key, ignore, dates, timeZone, decimal, encoding, noValidation],
+        options: [.model, .keyFile, entity, key, ignore, dates, timeZone, decimal, encoding, noValidation],
         details: """
             The whole file is imported, or nothing is. FILE may be - for standard input.
             A column such as author.email links to the object that has that value.
@@ -54,7 +54,7 @@ struct ImportCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let location = try StoreFile(path: arguments.operands[0])
+        let location = try StoreFile(arguments)
         let text = try SourceText(path: arguments.operands[1], encoding: arguments.value(of: Self.encoding))
         let store = try location.open(modelPath: arguments.value(of: .model), forWriting: true)
         defer { store.close() }

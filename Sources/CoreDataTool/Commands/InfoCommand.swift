@@ -10,7 +10,7 @@ struct InfoCommand: Command {
 
     static let syntax = Syntax(
         name: "info", summary: "Describe a store or a model.", operands: ["PATH"],
-        options: [.model, .format(Format.self)],
+        options: [.model, .keyFile, .format(Format.self)],
         details: """
             For a store or a document package: its identity, the model that fits it and its row counts.
             It is opened read-only. If --model does not fit, the exit status is 1.
@@ -20,11 +20,13 @@ struct InfoCommand: Command {
         example: "coredata info Library.sqlite --model Library.xcdatamodeld")
 
     private let path: String
+    private let keySource: KeySource
     private let modelPath: String?
     private let format: Format
 
     init(_ arguments: Arguments) throws(UsageError) {
         path = arguments.operands[0]
+        keySource = KeySource(arguments)
         modelPath = arguments.value(of: .model)
         format = try arguments.format()
     }
@@ -37,7 +39,7 @@ struct InfoCommand: Command {
     }
 
     private func describeStore(to output: Output) throws {
-        let store = try StoreFile(path: path)
+        let store = try StoreFile(path: path, key: keySource.read())
         // What the store says about itself is worth showing even when the search for its model fails.
         let search = Result { try store.nearestModel(in: modelPath) }
         try write(StoreReport(store, model: modelPath == nil ? try? search.get() : search.get()), to: output)

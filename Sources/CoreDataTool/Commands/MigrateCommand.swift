@@ -18,7 +18,7 @@ struct MigrateCommand: Command {
 
     static let syntax = Syntax(
         name: "migrate", summary: "Take a store to another version of its model.", operands: ["STORE"],
-        options: [.requiredModel, version, mappings, mapping, dryRun],
+        options: [.requiredModel, .keyFile, version, mappings, mapping, dryRun],
         details: """
             Every mapping model on the way is used, and the other steps are inferred.
             After an error, Ctrl-C or a kill, the store is as it was. STORE is a SQLite store or a document package.
@@ -30,7 +30,8 @@ struct MigrateCommand: Command {
 
     init(_ arguments: Arguments) throws(UsageError) {
         request = MigrationRequest(
-            storePath: arguments.operands[0], modelPath: arguments.values(of: .requiredModel)[0],
+            storePath: arguments.operands[0], keySource: KeySource(arguments),
+            modelPath: arguments.values(of: .requiredModel)[0],
             version: arguments.value(of: Self.version), mappingPaths: arguments.values(of: Self.mappings),
             preferredMappings: arguments.values(of: Self.mapping))
         isDryRun = arguments.contains(Self.dryRun)

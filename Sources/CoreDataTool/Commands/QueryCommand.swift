@@ -16,7 +16,7 @@ struct QueryCommand: Command {
 
     static let syntax = Syntax(
         name: "query", summary: "Print the objects of an entity and its sub-entities.", operands: ["STORE", "ENTITY"],
-        options: [.model, predicate, sort, limit, offset, count, .format(ObjectFormat.self)],
+        options: [.model, .keyFile, predicate, sort, limit, offset, count, .format(ObjectFormat.self)],
         details: """
             STORE is a SQLite store or a document package. It is opened read-only.
             In a predicate, write dates, UUIDs and URIs as strings: added > "2024-01-31T00:00:00Z".
@@ -41,7 +41,7 @@ struct QueryCommand: Command {
 
     func run(output: Output, messages: Output) throws {
         let predicate = try arguments.value(of: Self.predicate).map { try PredicateTree(parsing: $0, arguments: []) }
-        let store = try StoreFile(path: arguments.operands[0]).open(modelPath: arguments.value(of: .model))
+        let store = try StoreFile(arguments).open(modelPath: arguments.value(of: .model))
         defer { store.close() }
         let query = try query(matching: predicate, in: store.schema)
         if arguments.contains(Self.count) {

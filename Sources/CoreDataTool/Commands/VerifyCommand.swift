@@ -4,7 +4,7 @@ import OpenCoreDataStorage
 
 struct VerifyCommand: Command {
     static let syntax = Syntax(
-        name: "verify", summary: "Check a store's links and values.", operands: ["STORE"], options: [.model],
+        name: "verify", summary: "Check a store's links and values.", operands: ["STORE"], options: [.model, .keyFile],
         details: """
             It prints a line for each dangling link, broken inverse, invalid value and missing external file,
             and then exits with status 1. The store is opened read-only.
@@ -16,7 +16,7 @@ struct VerifyCommand: Command {
     init(_ arguments: Arguments) { self.arguments = arguments }
 
     func run(output: Output, messages: Output) throws {
-        let store = try StoreFile(path: arguments.operands[0]).open(modelPath: arguments.value(of: .model))
+        let store = try StoreFile(arguments).open(modelPath: arguments.value(of: .model))
         defer { store.close() }
         let tally = Tally(on: messages)
         var problemCount = 0

@@ -1,11 +1,13 @@
 import CoreData
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 /// What `migrate` was asked for, and the checks that keep a slip from costing data.
 struct MigrationRequest {
     let storePath: String
+    let keySource: KeySource
     let modelPath: String
     let version: String?
     let mappingPaths: [String]
@@ -13,7 +15,7 @@ struct MigrationRequest {
 
     /// - Parameter note: Is given what the user should know of the plan.
     func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
-        let store = try StoreFile(path: storePath)
+        let store = try StoreFile(path: storePath, key: keySource.read())
         guard !store.isOnServer else {
             throw ErrorCode.featureUnsupported.error(
                 at: store.url,
@@ -49,7 +51,7 @@ struct MigrationRequest {
         if mappingPaths.isEmpty, !fitting.contains(target) {
             try refuseMappings(around: home, besides: mappings, for: url)
         }
-        let plan = try Self.plan(for: store.url, to: target, among: versions)
+        let plan = try Self.plan(for: store, to: target, among: versions)
         if let unused = preferredMappings.first(where: { !plan.steps.flatMap(\.mappingNames).contains($0) }),
             !plan.steps.isEmpty
         {
@@ -62,9 +64,11 @@ struct MigrationRequest {
         return (plan, target)
     }
 
-    private static func plan(for store: URL, to target: String, among versions: ModelVersions) throws -> MigrationPlan {
+    private static func plan(for store: StoreFile, to target: String, among versions: ModelVersions) throws
+        -> MigrationPlan
+    {
         do {
-            return try versions.plan(forStoreAt: store, to: target)
+            return try versions.plan(forStoreAt: store.url, to: target, options: store.key?.storeOptions)
         } catch let error as NSError where error.code == ErrorCode.migration.rawValue {
             throw ErrorCode.migration.error(
                 "\(error.localizedDescription) Pass --mapping NAME, or repeat it to run several in turn.")

@@ -8,9 +8,9 @@ import OpenCoreDataStorage
 
 extension StoreFile {
     /// Makes an empty store. It never overwrites.
-    static func create(path: String, schema: Schema) throws {
-        let url = try locate(path)
-        guard !url.isFileURL else { return try SQLiteFile.create(url, schema: schema) }
+    static func create(path: String, key: EncryptionKey?, schema: Schema) throws {
+        let url = try locate(path, for: key)
+        guard !url.isFileURL else { return try SQLiteFile.create(url, schema: schema, key: key) }
         guard try PostgresServer.contents(at: url) == nil else {
             throw ErrorCode.fileWriteFileExists.error(at: url, "There is a store already.")
         }
@@ -21,16 +21,16 @@ extension StoreFile {
     ///
     /// On a server the empty store comes first and stays, and one that is there already is used. `fill` must refuse it
     /// unless it is empty.
-    static func create(path: String, schema: Schema, fill: (any Store) throws -> Void) throws {
-        let url = try locate(path)
+    static func create(path: String, key: EncryptionKey?, schema: Schema, fill: (any Store) throws -> Void) throws {
+        let url = try locate(path, for: key)
         guard url.isFileURL else {
             let store = try PostgresServer.open(url, schema: schema, options: ServerOptions())
             defer { store.close() }
             return try fill(store)
         }
         try SQLiteFile.requireVacancy(at: url)
-        let draft = try DraftStore(for: url, schema: schema, options: SQLiteOptions())
-        var options = SQLiteOptions()
+        var options = SQLiteOptions(key: key)
+        let draft = try DraftStore(for: url, schema: schema, options: options)
         options.pragmas = DraftStore.pragmas
         do {
             let store = try SQLiteFile.open(draft.url, schema: schema, options: options)
@@ -42,16 +42,27 @@ extension StoreFile {
     }
 
     /// Copies the database as it is, with its history and the tables that the model does not know.
-    func copyWhole(to path: String, modelPath: String?, progress: @escaping (Double) throws -> Void) throws {
+    func copyWhole(
+        to path: String, key newKey: EncryptionKey?, modelPath: String?, progress: @escaping (Double) throws -> Void
+    ) throws {
         if modelPath != nil { _ = try schema(modelPath: modelPath) }
         try SQLiteFile.copy(
-            url, toNewFile: Self.locate(path), schema: { try schema(modelPath: modelPath) }, progress: progress)
+            url, toNewFile: Self.locate(path), keys: (key, newKey), schema: { try schema(modelPath: modelPath) },
+            progress: progress)
+    }
+
+    /// A store that only stands for its model. A command may name several, so the key goes to those that need one.
+    init(modelSource path: String, key: EncryptionKey?) throws {
+        let url = try Self.locate(path)
+        try self.init(path: path, key: url.isFileURL && !SQLiteFile.isDatabase(at: url) ? key : nil)
     }
 
     /// A model's current version, or the model that a store holds.
-    static func schema(ofModelOrStore path: String) throws -> Schema {
+    static func schema(ofModelOrStore path: String, key: EncryptionKey?) throws -> Schema {
         let url = try locate(path)
-        if !url.isFileURL || SQLiteFile.isDatabase(at: url) { return try StoreFile(path: path).schema(modelPath: nil) }
+        if !url.isFileURL || SQLiteFile.isDatabase(at: url) || (key != nil && !url.isModel) {
+            return try StoreFile(modelSource: path, key: key).schema(modelPath: nil)
+        }
         let version = try ModelFile(at: url).current
         return try Schema(version.load(), file: version.url)
     }

@@ -21,16 +21,19 @@ struct StoreFile {
     }
 
     let url: URL
+    /// Nil unless the store is encrypted.
+    let key: EncryptionKey?
     let metadata: StoreMetadata
     /// Nil unless the store is on a server.
     private let serverModel: ModelDefinition?
 
     var isOnServer: Bool { serverModel != nil }
 
-    init(path: String) throws {
-        url = try Self.locate(path)
+    init(path: String, key: EncryptionKey? = nil) throws {
+        url = try Self.locate(path, for: key)
+        self.key = key
         guard !url.isFileURL else {
-            (metadata, serverModel) = (try SQLiteFile.metadata(at: url), nil)
+            (metadata, serverModel) = (try SQLiteFile.metadata(at: url, key: key), nil)
             return
         }
         guard let contents = try PostgresServer.contents(at: url) else {
@@ -49,6 +52,15 @@ struct StoreFile {
         let url = URL(fileURLWithPath: path)
         let packaged = url.appendingPathComponent("StoreContent/persistentStore")
         return FileManager.default.fileExists(atPath: packaged.path) ? packaged : url
+    }
+
+    /// - Throws: An error for a key where the path is that of a store on a server.
+    static func locate(_ path: String, for key: EncryptionKey?) throws -> URL {
+        let url = try locate(path)
+        guard url.isFileURL || key == nil else {
+            throw ErrorCode.featureUnsupported.error(at: url, "A store on a server cannot have an encryption key.")
+        }
+        return url
     }
 
     /// The version of the given model that comes closest to the store; without one, the store's own, if it has any.
@@ -86,7 +98,7 @@ struct StoreFile {
             (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
             return try PostgresServer.open(url, schema: schema(of: model), options: options)
         }
-        var options = SQLiteOptions()
+        var options = SQLiteOptions(key: key)
         (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
         return try SQLiteFile.open(url, schema: schema(of: model), options: options)
     }
@@ -119,7 +131,7 @@ struct StoreFile {
 
     private func cachedModel() throws -> Candidate? {
         do {
-            return try (serverModel ?? SQLiteFile.cachedModel(at: url)).map { candidate($0, version: nil) }
+            return try (serverModel ?? SQLiteFile.cachedModel(at: url, key: key)).map { candidate($0, version: nil) }
         } catch {
             throw ErrorCode.storeOpen.error("\(error.localizedDescription) \(Self.advice)")
         }

@@ -25,7 +25,7 @@ struct StoreReport: Report {
             } else if store.isOnServer {
                 try Self.rowCounts(in: store.open(modelPath: nil))
             } else {
-                try SQLiteFile.rowCounts(at: store.url)
+                try SQLiteFile.rowCounts(at: store.url, key: store.key)
             }
         entities = (store.metadata.entityHashes ?? [:]).sorted { $0.key < $1.key }.map {
             EntityLine(name: $0.key, rowCount: counts[$0.key], hash: $0.value.base64EncodedString())

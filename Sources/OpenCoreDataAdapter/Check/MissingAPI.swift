@@ -44,11 +44,8 @@ struct MissingAPI {
             "callbacks for registered objects", "Leave the override out",
             members: "managedObjectContextDidRegisterObjects managedObjectContextDidUnregisterObjects"),
         lacking(
-            "iCloud, Spotlight or file protection", "Use a plain NSPersistentContainer",
-            names: """
-                NSPersistentCloudKitContainer* NSPersistentStoreUbiquit* NSCoreDataCoreSpotlight* \
-                NSPersistentStoreFileProtectionKey
-                """,
+            "iCloud or Spotlight", "Use a plain NSPersistentContainer",
+            names: "NSPersistentCloudKitContainer* NSPersistentStoreUbiquit* NSCoreDataCoreSpotlight*",
             members: "cloudKitContainerOptions"),
     ]
 

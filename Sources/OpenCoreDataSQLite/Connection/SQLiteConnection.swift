@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataSchema
 
@@ -27,6 +28,8 @@ final class SQLiteConnection: @unchecked Sendable {
 
     let url: URL
     let handle: OpaquePointer
+    /// Nil unless the file is encrypted.
+    let key: EncryptionKey?
     let state: CallbackState = CallbackState()
     /// The files of the transaction in progress.
     var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
@@ -43,6 +46,10 @@ final class SQLiteConnection: @unchecked Sendable {
     /// - Parameter shownURL: The file that errors name, when this one only stands in for it.
     init(_ location: URL, reportingAs shownURL: URL? = nil, access: Access, options: SQLiteOptions) throws {
         let url = shownURL ?? location
+        guard access != .memory || options.key == nil else {
+            throw ErrorCode.featureUnsupported.error(file: url, "A store in memory has no use for an encryption key.")
+        }
+        if access == .create, options.isPrivate { StoreFiles(location).reservePrivately() }
         let (query, flags): (String, Int32) =
             switch access {
             case .create: ("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
@@ -62,9 +69,10 @@ final class SQLiteConnection: @unchecked Sendable {
         }
         self.url = url
         handle = opened
-        trace = options.trace
+        (key, trace) = (options.key, options.trace)
         sqlite3_extended_result_codes(handle, 1)
         sqlite3_busy_timeout(handle, options.timeout > 0 ? Int32(min(options.timeout * 1000, Double(Int32.max))) : 0)
+        if let key { try use(key) }
         try SQLiteFunctions.register(on: self)
         try check(SetTable.register(on: handle, state: state))
         // In this mode SQLite keeps the log's index in memory.
@@ -73,7 +81,7 @@ final class SQLiteConnection: @unchecked Sendable {
 
     deinit {
         for statement in statements.values { sqlite3_finalize(statement.handle) }
-        sqlite3_close_v2(handle)
+        closeHandle()
     }
 
     var isInTransaction: Bool { sqlite3_get_autocommit(handle) == 0 }
@@ -82,6 +90,8 @@ final class SQLiteConnection: @unchecked Sendable {
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
         try execute(forWriting ? "BEGIN IMMEDIATE" : "BEGIN")
         do {
+            // Whoever destroys or replaces the file takes the same lock, so the answer holds until the commit.
+            if forWriting { try checkFileIsInPlace() }
             let result = try body()
             try execute("COMMIT")
             return result
@@ -151,6 +161,7 @@ final class SQLiteConnection: @unchecked Sendable {
 
     private func failure(_ status: Int32) -> any Error {
         if let thrown = state.error.take() { return thrown }
+        if status == SQLITE_NOTADB, key != nil { return keyMismatch }
         let message = String(cString: sqlite3_errmsg(handle))
         let error = SQLiteFailure.error(status, message: message, systemError: sqlite3_system_errno(handle), file: url)
         guard status == SQLiteFailure.brokenUniqueIndex else { return error }

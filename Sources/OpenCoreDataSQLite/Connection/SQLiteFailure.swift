@@ -21,7 +21,8 @@ enum SQLiteFailure {
             case SQLITE_FULL: outOfSpace
             case SQLITE_IOERR where systemError == ENOSPC || systemError == EDQUOT: outOfSpace
             case SQLITE_BUSY, SQLITE_LOCKED: (.timeout, "Another connection held the store for longer than the timeout")
-            case SQLITE_NOTADB: (.fileReadCorrupt, "The file is not a SQLite database, or it is encrypted")
+            case SQLITE_NOTADB:
+                (.fileReadCorrupt, "The file is not a SQLite database, or it is encrypted and needs its key")
             case SQLITE_CORRUPT: (.fileReadCorrupt, "The store is damaged")
             case SQLITE_READONLY where status == unrecoveredJournal:
                 (.fileWriteNoPermission, "A save was interrupted, and only an open for writing can roll it back")

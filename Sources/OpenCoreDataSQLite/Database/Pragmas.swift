@@ -66,6 +66,16 @@ struct Pragmas: Sendable {
             }
             values[name.lowercased()] = word
         }
+        // Before 3.20, SQLite takes this word for "off".
+        if values["secure_delete"] == "fast", sqlite3_libversion_number() < 3_020_000 { values["secure_delete"] = "on" }
+        guard options.key != nil else { return }
+        guard values["page_size"] == nil else {
+            throw ErrorCode.storeOpen.error(file: store, "The page_size of an encrypted store cannot be chosen.")
+        }
+        guard ["memory", "2"].contains(values["temp_store"] ?? "memory") else {
+            throw ErrorCode.storeOpen.error(
+                file: store, "The temp_store of an encrypted store must be memory, since files would hold plain text.")
+        }
     }
 
     /// Whether the writer keeps all other connections out.

@@ -47,7 +47,7 @@ final class ReaderPool: Sendable {
             return try pool.read { connection in try connection.transaction(forWriting: false) { try body(connection) }
             }
         } catch  where recovering && SQLiteFailure.error(error, isAnyOf: SQLiteFailure.unrecoveredJournal) {
-            files.settle()
+            files.settle(key: options.key)
             return try inspect(files, options: options, recovering: false, body)
         }
     }
@@ -81,17 +81,16 @@ final class ReaderPool: Sendable {
 
     /// - Throws: An error when the path no longer leads to the file that was opened.
     func checkFileIsInPlace() throws {
-        guard original?.isSameFile(as: files.status) == true else {
-            throw ErrorCode.fileNoSuchFile.error(
-                file: files.url, "The store was destroyed, moved or replaced while it was open. Open it again.")
-        }
+        guard original?.isSameFile(as: files.status) == true else { throw StoreFiles.movedError(files.url) }
     }
 
     func close() {
         guard idle.withLock({ $0.take() != nil }) else { return }
         witness.withLock { $0 = nil }
         // Reading made an empty log, which only a connection that may write can remove safely.
-        if !hadLog, files.logStatus?.size == 0, original?.isSameFile(as: files.status) == true { files.settle() }
+        if !hadLog, files.logStatus?.size == 0, original?.isSameFile(as: files.status) == true {
+            files.settle(key: options.key)
+        }
     }
 
     static func closedError(_ url: URL) -> NSError { ErrorCode.storeOperation.error(file: url, "The store is closed.") }
@@ -112,6 +111,7 @@ final class ReaderPool: Sendable {
     private func connect(_ access: SQLiteConnection.Access) throws -> SQLiteConnection {
         let connection = try SQLiteConnection(files.url, access: access, options: options)
         try connection.touch()
+        try connection.checkFileIsInPlace()
         try pragmas.apply(.everyConnection, to: connection)
         try connection.noteCompiling()
         return connection

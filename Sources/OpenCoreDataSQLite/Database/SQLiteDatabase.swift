@@ -68,11 +68,9 @@ final class SQLiteDatabase: SQLDatabase {
             let connection = writer.connection
             writer.writeCount += 1
             if !usesLog { try pool?.checkFileIsInPlace() }
-            connection.externalWrites = ExternalWrites(folder: external)
+            connection.externalWrites = ExternalWrites(folder: external, addsFiles: options.key == nil)
             do {
                 let result = try connection.transaction(forWriting: true) {
-                    // Destroying a store takes the same lock, so the answer holds until the commit.
-                    try pool?.checkFileIsInPlace()
                     try checkStoreIsUnchanged(&writer)
                     let result = try body(connection)
                     try connection.externalWrites.willCommit()

@@ -59,14 +59,16 @@ package final class DraftStore {
             guard try connection.integers("PRAGMA data_version") == version else {
                 throw ErrorCode.save.error(file: target.url, "Another writer has changed the store meanwhile.")
             }
-            return try SQLiteFile.replace(at: target.url, withStoreAt: url, options: options)
+            return try SQLiteFile.replace(at: target.url, withStoreAt: url, sourceKey: options.key, options: options)
         }
         let draft = StoreFiles(url)
+        if options.isPrivate { try draft.makePrivate() }
         try StoreFiles.synchronize(url)
         let hadFolder = FileManager.default.fileExists(atPath: target.external.support.path)
         let names = try draft.external.names()
         do {
-            for name in names { _ = try target.external.adopt(name, from: draft.external) }
+            let external = ExternalFolder(store: target.url, isPrivate: options.isPrivate)
+            for name in names { _ = try external.adopt(name, from: draft.external) }
             if !names.isEmpty { try target.external.synchronize() }
             if target.status?.size == 0 { try target.removeDatabase() }
             let file = draft.status
@@ -90,7 +92,7 @@ package final class DraftStore {
         }
         let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
         original = (connection, try connection.integers("PRAGMA data_version"))
-        try SQLiteFile.replace(at: url, withStoreAt: target.url, options: options)
+        try SQLiteFile.replace(at: url, withStoreAt: target.url, sourceKey: options.key, options: options)
     }
 
     /// A unique index stays as a plain one, since policies tend to search by it.
@@ -117,7 +119,8 @@ package final class DraftStore {
     }
 
     private func connect() throws -> SQLiteConnection {
-        let connection = try SQLiteConnection(url, reportingAs: target.url, access: .create, options: SQLiteOptions())
+        let own = SQLiteOptions(key: options.key)
+        let connection = try SQLiteConnection(url, reportingAs: target.url, access: .create, options: own)
         try connection.execute("PRAGMA synchronous = OFF")
         return connection
     }

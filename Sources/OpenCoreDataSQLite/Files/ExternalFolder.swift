@@ -28,9 +28,12 @@ struct ExternalFolder: Sendable {
     /// The hidden folder that contains it.
     let support: URL
     let url: URL
+    private let isForPrivateStore: Bool
 
-    init(store: URL) {
+    /// - Parameter isPrivate: For a store that is yet to come. Otherwise new files are private if the store's is.
+    init(store: URL, isPrivate: Bool = false) {
         self.store = store
+        isForPrivateStore = isPrivate
         let name = ".\(store.deletingPathExtension().lastPathComponent)_SUPPORT"
         support = store.deletingLastPathComponent().appendingPathComponent(name, isDirectory: true)
         url = support.appendingPathComponent("_EXTERNAL_DATA", isDirectory: true)
@@ -65,6 +68,7 @@ struct ExternalFolder: Sendable {
     func write(_ data: Data, named name: String) throws {
         try create()
         try writing(to: url) { try data.write(to: file(name), options: .withoutOverwriting) }
+        if isPrivate { try StoreFiles.makePrivate(file(name).path) }
         try StoreFiles.synchronize(file(name))
     }
 
@@ -94,6 +98,12 @@ struct ExternalFolder: Sendable {
         for name in names where Self.isFileName(name) { unlink(file(name).path) }
     }
 
+    /// For a store that no longer has any. The folders go too, unless something else is in them.
+    func removeAll() throws {
+        for name in try names() { try StoreFiles.remove(file(name).path) }
+        for folder in [url, support] { rmdir(folder.path) }
+    }
+
     /// Gives a file a new name that no row has, and returns that. Nil if it cannot be renamed.
     func setAside(_ name: String) -> String? {
         let scratch = UUID().uuidString
@@ -112,7 +122,11 @@ struct ExternalFolder: Sendable {
         }
     }
 
+    private var isPrivate: Bool { isForPrivateStore || StoreFiles.isOpenToOthers(store.path) == false }
+
     private func create() throws {
+        // If this fails, the next call names the cause.
+        if isPrivate { for folder in [support, url] { mkdir(folder.path, 0o700) } }
         try writing(to: url) { try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true) }
     }
 
@@ -127,12 +141,14 @@ struct ExternalWrites {
     /// Larger values go to a file.
     private static let inlineLimit: Int = 128 << 10
 
-    /// Nil keeps every value in its row.
+    /// Nil for a database in memory.
     let folder: ExternalFolder?
+    /// An encrypted store keeps every value in its row, since a file would be plain text.
+    private let addsFiles: Bool
     private var added: [String] = []
     private var released: Set<String> = []
 
-    init(folder: ExternalFolder?) { self.folder = folder }
+    init(folder: ExternalFolder?, addsFiles: Bool = true) { (self.folder, self.addsFiles) = (folder, addsFiles) }
 
     mutating func release(_ names: [String]) { released.formUnion(names) }
 
@@ -141,7 +157,7 @@ struct ExternalWrites {
         switch value {
         case .external(let name): return released.remove(name) != nil ? value : try cell(for: .bytes(read(name)))
         case .bytes(let data):
-            guard let folder, data.count > Self.inlineLimit else { return .bytes(ExternalCell.inline(data)) }
+            guard let folder, addsFiles, data.count > Self.inlineLimit else { return .bytes(ExternalCell.inline(data)) }
             let name = UUID().uuidString
             added.append(name)
             try folder.write(data, named: name)

@@ -25,6 +25,8 @@ struct StoreFiles: Sendable {
         func isSameFile(as other: Status?) -> Bool { device == other?.device && inode == other?.inode }
     }
 
+    static let logSuffixes: [String] = ["-wal", "-shm", "-journal"]
+
     let url: URL
     /// With links resolved, since SQLite keeps the log beside the real file.
     let path: String
@@ -51,13 +53,7 @@ struct StoreFiles: Sendable {
         guard status?.isRegular == true,
             let connection = try? SQLiteConnection(url, access: .readOnly, options: SQLiteOptions())
         else { return false }
-        return withExtendedLifetime(connection) {
-            var file: UnsafeMutablePointer<sqlite3_file>?
-            sqlite3_file_control(connection.handle, "main", SQLITE_FCNTL_FILE_POINTER, &file)
-            var header = [UInt8](repeating: 0, count: 16)
-            let status = file?.pointee.pMethods?.pointee.xRead(file, &header, Int32(header.count), 0)
-            return status == SQLITE_OK && header.elementsEqual("SQLite format 3\0".utf8)
-        }
+        return withExtendedLifetime(connection) { connection.hasPlainHeader }
     }
 
     /// Says whether the store's file is there.
@@ -98,8 +94,8 @@ struct StoreFiles: Sendable {
     }
 
     /// Has SQLite roll back an interrupted save, and remove the log if no one else is using it.
-    func settle() {
-        try? SQLiteConnection(url, access: .readWrite, options: SQLiteOptions()).touch()
+    func settle(key: EncryptionKey?) {
+        try? SQLiteConnection(url, access: .readWrite, options: SQLiteOptions(key: key)).touch()
     }
 
     /// A place in the same folder for a database that is to become this one.
@@ -116,8 +112,25 @@ struct StoreFiles: Sendable {
             }
         }
         try Self.remove(scratch.path)
-        try Self.synchronize(folder)
+        try synchronizeFolder()
     }
+
+    /// Puts a finished database in the place of this one, with its owner and mode. The caller holds the exclusive lock,
+    /// without a write-ahead log.
+    func exchange(for other: StoreFiles) throws {
+        var (own, new) = (stat(), stat())
+        guard stat(path, &own) == 0, stat(other.path, &new) == 0,
+            (own.st_uid, own.st_gid) == (new.st_uid, new.st_gid) || chown(other.path, own.st_uid, own.st_gid) == 0,
+            own.st_mode == new.st_mode || chmod(other.path, own.st_mode & 0o777) == 0
+        else { throw Self.systemError(path, "replaced by one of the same owner and mode") }
+        try Self.synchronize(other.url)
+        // A journal that is no longer needed may still hold old pages.
+        try removeLogs()
+        try synchronizeFolder()
+        guard rename(other.path, path) == 0 else { throw Self.systemError(path, "replaced") }
+    }
+
+    func synchronizeFolder() throws { try Self.synchronize(folder) }
 
     /// The main file goes first, because SQLite discards a log that has none.
     func removeDatabase() throws {
@@ -126,7 +139,7 @@ struct StoreFiles: Sendable {
     }
 
     private func removeLogs() throws {
-        for suffix in ["-wal", "-shm", "-journal"] { try Self.remove(path + suffix) }
+        for suffix in Self.logSuffixes { try Self.remove(path + suffix) }
     }
 
     /// Flushes a file or a folder to the disk.
@@ -136,6 +149,11 @@ struct StoreFiles: Sendable {
         defer { close(descriptor) }
         // Some file systems cannot flush a folder.
         guard fsync(descriptor) == 0 || errno == EINVAL else { throw systemError(url.path, "flushed") }
+    }
+
+    static func movedError(_ url: URL) -> NSError {
+        ErrorCode.fileNoSuchFile.error(
+            file: url, "The store was destroyed, moved or replaced while it was open. Open it again.")
     }
 
     /// The error for the system call that has just failed.
@@ -153,7 +171,7 @@ struct StoreFiles: Sendable {
             userInfo: [NSUnderlyingErrorKey: NSError(domain: NSPOSIXErrorDomain, code: Int(number))])
     }
 
-    private static func remove(_ path: String) throws {
+    static func remove(_ path: String) throws {
         guard unlink(path) == 0 || errno == ENOENT else { throw systemError(path, "removed") }
     }
 }

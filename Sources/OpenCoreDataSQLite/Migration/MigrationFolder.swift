@@ -2,8 +2,8 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataStorage
 
-/// The hidden folder beside a store in which a migration keeps its intermediate stores, and a note of the external
-/// files that are left over if it is killed. Only the holder of the store's write lock may touch it.
+/// The hidden folder beside a store in which a migration or a `KeyChange` keeps its intermediate stores, and a note of
+/// the external files that are left over if it is killed. Only the holder of the store's write lock may touch it.
 struct MigrationFolder {
     /// External files of the store that no object needs, depending on whether the migration was committed.
     private struct Leftovers: Codable {
@@ -47,23 +47,35 @@ struct MigrationFolder {
     /// Says, before they are added, which files are not needed by the store as it is, and which once it has migrated.
     func note(added: Set<String>, before: StoreMetadata, released: Set<String>, after: StoreMetadata) throws {
         guard !added.isEmpty || !released.isEmpty, before.state != after.state else { return }
-        try create()
-        let names = [before.state: Array(added), after.state: Array(released)]
-        // An earlier note must last until this one is whole.
-        try store.external.writing(to: leftovers) {
-            try JSONEncoder().encode(Leftovers(names: names)).write(to: leftovers, options: .atomic)
-        }
+        try write(Leftovers(names: [before.state: Array(added), after.state: Array(released)]))
+    }
+
+    /// Says which files are not needed once the store is encrypted.
+    func note(plainFiles: [String], of metadata: StoreMetadata) throws {
+        guard !plainFiles.isEmpty else { return }
+        try write(Leftovers(names: [metadata.encryptedState: plainFiles]))
+        for flushed in [leftovers, url] { try StoreFiles.synchronize(flushed) }
     }
 
     /// Removes the folder, and the external files that a store with this metadata does not need.
-    func sweep(for metadata: StoreMetadata) {
+    func sweep(for metadata: StoreMetadata, isEncrypted: Bool = false) {
         guard exists else { return }
         let noted = note.flatMap { try? JSONDecoder().decode(Leftovers.self, from: $0) }
-        if let names = noted?.names[metadata.state], !store.external.isShared { store.external.remove(names) }
+        for state in [metadata.state] + (isEncrypted ? [metadata.encryptedState] : []) {
+            if let names = noted?.names[state], !store.external.isShared { store.external.remove(names) }
+        }
         try? FileManager.default.removeItem(at: url)
     }
 
     private var leftovers: URL { url.appendingPathComponent("leftovers.json") }
+
+    private func write(_ note: Leftovers) throws {
+        try create()
+        // An earlier note must last until this one is whole.
+        try store.external.writing(to: leftovers) {
+            try JSONEncoder().encode(note).write(to: leftovers, options: .atomic)
+        }
+    }
 
     /// Private, whatever the store's own permissions are, since it holds copies of the data.
     private func create() throws {
@@ -74,4 +86,6 @@ struct MigrationFolder {
 extension StoreMetadata {
     /// Tells a store before a migration from the same store after it.
     fileprivate var state: String { "\(identifier) \((entityHashes ?? [:]).versionChecksum)" }
+
+    fileprivate var encryptedState: String { "\(state) encrypted" }
 }

@@ -16,8 +16,8 @@ extension SQLiteConnection {
     }
 
     /// Leaves out the indexes that SQLite makes by itself.
-    func schemaObjects(ofType type: String) throws -> [SchemaObject] {
-        let query: SQL = "SELECT name, tbl_name, sql FROM sqlite_master WHERE type = \(bind: .text(type))"
+    func schemaObjects(ofType type: String, where test: SQL = "1") throws -> [SchemaObject] {
+        let query: SQL = "SELECT name, tbl_name, sql FROM sqlite_master WHERE type = \(bind: .text(type)) AND \(test)"
         return try values(query, as: [.text, .text, .text]).compactMap { row in
             guard case (.text(let name), .text(let table), .text(let text)) = (row[0], row[1], row[2]) else {
                 return nil

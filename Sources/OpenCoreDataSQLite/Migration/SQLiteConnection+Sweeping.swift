@@ -7,7 +7,7 @@ extension SQLiteConnection {
         let folder = MigrationFolder(for: files)
         guard folder.exists, let timeout = try? integers("PRAGMA busy_timeout").first else { return }
         try? execute("PRAGMA busy_timeout = 0")
-        try? transaction(settling: folder) { folder.sweep(for: try metadata()) }
+        try? transaction(settling: folder) { folder.sweep(for: try metadata(), isEncrypted: key != nil) }
         try? execute("PRAGMA busy_timeout = \(literal: timeout)")
     }
 

@@ -13,12 +13,13 @@ package struct SQLiteMigration {
     /// Is given the part of the work that is done, and stops it by throwing.
     package typealias Progress = (Double) throws -> Void
 
+    /// A step that opens stores is given the key that they all have.
     package enum Step {
         case infer(SchemaDifference)
         /// Reads the store at the first URL, and makes one of this schema at the second.
-        case rewrite(Schema, (URL, URL, @escaping Progress) throws -> Void)
+        case rewrite(Schema, (URL, URL, EncryptionKey?, @escaping Progress) throws -> Void)
         /// Changes the objects of the store at the URL, and has closed it on returning.
-        case edit((URL) throws -> Void)
+        case edit((URL, EncryptionKey?) throws -> Void)
     }
 
     private let files: StoreFiles
@@ -45,16 +46,16 @@ package struct SQLiteMigration {
         var migration = SQLiteMigration(
             files: files, options: options, connection: connection, folder: MigrationFolder(for: files), schema: schema)
         // With nothing else in it, the log can be emptied afterwards even on a full disk.
-        try? connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        connection.checkpoint()
         defer {
             // The log has grown to the size of the tables, and may hold a commit that failed. A reader can keep it so.
-            try? connection.execute("PRAGMA busy_timeout = 200")
-            try? connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            connection.truncateLog()
             // After a failed commit only the store itself can tell which files it needs.
             connection.sweepMigrationFolder(of: files)
         }
         return try connection.transaction(settling: migration.folder) {
             guard try connection.metadata().entityHashes == schema.entityHashes else { return false }
+            if options.isPrivate { try files.makePrivate() }
             try migration.run(steps, progress: progress)
             return true
         }
@@ -63,31 +64,31 @@ package struct SQLiteMigration {
     /// Makes a migrated copy of a store where there is none yet. Returns false, with nothing done, if there is one, or
     /// the source is of another schema.
     package static func copy(
-        _ source: URL, through difference: SchemaDifference, to destination: URL, options: SQLiteOptions,
-        progress: @escaping Progress
+        _ source: URL, key: EncryptionKey?, through difference: SchemaDifference, to destination: URL,
+        options: SQLiteOptions, progress: @escaping Progress
     ) throws -> Bool {
         let target = StoreFiles(destination)
         guard !target.isNullDevice, !options.isReadOnly, try !target.checkLocation(),
-            try SQLiteFile.entityHashes(at: source) == difference.source.entityHashes
+            try SQLiteFile.entityHashes(at: source, key: key) == difference.source.entityHashes
         else { return false }
         try target.requireFolder()
         let folder = MigrationFolder(for: target)
         let place = try folder.makePlace()
         defer { folder.sweep(for: StoreMetadata([:])) }
-        try SQLiteFile.replace(at: place.url, withStoreAt: source, options: options)
+        try SQLiteFile.replace(at: place.url, withStoreAt: source, sourceKey: key, options: options)
         guard
             try run([.infer(difference)], from: difference.source, at: place.url, options: options, progress: progress)
         else { return false }
         guard try !target.checkLocation() else {
             throw ErrorCode.fileWriteFileExists.error(file: destination, "Something else has made this file meanwhile.")
         }
-        try SQLiteFile.replace(at: destination, withStoreAt: place.url, options: options)
+        try SQLiteFile.replace(at: destination, withStoreAt: place.url, sourceKey: options.key, options: options)
         return true
     }
 
     private mutating func run(_ steps: [Step], progress: @escaping Progress) throws {
         let before = try connection.metadata()
-        folder.sweep(for: before)
+        folder.sweep(for: before, isEncrypted: options.key != nil)
         let old = try Layout(reading: connection.catalog(), schema: schema)
         let formerFiles = try connection.externalNames(in: old)
         let lastOnCopy = steps.lastIndex { if case .infer = $0 { false } else { true } } ?? -1
@@ -117,11 +118,11 @@ package struct SQLiteMigration {
             schema = difference.destination
         case .rewrite(let destination, let make):
             let place = try folder.makePlace()
-            try make((copy ?? files).url, place.url, progress)
+            try make((copy ?? files).url, place.url, options.key, progress)
             if let copy { folder.remove(copy) }
             (copy, schema) = (place, destination)
         case .edit(let edit):
-            try edit(writableCopy().url)
+            try edit(writableCopy().url, options.key)
         }
     }
 

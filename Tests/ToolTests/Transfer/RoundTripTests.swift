@@ -109,7 +109,7 @@ import Testing
         let original = try workspace.run(["export", store] + options)
         #expect(original.status == .success)
         let (imported, rebuilt) = (workspace.path("Imported"), workspace.path("Rebuilt"))
-        try StoreFile.create(path: imported, schema: file.schema(modelPath: options.last))
+        try StoreFile.create(path: imported, key: nil, schema: file.schema(modelPath: options.last))
         try workspace.load(original.output, into: imported)
         #expect(try workspace.run(["copy", store, rebuilt, "--rebuild"] + options).status == .success)
         let results = try [imported, rebuilt].map { try workspace.exported($0) == original.output }

@@ -19,9 +19,11 @@ struct AutomaticMigration {
         if let server = request.server { return try run(on: server) }
         let (file, target) = (try request.file(), try target)
         // Another process may migrate the store at any time until it is locked.
-        while let hashes = try SQLiteFile.entityHashes(at: file), hashes != target.hashes {
-            let source = try ModelVersion(cachedInStoreAt: file, hashes: hashes) ?? shippedVersion(with: hashes)
-            guard try SQLiteFile.entityHashes(at: file) == hashes else { continue }
+        while let hashes = try SQLiteFile.entityHashes(at: file, key: request.key), hashes != target.hashes {
+            let source =
+                try ModelVersion(cachedInStoreAt: file, key: request.key, hashes: hashes)
+                ?? shippedVersion(with: hashes)
+            guard try SQLiteFile.entityHashes(at: file, key: request.key) == hashes else { continue }
             let (schema, steps) =
                 try request.stagedManager?.route(forStoreAt: file, hashes: hashes, known: source, in: self)
                 ?? (require(source).schema, [leg(from: require(source), to: target).step])

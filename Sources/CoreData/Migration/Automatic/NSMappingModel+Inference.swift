@@ -31,7 +31,8 @@ extension NSMigrationManager {
         let difference = try SchemaDifference(from: sourceModel, to: destinationModel)
         guard NSMappingModel(MappingDefinition(inferredFrom: difference)).definition == definition else { return false }
         return try SQLiteMigration.copy(
-            source, through: difference, to: destination, options: target.sqliteOptions, progress: report)
+            source, key: origin.key, through: difference, to: destination, options: target.sqliteOptions,
+            progress: report)
     }
 }
 

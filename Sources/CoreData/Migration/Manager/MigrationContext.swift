@@ -60,7 +60,10 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// Opens the store with those of the options that say how to reach it. A migration records no history.
     func open(_ url: URL, as request: StoreRequest, overriding overrides: [String: Any]) throws -> NSPersistentStore {
-        let kept = [NSPersistentStoreTimeoutOption, NSIgnorePersistentStoreVersioningOption, StoreRequest.traceOption]
+        let kept = [
+            NSPersistentStoreTimeoutOption, NSIgnorePersistentStoreVersioningOption, NSSQLiteEncryptionKeyOption,
+            StoreRequest.traceOption,
+        ]
         var options: [AnyHashable: Any] = [NSSQLitePragmasOption: request.sqliteOptions.pragmas]
         for key in kept { options[key] = request.options?[key] }
         return try coordinator.addPersistentStore(type: .sqlite, at: url, options: options.merging(overrides) { $1 })

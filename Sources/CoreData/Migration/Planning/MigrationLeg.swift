@@ -22,9 +22,11 @@ extension ModelVersion {
     }
 
     /// The model that a store carries, if that is the one it was last written with.
-    init?(cachedInStoreAt url: URL, hashes: [String: Data]) {
+    init?(cachedInStoreAt url: URL, key: EncryptionKey?, hashes: [String: Data]) {
         // A cache that cannot be read is as good as none.
-        guard let schema = try? SQLiteFile.cachedModel(at: url).map(Schema.init), schema.entityHashes == hashes else {
+        guard let schema = try? SQLiteFile.cachedModel(at: url, key: key).map(Schema.init),
+            schema.entityHashes == hashes
+        else {
             return nil
         }
         self.init(name: "the store's own model", schema: schema)
@@ -118,7 +120,7 @@ struct MigrationLeg {
 
     var step: SQLiteMigration.Step {
         guard !mappings.isEmpty else { return .infer(difference) }
-        return .rewrite(destination.schema) { sourceURL, destinationURL, progress in
+        return .rewrite(destination.schema) { sourceURL, destinationURL, key, progress in
             for (count, mapping) in mappings.enumerated() {
                 let manager = NSMigrationManager(
                     sourceModel: source.makeModel(), destinationModel: destination.makeModel())
@@ -126,7 +128,8 @@ struct MigrationLeg {
                 manager.usesStoreSpecificMigrationManager = false
                 manager.progressHandler = { try progress((Double(count) + $0) / Double(mappings.count)) }
                 try manager.migrateStore(
-                    from: sourceURL, type: .sqlite, mapping: mapping.model, to: destinationURL, type: .sqlite)
+                    from: sourceURL, type: .sqlite, options: key?.storeOptions, mapping: mapping.model,
+                    to: destinationURL, type: .sqlite, options: key?.storeOptions)
             }
         }
     }

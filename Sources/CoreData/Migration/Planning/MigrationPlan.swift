@@ -54,7 +54,7 @@ public struct MigrationPlan: CustomStringConvertible {
     /// - Throws: An error that names the cause, or the one that `progress` threw. The store is then as it was.
     public func run(progress: @escaping (Double) throws -> Void = { _ in }) throws {
         guard try !attempt(progress: progress),
-            try SQLiteFile.metadata(at: storeURL).entityHashes != legs.last?.destination.hashes
+            try SQLiteFile.metadata(at: storeURL, key: options.key).entityHashes != legs.last?.destination.hashes
         else { return }
         throw ErrorCode.migration.error(
             file: storeURL, "The store has been migrated to another version since the plan was made. Make a new plan.")

@@ -81,13 +81,16 @@ public struct ModelVersions {
             let hint = Suggestion.sentence(for: name, among: mappings.map(\.name))
             throw ErrorCode.missingMappingModel.error("There is no mapping model named \"\(name)\".\(hint)")
         }
-        guard let hashes = try SQLiteFile.entityHashes(at: file), hashes != versions[target].hashes else {
+        guard let hashes = try SQLiteFile.entityHashes(at: file, key: request.key), hashes != versions[target].hashes
+        else {
             return MigrationPlan([], storeURL: file, options: request.sqliteOptions)
         }
-        let start = versions.first { $0.hashes == hashes } ?? ModelVersion(cachedInStoreAt: file, hashes: hashes)
+        let start =
+            versions.first { $0.hashes == hashes }
+            ?? ModelVersion(cachedInStoreAt: file, key: request.key, hashes: hashes)
         guard let start else {
             // Another process may have migrated the store between the two looks at it.
-            if try SQLiteFile.entityHashes(at: file) != hashes {
+            if try SQLiteFile.entityHashes(at: file, key: request.key) != hashes {
                 return try plan(forStoreAt: url, to: version, options: options)
             }
             throw ModelVersion.missingSourceError(forStoreAt: file)

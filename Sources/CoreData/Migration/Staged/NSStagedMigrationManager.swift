@@ -99,12 +99,14 @@ open class NSStagedMigrationManager: NSObject {
         of stage: NSCustomMigrationStage?, at version: ModelVersion
     ) -> [SQLiteMigration.Step] {
         guard let stage, let handler = stage[keyPath: handler] else { return [] }
-        let step = SQLiteMigration.Step.edit { [self] url in
+        let step = SQLiteMigration.Step.edit { [self] url, key in
             let opened = NSPersistentContainer(name: "Migration", managedObjectModel: version.makeModel())
             opened.persistentStoreDescriptions = [NSPersistentStoreDescription(url: url)]
             // The file is thrown away after a crash.
+            var options: [AnyHashable: Any] = [NSSQLitePragmasOption: ["synchronous": "off"]]
+            options[NSSQLiteEncryptionKeyOption] = key
             let store = try opened.persistentStoreCoordinator.addPersistentStore(
-                type: .sqlite, at: url, options: [NSSQLitePragmasOption: ["synchronous": "off"]])
+                type: .sqlite, at: url, options: options)
             defer { try? opened.persistentStoreCoordinator.remove(store) }
             try handling.withLock {
                 container = opened
