@@ -31,7 +31,9 @@ test-examples:
 	@Scripts/install-packages.sh tmux ncurses-base sqlite3
 	swift test --package-path Examples $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
-test-threads: packages
+# This build has the trait SQLCipher, so it also holds the tests of encryption.
+test-threads:
+	@Scripts/install-packages.sh libsqlcipher-dev
 	swift test --package-path Tests/Threads --sanitize=thread $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
 # NAMES='fetch walk' runs only those, and NAMES=--growth also runs each with ten times the rows.
