@@ -226,6 +226,41 @@ struct TransformerTests {
         }
     }
 
+    @Test func foundationsClassesAreNotGivenFieldsThatTheyTrapOn() {
+        func integer(_ number: Int) -> String { "<integer>\(number)</integer>" }
+        func data(_ bytes: [UInt8]) -> String { "<data>\(Data(bytes).base64EncodedString())</data>" }
+        let objects = [
+            object(1, "NSError", [:]), object(1, "NSURLQueryItem", [:]), object(1, "NSTextCheckingResult", [:]),
+            object(1, "MeasurementFormatter", [:]),
+            object(1, "NSIndexPath", ["NSIndexPathLength": integer(2), "NSIndexPathData": data([1, 2, 0x80])]),
+            object(1, "NSIndexSet", ["NSRangeCount": integer(.max), "NSRangeData": data([1, 1])]),
+            object(1, "NSIndexSet", ["NSRangeCount": integer(1), "NSLocation": integer(.max), "NSLength": integer(2)]),
+            object(1, "NSAttributedString", ["NSString": "<string>a</string>", "NSAttributeInfo": data([9, 0])]),
+            object(
+                1, "NSCountedSet", ["NS.count": integer(1), "NS.object0": "<true/>", "NS.count0": integer(1 << 50)]),
+            object(1, "NSCharacterSet", ["NSBitmapObject": data(Array(repeating: 0xFF, count: 9000))]),
+            object(1, "NSRegularExpression", ["NSPattern": "<string>a</string>", "NSOptions": integer(-1)]),
+        ]
+        let coder = TransformableCoder(transformerName: "NSKeyedUnarchiveFromData")
+        for object in objects {
+            #expect(failure { try coder.value(from: archive(object)) }.contains("could not be decoded"), "\(object)")
+        }
+    }
+
+    @Test func soundValuesOfThoseClassesRoundTrip() throws {
+        let text = NSMutableAttributedString(string: "a📚c")
+        text.addAttribute(NSAttributedString.Key("k"), value: "v", range: NSRange(location: 1, length: 2))
+        #expect(try roundTrip(text)?.attribute(.init("k"), at: 2, effectiveRange: nil) as? String == "v")
+        for indexes in [IndexSet(), IndexSet(3...9), IndexSet([0, 500, .max - 1])] {
+            #expect(try roundTrip(indexes) == indexes)
+        }
+        #expect(try roundTrip(IndexPath(indexes: [0, .max])) == IndexPath(indexes: [0, .max]))
+        #expect(try roundTrip(CharacterSet.letters.union(.decimalDigits))?.contains("\u{10400}") == true)
+        #expect(try roundTrip(NSCountedSet(array: ["a", "a"]))?.count(for: "a") == 2)
+        #expect(try roundTrip(NSError(domain: "a", code: 1))?.domain == "a")
+        #expect(try roundTrip(URLQueryItem(name: "a", value: nil))?.name == "a")
+    }
+
     @Test func damagedBytesNeverTrap() throws {
         let value: [String: Any] = [
             "a": [1, "b", Date.distantPast, Decimal(2.5)] as [Any], "c": Set([URL(fileURLWithPath: "/d")]), "e": UUID(),

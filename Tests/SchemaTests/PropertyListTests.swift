@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 import Testing
 
 @testable import OpenCoreDataSchema

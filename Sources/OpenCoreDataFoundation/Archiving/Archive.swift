@@ -12,21 +12,21 @@ struct Archive {
         static let null: Entry = .value(.string("$null"))
     }
 
+    private static let subject: String = "The keyed archive of a transformable value"
+
     var objects: [Entry] = [.null]
     var root: Int = 0
 
     static func unreadable(_ reason: String) -> NSError {
-        ErrorCode.fileReadCorrupt.error("The keyed archive of a transformable value cannot be read: \(reason).")
+        ErrorCode.fileReadCorrupt.error("\(subject) cannot be read: \(reason).")
     }
 
     init() {}
 
     init(_ data: Data) throws {
-        guard Self.hasOnlyStringKeys(data),
-            let list = try? PropertyListSerialization.propertyList(from: data, format: nil) as? [String: Any],
-            case .list(let objects)? = list["$objects"].map(Self.entry),
-            case .fields(let top)? = list["$top"].map(Self.entry),
-            case .reference(let root)? = top[NSKeyedArchiveRootObjectKey]
+        let list = try FormatError.reporting(Self.subject) { try PropertyList(stored: data) }
+        guard case .list(let objects)? = list["$objects"].map(Self.entry),
+            case .uid(let root)? = list["$top"]?[NSKeyedArchiveRootObjectKey]
         else { throw Self.unreadable("it is damaged or in another format") }
         (self.objects, self.root) = (objects, root)
     }
@@ -57,45 +57,18 @@ struct Archive {
         return UInt64(decimal.description).map { NSNumber(value: $0) }
     }
 
-    private static func entry(_ plain: Any) -> Entry {
-        if type(of: plain) == [Any].self, let list = plain as? [Any] { return .list(list.map(entry)) }
-        if plain is any KeyedCollection, let fields = plain as? [String: Any] {
-            return .fields(fields.mapValues(entry))
+    private static func entry(_ list: PropertyList) -> Entry {
+        switch list {
+        case .boolean(let flag): .value(.boolean(flag))
+        case .integer(let integer): .value(.integer(integer))
+        case .largeInteger(let integer): .value(Constant(integer))
+        case .real(let real): .value(.double(real))
+        case .date(let date): .value(.date(date))
+        case .string(let string): .value(.string(string))
+        case .data(let data): .value(.data(data))
+        case .uid(let index): .reference(index)
+        case .array(let members): .list(members.map(entry))
+        case .dictionary(let entries): .fields(entries.mapValues(entry))
         }
-        let constant = Constant(plain)
-        guard case .object = constant else { return .value(constant) }
-        // Foundation does not expose the class of references, only their one stored property.
-        let index = Mirror(reflecting: plain).children.lazy.compactMap { $0.value as? UInt32 }.first
-        return .reference(index.map(Int.init) ?? -1)
-    }
-
-    /// False for a binary list with a set or a key that is no string. Foundation crashes when it hashes a reference.
-    private static func hasOnlyStringKeys(_ data: Data) -> Bool {
-        guard data.starts(with: "bplist".utf8) else { return true }
-        let bytes = [UInt8](data)
-        /// Zero where the file is too short, which Foundation goes on to refuse.
-        func number(at offset: Int, width: Int = 1) -> Int {
-            guard offset >= 0, width <= 8, offset <= bytes.count - width else { return 0 }
-            return Int(
-                clamping: UInt32(clamping: bytes[offset..<offset + width].reduce(UInt64(0)) { $0 << 8 | UInt64($1) }))
-        }
-        let (offsetWidth, referenceWidth) = (number(at: bytes.count - 26), number(at: bytes.count - 25))
-        let (count, table) = (number(at: bytes.count - 24, width: 8), number(at: bytes.count - 8, width: 8))
-        func offset(of object: Int) -> Int { number(at: table + object * offsetWidth, width: offsetWidth) }
-        var unreadKeys = bytes.count
-        return count <= bytes.count
-            && (0..<count).map(offset).allSatisfy { start in
-                let marker = number(at: start)
-                guard marker >> 4 == 0xD else { return marker >> 4 != 0xC }
-                let countWidth = marker == 0xDF ? 1 << (number(at: start + 1) & 0x3) : 0
-                let keyCount = countWidth == 0 ? marker & 0xF : number(at: start + 2, width: countWidth)
-                let keys = start + (countWidth == 0 ? 1 : 2 + countWidth)
-                unreadKeys -= keyCount
-                return unreadKeys >= 0
-                    && (0..<keyCount).allSatisfy {
-                        let key = number(at: keys + $0 * referenceWidth, width: referenceWidth)
-                        return (0x50..<0x70).contains(number(at: offset(of: key)))
-                    }
-            }
     }
 }

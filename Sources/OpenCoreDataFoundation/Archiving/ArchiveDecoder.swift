@@ -6,6 +6,8 @@ final class ArchiveDecoder: NSCoder {
         let fields: [String: Archive.Entry]
         let allowedClasses: [AnyClass]
         var unkeyedCount: Int = 0
+        /// Nil unless the object is a collection.
+        var members: Extent?
     }
 
     private let archive: Archive
@@ -13,9 +15,14 @@ final class ArchiveDecoder: NSCoder {
     /// The objects being decoded, innermost last.
     private var frames: [Frame] = []
     private var decoded: [Int: Any] = [:]
+    /// Of the decoded collections. Any other object answers for itself, and counts as one.
+    private var extents: [Int: Extent] = [:]
+    private let memberLimit: Int
     private var failure: (any Error)?
 
-    init(_ archive: Archive, isSecure: Bool) {
+    /// - Parameter size: The archive's size in bytes.
+    init(_ archive: Archive, size: Int, isSecure: Bool) {
+        memberLimit = size + KeyedCoding.sharingLimit
         self.archive = archive
         self.isSecure = isSecure
     }
@@ -35,19 +42,22 @@ final class ArchiveDecoder: NSCoder {
         guard case .fields(let fields) = archive.objects[index] else { throw damage }
         let type: AnyClass = try self.type(of: fields, among: classes)
         if let known = decoded[index] { return known }
-        guard frames.count < KeyedCoding.maximumDepth else {
-            throw Archive.unreadable("its objects form a cycle or nest more than \(KeyedCoding.maximumDepth) deep")
-        }
+        guard frames.count < KeyedCoding.maximumDepth else { throw tooDeep }
         frames.append(Frame(fields: fields, allowedClasses: classes))
         defer { frames.removeLast() }
         guard let value = try instance(of: type) else {
             throw failure ?? Archive.unreadable("an object of the class \(type) could not be decoded")
         }
         decoded[index] = value
+        extents[index] = frames.last?.members?.enclosed
         return value
     }
 
     private var damage: NSError { Archive.unreadable("an object in it is missing or malformed") }
+
+    private var tooDeep: NSError {
+        Archive.unreadable("its objects form a cycle or nest more than \(KeyedCoding.maximumDepth) deep")
+    }
 
     private func type(of fields: [String: Archive.Entry], among classes: [AnyClass]) throws -> AnyClass {
         guard case .reference(let index)? = fields["$class"], archive.objects.indices.contains(index),
@@ -105,7 +115,7 @@ final class ArchiveDecoder: NSCoder {
                 URL(string: $0, relativeTo: decodeObject(forKey: "NS.base") as? URL)
             }
         case (is NSString.Type, _), (is NSData.Type, _), (is NSUUID.Type, _), (is NSNumber.Type, _): nil
-        default: (type as? any NSCoding.Type)?.init(coder: self)
+        default: FoundationScreen(coder: self).passes(type) ? (type as? any NSCoding.Type)?.init(coder: self) : nil
         }
     }
 
@@ -130,8 +140,15 @@ final class ArchiveDecoder: NSCoder {
         } else if references.isEmpty, frame.fields.count > 1 {
             throw damage
         }
+        var extent = frame.members ?? Extent()
+        defer { frames[frames.count - 1].members = extent }
         return try references.map { reference in
             guard let member = try object(reference, of: frame.allowedClasses) else { throw damage }
+            if case .reference(let index) = reference { extent.include(extents[index] ?? .leaf) }
+            guard extent.height < KeyedCoding.maximumDepth else { throw tooDeep }
+            guard extent.count <= memberLimit else {
+                throw Archive.unreadable("it repeats its collections to more than \(KeyedCoding.sharingLimit) members")
+            }
             return member
         }
     }

@@ -7,6 +7,8 @@ import Foundation
 struct KeyedCoding: Sendable {
     /// Coding recurses, and this many levels of objects fit a 512 KB stack in a debug build.
     static let maximumDepth: Int = 64
+    /// How many members the repetition of shared collections may add to those that an archive spells out.
+    static let sharingLimit: Int = 10_000_000
 
     let allowedClasses: [AnyClass]
     /// Whether each class must support secure coding and be among those that its container expects.
@@ -20,6 +22,6 @@ struct KeyedCoding: Sendable {
     }
 
     func value(from data: Data) throws -> Any? {
-        try ArchiveDecoder(Archive(data), isSecure: isSecure).root(of: allowedClasses)
+        try ArchiveDecoder(Archive(data), size: data.count, isSecure: isSecure).root(of: allowedClasses)
     }
 }

@@ -24,10 +24,7 @@ package enum KeyPathReader {
 
     /// A key read from a set gives one value per member, equal ones and nil too, so that results agree with a fetch's.
     static func read(_ keys: ArraySlice<String>, from start: Constant) throws -> Constant {
-        // Each key can nest the result a level deeper, and reading recurses through the levels.
-        guard keys.count <= Parser.maximumDepth else {
-            throw ErrorCode.general.error("A key path has more than \(Parser.maximumDepth) keys.")
-        }
+        try ExpressionTree.checkLength(ofKeyPath: keys)
         var (current, rest) = (start, keys)
         while let key = rest.popFirst() {
             guard key.utf8.first == UInt8(ascii: "@") else {

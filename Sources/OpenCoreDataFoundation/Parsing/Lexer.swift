@@ -2,12 +2,19 @@ import Foundation
 
 /// Splits a format string into tokens, and puts the arguments in place of their specifiers.
 struct Lexer {
+    /// In bytes of UTF-8. Arguments do not count.
+    static let maximumLength: Int = 4 << 20
+
     private let bytes: [UInt8]
     let arguments: [Any?]
     var position: Int = 0
     var nextArgument: Int = 0
 
-    init(_ format: String, arguments: [Any?]) {
+    init(_ format: String, arguments: [Any?]) throws {
+        guard format.utf8.count <= Self.maximumLength else {
+            throw ErrorCode.formatting.error(
+                "The format is longer than \(Self.maximumLength >> 20) MB. Pass long values and lists as arguments.")
+        }
         bytes = Array(format.utf8)
         self.arguments = arguments
     }
@@ -16,9 +23,15 @@ struct Lexer {
     mutating func tokens() throws -> [Token] {
         var tokens: [Token] = []
         tokens.reserveCapacity(16)
+        var level = 0
         repeat {
             skip { $0.isASCII ? $0 == " " || (9...13).contains($0.value) : $0.properties.isWhitespace }
-            tokens.append(try token())
+            let token = try token()
+            // The parser looks ahead from each parenthesis, so it would find this only after many passes.
+            if token.kind == .openParenthesis { level += 1 }
+            if token.kind == .closeParenthesis { level -= 1 }
+            guard level <= Parser.maximumDepth else { throw error(Parser.tooDeep, at: token.start) }
+            tokens.append(token)
         } while tokens[tokens.count - 1].kind != .end
         return tokens
     }

@@ -26,6 +26,7 @@ extension ExpressionTree {
 struct Parser {
     /// Everything that walks a tree recurses, and this many levels fit a 512 KB stack in a debug build.
     static let maximumDepth: Int = 64
+    static let tooDeep: String = "it nests more than \(maximumDepth) levels deep."
 
     private let lexer: Lexer
     private let tokens: [Token]
@@ -35,7 +36,7 @@ struct Parser {
     var deepest: Int = 0
 
     init(_ format: String, arguments: [Any?]) throws {
-        var lexer = Lexer(format, arguments: arguments)
+        var lexer = try Lexer(format, arguments: arguments)
         tokens = try lexer.tokens()
         self.lexer = lexer
     }
@@ -81,7 +82,7 @@ struct Parser {
     /// Counts a node put above what has been parsed, as each link of `a + b + c` is.
     mutating func deepen() throws {
         deepest += 1
-        guard deepest <= Self.maximumDepth else { throw error("it nests more than \(Self.maximumDepth) levels deep.") }
+        guard deepest <= Self.maximumDepth else { throw error(Self.tooDeep) }
     }
 
     mutating func predicate() throws -> PredicateTree {

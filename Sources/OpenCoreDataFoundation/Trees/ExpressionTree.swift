@@ -32,6 +32,13 @@ package indirect enum ExpressionTree: Hashable, Sendable {
     /// An `NSExpression` that only its own code can answer: a block or a user's subclass.
     case opaque(Opaque)
 
+    /// Each key can nest the result a level deeper, and whatever follows a key path recurses through the levels.
+    package static func checkLength(ofKeyPath keys: ArraySlice<String>) throws {
+        guard keys.count <= Parser.maximumDepth else {
+            throw ErrorCode.general.error("A key path has more than \(Parser.maximumDepth) keys.")
+        }
+    }
+
     /// A dotted key path on the evaluated object.
     package static func path(_ keyPath: String) -> ExpressionTree {
         .keyPath(.evaluatedObject, keyPath.split(separator: ".", omittingEmptySubsequences: false).map(String.init))

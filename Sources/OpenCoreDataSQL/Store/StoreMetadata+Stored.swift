@@ -13,7 +13,7 @@ extension StoreMetadata {
     /// - Throws: An error when the row is missing or damaged.
     package init(stored row: [Value]?, type: String) throws {
         guard let row, case .bytes(let data) = row[1],
-            var values = try? PropertyListSerialization.propertyList(from: data, format: nil) as? [String: Any]
+            var values = try? PropertyList(stored: data).plain() as? [String: Any]
         else { throw ErrorCode.fileReadCorrupt.error("The store's metadata is missing or damaged.") }
         values[Self.identifierKey] = if case .text(let text) = row[0] { text } else { "" }
         values[Self.typeKey] = type
@@ -56,6 +56,12 @@ extension StoreMetadata {
             throw ErrorCode.save.error("The metadata for \"\(key)\" is not a property list value.")
         }
         let data = try PropertyListSerialization.data(fromPropertyList: list, format: .binary, options: 0)
+        // A store whose metadata cannot be read back would never open again.
+        do {
+            _ = try PropertyList(stored: data).plain()
+        } catch let error as FormatError {
+            throw ErrorCode.save.error("The metadata cannot be stored: \(error.cause).")
+        }
         return "UPDATE Z_METADATA SET Z_UUID = \(bind: .text(identifier)), Z_PLIST = \(bind: .bytes(data))"
     }
 

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 extension ModelFile {
     /// The contents of a `.momd`'s `VersionInfo.plist`. Equal models give equal bytes.
@@ -18,7 +19,8 @@ extension ModelFile {
 extension ModelFile.Version {
     /// The line of each `Entity` and `Entity.property` in the version's XML; of the last, if a name is repeated.
     package var declarationLines: [String: Int] {
-        guard let root = try? XMLTree(Data(contentsOf: url.appendingPathComponent("contents"))) else { return [:] }
+        let file = url.appendingPathComponent("contents")
+        guard let root = try? XMLTree(file.limitedContents(of: "The model")) else { return [:] }
         var lines: [String: Int] = [:]
         for entity in root.all("entity") {
             guard let name = entity["name"] else { continue }

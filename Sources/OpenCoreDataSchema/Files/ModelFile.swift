@@ -28,7 +28,7 @@ package struct ModelFile: Sendable {
             let file = source ?? url
             return try FormatError.reporting("The model", file: file) {
                 guard !isXcode3Binary else { throw FormatError.xcode3Model }
-                return try ModelDefinition(fileContents: file.reading("The model") { try Data(contentsOf: file) })
+                return try ModelDefinition(fileContents: file.limitedContents(of: "The model"))
             }
         }
     }
@@ -94,7 +94,7 @@ package struct ModelFile: Sendable {
         for (file, key) in marks {
             let url = bundle.appendingPathComponent(file)
             guard url.fileType == .typeRegular,
-                let mark = try? PropertyList(reading: Data(contentsOf: url))[key]?.string
+                let mark = try? PropertyList(reading: url.limitedContents(of: "The model"))[key]?.string
             else { continue }
             let name = mark.hasSuffix(".xcdatamodel") ? String(mark.dropLast(".xcdatamodel".count)) : mark
             // The file systems that Xcode runs on ignore case.
@@ -106,7 +106,7 @@ package struct ModelFile: Sendable {
 
 extension ModelDefinition {
     /// Tells the format by the bytes, since files get renamed.
-    fileprivate init(fileContents data: Data) throws {
+    init(fileContents data: Data) throws {
         if data.starts(with: PropertyList.binaryMagic) {
             try self.init(archive: BinaryPropertyListReader.read(data), size: data.count)
         } else if data.starts(with: "SQLite format 3".utf8) {

@@ -14,6 +14,17 @@ extension URL {
         try FileManager.default.attributesOfItem(atPath: resolvingSymlinksInPath().path)
     }
 
+    /// The bytes of a model's or a mapping's file.
+    ///
+    /// - Throws: `FormatError`, before anything is read, for a file that is too large.
+    func limitedContents(of subject: String) throws -> Data {
+        let size = try reading(subject) { try targetAttributes()[.size] as? NSNumber }
+        guard size?.intValue ?? 0 <= ModelLimits.fileSize else {
+            throw FormatError("it is larger than \(ModelLimits.fileSize >> 20) MB")
+        }
+        return try reading(subject) { try Data(contentsOf: self) }
+    }
+
     /// Runs a file operation, and reports its failure as one of `subject`, such as "The model", in this file.
     func reading<Result>(_ subject: String, _ operation: () throws -> Result) throws -> Result {
         do {

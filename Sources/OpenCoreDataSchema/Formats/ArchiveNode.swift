@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// An object graph to be written as a keyed archive. It is a tree, whose cycles go through labels.
 indirect enum ArchiveNode {

@@ -1,10 +1,12 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// A place in a keyed archive's object graph, which is followed on demand because it has cycles.
 ///
 /// No class is instantiated. Depth and total work are limited, so a reader may recurse freely.
 struct ArchivedValue {
     static let depthLimit: Int = 256
+    private static let stepLimit: Int = 20_000_000
 
     private final class Table {
         let objects: [PropertyList]
@@ -26,9 +28,10 @@ struct ArchivedValue {
 
     /// - Parameter size: The archive's size in bytes, which bounds the work that reading it may take.
     static func root(of archive: PropertyList, size: Int) throws -> ArchivedValue {
+        let steps = min(100_000 + 4 * size, stepLimit)
         guard case .array(let objects) = archive["$objects"], let top = archive["$top"],
             let root = try ArchivedValue(
-                content: top, key: "$top", table: Table(objects: objects, stepsLeft: 100_000 + 4 * size), depth: 0
+                content: top, key: "$top", table: Table(objects: objects, stepsLeft: steps), depth: 0
             ).child("root")
         else { throw FormatError("it is not a keyed archive") }
         return root
@@ -118,11 +121,16 @@ struct ArchivedValue {
 
     func mismatch(_ expected: String) -> FormatError { FormatError("the value under \(key) is not \(expected)") }
 
-    private func follow(_ reference: PropertyList, key: String) throws -> ArchivedValue? {
-        table.stepsLeft -= 1
+    /// Counts work against the archive's limit.
+    func spend(steps: Int) throws {
+        table.stepsLeft -= steps
         guard table.stepsLeft >= 0, depth < Self.depthLimit else {
             throw FormatError("its objects are nested too deeply, or contain themselves")
         }
+    }
+
+    private func follow(_ reference: PropertyList, key: String) throws -> ArchivedValue? {
+        try spend(steps: 1)
         var content = reference
         if case .uid(let uid) = reference {
             guard table.objects.indices.contains(uid) else { throw FormatError("\(key) refers to no object") }

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// Writes a `bplist00` file. Equal values give equal bytes.
 struct BinaryPropertyListWriter {
@@ -50,6 +51,7 @@ struct BinaryPropertyListWriter {
         case .integer(let integer):
             let width = integer < 0 ? 8 : width(of: Int(clamping: integer))
             return [0x10 | UInt8(width.trailingZeroBitCount)] + bigEndian(integer, width: width)
+        case .largeInteger(let integer): return [0x14] + bigEndian(0, width: 8) + bigEndian(integer, width: 8)
         case .real(let real): return [0x23] + bigEndian(real.bitPattern, width: 8)
         case .date(let date): return [0x33] + bigEndian(date.timeIntervalSinceReferenceDate.bitPattern, width: 8)
         case .data(let data): return marker(0x40, count: data.count) + data

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// The objects of a Core Data XML store, which is what an `xcmapping.xml` is.
 struct XMLStore {

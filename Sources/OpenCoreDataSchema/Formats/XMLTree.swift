@@ -1,5 +1,6 @@
 import Foundation
 import FoundationXML
+import OpenCoreDataFoundation
 
 /// An XML element with the line that it is on, which `XMLDocument` does not keep.
 struct XMLTree {
@@ -39,6 +40,10 @@ extension XMLTree {
     private static func plainMarkup(of text: String) throws -> Data {
         var rest = Array(text.utf8)[...]
         if rest.starts(with: "\u{FEFF}".utf8) { rest.removeFirst(3) }
+        if rest.count > ModelLimits.xmlTags {
+            let opening = UInt8(ascii: "<")
+            try ModelLimits.require(rest.count { $0 == opening }, atMost: ModelLimits.xmlTags, "tags")
+        }
         var output = Data()
         while let start = rest.firstIndex(of: UInt8(ascii: "<")) {
             output += rest[..<start]
@@ -48,6 +53,7 @@ extension XMLTree {
                     throw FormatError("DTD declarations are not allowed", line: 1 + output.count { $0 == newline })
                 }
                 output.append(rest.removeFirst())
+                try checkAttributeCount(ofTagAt: rest)
                 continue
             }
             guard let end = rest.dropFirst(opening.utf8.count).firstRange(of: closing.utf8)?.upperBound else {
@@ -61,6 +67,25 @@ extension XMLTree {
         return output + rest
     }
 
+    /// The parser compares each attribute of a tag with all the others.
+    private static func checkAttributeCount(ofTagAt rest: ArraySlice<UInt8>) throws {
+        // No tag holds a "<", and most are too short to have that many.
+        let tag = rest[..<(rest.firstIndex(of: UInt8(ascii: "<")) ?? rest.endIndex)]
+        guard tag.count > ModelLimits.xmlAttributesOfTag else { return }
+        var count = 0
+        var quote: UInt8?
+        for byte in tag {
+            if quote != nil {
+                if byte == quote { quote = nil }
+            } else if byte == UInt8(ascii: ">") {
+                return
+            } else if byte == UInt8(ascii: "\"") || byte == UInt8(ascii: "'") {
+                (quote, count) = (byte, count + 1)
+                try ModelLimits.require(count, atMost: ModelLimits.xmlAttributesOfTag, "attributes in one tag")
+            }
+        }
+    }
+
     private static let sections: [(String, String)] = [("<?", "?>"), ("<!--", "-->"), ("<![CDATA[", "]]>")]
     private static let newline: UInt8 = UInt8(ascii: "\n")
 
@@ -72,13 +97,12 @@ extension XMLTree {
         case [0xFF, 0xFE], [0x3C, 0]: encoding = .utf16LittleEndian
         case [0xFE, 0xFF], [0, 0x3C]: encoding = .utf16BigEndian
         default:
-            let lines = data.split(separator: newline, omittingEmptySubsequences: false)
-            guard let bad = lines.firstIndex(where: { String(validating: $0, as: UTF8.self) == nil }) else {
-                return String(decoding: data, as: UTF8.self)
-            }
+            let repaired = String(decoding: data, as: UTF8.self)
+            if Data(repaired.utf8) == data { return repaired }
             let declaration = String(decoding: data.prefix { $0 != UInt8(ascii: ">") }, as: UTF8.self).lowercased()
             guard declaration.contains(/iso-8859-1\b|windows-1252/) else {
-                throw FormatError("it is not text in UTF-8 or UTF-16", line: bad + 1)
+                let sound = zip(data, repaired.utf8).lazy.prefix { $0 == $1 }
+                throw FormatError("it is not text in UTF-8 or UTF-16", line: 1 + sound.count { $0.0 == newline })
             }
             encoding = .windowsCP1252
         }

@@ -16,15 +16,17 @@ struct MappingCompiler {
         // Objects are associated by the mapping's name, so two mappings must not share one.
         let chosen = Set(document.entities.compactMap(\.name))
         var taken: Set<String> = []
+        var lastNumbers: [String: Int] = [:]
         mappings = document.entities.map { mapping in
             let stem =
                 mapping.name
                 ?? EntityMappingDefinition.defaultName(source: mapping.sourceName, destination: mapping.destinationName)
-            var (name, number) = (stem, 0)
+            var (name, number) = (stem, lastNumbers[stem] ?? 0)
             while name != mapping.name && chosen.contains(name) || !taken.insert(name).inserted {
                 number += 1
                 name = "\(stem)\(number)"
             }
+            lastNumbers[stem] = number
             return (name, mapping)
         }
     }

@@ -44,11 +44,12 @@ struct MappingDocument: Sendable {
         }
         let (source, destination) = (try model("sourcemodeldata"), try model("destinationmodeldata"))
         (sourceModel, destinationModel) = (source, destination)
+        let (sourceNames, destinationNames) = (Set(source.entities.map(\.name)), Set(destination.entities.map(\.name)))
         // Xcode leaves deleted entity mappings in the file, so only those that the root lists count.
         entities = try store.members("entitymappings", of: document, type: "XDDEVENTITYMAPPING")
             .map { object in
-                try Self.check(object, "sourcename", isIn: source)
-                try Self.check(object, "destinationname", isIn: destination)
+                try Self.check(object, "sourcename", isIn: sourceNames)
+                try Self.check(object, "destinationname", isIn: destinationNames)
                 guard let number = Int(object["mappingnumber"] ?? "0") else {
                     throw object.element.failure("the mappingnumber is not a whole number")
                 }
@@ -59,8 +60,8 @@ struct MappingDocument: Sendable {
             .filter { $0.sourceName != nil || $0.destinationName != nil || $0.policyClassName != nil }
     }
 
-    private static func check(_ object: XMLStore.Object, _ field: String, isIn model: ModelDefinition) throws {
-        guard let name = object[field], !model.entities.contains(where: { $0.name == name }) else { return }
+    private static func check(_ object: XMLStore.Object, _ field: String, isIn names: Set<String>) throws {
+        guard let name = object[field], !names.contains(name) else { return }
         throw object.element.failure("the \(field) is \(name), and the mapping's copy of that model has no such entity")
     }
 }

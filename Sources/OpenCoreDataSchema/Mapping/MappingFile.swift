@@ -38,8 +38,9 @@ package struct MappingFile: Sendable {
             file.lastPathComponent == Self.documentName
             ? URL(fileURLWithPath: file.deletingLastPathComponent().path, isDirectory: false) : file
         name = self.url.deletingPathExtension().lastPathComponent
-        let data = try file.reading(Self.subject) { try Data(contentsOf: file) }
-        (definition, document) = try FormatError.reporting(Self.subject, file: file) { try Self.contents(data) }
+        (definition, document) = try FormatError.reporting(Self.subject, file: file) {
+            try Self.contents(file.limitedContents(of: Self.subject))
+        }
     }
 
     /// The definition, with what the file's copies of its models leave out taken from the real model versions.
@@ -58,7 +59,7 @@ package struct MappingFile: Sendable {
     }
 
     /// Tells the format by the bytes, since files get renamed.
-    private static func contents(_ data: Data) throws -> (MappingDefinition, MappingDocument?) {
+    static func contents(_ data: Data) throws -> (MappingDefinition, MappingDocument?) {
         guard !data.starts(with: PropertyList.binaryMagic) else { return (try MappingDefinition(.root(of: data)), nil) }
         let root = try XMLTree(data)
         guard root.tag != "plist" else {

@@ -7,6 +7,7 @@ extension ArchivedValue {
         switch content {
         case .boolean(let flag): return .boolean(flag)
         case .integer(let integer): return .integer(integer)
+        case .largeInteger(let integer): return Constant(integer)
         case .real(let real): return .double(real)
         case .date(let date): return .date(date)
         case .string(let string): return .string(string)

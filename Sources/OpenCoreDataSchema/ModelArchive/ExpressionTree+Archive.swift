@@ -31,7 +31,11 @@ extension ArchivedValue {
             return .constant(try child("NSConstantValue")?.constant() ?? .null)
         case .evaluatedObject: return .evaluatedObject
         case .variable: return .variable(try require("NSVariable").string())
-        case .keyPathSpecifier: return .path(try require("NSKeyPath").string())
+        case .keyPathSpecifier:
+            // Each use of a shared string is split anew.
+            let path = try require("NSKeyPath").string()
+            try spend(steps: path.utf8.count / 2)
+            return .path(path)
         case .keyPath, .function: return try application()
         case .union, .intersect, .minus:
             let operation: ExpressionTree.SetOperation = kind == .union ? .union : kind == .minus ? .minus : .intersect

@@ -12,6 +12,7 @@ struct ModelArchiveReader {
             throw root.className.hasPrefix("XD") ? FormatError.xcode3Model : FormatError("it is an archive of no model")
         }
         var model = ModelDefinition(entities: try root.entries("NSEntities").map { try entity($0.value) })
+        try model.checkLimits()
         for (name, members) in try root.entries("NSConfigurations") {
             model.configurations[name] = try members.elements().map(entityName)
         }

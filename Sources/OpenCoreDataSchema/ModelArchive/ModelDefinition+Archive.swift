@@ -1,9 +1,7 @@
 import Foundation
+import OpenCoreDataFoundation
 
 extension ModelDefinition {
-    /// Far above any real model: one with a hundred entities takes a few hundred kilobytes.
-    private static let cacheSizeLimit: Int = 64 << 20
-
     /// Reads a compiled model: the contents of a `.mom` file.
     package init(archive: Data) throws {
         self = try FormatError.reporting("The compiled model") {
@@ -15,7 +13,7 @@ extension ModelDefinition {
     package init(modelCache: Data) throws {
         self = try FormatError.reporting("The store's model cache") {
             let isCompressed = !modelCache.starts(with: PropertyList.binaryMagic)
-            let archive = isCompressed ? try Deflate.decompress(modelCache, limit: Self.cacheSizeLimit) : modelCache
+            let archive = isCompressed ? try Deflate.decompress(modelCache, limit: ModelLimits.fileSize) : modelCache
             let root = try ArchivedValue.root(of: BinaryPropertyListReader.read(archive), size: archive.count)
             return try ModelArchiveReader(skipsUnsupportedDetails: true).model(root)
         }

@@ -17,6 +17,7 @@ struct ModelXMLReader {
         let composites = try root.all("composite").map { (try $0.require("name"), $0) }
         var reader = ModelXMLReader(composites: Dictionary(composites) { first, _ in first })
         var model = ModelDefinition(entities: try root.all("entity").map { try reader.entity($0) })
+        try model.checkLimits()
         for element in root.all("configuration") {
             model.configurations[try element.require("name")] = try element.all("memberEntity").map {
                 try $0.require("name")
@@ -39,10 +40,9 @@ struct ModelXMLReader {
             .map { $0.all("constraint").compactMap { $0["value"] } }.filter { !$0.isEmpty }
         entity.indexes = try element.all("fetchIndex").map(Self.index)
         // The compiler also marks a property that has a fetch index to itself.
+        let indexed = Set(entity.indexes.filter { $0.partialPredicate == nil }.map(\.elements))
         for (position, property) in entity.properties.enumerated()
-        where entity.indexes.contains(where: {
-            $0.elements == [.init(name: property.name)] && $0.partialPredicate == nil
-        }) {
+        where !indexed.isEmpty && indexed.contains([.init(name: property.name)]) {
             entity.properties[position].isIndexed = true
         }
         entity.indexes += element.all("compoundIndexes", "compoundIndex").map { index in
@@ -116,7 +116,9 @@ struct ModelXMLReader {
     }
 
     private mutating func compositeElements(of element: XMLTree, depth: Int) throws -> [PropertyDefinition] {
-        guard let members = try element.choice("composite", among: Array(composites))?.all("attribute") else {
+        let known = element["composite"].flatMap { composites[$0] }
+        guard let members = try (known ?? element.choice("composite", among: Array(composites)))?.all("attribute")
+        else {
             throw element.lacks("composite")
         }
         compositeElementCount += members.count

@@ -152,6 +152,7 @@ extension Binding {
     // MARK: Key paths
 
     private mutating func follow(_ keys: ArraySlice<String>, from start: Term) throws -> Term {
+        try ExpressionTree.checkLength(ofKeyPath: keys)
         var term = start
         var keys = keys
         while let key = keys.first {

@@ -1,20 +1,7 @@
 import Foundation
+import OpenCoreDataFoundation
 
-/// A property list value. Unlike Foundation's, it exposes the UIDs that keyed archives are made of, and keeps
-/// Booleans, integers and reals apart.
-enum PropertyList: Hashable {
-    case boolean(Bool)
-    case integer(Int64)
-    case real(Double)
-    case date(Date)
-    case string(String)
-    case data(Data)
-    case uid(Int)
-    case array([PropertyList])
-    case dictionary([String: PropertyList])
-
-    static let binaryMagic: [UInt8] = Array("bplist00".utf8)
-
+extension PropertyList {
     /// Reads the binary or the XML form.
     init(reading data: Data) throws {
         if data.starts(with: Self.binaryMagic) {
@@ -29,14 +16,6 @@ enum PropertyList: Hashable {
             throw FormatError("<\(element.tag)> does not hold a property list value", line: element.line)
         }
         self = value
-    }
-
-    subscript(key: String) -> PropertyList? {
-        if case .dictionary(let entries) = self { entries[key] } else { nil }
-    }
-
-    var string: String? {
-        if case .string(let string) = self { string } else { nil }
     }
 
     private static func value(of element: XMLTree) throws -> PropertyList? {

@@ -1,19 +1,22 @@
 import Foundation
 
 /// Reads a `bplist00` file in time and memory proportional to its size, whatever it holds.
-struct BinaryPropertyListReader {
+package struct BinaryPropertyListReader {
     private static let trailerSize: Int = 32
-    private static let depthLimit: Int = 64
+    /// How many values sharing may add to what the bytes could hold.
+    private static let sharingLimit: Int = 1_000_000
 
     private let bytes: [UInt8]
     private var referenceSize: Int = 0
     private var offsets: [Int] = []
     /// Objects are shared, so each is read once.
-    private var objects: [PropertyList?] = []
+    private var objects: [(value: PropertyList, extent: Extent)?] = []
+    /// Of the members so far of the object being read.
+    private var extent: Extent = Extent()
     /// The bytes not yet read. Nothing overlaps in a sound file, so it never runs out.
     private var allowance: Int
 
-    static func read(_ data: Data) throws -> PropertyList {
+    package static func read(_ data: Data) throws -> PropertyList {
         var reader = BinaryPropertyListReader(bytes: [UInt8](data), allowance: data.count)
         let top = try reader.readTrailer()
         return try reader.object(top, depth: 0)
@@ -23,7 +26,9 @@ struct BinaryPropertyListReader {
 
     /// Reads the offset table, and returns the number of the top object.
     private mutating func readTrailer() throws -> Int {
-        guard bytes.count >= PropertyList.binaryMagic.count + Self.trailerSize else { throw damage }
+        guard bytes.starts(with: PropertyList.binaryMagic),
+            bytes.count >= PropertyList.binaryMagic.count + Self.trailerSize
+        else { throw damage }
         // The trailer's first six bytes are unused.
         var position = bytes.count - Self.trailerSize + 6
         let offsetSize = try size(at: &position, width: 1)
@@ -38,9 +43,20 @@ struct BinaryPropertyListReader {
 
     private mutating func object(_ number: Int, depth: Int) throws -> PropertyList {
         guard number < objects.count else { throw damage }
-        if let object = objects[number] { return object }
-        guard depth < Self.depthLimit else { throw FormatError("its property list is nested too deeply") }
-        let object = try parse(at: offsets[number], depth: depth)
+        let object = try objects[number] ?? firstReading(of: number, depth: depth)
+        guard depth + object.extent.height <= PropertyList.depthLimit else { throw PropertyList.tooDeep }
+        extent.include(object.extent)
+        guard extent.count <= bytes.count + Self.sharingLimit else {
+            throw FormatError("its property list repeats its parts to more than \(Self.sharingLimit) values")
+        }
+        return object.value
+    }
+
+    private mutating func firstReading(of number: Int, depth: Int) throws -> (value: PropertyList, extent: Extent) {
+        guard depth < PropertyList.depthLimit else { throw PropertyList.tooDeep }
+        let outer = exchange(&extent, with: Extent())
+        let value = try parse(at: offsets[number], depth: depth)
+        let object = (value, exchange(&extent, with: outer).enclosed)
         objects[number] = object
         return object
     }
@@ -55,7 +71,8 @@ struct BinaryPropertyListReader {
         case 0x14:
             let wide = Int128(truncatingIfNeeded: try number(at: &position, width: 8)) << 64
             let value = wide | Int128(try number(at: &position, width: 8))
-            return Int64(exactly: value).map(PropertyList.integer) ?? .real(Double(value))
+            return Int64(exactly: value).map(PropertyList.integer)
+                ?? UInt64(exactly: value).map(PropertyList.largeInteger) ?? .real(Double(value))
         case 0x22: return .real(Double(Float(bitPattern: UInt32(try number(at: &position, width: 4)))))
         case 0x23, 0x33:
             let real = Double(bitPattern: try number(at: &position, width: 8))

@@ -1,27 +1,28 @@
 import Foundation
-import OpenCoreDataFoundation
 
 /// What is wrong with the bytes being read. The entry points turn it into an `NSError` that says which bytes.
-struct FormatError: Error {
+package struct FormatError: Error {
     /// A clause without a full stop.
-    var cause: String
-    var line: Int?
+    package var cause: String
+    package var line: Int?
     /// Whether the input is sound, but holds something that cannot be represented.
-    var isUnsupported: Bool = false
+    package var isUnsupported: Bool = false
 
-    init(_ cause: String, line: Int? = nil) {
+    package init(_ cause: String, line: Int? = nil) {
         self.cause = cause
         self.line = line
     }
 
-    static func unsupported(_ thing: String) -> FormatError {
+    package static func unsupported(_ thing: String) -> FormatError {
         var error = FormatError("it holds \(thing), which is not supported")
         error.isUnsupported = true
         return error
     }
 
     /// Runs a reader, and reports its failure as one of `subject`, such as "The model".
-    static func reporting<Result>(_ subject: String, file: URL? = nil, _ read: () throws -> Result) throws -> Result {
+    package static func reporting<Result>(_ subject: String, file: URL? = nil, _ read: () throws -> Result) throws
+        -> Result
+    {
         do {
             return try read()
         } catch let error as FormatError {
