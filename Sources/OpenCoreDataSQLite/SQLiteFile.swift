@@ -50,6 +50,7 @@ package enum SQLiteFile {
             try connection.muteUnknownTriggers(among: contents.triggers, layout: contents.layout, for: derivations)
             try connection.touch()
             connection.sweepMigrationFolder(of: files)
+            connection.sweepLeftovers(of: files, layout: contents.layout)
             writer = connection
             if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
         }

@@ -1,30 +1,43 @@
 import CoreData
 
-/// A process that works on a store of `Album`, for tests that kill it or run it beside others.
+/// A process that works on a store of `Album` or a `Ledger`, for tests that kill it or run it beside others.
 ///
 /// Its arguments are the store, the journal mode, and the things to do in turn. It prints the code of an error.
 @main package struct Probe {
     package static let name: String = "OpenCoreDataMigrationProbe"
 
     private let url: URL
-    private let options: [String: Any]
+    private let journal: String
     private let context: NSManagedObjectContext = NSManagedObjectContext(.privateQueue)
 
     package static func main() {
         let arguments = CommandLine.arguments
-        let probe = Probe(
-            url: URL(fileURLWithPath: arguments[1]), options: [NSSQLitePragmasOption: ["journal_mode": arguments[2]]])
+        let probe = Probe(url: URL(fileURLWithPath: arguments[1]), journal: arguments[2])
         do {
             try arguments.dropFirst(3).forEach(probe.perform)
-        } catch let error as NSError {
-            say("error \(error.code) \(error.localizedDescription)")
+        } catch {
+            say("error \((error as NSError).code) \(error.localizedDescription)")
             exit(1)
         }
     }
 
     static func say(_ line: String) { FileHandle.standardOutput.write(Data("\(line)\n".utf8)) }
 
+    private var options: [String: Any] { [NSSQLitePragmasOption: ["journal_mode": journal]] }
+
     private func perform(_ action: String) throws {
+        let ledger = LedgerActions(url: url, journal: journal)
+        let words = action.split(separator: "=").map(String.init)
+        switch (words[0], words.last.flatMap(Fault.init), words.last.flatMap { Int($0) }) {
+        case ("saveForever", _, _): try ledger.saveForever()
+        case ("killSaveAt", _, let point?): try ledger.saveAndClose(killedAt: point)
+        case ("failSaves", let fault?, _): try ledger.failEachWriteOfSave(with: fault)
+        case ("failCreations", let fault?, _): try ledger.failEachWriteOfCreation(with: fault)
+        default: try performOnAlbum(action)
+        }
+    }
+
+    private func performOnAlbum(_ action: String) throws {
         switch action {
         case "migrate": try Album.versions().migrateStore(at: url, options: options)
         case "hold": try migrateAfterWaiting()

@@ -4,7 +4,7 @@
 //   FULL_AT=n   From the nth call that needs room on the disk, each such call fails with ENOSPC.
 //   FAIL_AT=n   The nth call that needs room fails with EIO, and all others work.
 //
-// The first fault prints "fault" and the call's name.
+// The first fault prints "fault" and the call's name. A program can also call set_fault, to choose what is counted.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,14 +15,32 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 static long setting(const char *name) { return getenv(name) ? atol(getenv(name)) : 0; }
 
+static atomic_long calls, killAt, fullAt, failAt;
+
+__attribute__((constructor)) static void readSettings(void) {
+    killAt = setting("KILL_AT");
+    fullAt = setting("FULL_AT");
+    failAt = setting("FAIL_AT");
+}
+
+// Counts anew, towards a fault with one of the names above, or towards none if n is 0. Says whether the last one came.
+bool set_fault(const char *name, long n) {
+    long last = killAt + fullAt + failAt;
+    bool came = last && calls >= last;
+    killAt = strcmp(name, "KILL_AT") ? 0 : n;
+    fullAt = strcmp(name, "FULL_AT") ? 0 : n;
+    failAt = strcmp(name, "FAIL_AT") ? 0 : n;
+    calls = 0;
+    return came;
+}
+
 static bool fails(const char *call, bool needsRoom) {
-    static atomic_long calls;
-    long killAt = setting("KILL_AT"), fullAt = setting("FULL_AT"), failAt = setting("FAIL_AT");
     if (!killAt && !needsRoom) return false;
     long count = ++calls;
     if (count == killAt || count == fullAt || count == failAt) dprintf(STDOUT_FILENO, "fault %s\n", call);

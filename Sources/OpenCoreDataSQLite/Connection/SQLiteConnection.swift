@@ -160,10 +160,12 @@ final class SQLiteConnection: @unchecked Sendable {
     }
 
     private func failure(_ status: Int32) -> any Error {
+        // SQLite does not keep the system's error when a commit fails.
+        let systemError = errno == ENOSPC || errno == EDQUOT ? errno : sqlite3_system_errno(handle)
         if let thrown = state.error.take() { return thrown }
         if status == SQLITE_NOTADB, key != nil { return keyMismatch }
         let message = String(cString: sqlite3_errmsg(handle))
-        let error = SQLiteFailure.error(status, message: message, systemError: sqlite3_system_errno(handle), file: url)
+        let error = SQLiteFailure.error(status, message: message, systemError: systemError, file: url)
         guard status == SQLiteFailure.brokenUniqueIndex else { return error }
         // The message is the only place where SQLite names the columns: "UNIQUE constraint failed: T.A, T.B".
         let columns = message.drop { $0 != ":" }.dropFirst(2).uppercased().components(separatedBy: ", ")

@@ -11,6 +11,7 @@ enum SQLiteFailure {
     static let brokenUniqueIndex: Int32 = SQLITE_CONSTRAINT | 8 << 8
     static let unrecoveredJournal: Int32 = SQLITE_READONLY | 3 << 8
     static let failedSync: Int32 = SQLITE_IOERR | 4 << 8
+    static let failedFolderSync: Int32 = SQLITE_IOERR | 5 << 8
 
     static func error(_ status: Int32, message: String, systemError: Int32 = 0, file: URL) -> NSError {
         let outOfSpace = (

@@ -68,7 +68,10 @@ final class SQLiteDatabase: SQLDatabase {
             let connection = writer.connection
             writer.writeCount += 1
             if !usesLog { try pool?.checkFileIsInPlace() }
-            connection.externalWrites = ExternalWrites(folder: external, addsFiles: options.key == nil)
+            connection.externalWrites = ExternalWrites(
+                folder: external, identifier: identifier, addsFiles: options.key == nil)
+            // A note that is left is then free for the next open to claim.
+            defer { connection.externalWrites = ExternalWrites(folder: nil) }
             do {
                 let result = try connection.transaction(forWriting: true) {
                     try checkStoreIsUnchanged(&writer)
@@ -84,7 +87,7 @@ final class SQLiteDatabase: SQLDatabase {
                 return result
             } catch {
                 // A commit whose flush failed may yet turn out to be on the disk.
-                if !SQLiteFailure.error(error, isAnyOf: SQLiteFailure.failedSync) {
+                if !SQLiteFailure.error(error, isAnyOf: SQLiteFailure.failedSync, SQLiteFailure.failedFolderSync) {
                     connection.externalWrites.didRollBack()
                 }
                 throw error

@@ -64,9 +64,8 @@ struct ExternalFolder: Sendable {
         return try Data(contentsOf: file(name))
     }
 
-    /// The file's content is on disk when this returns; its name is after `synchronize`.
+    /// The folder must exist. The file's content is on disk when this returns; its name is after `synchronize`.
     func write(_ data: Data, named name: String) throws {
-        try create()
         try writing(to: url) { try data.write(to: file(name), options: .withoutOverwriting) }
         if isPrivate { try StoreFiles.makePrivate(file(name).path) }
         try StoreFiles.synchronize(file(name))
@@ -101,6 +100,7 @@ struct ExternalFolder: Sendable {
     /// For a store that no longer has any. The folders go too, unless something else is in them.
     func removeAll() throws {
         for name in try names() { try StoreFiles.remove(file(name).path) }
+        for note in PendingFiles.paths(in: self) { try StoreFiles.remove(note) }
         for folder in [url, support] { rmdir(folder.path) }
     }
 
@@ -122,9 +122,9 @@ struct ExternalFolder: Sendable {
         }
     }
 
-    private var isPrivate: Bool { isForPrivateStore || StoreFiles.isOpenToOthers(store.path) == false }
+    var isPrivate: Bool { isForPrivateStore || StoreFiles.isOpenToOthers(store.path) == false }
 
-    private func create() throws {
+    func create() throws {
         // If this fails, the next call names the cause.
         if isPrivate { for folder in [support, url] { mkdir(folder.path, 0o700) } }
         try writing(to: url) { try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true) }
@@ -145,10 +145,17 @@ struct ExternalWrites {
     let folder: ExternalFolder?
     /// An encrypted store keeps every value in its row, since a file would be plain text.
     private let addsFiles: Bool
+    private let identifier: String
+    private var note: PendingFiles?
     private var added: [String] = []
     private var released: Set<String> = []
 
-    init(folder: ExternalFolder?, addsFiles: Bool = true) { (self.folder, self.addsFiles) = (folder, addsFiles) }
+    /// - Parameter identifier: The store's, for the note of a transaction.
+    init(folder: ExternalFolder?, identifier: String = "", addsFiles: Bool = true) {
+        self.folder = folder
+        self.identifier = identifier
+        self.addsFiles = addsFiles
+    }
 
     mutating func release(_ names: [String]) { released.formUnion(names) }
 
@@ -159,6 +166,8 @@ struct ExternalWrites {
         case .bytes(let data):
             guard let folder, addsFiles, data.count > Self.inlineLimit else { return .bytes(ExternalCell.inline(data)) }
             let name = UUID().uuidString
+            try folder.create()
+            try notePending([name], in: folder)
             added.append(name)
             try folder.write(data, named: name)
             return .external(name)
@@ -171,13 +180,24 @@ struct ExternalWrites {
         return try folder.read(name)
     }
 
-    func willCommit() throws {
+    mutating func willCommit() throws {
+        // Deleting must work on a full disk, and without the note a kill would only waste space.
+        if let folder, !released.isEmpty { try? notePending(Array(released), in: folder) }
         if !added.isEmpty { try folder?.synchronize() }
     }
 
     func didCommit(sparing reads: HeldReads) {
         if let folder, !released.isEmpty, !folder.isShared { reads.remove(released, from: folder) }
+        note?.discard()
     }
 
-    func didRollBack() { folder?.remove(added) }
+    func didRollBack() {
+        folder?.remove(added)
+        note?.discard()
+    }
+
+    private mutating func notePending(_ names: [String], in folder: ExternalFolder) throws {
+        if note == nil { note = try PendingFiles(in: folder, identifier: identifier) }
+        try note?.append(names)
+    }
 }

@@ -17,6 +17,7 @@ extension StoreFiles {
             // A file with several names is another store's too. The folder keeps others from this one's name for it.
             if stat(file, &status) == 0, status.st_nlink == 1 { try Self.makePrivate(file) }
         }
+        for note in PendingFiles.paths(in: external) { try Self.makePrivate(note) }
         for folder in [external.url, external.support] { try Self.makePrivate(folder.path) }
     }
 

@@ -9,9 +9,7 @@ final class GraphEditor {
     }
 
     /// Each test runs its seeds once. `COREDATA_TEST_ROUNDS` asks for that many times as many.
-    static func seeds(_ count: UInt64) -> Range<UInt64> {
-        0..<count * (ProcessInfo.processInfo.environment["COREDATA_TEST_ROUNDS"].flatMap { UInt64($0) } ?? 1)
-    }
+    static func seeds(_ count: UInt64) -> Range<UInt64> { 0..<UInt64(Rounds.times(Int(count))) }
 
     private(set) var context: NSManagedObjectContext
     var random: SeededGenerator

@@ -11,19 +11,32 @@ final class ChildProcess {
     private let end: DispatchSemaphore = DispatchSemaphore(value: 0)
     private var printed: String = ""
 
-    init(_ program: URL, _ arguments: [String], environment: [String: String] = [:]) throws {
+    init(_ program: URL, _ arguments: [String], environment: [String: String] = [:], readsMessages: Bool = false)
+        throws
+    {
         (process.executableURL, process.arguments) = (program, arguments)
         process.environment = ProcessInfo.processInfo.environment.merging(environment) { $1 }
         (process.standardInput, process.standardOutput) = (input, output)
+        if readsMessages { process.standardError = output }
         process.terminationHandler = { [end] _ in end.signal() }
         try process.run()
     }
 
     /// Starts the probe on a store.
     convenience init(on store: AlbumStore, _ actions: String..., environment: [String: String] = [:]) throws {
+        try self.init(on: store.url, journal: store.journal.rawValue, actions, environment: environment)
+    }
+
+    convenience init(on store: URL, journal: String, _ actions: [String], environment: [String: String] = [:]) throws {
         try self.init(
             Bundle.main.bundleURL.appendingPathComponent(OpenCoreDataMigrationProbe.Probe.name),
-            [store.url.path, store.journal.rawValue] + actions, environment: environment)
+            [store.path, journal] + actions, environment: environment)
+    }
+
+    /// Runs the `coredata` command. Its messages are among the lines.
+    static func tool(_ arguments: String...) throws -> (status: Int32, lines: [String]) {
+        let program = Bundle.main.bundleURL.appendingPathComponent("coredata")
+        return try ChildProcess(program, arguments, readsMessages: true).finish()
     }
 
     var isRunning: Bool { process.isRunning }
@@ -34,6 +47,8 @@ final class ChildProcess {
 
     /// Ends the probe's `wait`.
     func resume() throws { try input.fileHandleForWriting.write(contentsOf: Data("\n".utf8)) }
+
+    func kill() { Glibc.kill(process.processIdentifier, SIGKILL) }
 
     /// Waits for the end. The status is the exit code, or the negative of a signal.
     func finish() -> (status: Int32, lines: [String]) {

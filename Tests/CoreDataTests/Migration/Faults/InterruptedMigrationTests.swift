@@ -30,7 +30,7 @@ import Testing
     /// A full disk under a write-ahead log, and with `COREDATA_TEST_ROUNDS` each kind of failure in each mode.
     private static var failures: [(String, JournalMode)] {
         let all = ["FULL_AT", "FAIL_AT"].flatMap { fault in JournalMode.allCases.map { (fault, $0) } }
-        return ProcessInfo.processInfo.environment["COREDATA_TEST_ROUNDS"] == nil ? [all[0]] : all
+        return Rounds.areRequested ? all : [all[0]]
     }
 
     @Test(arguments: failures)
@@ -49,15 +49,14 @@ import Testing
 
     /// Goes on until a migration ends before its fault comes.
     private static func sweep(_ fault: String, _ journal: JournalMode) throws -> [Outcome] {
-        let directory = try TemporaryDirectory()
-        let library = try buildFaults(in: directory)
-        defer { withExtendedLifetime(directory) {} }
+        let faults = try WriteFaults()
         let (original, versions) = (try AlbumStore.old(journal), try Album.versions())
+        defer { withExtendedLifetime(faults) {} }
         var outcomes: [Outcome] = []
         while true {
             let (store, point) = (try original.copy(), String(outcomes.count + 1))
             let (status, lines) = try ChildProcess(
-                on: store, "migrate", environment: ["LD_PRELOAD": library.path, fault: point]
+                on: store, "migrate", environment: faults.environment.merging([fault: point]) { $1 }
             ).finish()
             let comment: Comment = "\(fault)=\(point): \(lines)"
             let version = try store.wholeVersion(comment)
@@ -73,15 +72,5 @@ import Testing
             let error = lines.first { $0.hasPrefix("error ") }
             outcomes.append(Outcome(call: String(call), status: status, error: error, version: version))
         }
-    }
-
-    private static func buildFaults(in directory: TemporaryDirectory) throws -> URL {
-        let source = URL(fileURLWithPath: #filePath).resolvingSymlinksInPath().path
-            .replacing(#/CoreDataTests/Migration/.*/#, with: "WriteFaults/faults.c")
-        let library = directory.file("faults.so")
-        let compiler = try ChildProcess(
-            URL(fileURLWithPath: "/usr/bin/env"), ["cc", "-shared", "-fPIC", "-o", library.path, source])
-        try #require(compiler.finish().status == 0)
-        return library
     }
 }
