@@ -32,6 +32,9 @@ struct HistoryReader {
                 author: Author(name: row[2].label, contextName: row[4].label), bundleID: row[3].label ?? "",
                 processID: row[5].label ?? "")
         }
+        guard transactions.allSatisfy({ (1...ObjectKey.numberLimit).contains($0.number) }) else {
+            throw Self.damage("its numbers are out of range")
+        }
         guard includingChanges, !transactions.isEmpty else { return transactions }
         let changes = try changes(inTransactionsWhere: test)
         for index in transactions.indices { transactions[index].changes = changes[transactions[index].number] ?? [] }

@@ -27,6 +27,11 @@ struct ChangeWriter {
     /// Deletions and vacated values come first, because a unique index is checked row by row.
     func write(_ changes: ChangeSet) throws -> KeyAssignment {
         let keys = try KeyAssignment(changes.inserts.map(\.key), schema: schema) { try reserveKeys(count: $1, for: $0) }
+        if let spent = changes.updates.first(where: { $0.row.version == .max })?.row.key {
+            throw ErrorCode.fileReadCorrupt.error(
+                "The store is damaged: the version of \(schema.entities[spent.entity].name)/p\(spent.number) is out of range."
+            )
+        }
         let groups = updateGroups(changes.updates)
         for group in groups { try releaseExternalData(of: group.properties, in: group.rows.lazy.map(\.key)) }
         do {
