@@ -3,7 +3,7 @@ SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
 
-.PHONY: bench build install demo lists test test-examples test-threads lint format packages clean
+.PHONY: bench build install demo fuzz lists test test-examples test-threads lint format packages clean
 
 build: packages
 	swift build $(SWIFT_FLAGS)
@@ -41,6 +41,11 @@ bench:
 	@Scripts/install-packages.sh postgresql
 	swift build --package-path Benchmarks -c release $(SWIFT_FLAGS)
 	POSTGRES_FSYNC=on Scripts/postgres.sh run Benchmarks/.build/release/Bench $(NAMES)
+
+# Ten minutes for each parser. TARGETS='model csv' picks some.
+FUZZ_SECONDS ?= 600
+fuzz: packages
+	Scripts/fuzz.sh $(FUZZ_SECONDS) $(TARGETS)
 
 lint:
 	@swift format lint --strict --parallel $(SWIFT_FILES)

@@ -14,8 +14,12 @@ struct SourceText {
     ///   - path: `-` stands for standard input.
     ///   - encoding: A name that `iconv` knows. A file that shows itself to be Unicode overrules it.
     init(path: String, encoding: String?) throws {
-        name = path == "-" ? "standard input" : path
-        data = try Self.read(path)
+        try self.init(Self.read(path), name: path == "-" ? "standard input" : path, encoding: encoding)
+    }
+
+    init(_ bytes: Data, name: String, encoding: String?) throws {
+        self.name = name
+        data = bytes
         if data.starts(with: "PK\u{3}\u{4}".utf8) || data.starts(with: [0xD0, 0xCF, 0x11, 0xE0]) {
             throw failure("This is a workbook or an archive. Save the sheet as CSV.")
         }
