@@ -1,6 +1,11 @@
 import Foundation
 
 extension SQLiteFile {
+    /// Whether there is an empty file, as a destroyed store leaves.
+    package static func isEmpty(at url: URL) -> Bool {
+        StoreFiles(url).status.map { $0.isRegular && $0.size == 0 } ?? false
+    }
+
     /// Destroys a store, and leaves empty files under its name and those of its log.
     ///
     /// They are new files, so connections to the old ones still find that the store is gone.

@@ -85,7 +85,7 @@ extension SQLiteFile {
             throw ErrorCode.fileWriteNoPermission.error(
                 file: files.url, "A read-only store cannot be removed or replaced.")
         }
-        guard try files.checkLocation(), files.status?.size != 0 else { return .nothing }
+        guard try files.hasContent() else { return .nothing }
         do {
             try ReaderPool.inspect(files, options: options) { if try !$0.isEmpty() { try $0.requireStore() } }
             return .store

@@ -78,7 +78,7 @@ package enum SQLiteFile {
     /// The version hashes of a store, or nil where opening would create one.
     package static func entityHashes(at url: URL, key: EncryptionKey? = nil) throws -> [String: Data]? {
         let files = StoreFiles(url)
-        guard !files.isNullDevice, try files.checkLocation(), files.status?.size != 0 else { return nil }
+        guard !files.isNullDevice, try files.hasContent() else { return nil }
         return try ReaderPool.inspect(files, options: SQLiteOptions(key: key)) { connection in
             guard try !connection.isEmpty() else { return nil }
             try connection.requireStore()

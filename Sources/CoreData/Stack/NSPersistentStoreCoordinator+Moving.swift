@@ -26,7 +26,8 @@ extension NSPersistentStoreCoordinator {
             guard file == nil || url.path == "/dev/null" || persistentStore(for: url) == nil else {
                 throw ErrorCode.storeOperation.error(file: url, "The coordinator has the destination open already.")
             }
-            let isNew = file.map { !FileManager.default.fileExists(atPath: $0.path) } ?? false
+            let wasEmpty = file.map(SQLiteFile.isEmpty) ?? false
+            let isNew = file.map { wasEmpty || !FileManager.default.fileExists(atPath: $0.path) } ?? false
             // A copy of the file keeps history and unknown tables, and needs no memory.
             let original = isNew && store.type == NSSQLiteStoreType && store.url?.path != "/dev/null" ? store.url : nil
             var added: NSPersistentStore?
@@ -60,7 +61,10 @@ extension NSPersistentStoreCoordinator {
                 return copy
             } catch {
                 if let added { try? remove(added) }
-                if isNew, let file { try? SQLiteFile.destroy(at: file, options: SQLiteOptions(key: request.key)) }
+                if isNew, let file {
+                    let undo = wasEmpty ? SQLiteFile.empty : SQLiteFile.destroy
+                    try? undo(file, SQLiteOptions(key: request.key))
+                }
                 throw error
             }
         }

@@ -30,7 +30,7 @@ package final class DraftStore {
         (target, self.schema, self.options) = (StoreFiles(destination), schema, options)
         folder = target.makeScratch().url
         url = folder.appendingPathComponent("Draft.sqlite")
-        let isTaken = try target.checkLocation() && target.status?.size != 0
+        let isTaken = try target.hasContent()
         try target.requireFolder()
         guard mkdir(folder.path, 0o700) == 0 else { throw StoreFiles.systemError(target.path, "created") }
         if isTaken { try copyOriginal() }

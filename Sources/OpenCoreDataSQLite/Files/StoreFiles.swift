@@ -79,6 +79,9 @@ struct StoreFiles: Sendable {
         return false
     }
 
+    /// The same, but the empty file that a destroyed store leaves does not count.
+    func hasContent() throws -> Bool { try checkLocation() && status?.size != 0 }
+
     func requireFolder() throws {
         guard Status(path: folder.path)?.isRegular == false else {
             throw ErrorCode.fileNoSuchFile.error(

@@ -68,7 +68,7 @@ package struct SQLiteMigration {
         options: SQLiteOptions, progress: @escaping Progress
     ) throws -> Bool {
         let target = StoreFiles(destination)
-        guard !target.isNullDevice, !options.isReadOnly, try !target.checkLocation(),
+        guard !target.isNullDevice, !options.isReadOnly, try !target.hasContent(),
             try SQLiteFile.entityHashes(at: source, key: key) == difference.source.entityHashes
         else { return false }
         try target.requireFolder()
@@ -79,7 +79,7 @@ package struct SQLiteMigration {
         guard
             try run([.infer(difference)], from: difference.source, at: place.url, options: options, progress: progress)
         else { return false }
-        guard try !target.checkLocation() else {
+        guard try !target.hasContent() else {
             throw ErrorCode.fileWriteFileExists.error(file: destination, "Something else has made this file meanwhile.")
         }
         try SQLiteFile.replace(at: destination, withStoreAt: place.url, sourceKey: options.key, options: options)

@@ -296,11 +296,15 @@ import Testing
     }
 
     /// Only SQL on a copy of the file keeps a table that the model does not explain.
-    @Test(arguments: ["inferred", "edited", "declined"]) func aManagerRunsAnInferredMappingAsSQL(way: String) throws {
+    @Test(arguments: ["inferred", "edited", "declined"], [false, true])
+    func aManagerRunsAnInferredMappingAsSQL(way: String, ontoDestroyedStore: Bool) throws {
         let store = try OldStore(.items) { $0.add("Item", "a") }
         _ = try plainSQL(store.url, "CREATE TABLE Own (value)")
         let (model, copy) = (ModelBuilder.items.entity("Album").build(), store.directory.file("Copy.sqlite"))
         let mapping = try NSMappingModel.inferredMappingModel(forSourceModel: store.model, destinationModel: model)
+        if ontoDestroyedStore {
+            try Peer(copy, model: model, OldStore.plain).coordinator.destroyPersistentStore(at: copy, type: .sqlite)
+        }
         if way == "edited" { mapping.entityMappings[0].name = "Edited" }
         let manager = NSMigrationManager(sourceModel: store.model, destinationModel: model)
         manager.usesStoreSpecificMigrationManager = way != "declined"

@@ -64,6 +64,17 @@ import Testing
         #expect(pairs.sorted() == ["aa", "bb", "oo", "xx", "yy"])
     }
 
+    /// Only a copy of the file keeps a table that the model does not explain.
+    @Test func aDestroyedStoreIsNoOccupant() throws {
+        let (first, destroyed) = (try Self.store(owner: "o"), try Self.store(owner: "other"))
+        try plainSQL(first.url, "CREATE TABLE Own (value)")
+        let peer = try Peer(first.url, model: first.model, OldStore.plain)
+        try peer.coordinator.destroyPersistentStore(at: destroyed.url, type: .sqlite)
+        try peer.coordinator.migratePersistentStore(peer.store, to: destroyed.url, type: .sqlite)
+        #expect(try plainSQL(destroyed.url, "SELECT ZNAME FROM ZOWNER", "SELECT COUNT(*) FROM Own") == ["o", "0"])
+        withExtendedLifetime(first) {}
+    }
+
     @Test func aFailureKeepsTheOldStore() throws {
         let first = try Self.store(owner: "o")
         let peer = try Peer(first.url, model: first.model, OldStore.plain)

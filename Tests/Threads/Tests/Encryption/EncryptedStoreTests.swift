@@ -144,7 +144,10 @@ import Testing
         #expect(try metadata["note"] as? String == Vault.secret && vault.readableFiles().isEmpty)
         try NSPersistentStoreCoordinator(managedObjectModel: Vault.model.build())
             .destroyPersistentStore(at: vault.url, type: .sqlite, options: options)
-        #expect(try vault.paths().isEmpty)
+        let names = ["Store.sqlite", "Store.sqlite-shm", "Store.sqlite-wal"]
+        #expect(try vault.paths() == names && vault.contents().values.allSatisfy(\.isEmpty))
+        try Vault.fill(vault.open(.second).context)
+        #expect(try vault.isWhole(with: .second) && vault.readableFiles().isEmpty)
     }
 
     @Test(arguments: Key.allCases, [Key.plain, .first]) func aCopyHasTheKeyOfItsOwnOptions(own: Key, new: Key) throws {
