@@ -68,6 +68,22 @@ import Testing
         }
     }
 
+    @Test func whatAKillLeavesOfAPrivateStoreIsPrivate() async throws {
+        try await onOwnThread {
+            let (faults, store) = (try WriteFaults(), try LedgerStore.make(.wal, saves: 1))
+            defer { withExtendedLifetime((faults, store)) {} }
+            let protected = [NSPersistentStoreFileProtectionKey: FileProtectionType.complete]
+            try Peer(store.url, model: NSManagedObjectModel(validatingContentsOf: store.url), protected).close()
+            try #require(try store.start("killSaveAt=20", with: faults).finish().status == -SIGKILL)
+            let paths = try FileManager.default.subpathsOfDirectory(atPath: store.directory.url.path)
+            #expect(paths.contains { $0.hasSuffix(".pending") })
+            for path in paths {
+                var status = stat()
+                #expect(stat(store.directory.file(path).path, &status) == 0 && status.st_mode & 0o077 == 0, "\(path)")
+            }
+        }
+    }
+
     @Test(arguments: [Fault.fullDisk, .inputOutput], journals)
     func scenario34AFailedWriteGivesAnErrorAndARetryWorks(fault: Fault, journal: JournalMode) async throws {
         try await onOwnThread { try Self.sweep("failSaves", fault, in: .make(journal, saves: 3)) }

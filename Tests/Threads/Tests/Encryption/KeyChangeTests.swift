@@ -40,6 +40,15 @@ import Testing
         #expect(try vault.paths() == ["Store.sqlite"] && vault.isWhole(with: .first))
     }
 
+    @Test func whatAKilledSaveLeftGoesToo() throws {
+        let (vault, name) = (try Vault(.plain), UUID().uuidString)
+        let note = try plainSQL(vault.url, "SELECT Z_UUID FROM Z_METADATA") + [name]
+        try Data(note.joined(separator: "\n").utf8).write(to: vault.directory.file(".Store_SUPPORT/\(UUID()).pending"))
+        try Vault.scan.write(to: vault.directory.file(".Store_SUPPORT/_EXTERNAL_DATA/\(name)"))
+        try vault.changeKey(from: .plain, to: .first)
+        #expect(try vault.paths() == ["Store.sqlite"] && vault.isWhole(with: .first))
+    }
+
     @Test func aStoreThatIsOpenElsewhereKeepsItsKey() throws {
         let vault = try Vault(.first)
         let peer = try vault.open(.first)
