@@ -20,7 +20,8 @@ import Testing
             let tokens = log.notifications.map {
                 $0.userInfo?[NSManagedObjectContextQueryGenerationKey] as? NSQueryGenerationToken
             }
-            #expect(tokens == [nil, try #require(context.queryGenerationToken)])
+            let pinned = try #require(context.queryGenerationToken)
+            #expect(tokens == [nil, pinned])
         }
     }
 }
