@@ -54,15 +54,20 @@ package final class PostgresServer: StoreServer {
         try alone(with: url, options: options) { try $0.drop(Schema($1.model)) }
     }
 
-    package static func migrate(_ url: URL, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference?)
-        throws
-    {
+    package static func migrate(
+        _ url: URL, to schema: Schema, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference
+    ) throws {
+        func difference(_ tables: StoreTables, _ contents: ServerContents) throws -> SchemaDifference? {
+            guard contents.metadata.entityHashes != schema.entityHashes else { return nil }
+            try tables.refuseReturn(to: schema)
+            return try plan(contents)
+        }
         // Of many servers that start together most find nothing to do, and should not stop the others for that.
         guard let connection = try connect(to: url, options: options),
-            let difference = try plan(connection.transaction(forWriting: false, connection.contents))
+            try connection.transaction(
+                forWriting: false, { try difference(StoreTables(on: connection), connection.contents()) }) != nil
         else { return }
-        try StoreTables(on: connection).refuseReturn(to: difference.destination)
-        try alone(with: url, options: options) { tables, contents in try plan(contents).map(tables.migrate) }
+        try alone(with: url, options: options) { try difference($0, $1).map($0.migrate) }
     }
 
     /// Runs `body` in a transaction during which nobody else reads or writes the store, if there is one.

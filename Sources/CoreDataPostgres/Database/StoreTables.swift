@@ -55,7 +55,6 @@ struct StoreTables {
     }
 
     func migrate(_ difference: SchemaDifference) throws {
-        try refuseReturn(to: difference.destination)
         try connection.execute("UPDATE z_metadata SET z_former = z_former || \(Self.mark(of: difference.source))")
         let old = try Layout(predicting: difference.source)
         let tables = Dictionary(old.tables.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }

@@ -15,8 +15,9 @@ package protocol StoreServer: AnyObject {
     static func destroy(at url: URL, options: ServerOptions) throws
     /// Changes the store in one transaction. Other processes wait meanwhile, and then find it changed.
     ///
-    /// - Parameter plan: Is asked once the store is locked, and gives nil when there is nothing to do.
-    static func migrate(_ url: URL, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference?) throws
+    /// - Parameter plan: Gives the way to `schema`. It is asked again once the store is locked.
+    static func migrate(
+        _ url: URL, to schema: Schema, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference) throws
 }
 
 /// What a store says about itself.

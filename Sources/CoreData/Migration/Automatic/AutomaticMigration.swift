@@ -64,8 +64,7 @@ struct AutomaticMigration {
 
     private func run(on server: any StoreServer.Type) throws {
         let target = try target
-        try server.migrate(request.address(), options: request.serverOptions) { found in
-            guard found.metadata.entityHashes != target.hashes else { return nil }
+        try server.migrate(request.address(), to: target.schema, options: request.serverOptions) { found in
             let source = ModelVersion(name: "the store's own model", schema: try Schema(found.model))
             let leg = request.stagedManager == nil ? try leg(from: source, to: target) : nil
             guard let leg, leg.mappings.isEmpty else {
