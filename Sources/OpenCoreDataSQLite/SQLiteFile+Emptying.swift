@@ -12,12 +12,13 @@ extension SQLiteFile {
     package static func empty(at url: URL, options: SQLiteOptions) throws {
         let files = StoreFiles(url)
         var info = stat()
-        let existed = !files.isNullDevice && stat(files.path, &info) == 0
+        let existed = stat(files.path, &info) == 0
+        let mode: mode_t = existed ? info.st_mode & 0o777 : options.isPrivate ? 0o600 : 0o644
         try destroy(at: url, options: options)
-        guard existed else { return }
+        guard !files.isNullDevice else { return }
         for path in ["-shm", "-wal", ""].map({ files.path + $0 }) {
             // Without a descriptor, whose closing would drop the locks of a store that has been made here since.
-            guard mknod(path, S_IFREG | (info.st_mode & 0o777), 0) == 0 || errno == EEXIST || errno == EPERM else {
+            guard mknod(path, S_IFREG | mode, 0) == 0 || errno == EEXIST || errno == EPERM || !existed else {
                 throw StoreFiles.systemError(path, "created")
             }
         }

@@ -25,10 +25,33 @@ final class WorkQueue: Sendable {
 
     func sync<Result>(_ body: () throws -> Result) rethrows -> Result {
         if isCurrent { return try entered(body) }
-        // The caller's queues wait for the body, so it may re-enter them, even when dispatch runs it on another thread.
-        let held = ThreadState.current.queues + (Self.main.isCurrent ? [Self.main] : [])
+        let held = Self.held
         return try queue.sync { try entered(holding: held, body) }
     }
+
+    /// As `sync`, and on the same thread, but through an `Errand`.
+    ///
+    /// Nothing is lent while waiting for the main queue, where the body could start to use it at any moment.
+    func sync<Result>(lending held: [WorkQueue], _ body: () throws -> Result) rethrows -> Result {
+        if isCurrent { return try entered(body) }
+        if self === Self.main { return try runAsErrand(body, rescue: { throw $0 }) }
+        return try Errand.borrow(self, lending: held) { try entered(body) }
+    }
+
+    private func runAsErrand<Result>(_ body: () throws -> Result, rescue: (any Error) throws -> Result) rethrows
+        -> Result
+    {
+        let held = Self.held
+        var outcome: Swift.Result<Result, any Error> = .failure(CancellationError())
+        Errand.run(on: self) { outcome = Swift.Result { try entered(holding: Self.held + held, body) } }
+        switch outcome {
+        case .success(let result): return result
+        case .failure(let error): return try rescue(error)
+        }
+    }
+
+    /// The caller's queues wait for a body, so it may re-enter them, even when it runs on another thread.
+    private static var held: [WorkQueue] { ThreadState.current.queues + (main.isCurrent ? [main] : []) }
 
     func async(_ body: @escaping () -> Void) {
         let work = Handover(body)

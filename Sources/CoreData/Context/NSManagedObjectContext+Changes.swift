@@ -13,6 +13,9 @@ extension NSManagedObjectContext {
         var unpropagated: [NSManagedObject] = []
         /// From the start of a save to its end, the new objects that observers were last told of.
         var announced: (objects: [NSManagedObject], set: Set<NSManagedObject>)?
+        /// The last result that was fetched with no faults. Apps drop it and look among the registered objects, where
+        /// Objective-C's autorelease pool keeps it.
+        var materialized: [NSManagedObject] = []
         var isSaveComing: Bool = false
         var isPosting: Bool = false
         var isPropagating: Bool = false
@@ -92,8 +95,14 @@ extension NSManagedObjectContext {
         queue.async { [weak self] in
             self?.event.isScheduled = false
             self?.processPendingChanges()
-            self?.endUndoEvent()
+            self?.endEvent()
         }
+    }
+
+    /// Ends a `perform` block, or a turn of the main queue.
+    final func endEvent() {
+        endUndoEvent()
+        event.materialized = []
     }
 
     final func finishEvent() {

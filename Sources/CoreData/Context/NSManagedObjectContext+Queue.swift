@@ -21,7 +21,15 @@ extension NSManagedObjectContext {
         wait(for: block)
     }
 
+    /// Runs the block on the context's queue and gives back its result. It may be nested.
+    @discardableResult
+    public func performAndWait<T>(_ block: () -> T) -> T {
+        wait(for: block)
+    }
+
     /// Runs the block on the context's queue and gives back its result or its error. It may be nested.
+    ///
+    /// It gives way to the like method that many apps declare.
     @_disfavoredOverload
     public func performAndWait<T>(_ block: () throws -> T) rethrows -> T {
         try wait(for: block)
@@ -39,7 +47,7 @@ extension NSManagedObjectContext {
     /// On the queue already, the block is part of the caller's event.
     private func wait<T>(for block: () throws -> T) rethrows -> T {
         let isOutermost = !queue.isCurrent
-        return try queue.sync { try entered(endingEvent: isOutermost, block) }
+        return try enterQueue { try entered(endingEvent: isOutermost, block) }
     }
 
     private func runEvent<T>(_ block: () throws -> T) rethrows -> T {
@@ -54,7 +62,7 @@ extension NSManagedObjectContext {
         state.contexts.append(self)
         catchUp()
         defer {
-            if endingEvent { endUndoEvent() }
+            if endingEvent { endEvent() }
             state.contexts.removeLast()
         }
         return try block()

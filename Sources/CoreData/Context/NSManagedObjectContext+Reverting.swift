@@ -37,7 +37,7 @@ extension NSManagedObjectContext {
         temporaryLinkOwners = []
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
-        (keptError, doubtfulSave) = (nil, nil)
+        (keptError, doubtfulSave, event.materialized) = (nil, nil, [])
         generation.advance()
         tellTrackers { $0.noteReset() }
         NotificationCenter.default.post(
@@ -61,6 +61,7 @@ extension NSManagedObjectContext {
             fatalError("This \(object.runtime.entity.name) is not in the context that is asked to refresh it.")
         }
         // A new object has nothing stored to go back to, and a deletion is not a value.
+        if object.change == .inserted, !keepingChanges { object.flags.insert(.fault) }
         guard object.change == .none || object.change == .updated else { return }
         tellTrackers { $0.note(stored: [object.key]) }
         let wasAwake = !object.isFault

@@ -15,7 +15,10 @@ extension NSManagedObjectContext {
             currentStores()?.entries.contains { $0.store.unsavedMetadata != nil } == true && parent == nil
         try settleDoubtfulSave()
         try throwKeptError()
-        guard hasChanges || hasNewMetadata else { return }
+        guard hasChanges || hasNewMetadata else {
+            return post(
+                .NSManagedObjectContextDidSave, [.insertedObjects: [], .updatedObjects: [], .deletedObjects: []])
+        }
         let stores = try requiredStores()
         let saved: [NotificationKey: [NSManagedObject]]
         do {

@@ -33,11 +33,22 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
 
     /// The context that this one fetches through and saves into. Set it once, before the context is used.
     open var parent: NSManagedObjectContext? {
+        get { storedParent }
+        set { storedParent = newValue }
+    }
+
+    // Observers are on private properties, since an initializer in an app's extension would bypass public ones.
+    private var storedParent: NSManagedObjectContext? {
         didSet { moveToParent(from: oldValue) }
     }
 
     /// Set it once, before the context is used. A child has its parent's.
     open var persistentStoreCoordinator: NSPersistentStoreCoordinator? {
+        get { storedCoordinator }
+        set { storedCoordinator = newValue }
+    }
+
+    private var storedCoordinator: NSPersistentStoreCoordinator? {
         didSet {
             guard oldValue !== persistentStoreCoordinator else { return }
             guard parent == nil || parent?.persistentStoreCoordinator === persistentStoreCoordinator else {
@@ -60,10 +71,9 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     public private(set) lazy var userInfo: NSMutableDictionary = NSMutableDictionary()
 
     /// Whether unchanged objects stay in memory when nothing else refers to them.
-    open var retainsRegisteredObjects: Bool = false {
-        didSet {
-            (retainsObjects, retained) = (retainsRegisteredObjects, retainsRegisteredObjects ? registry.objects : [])
-        }
+    open var retainsRegisteredObjects: Bool {
+        get { retainsObjects }
+        set { (retainsObjects, retained) = (newValue, newValue ? registry.objects : []) }
     }
 
     /// Whether delete rules are applied at the end of each event. When false they wait for the save.
@@ -89,8 +99,12 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         set { startJournal(for: newValue) }
     }
 
-    /// Goes into the persistent history with each save and batch request of this context.
-    open var transactionAuthor: String?
+    /// Goes into the persistent history with each save and batch request of this context. A child that has none
+    /// runs its batch requests under its root's.
+    open var transactionAuthor: String? {
+        get { authorName.withLock { $0 } }
+        set { authorName.withLock { $0 = newValue } }
+    }
 
     final let queue: WorkQueue
     final let generation: GenerationPin = GenerationPin()
@@ -124,8 +138,10 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final let inbox: Lock<Inbox> = Lock(Inbox())
     final var resolutions: [Resolution] = []
     final var isHoldingAncestors: Bool = false
+    final var isInQueuedMerge: Bool = false
     /// In a child, the objects whose saved links may have temporary keys.
     final var temporaryLinkOwners: Set<ObjectKey> = []
+    private let authorName: Lock<String?> = Lock(nil)
     private let label: Lock<String?> = Lock(nil)
 
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
@@ -219,7 +235,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     @discardableResult
     open func execute(_ request: NSPersistentStoreRequest) throws -> NSPersistentStoreResult { try run(request) }
 
-    final var author: Author { Author(name: transactionAuthor, contextName: name) }
+    final var author: Author { Author(name: transactionAuthor ?? root.transactionAuthor, contextName: name) }
 
     final var requiredRuntime: ModelRuntime {
         do {

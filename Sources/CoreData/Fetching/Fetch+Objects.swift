@@ -19,6 +19,8 @@ extension Fetch {
         try context.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
             for object in objects { object.fireFreshFault() }
+            context.event.materialized = objects
+            context.scheduleEndOfEvent()
         }
         return objects
     }

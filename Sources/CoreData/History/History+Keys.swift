@@ -53,10 +53,12 @@ extension NSManagedObjectID: KeyTable {
 
 extension NSEntityDescription: KeyTable {
     package static let readers: [String: @Sendable (NSEntityDescription) -> Any?] = [
-        "name": { $0.name }, "managedObjectClassName": { $0.managedObjectClassName },
+        "name": { $0.name }, "managedObjectClassName": { $0.managedObjectClassName }, "userInfo": { $0.userInfo },
     ]
 }
 
 extension NSPropertyDescription: KeyTable {
-    package static let readers: [String: @Sendable (NSPropertyDescription) -> Any?] = ["name": { $0.name }]
+    package static let readers: [String: @Sendable (NSPropertyDescription) -> Any?] = [
+        "name": { $0.name }, "entity": { $0.owner }, "userInfo": { $0.userInfo },
+    ]
 }

@@ -88,7 +88,12 @@ open class NSCompositeAttributeDescription: NSAttributeDescription {
     }
 
     /// The attributes in the group, which may be composite themselves.
-    open var elements: [NSAttributeDescription] = [] {
+    open var elements: [NSAttributeDescription] {
+        get { storedElements }
+        set { storedElements = newValue }
+    }
+
+    private var storedElements: [NSAttributeDescription] = [] {
         willSet {
             willEdit()
             let enclosing = Array(sequence(first: self, next: \.container))

@@ -123,7 +123,12 @@ open class NSEntityDescription: NSObject, NSCopying {
     // MARK: Indexes and constraints
 
     /// The indexes declared by this entity.
-    open var indexes: [NSFetchIndexDescription] = [] {
+    open var indexes: [NSFetchIndexDescription] {
+        get { storedIndexes }
+        set { storedIndexes = newValue }
+    }
+
+    private var storedIndexes: [NSFetchIndexDescription] = [] {
         willSet { willEdit() }
         didSet {
             for index in oldValue where index.owner === self { index.owner = nil }

@@ -13,6 +13,11 @@ open class NSFetchIndexDescription: NSObject, NSCopying {
 
     /// The indexed properties, most significant first.
     open var elements: [NSFetchIndexElementDescription] {
+        get { storedElements }
+        set { storedElements = newValue }
+    }
+
+    private var storedElements: [NSFetchIndexElementDescription] {
         willSet { willEdit() }
         didSet {
             for element in oldValue where element.owner === self { element.owner = nil }
@@ -30,7 +35,7 @@ open class NSFetchIndexDescription: NSObject, NSCopying {
 
     public init(name: String, elements: [NSFetchIndexElementDescription]?) {
         self.name = name
-        self.elements = elements ?? []
+        storedElements = elements ?? []
         super.init()
         for element in self.elements { element.owner = self }
     }

@@ -5,6 +5,11 @@ import OpenCoreDataSchema
 open class NSFetchedPropertyDescription: NSPropertyDescription {
     /// The request to run. Its predicate may refer to `$FETCH_SOURCE` and `$FETCHED_PROPERTY`.
     open var fetchRequest: NSFetchRequest<any NSFetchRequestResult>? {
+        get { storedRequest }
+        set { storedRequest = newValue }
+    }
+
+    private var storedRequest: NSFetchRequest<any NSFetchRequestResult>? {
         willSet { willEdit() }
         // The request's entity may be the one that holds this property.
         didSet { fetchRequest?.settings.retainsEntity = false }

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// The part of a property's state that does not fit in a row.
@@ -15,7 +16,13 @@ final class ValueBox {
     /// Set from the first unsaved change on. For a transient it holds the value to roll back to.
     private(set) var committed: Any??
 
-    init(_ value: Any?) { self.value = value }
+    /// For a fetched property, its description's `userInfo` at the time of the fetch.
+    let basis: [String: Constant]?
+
+    init(_ value: Any?, basis: [String: Constant]? = nil) {
+        self.value = value
+        self.basis = basis
+    }
 
     var isChanged: Bool { committed != nil }
 

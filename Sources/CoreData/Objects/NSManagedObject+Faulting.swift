@@ -45,6 +45,8 @@ extension NSManagedObject {
     private func fill() {
         if flags.contains(.aging) { dropStaleRow() }
         if !flags.contains(.hasRow) { loadingContext?.loadOrGiveUp(self) }
+        // An invalid object has no values to get, and nothing to wake for.
+        if flags.contains(.gone), !flags.contains(.hasRow) { flags.remove(.fault) }
         guard flags.contains(.hasRow), flags.contains(.fault) else { return }
         flags.subtract([.fault, .aging])
         flags.insert(.awakening)

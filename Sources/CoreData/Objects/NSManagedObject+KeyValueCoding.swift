@@ -146,16 +146,18 @@ extension NSManagedObject {
         return (owners[0], keys.last ?? keyPath)
     }
 
-    /// Fetched on first use, and again after a refresh.
+    /// Fetched on first use, and again after a refresh or a change to the `userInfo` that its predicate may read.
     private func fetchedValue(of property: Property) -> Any? {
-        if case .box(let box)? = self[attachment: property] { return box.value }
+        let description = entity.propertiesByName[property.name]
+        let basis = [String: Constant](userInfo: description?.userInfo)
+        if case .box(let box)? = self[attachment: property], box.basis == basis { return box.value }
         guard case .fetched(var request) = property.definition.kind, let context else { return nil }
         request.predicate = request.predicate?.substituting([
-            "FETCH_SOURCE": Constant(self), "FETCHED_PROPERTY": Constant(entity.propertiesByName[property.name]),
+            "FETCH_SOURCE": Constant(self), "FETCHED_PROPERTY": Constant(description),
         ])
         do {
             let objects = try context.withFetch(FetchSettings(request)) { try $0.objects() }
-            self[attachment: property] = .box(ValueBox(objects))
+            self[attachment: property] = .box(ValueBox(objects, basis: basis))
             return objects
         } catch {
             context.keep(error)

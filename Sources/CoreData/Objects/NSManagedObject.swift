@@ -78,6 +78,14 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         self.init(entity: context.requiredRuntime.entity(for: Self.self).description, insertInto: context)
     }
 
+    /// Makes an object in no context, as a placeholder. It has properties only if a model in use names its class.
+    public override convenience init() {
+        let model = ModelRuntime.placeholder()
+        defer { withExtendedLifetime(model) {} }
+        self.init(
+            entity: ModelRuntime.findNewestEntity(for: Self.self)?.description ?? model.entities[0], insertInto: nil)
+    }
+
     /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it
     /// `required`.
     public required convenience init(_entity entity: NSEntityDescription, _context context: NSManagedObjectContext?) {
@@ -125,8 +133,12 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         }
     }
 
-    /// The entity that this class represents, in the newest model that a coordinator uses.
-    open class func entity() -> NSEntityDescription { ModelRuntime.newestEntity(for: self).description }
+    /// The entity that this class represents, in the newest model that a coordinator uses. Without one it has no name.
+    open class func entity() -> NSEntityDescription {
+        if let entity = ModelRuntime.findNewestEntity(for: self) { return entity.description }
+        Log.error("No model in use has an entity of the class \(self). Set up the Core Data stack first.")
+        return NSEntityDescription()
+    }
 
     /// A request for all objects of this class's entity.
     @_disfavoredOverload
@@ -267,8 +279,10 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     }
 
     /// The values as last fetched or saved, with `NSNull` for nil. Nil for the keys gives all stored properties.
+    /// An object that was never saved has none.
     open func committedValues(forKeys keys: [String]?) -> [String: Any] {
         fireFault()
+        guard flags.contains(.stored) else { return [:] }
         let properties = keys?.map(property(named:)) ?? runtime.entity.topLevelProperties.filter(\.isStored)
         return Dictionary(properties.map { ($0.name, committedValue(of: $0) ?? NSNull()) }) { first, _ in first }
     }

@@ -169,7 +169,9 @@ struct StoreRequest {
         case NSReadOnlyPersistentStoreOption: sqliteOptions.isReadOnly = try require(number, "a Boolean") != 0
         case NSIgnorePersistentStoreVersioningOption:
             sqliteOptions.ignoresVersionHashes = try require(number, "a Boolean") != 0
-        case NSPersistentHistoryTrackingKey: sqliteOptions.tracksHistory = try require(number, "a Boolean") != 0
+        case NSPersistentHistoryTrackingKey:
+            // Apple's framework takes a dictionary for yes.
+            sqliteOptions.tracksHistory = try value is [AnyHashable: Any] || require(number, "a Boolean") != 0
         case NSPersistentStoreRemoteChangeNotificationPostOptionKey:
             postsRemoteChanges = try require(number, "a Boolean") != 0
         case NSPersistentStoreTimeoutOption: sqliteOptions.timeout = try require(number, "a number of seconds")

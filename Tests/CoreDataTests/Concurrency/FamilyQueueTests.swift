@@ -41,4 +41,28 @@ import Testing
         await root.perform {}
         #expect(try scene.elsewhere { try $0.one("Owner", "o").labels("items").count } == rounds)
     }
+
+    /// The merge is queued first, and needs the ancestors that the waiting thread holds.
+    @MainActor @Test(arguments: [false, true], [1, 2, 3])
+    func anAncestorCanWaitForAChildThatIsAboutToMerge(isMain: Bool, depth: Int) throws {
+        let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
+        let root = isMain ? scene.context.makeChild(.mainQueue) : scene.context
+        let levels = Array(sequence(first: root) { $0.makeChild() }.prefix(depth + 1).dropFirst())
+        for level in levels { level.automaticallyMergesChangesFromParent = true }
+        try root.performAndWait {
+            let item = root.add("Item", "a", ["rank": 0])
+            try root.save()
+            let id = item.objectID
+            let copies = levels.map { level in level.performAndWait { level.object(with: id) } }
+            for rank in 1...20 {
+                item["rank"] = rank
+                try root.save()
+                if rank.isMultiple(of: 2) { levels.last?.performAndWait { _ = try? levels.last?.all("Item") } }
+                for (level, copy) in zip(levels, copies) {
+                    #expect(level.performAndWait { copy["rank"] as? Int } == rank)
+                }
+                levels[0].performAndWait { levels.last?.performAndWait {} }
+            }
+        }
+    }
 }

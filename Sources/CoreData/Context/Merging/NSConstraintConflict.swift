@@ -17,25 +17,47 @@ open class NSConstraintConflict: NSObject {
         $0.snapshot(of: $0.row)
     }
     public private(set) lazy var constraintValues: [String: Any] =
-        conflictingObjects[0].snapshot(of: row, properties: properties)
+        row.flatMap { conflictingObjects.first?.snapshot(of: $0, properties: properties) } ?? [:]
+    /// The names of the constraint's properties.
+    public let constraint: [String]
 
     private let properties: [Property]
-    private let row: Row
+    private let row: Row?
+
+    /// Describes a conflict, as a custom store or a test does. A save makes its own.
+    public init(
+        constraint: [String], database databaseObject: NSManagedObject?, databaseSnapshot: [AnyHashable: Any]?,
+        conflicting conflictingObjects: [NSManagedObject], conflictingSnapshots: [Any]
+    ) {
+        self.constraint = constraint
+        self.databaseObject = databaseObject
+        self.conflictingObjects = conflictingObjects
+        let first = conflictingObjects.first
+        first?.fireFault()
+        properties = constraint.compactMap { first?.runtime.entity.property(named: $0) }
+        row = first?.row
+        super.init()
+        self.databaseSnapshot = databaseSnapshot as? [String: Any]
+        self.conflictingSnapshots = conflictingSnapshots.map { $0 as? [AnyHashable: Any] ?? [:] }
+    }
+
+    /// A conflict between no objects.
+    public override convenience init() {
+        self.init(constraint: [], database: nil, databaseSnapshot: nil, conflicting: [], conflictingSnapshots: [])
+    }
 
     private init(_ properties: [Property], holder: NSManagedObject?, claimants: [NSManagedObject]) {
         self.properties = properties
+        constraint = properties.map(\.name)
         databaseObject = holder
         conflictingObjects = claimants
         row = claimants[0].row
     }
 
-    /// The names of the constraint's properties.
-    public var constraint: [String] { properties.map(\.name) }
-
     open override var description: String { "<NSConstraintConflict on \(subject)>" }
 
     private var subject: String {
-        "\(conflictingObjects[0].runtime.entity.name) would have the same \(constraint.joined(separator: " and "))"
+        "\(conflictingObjects.first?.runtime.entity.name ?? "no entity") would have the same \(constraint.joined(separator: " and "))"
     }
 
     static func error(_ conflicts: [NSConstraintConflict]) -> NSError {

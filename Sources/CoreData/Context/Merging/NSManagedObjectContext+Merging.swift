@@ -91,7 +91,7 @@ extension NSManagedObjectContext {
 
     private func pass(_ saved: SavedIDs, to contexts: [NSManagedObjectContext], isFromFamily: Bool) {
         for other in contexts where other !== self && other.automaticallyMergesChangesFromParent {
-            other.perform { other.merge(saved, isFromFamily: isFromFamily) }
+            other.queueMerge { other.merge(saved, isFromFamily: isFromFamily) }
         }
     }
 
@@ -102,9 +102,12 @@ extension NSManagedObjectContext {
             var saved = SavedKeys(inserted: keys(ids.inserted), updated: keys(ids.updated), deleted: keys(ids.deleted))
             if mayLackNullifications { saved.updated += unlistedNullifications(in: saved) }
             generation.advance()
+            let refreshed = saved.updated.filter { registeredObject(for: $0)?.isFault == false }
             withoutUndo { holdingObservers { apply(saved) } }
             if !isFromFamily, !children.all.isEmpty { announceVersions(of: saved.updated) }
-            return self.ids(of: saved)
+            var merged = self.ids(of: saved)
+            merged.refreshed = refreshed.map(objectID)
+            return merged
         }
         guard !merged.isEmpty else { return }
         withoutUndo(processPendingChanges)

@@ -5,6 +5,8 @@ struct SavedIDs: Sendable {
     var inserted: [NSManagedObjectID] = []
     var updated: [NSManagedObjectID] = []
     var deleted: [NSManagedObjectID] = []
+    /// After a merge, those of `updated` whose objects had been read.
+    var refreshed: [NSManagedObjectID] = []
     /// Whether it is known that `inserted` has no ID twice.
     var areInsertsDistinct: Bool = false
 
@@ -14,6 +16,7 @@ struct SavedIDs: Sendable {
         let sets = [
             NSInsertedObjectIDsKey: areInsertsDistinct ? Set(distinct: inserted) : Set(inserted),
             NSUpdatedObjectIDsKey: Set(updated), NSDeletedObjectIDsKey: Set(deleted),
+            NSRefreshedObjectIDsKey: Set(refreshed),
         ]
         return sets.filter { !$1.isEmpty }
     }

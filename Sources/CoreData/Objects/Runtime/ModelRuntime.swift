@@ -45,10 +45,22 @@ final class ModelRuntime: @unchecked Sendable {
     }
 
     static func newestEntity(for type: NSManagedObject.Type) -> EntityRuntime {
-        guard let entity = newestFirst.lazy.compactMap({ $0.findEntity(for: type) }).first else {
+        guard let entity = findNewestEntity(for: type) else {
             fatalError("No model in use has an entity of the class \(type). Set up the Core Data stack first.")
         }
         return entity
+    }
+
+    static func findNewestEntity(for type: NSManagedObject.Type) -> EntityRuntime? {
+        newestFirst.lazy.compactMap { $0.findEntity(for: type) }.first
+    }
+
+    /// A model of one entity with no properties, for an object whose class has no entity.
+    static func placeholder() -> NSManagedObjectModel {
+        let (model, entity) = (NSManagedObjectModel(), NSEntityDescription())
+        entity.name = "Placeholder"
+        model.entities = [entity]
+        return model
     }
 
     func entity(for type: NSManagedObject.Type) -> EntityRuntime {
