@@ -28,6 +28,7 @@ extension MappingDefinition {
                     mapping.attributes.append(part)
                 }
             }
+            if !isSame { mapping.userInfo = difference.propertyNames(of: entity, from: origin) }
             return mapping
         }
         let removed = source.entities.filter { difference.successor(of: $0) == nil }
@@ -36,6 +37,18 @@ extension MappingDefinition {
 }
 
 extension SchemaDifference {
+    /// The sets by which Apple's inferred mappings say what becomes of an entity's properties.
+    fileprivate func propertyNames(of entity: Entity, from old: Entity) -> [String: Constant] {
+        let stored = entity.topLevelProperties.filter(\.isStored)
+        let kept = Set(stored.compactMap { origin(of: $0, in: entity)?.name })
+        let groups = [
+            "mappedProperties": stored.filter { origin(of: $0, in: entity) != nil },
+            "addedProperties": stored.filter { origin(of: $0, in: entity) == nil },
+            "removedProperties": old.topLevelProperties.filter { $0.isStored && !kept.contains($0.name) },
+        ]
+        return groups.mapValues { .set($0.map { .string($0.name) }) }
+    }
+
     /// Nil for a new property, which starts at its default.
     fileprivate func expression(for property: Property, in entity: Entity) -> ExpressionTree? {
         guard let origin = origin(of: property, in: entity) else { return nil }

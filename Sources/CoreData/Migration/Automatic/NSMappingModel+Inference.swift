@@ -13,7 +13,7 @@ extension NSMappingModel {
         let difference = try SchemaDifference(from: sourceModel, to: destinationModel)
         try difference.requireInferable()
         let mapping = NSMappingModel(MappingDefinition(inferredFrom: difference))
-        mapping.inferredDefinition = mapping.definition
+        mapping.inferredDefinition = mapping.definition.withoutUserInfo
         return mapping
     }
 }
@@ -24,15 +24,25 @@ extension NSMigrationManager {
     final func migrateInSQL(by mapping: NSMappingModel, from origin: StoreRequest, to target: StoreRequest) throws
         -> Bool
     {
-        let definition = mapping.definition
+        let definition = mapping.definition.withoutUserInfo
         guard usesStoreSpecificMigrationManager, definition == mapping.inferredDefinition,
             let source = try? origin.file(), let destination = try? target.file()
         else { return false }
         let difference = try SchemaDifference(from: sourceModel, to: destinationModel)
-        guard NSMappingModel(MappingDefinition(inferredFrom: difference)).definition == definition else { return false }
+        guard NSMappingModel(MappingDefinition(inferredFrom: difference)).definition.withoutUserInfo == definition
+        else { return false }
         return try SQLiteMigration.copy(
             source, key: origin.key, through: difference, to: destination, options: target.sqliteOptions,
             progress: report)
+    }
+}
+
+extension MappingDefinition {
+    /// No migration reads it, and its sets come in any order.
+    fileprivate var withoutUserInfo: MappingDefinition {
+        var copy = self
+        for index in copy.entities.indices { copy.entities[index].userInfo = [:] }
+        return copy
     }
 }
 

@@ -19,6 +19,8 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     private let coordinator: NSPersistentStoreCoordinator
     /// Whether a key that was once valid may have lost its object.
     private var mayHaveDeleted: Bool = false
+    /// Every stored object, from when a policy asks for the registered ones until they next become faults.
+    private var awake: [NSManagedObject]?
 
     init(model original: NSManagedObjectModel) throws {
         var definition = original.definition
@@ -34,6 +36,20 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
         validatesOnSave = false
     }
 
+    /// Policies look here for what they made earlier, since Apple's manager keeps all of it in memory.
+    override var registeredObjects: Set<NSManagedObject> {
+        if awake == nil, isWritable {
+            keepingError {
+                let roots = schema.entities.filter { $0.parent == nil }
+                awake = try loadedObjects(for: roots.flatMap { try store().keys(matching: Query(entity: $0)) })
+            }
+            for object in awake ?? [] { object.fireFault() }
+        }
+        return super.registeredObjects
+    }
+
+    private var isWritable: Bool { coordinator.persistentStores.contains { !$0.isReadOnly } }
+
     override func delete(_ object: NSManagedObject) {
         mayHaveDeleted = true
         super.delete(object)
@@ -44,6 +60,12 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
         return try super.execute(request)
     }
 
+    /// A save lets go of the new objects.
+    override func save() throws {
+        if awake != nil { awake? += insertedObjects }
+        try super.save()
+    }
+
     /// Policies reset to free memory, but the manager's batch has to stay valid.
     override func reset() {
         rollback()
@@ -52,7 +74,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// How much of the manager's work is unsaved depends on its batches, so dropping that would lose objects at random.
     override func rollback() {
-        if hasChanges, coordinator.persistentStores.contains(where: { !$0.isReadOnly }) {
+        if hasChanges, isWritable {
             keep(ErrorCode.entityMigrationPolicy.error("A policy has dropped unsaved changes. Save before a reset."))
         }
         super.rollback()
@@ -102,6 +124,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// Makes faults of the unchanged objects, which frees all that nothing else refers to.
     func refault() {
+        (awake, event.materialized) = (nil, [])
         for object in registry.objects where object.change == .none { object.turnIntoFault(keepingTransients: true) }
         // One large fetch by a policy would otherwise slow down every later batch.
         registry.compact()

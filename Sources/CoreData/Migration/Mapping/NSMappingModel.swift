@@ -62,6 +62,10 @@ open class NSMappingModel: NSObject {
         Dictionary((entityMappings ?? []).map { ($0.name ?? "", $0) }) { first, _ in first }
     }
 
+    open override func isEqual(_ object: Any?) -> Bool { definition == (object as? NSMappingModel)?.definition }
+
+    open override var hash: Int { (entityMappings ?? []).map(\.name).hashValue }
+
     open override var description: String {
         "<NSMappingModel \((entityMappings ?? []).compactMap(\.name).joined(separator: ", "))>"
     }

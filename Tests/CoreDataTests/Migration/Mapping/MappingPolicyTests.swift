@@ -38,22 +38,47 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
             ])
     }
 
-    @Test(arguments: ["keeps", "fetches", "saves"])
+    @Test(arguments: ["keeps", "fetches", "saves", "searches"])
     func aPolicyCanShareObjectsAcrossBatches(way: String) throws {
         var kept: [String: NSManagedObject] = [:]
         script.create = { source, mapping, manager, usual in
             try usual()
             let (name, context) = ("o\(source["rank"] ?? "")", manager.destinationContext)
-            let found = way == "keeps" ? kept[name] : try context.all("Owner", where: "name == %@", name).first
+            let found =
+                switch way {
+                case "keeps": kept[name]
+                case "searches": context.registeredObjects.first { !$0.isFault && $0.label == name }
+                default: try context.all("Owner", where: "name == %@", name).first
+                }
             kept[name] = found ?? context.add("Owner", name)
             #expect(kept[name]?.label == name)
             if way == "saves" { try context.save() }
             let made = manager.destinationInstances(forEntityMappingName: mapping.name, sourceInstances: [source])
             #expect(manager.sourceInstances(forEntityMappingName: mapping.name, destinationInstances: made) == [source])
             made.first?["owner"] = kept[name]
+            if way != "keeps" { kept = [:] }
         }
         let context = try scene.migrate(items)
         #expect(try context.all("Owner").map { $0.labels("items").count } == [14, 13, 13])
+    }
+
+    @Test func theLargestMaximumCountIsNoLimit() throws {
+        let model = ModelBuilder.owners().build()
+        model.entitiesByName["Owner"]?.relationshipsByName["items"]?.maxCount = .max
+        let scene = try MappingScene(from: model, to: model) { $0.add("Item", "a", ["owner": $0.add("Owner", "o")]) }
+        let context = try scene.migrate(.map("Item"), .map("Owner"))
+        #expect(try context.one("Owner", "o").labels("items") == ["a"])
+    }
+
+    @Test func mappingModelsCompareByContentAndSayWhatWasInferred() throws {
+        let old = ModelBuilder.items.attribute("Item", "old", .string).build()
+        let new = ModelBuilder.items.attribute("Item", "new", .string).build()
+        let inferred = try NSMappingModel.inferredMappingModel(forSourceModel: old, destinationModel: new)
+        let names = inferred.entityMappings.first?.userInfo as? [String: Set<String>]
+        #expect(names?["addedProperties"] == ["new"] && names?["removedProperties"] == ["old"])
+        #expect(names?["mappedProperties"]?.contains("name") == true)
+        #expect(NSMappingModel.of([.map("Item")]) == .of([.map("Item")]))
+        #expect(NSMappingModel.of([.map("Item")]) != .of([.map("Item", ["name": "'a'"])]))
     }
 
     @Test func aResetKeepsTheBatchButMustNotDropChanges() throws {
