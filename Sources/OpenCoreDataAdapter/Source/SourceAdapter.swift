@@ -40,6 +40,7 @@ package struct SourceAdapter {
         InitializerRewriter(index: index).rewrite()
         OptionalRequirementRewriter(index: index).rewrite()
         PublisherWriter(index: index, importableModules: importableModules).write()
+        WaitWriter(index: index).write()
         RegistrationWriter(index: index).write()
         ManagedPropertyChecker(index: index, models: models).check()
         return (documents.map(\.output), documents.flatMap(\.diagnostics))

@@ -28,6 +28,12 @@ extension Constant {
             return .array(text.components(separatedBy: separator).map(Constant.string))
         case (.object(let opaque), _, _, _):
             if let result = try Self.call(selector, of: opaque.value, with: arguments) { return result }
+        case (.string(let text), _, _, _):
+            if let result = try Self.call(selector, of: NSString(string: text), with: arguments) { return result }
+        case (.boolean, _, _, _), (.integer, _, _, _), (.double, _, _, _), (.decimal, _, _, _):
+            if let number = publicValue, let result = try Self.call(selector, of: number, with: arguments) {
+                return result
+            }
         default: break
         }
         if arguments.isEmpty, !selector.contains(":") { return try KeyPathReader.read(selector, from: self) }

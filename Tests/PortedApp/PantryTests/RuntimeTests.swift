@@ -30,6 +30,26 @@ final class RuntimeTests: PantryTestCase {
         XCTAssert(predicate.evaluate(with: 1000 * NSEC_PER_MSEC))
     }
 
+    func testPlaceholdersAndSetLiterals() throws {
+        XCTAssertEqual([Jar().entity.name, NSManagedObject().entity.name], ["Jar", "Placeholder"])
+        XCTAssertNil(Jar().managedObjectContext)
+        let (fixed, open): (NSSet, NSMutableSet) = ([1, 2, 2], ["a"])
+        open.add("b")
+        XCTAssertEqual([fixed, open], [NSSet(array: [1, 2]), NSSet(array: ["a", "b"])])
+    }
+
+    func testWaitingWithNoTimeout() {
+        let performed = expectation(description: "performed")
+        stack.container.performBackgroundTask { _ in performed.fulfill() }
+        wait(for: [performed])
+    }
+
+    func testAwaitingWithNoTimeout() async {
+        let performed = expectation(description: "performed")
+        DispatchQueue.global().async { performed.fulfill() }
+        await fulfillment(of: [performed])
+    }
+
     func testEveryBundleFindsTheModel() throws {
         for bundle in [Stack.bundle, .main, Bundle(for: Stack.self), Bundle(identifier: "com.example.PantryKit")] {
             let url = try XCTUnwrap(bundle?.url(forResource: "Pantry", withExtension: "momd"))
@@ -103,6 +123,11 @@ final class RuntimeTests: PantryTestCase {
             (NSArray(array: labels).sortedArray(using: [descriptor]) as? [Label])?.map(\.text), ["to", "three"])
     }
 
+    func testExpressionsCallAnExtensionsMethod() {
+        let expression = NSExpression(format: "FUNCTION('Rice', 'repeated:', 2)")
+        XCTAssertEqual(expression.expressionValue(with: nil, context: nil) as? String, "RiceRice")
+    }
+
     func testSmallThings() throws {
         XCTAssertEqual(autoreleasepool { IndexPath(row: 2, section: 1) }, [1, 2])
         XCTAssertEqual(Stack.emptyMessage, "The shelf is empty")
@@ -122,4 +147,8 @@ final class RuntimeTests: PantryTestCase {
         XCTAssert(lines[#line - 1].contains("This very line"))
         XCTAssert(#filePath.hasSuffix("Pantry/PantryTests/RuntimeTests.swift"))
     }
+}
+
+extension NSString {
+    @objc(repeated:) func repeated(_ count: Int) -> String { String(repeating: description, count: count) }
 }
