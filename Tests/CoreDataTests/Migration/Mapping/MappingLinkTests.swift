@@ -1,6 +1,7 @@
-import CoreData
 import OpenCoreDataTestSupport
 import Testing
+
+@testable import CoreData
 
 @Suite struct MappingLinkTests {
     private typealias Side = ModelBuilder.Side
@@ -124,8 +125,8 @@ import Testing
         let script = ScriptedPolicy.Script(for: scene.manager)
         script.create = { _, _, manager, usual in
             try usual()
-            peak = max(peak, manager.sourceContext.registeredObjects.count)
-            peak = max(peak, manager.destinationContext.registeredObjects.count)
+            // Asking for `registeredObjects` would load them all.
+            peak = max(peak, manager.sourceContext.registry.count, manager.destinationContext.registry.count)
         }
         script.link = script.create
         let mappings: [NSEntityMapping] = ["Owner", "Item"].map { .map($0, policy: ScriptedPolicy.self) }
