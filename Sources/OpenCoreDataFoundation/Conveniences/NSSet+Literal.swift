@@ -7,8 +7,8 @@ public protocol _SetLiteral: ExpressibleByArrayLiteral where ArrayLiteralElement
 
 extension _SetLiteral {
     public init(arrayLiteral elements: Any...) {
-        let set: NSSet = Self.self == NSSet.self ? NSSet(array: elements) : NSMutableSet(array: elements)
-        guard let set = set as? Self else { fatalError("An array literal cannot make a \(Self.self).") }
+        // For a subclass's literal too, the compiler passes `NSSet` as `Self`. A mutable set serves both.
+        guard let set = NSMutableSet(array: elements) as? Self else { fatalError("An array literal cannot make a \(Self.self).") }
         self = set
     }
 }
