@@ -18,7 +18,10 @@ import Testing
         func remains() throws -> [String] {
             try watched.filter { $0.object != nil }.map(\.name) + openFiles(in: copy.url)
         }
-        for _ in 0..<3000 where try !remains().isEmpty { try await Task.sleep(for: .milliseconds(10)) }
+        for _ in 0..<3000 {
+            if try remains().isEmpty { break }
+            try await Task.sleep(for: .milliseconds(10))
+        }
         #expect(try remains() == [])
         #expect(!FileManager.default.fileExists(atPath: copy.file("Store.sqlite-wal").path))
     }

@@ -33,6 +33,12 @@ final class ChildProcess {
             [store.path, journal] + actions, environment: environment)
     }
 
+    /// Foundation keeps a process that has ended, and with it the pipes.
+    deinit {
+        try? input.fileHandleForWriting.close()
+        try? output.fileHandleForReading.close()
+    }
+
     /// Runs the `coredata` command. Its messages are among the lines.
     static func tool(_ arguments: String...) throws -> (status: Int32, lines: [String]) {
         let program = Bundle.main.bundleURL.appendingPathComponent("coredata")
