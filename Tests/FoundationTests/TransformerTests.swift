@@ -245,6 +245,9 @@ struct TransformerTests {
         for object in objects {
             #expect(failure { try coder.value(from: archive(object)) }.contains("could not be decoded"), "\(object)")
         }
+        for name in ["NSOrthography", "NSTextCheckingResult"] {
+            #expect(failure { try secure.value(from: archive(object(1, name, [:]))) }.contains("could not be decoded"))
+        }
     }
 
     @Test func soundValuesOfThoseClassesRoundTrip() throws {

@@ -76,6 +76,7 @@ final class ArchiveDecoder: NSCoder {
         guard let found else {
             throw refusal("is unknown. Register it with NSKeyedUnarchiver.setClass(_:forClassName:)")
         }
+        guard !FoundationScreen.alwaysTraps(found) else { throw refusal("could not be decoded on Linux") }
         guard isSecure else { return found }
         guard (found as? any NSSecureCoding.Type)?.supportsSecureCoding == true else {
             throw refusal("does not support secure coding. Adopt NSSecureCoding")

@@ -6,6 +6,15 @@ struct FoundationScreen {
     /// A coder that stands at the object.
     let coder: NSCoder
 
+    /// Whether the class traps whatever it is given, or even when it is asked about secure coding.
+    static func alwaysTraps(_ type: AnyClass) -> Bool { trapping.contains(String(reflecting: type)) }
+
+    private static let trapping: Set<String> = Set(
+        [
+            "NSOrthography", "NSTextCheckingResult", "MeasurementFormatter", "DateComponentsFormatter",
+            "PersonNameComponentsFormatter",
+        ].map { "Foundation.\($0)" })
+
     func passes(_ type: AnyClass) -> Bool {
         // By name, since some of these cannot be named in Swift on Linux.
         let name = String(reflecting: type)
@@ -21,10 +30,6 @@ struct FoundationScreen {
         case "NSRegularExpression": coder.decodeInteger(forKey: "NSOptions") >= 0
         case "ISO8601DateFormatter": coder.decodeInteger(forKey: "NS.formatOptions") >= 0
         case "NSValue": coder.containsValue(forKey: "NS.special")
-        // These trap whatever they are given.
-        case "NSOrthography", "NSTextCheckingResult", "MeasurementFormatter", "DateComponentsFormatter",
-            "PersonNameComponentsFormatter":
-            false
         default: true
         }
     }

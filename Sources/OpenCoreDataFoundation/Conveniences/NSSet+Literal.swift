@@ -8,7 +8,9 @@ public protocol _SetLiteral: ExpressibleByArrayLiteral where ArrayLiteralElement
 extension _SetLiteral {
     public init(arrayLiteral elements: Any...) {
         // For a subclass's literal too, the compiler passes `NSSet` as `Self`. A mutable set serves both.
-        guard let set = NSMutableSet(array: elements) as? Self else { fatalError("An array literal cannot make a \(Self.self).") }
+        guard let set = NSMutableSet(array: elements) as? Self else {
+            fatalError("An array literal cannot make a \(Self.self).")
+        }
         self = set
     }
 }
