@@ -83,6 +83,10 @@ struct LimitTests {
         }
     }
 
+    @Test func zeroBytesDoNotReachTheXMLParser() {
+        expectRefusal("not text in UTF-8") { try XMLTree(Data([0, 0, 0, 0x3C, 0x3C, 0x32, 1, 0, 0, 0x5F])) }
+    }
+
     @Test func largeOrdinaryInputIsTaken() throws {
         let list = (0..<5000).map(String.init).joined(separator: ", ")
         #expect(try PredicateTree(parsing: "SELF IN {\(list)}").evaluate(with: 4999))

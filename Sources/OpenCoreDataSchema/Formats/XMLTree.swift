@@ -40,6 +40,10 @@ extension XMLTree {
     private static func plainMarkup(of text: String) throws -> Data {
         var rest = Array(text.utf8)[...]
         if rest.starts(with: "\u{FEFF}".utf8) { rest.removeFirst(3) }
+        // The parser takes zero bytes for a sign of UTF-32, and crashes on what follows.
+        if let zero = rest.firstIndex(of: 0) {
+            throw FormatError("it is not text in UTF-8 or UTF-16", line: 1 + rest[..<zero].count { $0 == newline })
+        }
         if rest.count > ModelLimits.xmlTags {
             let opening = UInt8(ascii: "<")
             try ModelLimits.require(rest.count { $0 == opening }, atMost: ModelLimits.xmlTags, "tags")
