@@ -84,7 +84,8 @@ struct LimitTests {
     }
 
     @Test func zeroBytesDoNotReachTheXMLParser() {
-        expectRefusal("not text in UTF-8") { try XMLTree(Data([0, 0, 0, 0x3C, 0x3C, 0x32, 1, 0, 0, 0x5F])) }
+        let error = #expect(throws: FormatError.self) { try XMLTree(Data([0, 0, 0, 0x3C, 0x3C, 0x32, 1, 0, 0, 0x5F])) }
+        #expect(error?.cause.contains("not text in UTF-8") == true)
     }
 
     @Test func largeOrdinaryInputIsTaken() throws {
