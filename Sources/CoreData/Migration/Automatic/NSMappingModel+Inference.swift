@@ -39,7 +39,7 @@ extension NSMigrationManager {
 
 extension MappingDefinition {
     /// No migration reads it, and its sets come in any order.
-    fileprivate var withoutUserInfo: MappingDefinition {
+    var withoutUserInfo: MappingDefinition {
         var copy = self
         for index in copy.entities.indices { copy.entities[index].userInfo = [:] }
         return copy

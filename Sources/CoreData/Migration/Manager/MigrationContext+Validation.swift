@@ -21,8 +21,7 @@ extension MigrationContext {
         for relationship in entity.relationships where relationship.kind == .toMany && relationship.isStored {
             guard let limits = relationship.relationship, limits.minCount > 0 || limits.maxCount > 0 else { continue }
             for (owner, keys) in zip(objects, try store().memberKeys(of: relationship, owners: keys)) {
-                let enough = keys.prefix(
-                    keys.count > limits.maxCount && limits.maxCount > 0 ? limits.maxCount + 1 : limits.minCount)
+                let enough = keys.prefix(limits.maxCount > 0 ? min(limits.maxCount, keys.count) + 1 : limits.minCount)
                 var members: AnyObject? = NSSet(array: enough.map { object(for: $0) })
                 check { try owner.validateValue(&members, forKey: relationship.name) }
             }

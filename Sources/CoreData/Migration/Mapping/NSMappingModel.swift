@@ -62,7 +62,10 @@ open class NSMappingModel: NSObject {
         Dictionary((entityMappings ?? []).map { ($0.name ?? "", $0) }) { first, _ in first }
     }
 
-    open override func isEqual(_ object: Any?) -> Bool { definition == (object as? NSMappingModel)?.definition }
+    /// Whether both map alike, whatever their entity mappings' `userInfo`.
+    open override func isEqual(_ object: Any?) -> Bool {
+        definition.withoutUserInfo == (object as? NSMappingModel)?.definition.withoutUserInfo
+    }
 
     open override var hash: Int { (entityMappings ?? []).map(\.name).hashValue }
 

@@ -65,6 +65,7 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
     @Test func theLargestMaximumCountIsNoLimit() throws {
         let model = ModelBuilder.owners().build()
         model.entitiesByName["Owner"]?.relationshipsByName["items"]?.maxCount = .max
+        model.entitiesByName["Owner"]?.relationshipsByName["items"]?.isOptional = false
         let scene = try MappingScene(from: model, to: model) { $0.add("Item", "a", ["owner": $0.add("Owner", "o")]) }
         let context = try scene.migrate(.map("Item"), .map("Owner"))
         #expect(try context.one("Owner", "o").labels("items") == ["a"])
@@ -77,6 +78,9 @@ final class RegisteredPolicy: NSEntityMigrationPolicy {
         let names = inferred.entityMappings.first?.userInfo as? [String: Set<String>]
         #expect(names?["addedProperties"] == ["new"] && names?["removedProperties"] == ["old"])
         #expect(names?["mappedProperties"]?.contains("name") == true)
+        for _ in 0..<10 {
+            #expect(try NSMappingModel.inferredMappingModel(forSourceModel: old, destinationModel: new) == inferred)
+        }
         #expect(NSMappingModel.of([.map("Item")]) == .of([.map("Item")]))
         #expect(NSMappingModel.of([.map("Item")]) != .of([.map("Item", ["name": "'a'"])]))
     }
