@@ -210,7 +210,6 @@ struct IncrementalReader: StoreReader {
         else { return nil }
         return id.key.untagged
     }
-
 }
 
 extension NSIncrementalStoreNode {

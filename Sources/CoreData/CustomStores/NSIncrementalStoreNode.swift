@@ -2,6 +2,7 @@ import Foundation
 
 /// The values of one object in an incremental store.
 open class NSIncrementalStoreNode: NSObject {
+    /// The object whose values these are.
     public let objectID: NSManagedObjectID
     /// A save is in conflict when this has risen since the context read the object, and the values differ.
     public private(set) var version: UInt64

@@ -1,3 +1,5 @@
+// swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation
+
 import OpenCoreDataSchema
 
 /// The type of an attribute's values.

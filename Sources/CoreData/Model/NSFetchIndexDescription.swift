@@ -33,6 +33,7 @@ open class NSFetchIndexDescription: NSObject, NSCopying {
     /// The entity that has this index.
     open var entity: NSEntityDescription? { owner }
 
+    /// An index that takes effect once it is among an entity's `indexes`.
     public init(name: String, elements: [NSFetchIndexElementDescription]?) {
         self.name = name
         storedElements = elements ?? []
@@ -99,6 +100,7 @@ open class NSFetchIndexElementDescription: NSObject, NSCopying {
     /// The index that has this element.
     open var indexDescription: NSFetchIndexDescription? { owner }
 
+    /// An ascending element over an attribute, a relationship or an `NSExpressionDescription`.
     public init(property: NSPropertyDescription, collationType: NSFetchIndexElementType) {
         indexed = property
         self.collationType = collationType

@@ -9,8 +9,10 @@ extension NSDictionary: NSFetchRequestResult {}
 
 /// The form of a fetch's results.
 public struct NSFetchRequestResultType: OptionSet, Hashable, Sendable {
+    /// Apple's number for the form.
     public let rawValue: UInt
 
+    /// The form with Apple's number.
     public init(rawValue: UInt) { self.rawValue = rawValue }
 
     /// An `NSManagedObject` for each match.

@@ -3,13 +3,16 @@ import Foundation
 /// The part of a context's save that concerns one incremental store. With no objects, it asks for the metadata to be
 /// saved.
 open class NSSaveChangesRequest: NSPersistentStoreRequest {
-    /// They have their permanent IDs.
+    /// The new objects, which have their permanent IDs.
     public let insertedObjects: Set<NSManagedObject>?
+    /// The stored objects that have changed.
     public let updatedObjects: Set<NSManagedObject>?
+    /// The stored objects that are to be removed.
     public let deletedObjects: Set<NSManagedObject>?
     /// The unchanged objects that `detectConflicts(for:)` was asked about.
     public let lockedObjects: Set<NSManagedObject>?
 
+    /// A context makes these as it saves. Make one yourself to test a store.
     public init(
         inserted insertedObjects: Set<NSManagedObject>?, updated updatedObjects: Set<NSManagedObject>?,
         deleted deletedObjects: Set<NSManagedObject>?, locked lockedObjects: Set<NSManagedObject>?

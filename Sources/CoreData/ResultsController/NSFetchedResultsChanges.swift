@@ -3,15 +3,21 @@ import OpenCoreDataFoundation
 
 /// One batch of a results controller's changes, with what its delegate is told. This is an addition to Apple's API.
 public struct NSFetchedResultsChanges: Hashable, Sendable {
+    /// A section that came or went.
     public struct Section: Hashable, Sendable {
-        /// An insertion, at its new index, or a deletion, at its old one.
+        /// An insertion or a deletion.
         public let type: NSFetchedResultsChangeType
+        /// The position after the batch for an insertion, and before it for a deletion.
         public let index: Int
+        /// The value at the section key path, as text.
         public let name: String
     }
 
+    /// A row that came, went, moved or changed.
     public struct Object: Hashable, Sendable {
+        /// A move comes without an update.
         public let type: NSFetchedResultsChangeType
+        /// The row's object. It is temporary for one that is not saved.
         public let objectID: NSManagedObjectID
         /// The position before the batch, or nil for an insertion.
         public let indexPath: IndexPath?
@@ -21,7 +27,9 @@ public struct NSFetchedResultsChanges: Hashable, Sendable {
 
     /// Whether `performFetch()` has replaced all the results. The lists are empty then.
     public internal(set) var isReload: Bool = false
+    /// The deleted sections, then the inserted ones.
     public internal(set) var sections: [Section] = []
+    /// Deletions, insertions, moves and updates, in that order.
     public internal(set) var objects: [Object] = []
 }
 

@@ -31,6 +31,13 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
             sectionNameKeyPath: nil, cacheName: nil)
     }
 
+    /// A controller with no results until `performFetch()`.
+    ///
+    /// - Parameters:
+    ///   - fetchRequest: The request. Its first sort descriptor must keep each section together.
+    ///   - context: The context that fetches, and whose changes are followed.
+    ///   - sectionNameKeyPath: What names an object's section, or nil for a single section.
+    ///   - name: The `cacheName`, or nil for no cache.
     public init(
         fetchRequest: NSFetchRequest<ResultType>, managedObjectContext context: NSManagedObjectContext,
         sectionNameKeyPath: String?, cacheName name: String?
@@ -55,8 +62,10 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
     /// They are used only for an equal request on stores that nobody has written to since.
     open var cacheName: String? { core.cacheName }
 
+    /// The context that fetches, and whose changes are followed.
     open var managedObjectContext: NSManagedObjectContext { core.context }
 
+    /// What names an object's section, or nil for a single section.
     open var sectionNameKeyPath: String? { core.sectionKeyPath }
 
     /// Held weakly. Changes that happened while there was none are reported to the next.
@@ -107,6 +116,7 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
         return typed(core.result(at: runs.range(of: indexPath.section).lowerBound + indexPath.row))
     }
 
+    /// Nil for an object that is not among the results.
     open func indexPath(forObject object: ResultType) -> IndexPath? {
         guard let runs = core.runs else { return nil }
         return core.index(of: object).map(runs.indexPath)

@@ -1,5 +1,6 @@
 import Foundation
 
+/// What happened to a row or a section. Sections are only inserted and deleted.
 public enum NSFetchedResultsChangeType: UInt, Sendable {
     case insert = 1
     case delete = 2
@@ -28,6 +29,7 @@ public protocol NSFetchedResultsControllerDelegate: AnyObject {
         _ controller: NSFetchedResultsController<any NSFetchRequestResult>, didChange anObject: Any,
         at indexPath: IndexPath?, for type: NSFetchedResultsChangeType, newIndexPath: IndexPath?)
 
+    /// The last call of a batch.
     func controllerDidChangeContent(_ controller: NSFetchedResultsController<any NSFetchRequestResult>)
 
     /// Also called by `performFetch()`, and when a save gives the results permanent IDs.
@@ -40,12 +42,14 @@ public protocol NSFetchedResultsControllerDelegate: AnyObject {
         _ controller: NSFetchedResultsController<any NSFetchRequestResult>,
         didChangeContentWith diff: CollectionDifference<NSManagedObjectID>)
 
+    /// The section's title in an index, or nil for none. By default the controller's own answer.
     func controller(
         _ controller: NSFetchedResultsController<any NSFetchRequestResult>,
         sectionIndexTitleForSectionName sectionName: String
     ) -> String?
 }
 
+// swift-format-ignore: AllPublicDeclarationsHaveDocumentation
 /// These stand for the methods that an Objective-C delegate would leave out.
 extension NSFetchedResultsControllerDelegate {
     public func controllerWillChangeContent(_ controller: NSFetchedResultsController<any NSFetchRequestResult>) {}

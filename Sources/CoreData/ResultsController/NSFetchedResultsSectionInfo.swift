@@ -2,8 +2,11 @@
 public protocol NSFetchedResultsSectionInfo: AnyObject {
     /// The value at the section key path as text, or "" for nil and when there is no key path.
     var name: String { get }
+    /// The title in an index of sections, or nil for none.
     var indexTitle: String? { get }
+    /// The number of rows. It loads none of them.
     var numberOfObjects: Int { get }
+    /// The rows' objects, in order.
     var objects: [Any]? { get }
 }
 

@@ -2,33 +2,45 @@
 ///
 /// As there, identifiers must be unique, and naming one that is not in the snapshot stops the program.
 public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, ItemIdentifierType: Hashable> {
+    /// The sections in order.
     public private(set) var sectionIdentifiers: [SectionIdentifierType] = []
+    /// The sections that were marked by `reloadSections(_:)`.
     public private(set) var reloadedSectionIdentifiers: [SectionIdentifierType] = []
+    /// The items that were marked by `reloadItems(_:)`.
     public private(set) var reloadedItemIdentifiers: [ItemIdentifierType] = []
+    /// The items that were marked by `reconfigureItems(_:)`.
     public private(set) var reconfiguredItemIdentifiers: [ItemIdentifierType] = []
     private var items: [SectionIdentifierType: [ItemIdentifierType]] = [:]
     private var homes: [ItemIdentifierType: SectionIdentifierType] = [:]
 
+    /// A snapshot with no sections.
     public init() {}
 
+    /// The number of sections.
     public var numberOfSections: Int { sectionIdentifiers.count }
 
+    /// The number of items in all sections.
     public var numberOfItems: Int { homes.count }
 
+    /// The items of all sections in order. It takes linear time.
     public var itemIdentifiers: [ItemIdentifierType] { sectionIdentifiers.flatMap(itemIdentifiers(inSection:)) }
 
+    /// The number of a section's items.
     public func numberOfItems(inSection identifier: SectionIdentifierType) -> Int {
         itemIdentifiers(inSection: identifier).count
     }
 
+    /// A section's items in order.
     public func itemIdentifiers(inSection identifier: SectionIdentifierType) -> [ItemIdentifierType] {
         Self.required(items[identifier])
     }
 
+    /// Nil for an item that is not in the snapshot.
     public func sectionIdentifier(containingItem identifier: ItemIdentifierType) -> SectionIdentifierType? {
         homes[identifier]
     }
 
+    /// Nil for a section that is not in the snapshot.
     public func indexOfSection(_ identifier: SectionIdentifierType) -> Int? {
         sectionIdentifiers.firstIndex(of: identifier)
     }
@@ -41,28 +53,33 @@ public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, Item
 
     // MARK: Sections
 
+    /// Adds empty sections at the end.
     public mutating func appendSections(_ identifiers: [SectionIdentifierType]) {
         insert(sections: identifiers, at: numberOfSections)
     }
 
+    /// Adds empty sections before another.
     public mutating func insertSections(
         _ identifiers: [SectionIdentifierType], beforeSection toIdentifier: SectionIdentifierType
     ) {
         insert(sections: identifiers, at: Self.required(indexOfSection(toIdentifier)))
     }
 
+    /// Adds empty sections after another.
     public mutating func insertSections(
         _ identifiers: [SectionIdentifierType], afterSection toIdentifier: SectionIdentifierType
     ) {
         insert(sections: identifiers, at: Self.required(indexOfSection(toIdentifier)) + 1)
     }
 
+    /// Removes sections with their items. Unknown ones are ignored.
     public mutating func deleteSections(_ identifiers: [SectionIdentifierType]) {
         deleteItems(identifiers.flatMap { items.removeValue(forKey: $0) ?? [] })
         sectionIdentifiers.removeAll(where: Set(identifiers).contains)
         reloadedSectionIdentifiers.removeAll(where: Set(identifiers).contains)
     }
 
+    /// Puts a section, with its items, before another.
     public mutating func moveSection(
         _ identifier: SectionIdentifierType, beforeSection toIdentifier: SectionIdentifierType
     ) {
@@ -70,6 +87,7 @@ public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, Item
         sectionIdentifiers.insert(identifier, at: Self.required(indexOfSection(toIdentifier)))
     }
 
+    /// Puts a section, with its items, after another.
     public mutating func moveSection(
         _ identifier: SectionIdentifierType, afterSection toIdentifier: SectionIdentifierType
     ) {
@@ -77,6 +95,7 @@ public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, Item
         sectionIdentifiers.insert(identifier, at: Self.required(indexOfSection(toIdentifier)) + 1)
     }
 
+    /// Marks sections whose content has changed.
     public mutating func reloadSections(_ identifiers: [SectionIdentifierType]) {
         for identifier in identifiers { _ = Self.required(items[identifier]) }
         reloadedSectionIdentifiers += identifiers
@@ -92,6 +111,7 @@ public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, Item
         insert(identifiers, in: section, at: numberOfItems(inSection: section))
     }
 
+    /// Adds items before another, in that one's section.
     public mutating func insertItems(
         _ identifiers: [ItemIdentifierType], beforeItem beforeIdentifier: ItemIdentifierType
     ) {
@@ -99,12 +119,14 @@ public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, Item
         insert(identifiers, in: section, at: index)
     }
 
+    /// Adds items after another, in that one's section.
     public mutating func insertItems(_ identifiers: [ItemIdentifierType], afterItem afterIdentifier: ItemIdentifierType)
     {
         let (section, index) = position(of: afterIdentifier)
         insert(identifiers, in: section, at: index + 1)
     }
 
+    /// Removes items, and leaves their sections. Unknown ones are ignored.
     public mutating func deleteItems(_ identifiers: [ItemIdentifierType]) {
         remove(identifiers)
         reloadedItemIdentifiers.removeAll(where: Set(identifiers).contains)
@@ -114,20 +136,24 @@ public struct NSDiffableDataSourceSnapshot<SectionIdentifierType: Hashable, Item
     /// Removes the sections too.
     public mutating func deleteAllItems() { self = Self() }
 
+    /// Puts an item before another, in that one's section.
     public mutating func moveItem(_ identifier: ItemIdentifierType, beforeItem toIdentifier: ItemIdentifierType) {
         remove(required([identifier]))
         insertItems([identifier], beforeItem: toIdentifier)
     }
 
+    /// Puts an item after another, in that one's section.
     public mutating func moveItem(_ identifier: ItemIdentifierType, afterItem toIdentifier: ItemIdentifierType) {
         remove(required([identifier]))
         insertItems([identifier], afterItem: toIdentifier)
     }
 
+    /// Marks items whose content has changed.
     public mutating func reloadItems(_ identifiers: [ItemIdentifierType]) {
         reloadedItemIdentifiers += required(identifiers)
     }
 
+    /// Marks items whose content has changed, and whose cells can stay.
     public mutating func reconfigureItems(_ identifiers: [ItemIdentifierType]) {
         reconfiguredItemIdentifiers += required(identifiers)
     }

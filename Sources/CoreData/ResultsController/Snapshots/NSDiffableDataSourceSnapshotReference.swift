@@ -12,20 +12,27 @@ public final class NSDiffableDataSourceSnapshotReference: NSObject {
 
     init(_ make: @escaping () -> any ErasedSnapshot) { self.make = make }
 
+    /// The number of sections.
     public var numberOfSections: Int { content.numberOfSections }
 
+    /// The number of items in all sections.
     public var numberOfItems: Int { content.numberOfItems }
 
+    /// The sections in order. A results controller's are their names.
     public var sectionIdentifiers: [Any] { content.erasedSections.map(\.identifier) }
 
+    /// The items of all sections in order. A results controller's are object IDs.
     public var itemIdentifiers: [Any] { content.erasedSections.flatMap(\.items) }
 
+    /// The items whose objects have changed.
     public var reloadedItemIdentifiers: [Any] { content.erasedReloadedItems }
 
+    /// A section's items, or none if there is no such section.
     public func itemIdentifiersInSection(withIdentifier sectionIdentifier: Any) -> [Any] {
         content.erasedSections.first { $0.identifier as? AnyHashable == sectionIdentifier as? AnyHashable }?.items ?? []
     }
 
+    /// The number of a section's items, or 0 if there is no such section.
     public func numberOfItems(inSection sectionIdentifier: Any) -> Int {
         itemIdentifiersInSection(withIdentifier: sectionIdentifier).count
     }
@@ -46,6 +53,7 @@ extension NSDiffableDataSourceSnapshot: ErasedSnapshot {
     var erasedReloadedItems: [Any] { reloadedItemIdentifiers }
 }
 
+// swift-format-ignore: AllPublicDeclarationsHaveDocumentation
 /// This is what lets `as` convert between the two types.
 extension NSDiffableDataSourceSnapshot: _ObjectiveCBridgeable {
     public func _bridgeToObjectiveC() -> NSDiffableDataSourceSnapshotReference {
