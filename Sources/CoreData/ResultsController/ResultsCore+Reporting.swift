@@ -24,15 +24,18 @@ extension ResultsCore {
         let summary = streams.isEmpty || step.rows.isEmpty ? nil : step.summary(of: changes)
         defer { if let summary, self.live === live { streams.yield(summary) } }
 
+        // As Apple documents, a reset brings no call for each row.
+        let calls = changes.filter { !step.renewed.contains($0.key.number) }
+
         // Swift cannot ask which methods a type has, so each form is tried once, on the new content.
         if declined.count < 2 || delegate == nil {
             changeContent { live.take(step) }
             if sectionKeyPath != nil { declined.insert(.difference) }
             guard delegate != nil, !offerSnapshot(reloading: step.rows.updated.map(\.key), from: controller),
-                !offerDifference(of: step, changes, from: controller), !step.rows.isEmpty
+                !offerDifference(of: step, changes, from: controller), !calls.isEmpty
             else { return }
             changeQuietly { live.takeBack(step) }
-        } else if step.rows.isEmpty {
+        } else if calls.isEmpty {
             return changeContent { live.take(step) }
         }
         delegate?.controllerWillChangeContent(controller)
@@ -46,7 +49,7 @@ extension ResultsCore {
             guard let section = sections?[index] else { continue }
             delegate?.controller(controller, didChange: section, atSectionIndex: index, for: .insert)
         }
-        for change in changes where self.live === live {
+        for change in calls where self.live === live {
             delegate?.controller(
                 controller,
                 didChange: result(for: change.key, in: change.new == nil ? step.old : step.new, among: step.objects),

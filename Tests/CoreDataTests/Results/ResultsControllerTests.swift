@@ -104,6 +104,22 @@ import Testing
         }
     }
 
+    @Test func aResetReportsOnlyTheRowsThatComeOrGo() throws {
+        try withContext { context in
+            for name in ["a", "c"] { context.add("Item", name) }
+            try context.save()
+            let controller = context.itemController(by: "name")
+            let table = try TableReplica(controller)
+            context.reset()
+            try #expect(table.batchCount == 0 && controller.fetchedObjects == context.all("Item"))
+
+            context.add("Item", "b")
+            context.processPendingChanges()
+            context.reset()
+            #expect(table.take() == ["insert 0.1", "delete 0.1"] && controller.fetchedObjects?.labels == ["a", "c"])
+        }
+    }
+
     @Test func theDelegateIsGivenTheSameController() throws {
         try withContext { context in
             let (controller, other, reactor) = (

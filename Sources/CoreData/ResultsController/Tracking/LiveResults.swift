@@ -14,6 +14,8 @@ final class LiveResults: ContextTracker {
         let new: ResultList
         /// The rows' objects that the news was about, by primary key. The context may have let go of deleted ones.
         let objects: [Int64: NSManagedObject]
+        /// The rows that count as updated only because a reset has given them new objects, by primary key.
+        let renewed: Set<Int64>
     }
 
     private(set) var list: ResultList
@@ -77,7 +79,7 @@ final class LiveResults: ContextTracker {
         if list.order.readsDerivedValues { news.isIncomplete = true }
     }
 
-    func noteReset() { news.isSweeping = true }
+    func noteReset() { (news.isSweeping, news.followsReset) = (true, true) }
 
     /// After a failure the list stays as it is, and the next change brings a new fetch.
     func deliverNews() {
@@ -139,7 +141,8 @@ final class LiveResults: ContextTracker {
         }
         return Step(
             rows: rows, formerIDs: Dictionary(uniqueKeysWithValues: renamed.map { ($0.key.number, $0.formerID) }),
-            old: list, new: new, objects: Dictionary(objects) { first, _ in first })
+            old: list, new: new, objects: Dictionary(objects) { first, _ in first },
+            renewed: news.followsReset ? Set(rows.updated.map(\.key.number)).subtracting(updated) : [])
     }
 
     private var emptying: Rearrangement {

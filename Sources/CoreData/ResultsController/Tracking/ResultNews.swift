@@ -18,6 +18,8 @@ struct ResultNews {
     var isIncomplete: Bool = false
     /// Whether anything at all may have changed.
     var isSweeping: Bool = false
+    /// Whether the context has let go of its objects, or has other stores.
+    var followsReset: Bool = false
 
     var isEmpty: Bool { objects.isEmpty && storedKeys.isEmpty && renamed.isEmpty && !isIncomplete && !isSweeping }
 
@@ -29,7 +31,7 @@ struct ResultNews {
 
     mutating func trim() {
         guard isSweeping || objects.count + storedKeys.count > Self.limit else { return }
-        self = ResultNews(renamed: renamed, isSweeping: true)
+        self = ResultNews(renamed: renamed, isSweeping: true, followsReset: followsReset)
     }
 }
 
