@@ -44,6 +44,8 @@ module OpenCoreDataTestSupport -Onone Tests/Support/Repository.swift
 module Fuzzer -Onone Tests/Fuzzer Tests/ToolTests/Fuzzing
 swiftc -sanitize=fuzzer "${objects[@]}" -o "$out/fuzzer"
 
+# Swift's own handler would take a crash before libFuzzer has saved its input.
+export SWIFT_BACKTRACE=enable=no
 for target; do
     inputs="$out/inputs/$target"
     mkdir -p "$inputs"

@@ -250,6 +250,25 @@ struct TransformerTests {
         }
     }
 
+    @Test func collectionsAreNotGivenMembersThatTheyTrapOn() throws {
+        let coder = TransformableCoder(transformerName: "NSKeyedUnarchiveFromData")
+        func list(_ index: Int) -> String { "<array>@\(index)</array>" }
+        func keyed(_ index: Int) -> String {
+            object(index, "NSDictionary", ["NS.keys": list(index + 2), "NS.objects": list(index + 2)])
+        }
+        let error = object(3, "NSError", ["NSDomain": "<string>a</string>"])
+        for holder in ["NSSet", "NSMutableOrderedSet"] {
+            let data = archive(object(1, holder, ["NS.objects": list(3)]), error)
+            #expect(failure { try coder.value(from: data) }.contains("an error in a set"))
+        }
+        #expect(failure { try coder.value(from: archive(keyed(1), error)) }.contains("could not be decoded"))
+        for key in ["NSArray", "NSDictionary"] {
+            let nested = archive(object(1, "NSArray", ["NS.objects": list(3)]), keyed(3), object(5, key, [:]))
+            #expect(failure { try coder.value(from: nested) }.contains("as a key"))
+            #expect((try coder.value(from: archive(keyed(1), object(3, key, [:]))) as? NSDictionary)?.count == 1)
+        }
+    }
+
     @Test func soundValuesOfThoseClassesRoundTrip() throws {
         let text = NSMutableAttributedString(string: "a📚c")
         text.addAttribute(NSAttributedString.Key("k"), value: "v", range: NSRange(location: 1, length: 2))

@@ -3,6 +3,7 @@ import Foundation
 /// Reads Foundation's values and collections from Apple's layouts, and lets other classes decode themselves.
 final class ArchiveDecoder: NSCoder {
     private struct Frame {
+        let type: AnyClass
         let fields: [String: Archive.Entry]
         let allowedClasses: [AnyClass]
         var unkeyedCount: Int = 0
@@ -41,9 +42,18 @@ final class ArchiveDecoder: NSCoder {
         if case .value(let constant) = archive.objects[index] { return Archive.plain(constant) }
         guard case .fields(let fields) = archive.objects[index] else { throw damage }
         let type: AnyClass = try self.type(of: fields, among: classes)
-        if let known = decoded[index] { return known }
+        let value = try decoded[index] ?? newObject(at: index, type: type, fields: fields, of: classes)
+        if let holder = frames.last?.type, let reason = FoundationScreen.objection(to: value, of: type, in: holder) {
+            throw Archive.unreadable(reason)
+        }
+        return value
+    }
+
+    private func newObject(at index: Int, type: AnyClass, fields: [String: Archive.Entry], of classes: [AnyClass])
+        throws -> Any
+    {
         guard frames.count < KeyedCoding.maximumDepth else { throw tooDeep }
-        frames.append(Frame(fields: fields, allowedClasses: classes))
+        frames.append(Frame(type: type, fields: fields, allowedClasses: classes))
         defer { frames.removeLast() }
         guard let value = try instance(of: type) else {
             throw failure ?? Archive.unreadable("an object of the class \(type) could not be decoded")
@@ -125,7 +135,8 @@ final class ArchiveDecoder: NSCoder {
         guard keys.count == values.count else { return nil }
         let dictionary = NSMutableDictionary()
         for (key, value) in zip(keys, values) {
-            guard let key else { return nil }
+            // Hashing an error traps.
+            guard let key, !(key is NSError) else { return nil }
             dictionary.setObject(value, forKey: key)
         }
         return dictionary

@@ -15,6 +15,19 @@ struct FoundationScreen {
             "PersonNameComponentsFormatter",
         ].map { "Foundation.\($0)" })
 
+    /// Why an object of the class `holder` would trap on a sound value, at once or when the value is read from it.
+    static func objection(to value: Any, of type: AnyClass, in holder: AnyClass) -> String? {
+        if type is NSError.Type, holder is NSSet.Type || holder is NSOrderedSet.Type {
+            return "it has an error in a set, which Foundation on Linux cannot hash"
+        }
+        // Foundation's own classes hand out a dictionary as a Swift one, whose keys must be `Hashable`.
+        guard type is NSDictionary.Type, let keys = (value as? NSDictionary)?.allKeys,
+            keys.contains(where: { $0 is NSArray || $0 is NSDictionary }),
+            String(reflecting: holder).hasPrefix("Foundation.")
+        else { return nil }
+        return "an inner dictionary has an array or a dictionary as a key, which Foundation on Linux cannot hand out"
+    }
+
     func passes(_ type: AnyClass) -> Bool {
         // By name, since some of these cannot be named in Swift on Linux.
         let name = String(reflecting: type)
