@@ -3,7 +3,7 @@ SWIFT_FLAGS ?=
 PREFIX ?= /usr/local
 SWIFT_FILES = $(shell find . -name '*.swift' -not -path '*/.build/*')
 
-.PHONY: bench build install demo fuzz lists test test-examples test-threads lint format packages clean
+.PHONY: bench build check-api install demo fuzz lists test test-addresses test-examples test-threads lint format packages clean
 
 build: packages
 	swift build $(SWIFT_FLAGS)
@@ -27,6 +27,15 @@ test:
 	@Scripts/install-packages.sh tmux ncurses-base postgresql
 	Scripts/postgres.sh run swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
+# Foundation leaks on some of its error paths, so leaks are left to ReleaseTests. Reports go to files, since some tests
+# expect a process of theirs to fail and do not show its messages.
+ADDRESS_REPORTS = $(CURDIR)/.build/address/reports
+test-addresses:
+	rm -rf "$(ADDRESS_REPORTS)" && mkdir -p "$(ADDRESS_REPORTS)"
+	ASAN_OPTIONS="detect_leaks=0:log_path='$(ADDRESS_REPORTS)/asan'" \
+		$(MAKE) test SWIFT_FLAGS='--sanitize=address --scratch-path .build/address $(SWIFT_FLAGS)'; \
+		status=$$?; ! grep -r '' "$(ADDRESS_REPORTS)" && exit $$status
+
 test-examples:
 	@Scripts/install-packages.sh tmux ncurses-base sqlite3
 	swift test --package-path Examples $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
@@ -35,6 +44,9 @@ test-examples:
 test-threads:
 	@Scripts/install-packages.sh libsqlcipher-dev
 	swift test --package-path Tests/Threads --sanitize=thread $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
+
+check-api: packages
+	python3 Scripts/check-api.py $(SWIFT_FLAGS)
 
 # NAMES='fetch walk' runs only those, and NAMES=--growth also runs each with ten times the rows.
 bench:

@@ -102,7 +102,9 @@ struct LimitTests {
 
 /// Caps the whole process, which the system then kills if it takes too long.
 private func capped(_ body: @escaping @Sendable () throws -> Void) async throws {
-    for (resource, cap) in [(RLIMIT_DATA, rlim_t(512 << 20)), (RLIMIT_CPU, 60)] {
+    // The address sanitizer maps terabytes for its own records, so under it no cap on memory can hold.
+    let memory: rlim_t = dlsym(nil, "__asan_init") == nil ? 512 << 20 : .max
+    for (resource, cap) in [(RLIMIT_DATA, memory), (RLIMIT_CPU, 60)] {
         var limit = rlimit(rlim_cur: cap, rlim_max: cap)
         try #require(setrlimit(__rlimit_resource_t(resource.rawValue), &limit) == 0)
     }
