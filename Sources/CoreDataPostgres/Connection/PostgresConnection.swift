@@ -2,6 +2,7 @@ import Foundation
 import OpenCoreDataCPostgres
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
+import OpenCoreDataStorage
 
 /// One connection and its prepared statements. It closes when it is released.
 ///

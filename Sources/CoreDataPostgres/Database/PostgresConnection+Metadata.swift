@@ -40,13 +40,13 @@ extension PostgresConnection {
             let names = Dictionary(table.columns.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
             columns[table.name] = stored[Identifier.stored(table.name)]?.map { names[$0] ?? $0.uppercased() }
         }
-        let numbers = try integers("SELECT Z_ENT, Z_SUPER FROM Z_PRIMARYKEY ORDER BY Z_ENT")
-        let entities = try names("SELECT '', Z_NAME FROM Z_PRIMARYKEY ORDER BY Z_ENT")[""] ?? []
-        return Catalog(
-            entities: entities.enumerated().map {
-                .init(number: numbers[2 * $0], name: $1, parent: numbers[2 * $0 + 1])
-            },
-            columns: columns)
+        let found = try result(of: "SELECT Z_ENT, Z_SUPER, Z_NAME FROM Z_PRIMARYKEY ORDER BY Z_ENT")
+        let entities: [Catalog.EntityRecord] = try (0..<found.rowCount).compactMap { row in
+            guard case .text(let name) = try found.value(row, 2, as: .text) else { return nil }
+            return Catalog.EntityRecord(
+                number: try found.integer(row, 0), name: name, parent: try found.integer(row, 1))
+        }
+        return Catalog(entities: entities, columns: columns)
     }
 
     /// The columns of those of the tables that exist, all under their stored names.

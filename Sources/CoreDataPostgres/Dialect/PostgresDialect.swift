@@ -151,14 +151,3 @@ struct PostgresDialect: SQLDialect {
 
     private static func isSmall(_ number: Value) -> Bool { number.double.map { abs($0) < exactLimit } ?? false }
 }
-
-extension Value {
-    /// As in SQLite, it is stored as nil.
-    var isNotANumber: Bool {
-        switch self {
-        case .real(let real): real.isNaN
-        case .decimal(let decimal): decimal.isNaN
-        default: false
-        }
-    }
-}

@@ -2,6 +2,7 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// The parameters of one statement, in the binary forms of the types that the server expects.
 struct Parameters {

@@ -1,5 +1,6 @@
 import OpenCoreDataSQL
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// A type of the server, by its fixed object identifier.
 struct PostgresType: Hashable {
@@ -47,7 +48,8 @@ struct PostgresType: Hashable {
         switch value {
         case .null: nil
         case .integer, .object: int8
-        case .real, .decimal: if value.isNotANumber { nil } else if case .real = value { float8 } else { numeric }
+        case .real: value.isNotANumber ? nil : float8
+        case .decimal: value.isNotANumber ? nil : numeric
         case .text: text
         case .bytes, .external: inferred
         }

@@ -114,7 +114,9 @@ extension QueryCompiler {
         let term = try folded(operand, options, objects: use == .filter ? .storedKey : .primaryKey)
         let rank = term.kind.rank
         let candidates: [Value] = values.compactMap { value in
-            guard !value.isStoredAsNull, rank == nil || ValueKind(of: value).rank == rank else { return nil }
+            guard !value.isNull, !value.isNotANumber, rank == nil || ValueKind(of: value).rank == rank else {
+                return nil
+            }
             if case .object(let key) = value { return .integer(key.rank) }
             return term.isExact ? dialect.exactForm(of: value) : value
         }
@@ -150,15 +152,5 @@ extension Operand {
     fileprivate var isConstant: Bool {
         guard case .constant = self else { return false }
         return true
-    }
-}
-
-extension Value {
-    fileprivate var isStoredAsNull: Bool {
-        switch self {
-        case .real(let real): real.isNaN
-        case .decimal(let decimal): decimal.isNaN
-        default: isNull
-        }
     }
 }

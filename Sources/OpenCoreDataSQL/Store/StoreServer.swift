@@ -48,17 +48,3 @@ package struct ServerOptions: Sendable {
 
     package init() {}
 }
-
-extension URL {
-    /// A file's path, or any other URL without its secrets.
-    package var shown: String { isFileURL ? path : withoutSecrets }
-
-    /// The URL as messages show it: without a password, or the parameters, among which there may be one.
-    package var withoutSecrets: String {
-        let (text, scheme) = (absoluteString, scheme ?? "")
-        // A password that was not percent-encoded can pass for any other part.
-        let rest = text.split(separator: "@").last.map { $0.count < text.count ? "\(scheme)://\($0)" : text } ?? text
-        let hasSecretParameter = text.drop { $0 != "?" }.contains("@")
-        return hasSecretParameter ? "\(scheme)://…" : String(rest.prefix { $0 != "?" && $0 != "#" })
-    }
-}

@@ -40,10 +40,3 @@ package struct BatchOutcome: Sendable {
         self.init(parts.flatMap(\.keys), count: parts.reduce(0) { $0 + $1.count })
     }
 }
-
-extension Schema {
-    /// The same for every key of one object, whichever entity of its hierarchy a link claims for it.
-    package func identity(of key: ObjectKey) -> ObjectKey {
-        ObjectKey(entity: entities[key.entity].root, number: key.number)
-    }
-}

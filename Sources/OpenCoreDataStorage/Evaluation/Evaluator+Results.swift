@@ -60,10 +60,3 @@ extension Evaluator {
         return nil
     }
 }
-
-extension Query {
-    /// The part of a whole, ordered result that the offset and limit select.
-    package func window<Element>(of elements: [Element]) -> [Element] {
-        offset == 0 && limit == nil ? elements : Array(elements.dropFirst(offset).prefix(limit ?? .max))
-    }
-}

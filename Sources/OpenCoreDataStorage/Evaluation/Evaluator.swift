@@ -127,7 +127,7 @@ package final class Evaluator {
             let areBothNil = left.isNull && right.isNull
             return relation == .equal ? areBothNil : relation == .notEqual && !areBothNil
         }
-        if left.isNaN || right.isNaN { return relation == .notEqual }
+        if left.isNotANumber || right.isNotANumber { return relation == .notEqual }
         let order = left.compare(right)
         return switch relation {
         case .less: order == .orderedAscending
@@ -139,7 +139,7 @@ package final class Evaluator {
         }
     }
 
-    private func normalized(_ value: Value) -> Value { nilRule == .sql && value.isNaN ? .null : value }
+    private func normalized(_ value: Value) -> Value { nilRule == .sql && value.isNotANumber ? .null : value }
 
     private func matcher(_ operation: TextOperation, pattern: String, options: TextOptions) throws -> TextMatcher {
         let key = Pattern(text: .text(pattern), operation: operation, options: options)
@@ -177,12 +177,5 @@ package final class Evaluator {
             guard try visit(members, from: depth + 1, body) else { return false }
         }
         return true
-    }
-}
-
-extension Value {
-    fileprivate var isNaN: Bool {
-        guard case .real(let real) = self else { return false }
-        return real.isNaN
     }
 }

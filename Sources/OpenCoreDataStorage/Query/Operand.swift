@@ -32,13 +32,6 @@ package indirect enum Operand: Hashable, Sendable {
     }
 }
 
-extension Value {
-    /// The zero whose arithmetic is that of the type.
-    package static func zero(of type: AttributeType) -> Value {
-        type.isInteger ? .integer(0) : type == .decimal ? .decimal(0) : .real(0)
-    }
-}
-
 extension AttributeType {
     /// The type in which arithmetic on these types is done.
     static func arithmetic(of types: [AttributeType]) -> AttributeType {
