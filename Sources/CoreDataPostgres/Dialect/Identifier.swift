@@ -1,3 +1,5 @@
+import OpenCoreDataSQL
+
 /// The names that tables, columns and indexes have on the server.
 enum Identifier {
     /// The server cuts longer names off, which could make two alike.
@@ -13,7 +15,7 @@ enum Identifier {
         return "\(String(decoding: bytes[..<end], as: UTF8.self))_\(digits)"
     }
 
-    static func quoted(_ name: String) -> String { "\"\(stored(name).replacing("\"", with: "\"\""))\"" }
+    static func quoted(_ name: String) -> String { SQL(name: stored(name)).text }
 
     /// FNV-1a. Stored names depend on it.
     static func hash(_ bytes: some Sequence<UInt8>) -> UInt64 {

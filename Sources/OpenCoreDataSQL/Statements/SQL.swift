@@ -22,7 +22,14 @@ package struct SQL: Equatable, Sendable {
     /// A quoted identifier. In an expression it must follow a table's name, because SQLite reads an unknown
     /// unqualified one as a string.
     package init(name: String) {
-        text = name.utf8.contains(UInt8(ascii: "\"")) ? "\"\(name.replacing("\"", with: "\"\""))\"" : "\"\(name)\""
+        let quote = UInt8(ascii: "\"")
+        guard name.utf8.contains(quote) else {
+            text = "\"\(name)\""
+            return
+        }
+        // By bytes, since a quote with a combining mark is another character, and still ends the name.
+        let doubled: [UInt8] = name.utf8.flatMap { $0 == quote ? [quote, quote] : [$0] }
+        text = "\"\(String(decoding: doubled, as: UTF8.self))\""
     }
 
     /// The value, if this is nothing but its parameter.

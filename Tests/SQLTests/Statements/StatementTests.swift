@@ -50,7 +50,10 @@ struct StatementTests {
                 """)
     }
 
-    @Test func quotesInANameAreDoubled() { #expect(SQL(name: "a\"b").text == "\"a\"\"b\"") }
+    @Test func quotesInANameAreDoubled() {
+        #expect(SQL(name: "a\"b").text == "\"a\"\"b\"")
+        #expect(SQL(name: "a\"\u{301}b").text == "\"a\"\"\u{301}b\"")
+    }
 
     @Test(
         arguments: [
