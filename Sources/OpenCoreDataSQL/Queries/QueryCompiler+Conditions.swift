@@ -26,9 +26,7 @@ extension QueryCompiler {
             let test = try self.condition(inner, as: .filter)
             return use == .filter ? test : "COALESCE(\(test), \(.truth(false)))"
         case .isNil(let operand):
-            guard case .object(let path) = operand, !path.hops.isEmpty else {
-                return "\(try term(operand).sql) IS NULL"
-            }
+            guard operand.isToOne else { return "\(try term(operand).sql) IS NULL" }
             let key = try term(operand, objects: .storedKey).sql
             return "(\(key) IS NULL OR \(key) = 0)"
         case .compare(let left, let relation, let right, let options):
@@ -93,7 +91,10 @@ extension QueryCompiler {
         _ leftOperand: Operand, _ relation: Condition.Relation, _ rightOperand: Operand, options: TextOptions,
         as use: Use
     ) throws -> SQL {
-        // A stored key of 0 means nil, and equals no constant.
+        // A stored key of 0 means nil. The only constant that could equal it stands for an object that is not there.
+        if relation == .equal, case .constant(.object(let key), _) = rightOperand, key.number == 0 {
+            return try member(leftOperand, [.object(key)], options: options, as: use)
+        }
         let isLookup = use == .filter && relation == .equal && (leftOperand.isConstant || rightOperand.isConstant)
         let left = try folded(leftOperand, options, objects: isLookup ? .storedKey : .primaryKey)
         let right = try folded(rightOperand, options, objects: isLookup ? .storedKey : .primaryKey)
@@ -117,10 +118,12 @@ extension QueryCompiler {
             guard !value.isNull, !value.isNotANumber, rank == nil || ValueKind(of: value).rank == rank else {
                 return nil
             }
-            if case .object(let key) = value { return .integer(key.rank) }
+            if case .object(let key) = value { return key.number == 0 && operand.isToOne ? nil : .integer(key.rank) }
             return term.isExact ? dialect.exactForm(of: value) : value
         }
-        guard !candidates.isEmpty else { return "CASE WHEN \(term.sql) IS NOT NULL THEN \(.truth(false)) END" }
+        guard !candidates.isEmpty else {
+            return use == .filter ? .truth(false) : "CASE WHEN \(term.sql) IS NOT NULL THEN \(.truth(false)) END"
+        }
         try dialect.checkMembership(of: term, in: candidates)
         return "\(term.sql) \(dialect.isIn(candidates))"
     }
@@ -152,5 +155,10 @@ extension Operand {
     fileprivate var isConstant: Bool {
         guard case .constant = self else { return false }
         return true
+    }
+
+    fileprivate var isToOne: Bool {
+        guard case .object(let path) = self else { return false }
+        return !path.hops.isEmpty
     }
 }

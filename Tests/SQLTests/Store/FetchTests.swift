@@ -82,6 +82,18 @@ struct FetchTests {
         #expect(try fixture.project("Book", author)[1] == [.null])
     }
 
+    @Test func anObjectOfAnotherStoreDoesNotEqualAForeignKeyOfZero() throws {
+        try fixture.raw("UPDATE ZBOOK SET ZAUTHOR = 0 WHERE Z_PK = 2")
+        func find(_ condition: Condition) throws -> [Int64] {
+            try fixture.store.keys(matching: Tagging(0).local(fixture.query("Book", condition))).map(\.number)
+        }
+        let stranger = Value.object(authors[0].tagged(1))
+        #expect(try find(equals(author, stranger)) == [])
+        #expect(try find(.not(equals(author, stranger))) == [1, 4])
+        #expect(try find(.member(author, [stranger], [])) == [])
+        #expect(try find(.member(author, [stranger, .object(authors[1])], [])) == [4])
+    }
+
     @Test func aToOneCarriesItsConcreteEntity() throws {
         try fixture.update(authors[0], ["favorite": .object(books[3])])
         let favorite = try fixture.property("Author.favorite")
