@@ -26,6 +26,7 @@ extension Binding {
             return try subquery(source, variable: variable, predicate)
         case .conditional(let test, let first, let second):
             let (first, second) = (try operand(term(first)), try operand(term(second)))
+            try [first, second].forEach(Self.requireComparable)
             guard Self.areComparable(first.type, second.type) else {
                 throw failure("the two results of TERNARY are \(first.type.name) and \(second.type.name).")
             }

@@ -25,9 +25,7 @@ package indirect enum Operand: Hashable, Sendable {
         case .aggregate(let aggregate, _, let operand): aggregate.resultType(of: operand?.type ?? .objectID)
         case .total(let aggregate, let operand): aggregate.resultType(of: operand.type)
         case .function(let function, let arguments): function.resultType(of: arguments.map(\.type))
-        case .conditional(_, let first, let second):
-            first.type == second.type || second.type == .undefined
-                ? first.type : first.type == .undefined ? second.type : .arithmetic(of: [first.type, second.type])
+        case .conditional(_, let first, let second): first.type.common(with: second.type)
         }
     }
 }
@@ -36,5 +34,12 @@ extension AttributeType {
     /// The type in which arithmetic on these types is done.
     static func arithmetic(of types: [AttributeType]) -> AttributeType {
         types.allSatisfy(\.isInteger) ? .integer64 : types.contains(.decimal) ? .decimal : .double
+    }
+
+    /// The type that holds the values of both. They must be comparable.
+    fileprivate func common(with other: AttributeType) -> AttributeType {
+        if self == other || other == .undefined { return self }
+        if self == .undefined { return other }
+        return isText ? .string : .arithmetic(of: [self, other])
     }
 }
