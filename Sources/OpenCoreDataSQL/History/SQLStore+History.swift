@@ -37,11 +37,16 @@ extension SQLStore: HistoryStore {
     ) throws
         -> Result
     {
-        try database.write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
-            let history = try HistoryRecorder(reader: reader(on: connection), database: database)
-            let result = try body(connection, history)
-            try history.finish(as: author)
-            return result
+        do {
+            return try database.write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
+                let history = try HistoryRecorder(reader: reader(on: connection), database: database)
+                let result = try body(connection, history)
+                try history.finish(as: author)
+                return result
+            }
+        } catch let violation as UniquenessViolation {
+            // An index that was added by hand can refuse any statement.
+            throw layout.conflict(for: violation)
         }
     }
 }

@@ -68,6 +68,16 @@ struct SaveTests {
         #expect(try fixture.value("Book.code", of: keys[0]) == .text("b"))
     }
 
+    @Test func anIndexThatTheModelLacksRefusesABatchWithACocoaError() throws {
+        try fixture.insert("Tag", "name", [.text("a"), .text("b")])
+        try fixture.raw("CREATE UNIQUE INDEX by_hand ON ZTAG (ZNAME)")
+        var update = BatchUpdate(query: try fixture.query("Tag"))
+        update.constants = [(try fixture.property("Tag.name"), .text("same"))]
+        let error = try failure { try fixture.store.execute(.update(update), author: Author(), beforeCommit: nil) }
+        #expect(error.domain == NSCocoaErrorDomain && error.userInfo["NSSQLiteErrorDomain"] != nil)
+        #expect(try fixture.project("Tag", fixture.attribute("Tag.name")) == [[.text("a")], [.text("b")]])
+    }
+
     @Test func aReferenceToAnUnsavedObjectIsRefused() throws {
         let stray = try fixture.newRow("Author").key
         #expect(try failure { try fixture.insert("Book", "author", [.object(stray)]) }.code == 133000)
