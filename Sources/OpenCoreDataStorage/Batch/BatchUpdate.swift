@@ -24,9 +24,7 @@ package struct BatchUpdate: Sendable {
 
     func plan(reading reader: some StoreReader) throws -> BatchPlan {
         var rows = try reader.rows(matching: query)
-        let projection = Projection(columns: expressions.map(\.operand))
-        // Both reads see the same rows in the same order.
-        let results = expressions.isEmpty ? [] : try reader.values(matching: query, projection: projection)
+        let results = try results(for: rows, reading: reader)
         for index in rows.indices {
             for (attribute, value) in constants { rows[index][attribute.slot] = value }
             for (column, (attribute, _)) in expressions.enumerated() {
@@ -37,6 +35,18 @@ package struct BatchUpdate: Sendable {
         var plan = BatchPlan(keys: rows.map(\.key))
         plan.changes.updates = rows.map { ChangeSet.Update(row: $0, slots: slots) }
         return plan
+    }
+
+    /// The values of the expressions for each of the query's rows.
+    private func results(for rows: [Row], reading reader: some StoreReader) throws -> [[Value]] {
+        guard !expressions.isEmpty else { return [] }
+        let results = try reader.values(matching: query, projection: Projection(columns: expressions.map(\.operand)))
+        // Both reads find the same rows in the same order, unless one of them goes through a damaged index.
+        guard results.count == rows.count else {
+            throw ErrorCode.fileReadCorrupt.error(
+                "The store is damaged: an index of \(query.entity.name) does not agree with its table.")
+        }
+        return results
     }
 
     private func cell(_ result: Value, for attribute: Property, in schema: Schema) throws -> Value {

@@ -1,3 +1,4 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension ChangeSet {
@@ -12,14 +13,14 @@ extension ChangeSet {
             try reader.rows(matching: Query(entity: $0))
         }
         originals = rows.map(\.key)
-        // By root, since a to-one's cell may name only the entity that the model declares.
-        func identity(_ key: ObjectKey) -> ObjectKey {
-            ObjectKey(entity: schema.entities[key.entity].root, number: key.number)
+        let identity = schema.identity(of:)
+        let pairs = rows.enumerated().map { count, row in
+            (identity(row.key), ObjectKey(entity: row.key.entity, number: -Int64(count) - 1))
         }
-        let copies = Dictionary(
-            uniqueKeysWithValues: rows.enumerated().map { count, row in
-                (identity(row.key), ObjectKey(entity: row.key.entity, number: -Int64(count) - 1))
-            })
+        let copies = try Dictionary(pairs) { first, _ in
+            throw ErrorCode.fileReadCorrupt.error(
+                "The store is damaged: two objects of \(schema.entities[first.entity].name) have the same key.")
+        }
         for var row in rows {
             (row.key, row.version) = (copies[identity(row.key)] ?? row.key, 0)
             for slot in 0..<row.cellCount {
