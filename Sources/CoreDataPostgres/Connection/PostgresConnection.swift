@@ -36,7 +36,7 @@ final class PostgresConnection: @unchecked Sendable {
 
     init(_ address: PostgresAddress, options: ServerOptions) throws {
         // 0 would mean waiting for ever.
-        let milliseconds = Int(max(min(options.timeout * 1000, Double(Int32.max)), 1))
+        let milliseconds = max(Int(options.boundedTimeout * 1000), 1)
         let opened = address.connect(patience: milliseconds)
         guard let opened, PQstatus(opened) == CONNECTION_OK, PQenterPipelineMode(opened) == 1 else {
             defer { PQfinish(opened) }

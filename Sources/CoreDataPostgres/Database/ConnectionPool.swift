@@ -37,7 +37,7 @@ final class ConnectionPool: @unchecked Sendable {
 
     func borrow() throws -> PostgresConnection {
         let spare = try condition.withLock {
-            let deadline = Date(timeIntervalSinceNow: options.timeout)
+            let deadline = Date(timeIntervalSinceNow: options.boundedTimeout)
             while isOpen, lentCount >= options.connectionLimit {
                 guard condition.wait(until: deadline) else {
                     throw address.error(

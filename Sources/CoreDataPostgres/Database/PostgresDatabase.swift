@@ -110,7 +110,7 @@ final class PostgresDatabase: SQLDatabase {
                 return try receipt.wasCommitted(askingOn: connection)
             }
         }
-        let deadline = ContinuousClock.now + .seconds(min(pool.options.timeout, 86_400))
+        let deadline = ContinuousClock.now + .seconds(min(pool.options.boundedTimeout, 86_400))
         while true {
             do {
                 return try doubt.wasCommitted()

@@ -26,6 +26,11 @@ enum StoredNumeric {
         var figures: Substring = padded.drop { $0 == "0" }
         var exponent = 4 * (words[1] + 1 - words[0])
         while figures.last == "0" { (figures, exponent) = (figures.dropLast(), exponent + 1) }
+        // The largest decimals need zeros among their figures, since the exponent has only a byte.
+        if exponent > Int8.max {
+            figures += String(repeating: "0", count: exponent - Int(Int8.max))
+            exponent = Int(Int8.max)
+        }
         return figures.isEmpty ? 0 : Decimal(string: "\(words[2] == 0 ? "" : "-")\(figures)e\(exponent)")
     }
 }
