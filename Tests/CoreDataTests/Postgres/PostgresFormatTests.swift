@@ -1,0 +1,134 @@
+import CoreData
+import OpenCoreDataCPostgres
+import OpenCoreDataTestSupport
+import Testing
+
+/// Every version must open the PostgreSQL stores that earlier ones wrote, whole.
+///
+/// The kept store holds what `Format1` describes, and so is compared with the SQLite store of that name.
+@Suite(.enabled(if: TestServer.isRunning), .endsEventually) struct PostgresFormatTests {
+    @Test(arguments: [false, true]) func theKeptStoreOpensWhole(byItsOwnModel: Bool) throws {
+        let url = try keptStore()
+        let copy = try TemporaryDirectory(copying: Format1.folder)
+        defer { withExtendedLifetime(copy) {} }
+        let file = copy.file("Store.sqlite")
+        let expected = try ChildProcess.tool("export", file.path)
+        let found =
+            try byItsOwnModel
+            ? ChildProcess.tool("export", url.absoluteString)
+            : ChildProcess.tool("export", url.absoluteString, "--model", copy.file("Model.xcdatamodel").path)
+        #expect(found.status == 0 && found.lines.count { $0.hasPrefix("{") } == Format1.objects.count)
+        #expect(found.lines == expected.lines)
+
+        let readOnly = [NSReadOnlyPersistentStoreOption: true]
+        let peers = try [url, file].map { try Peer($0, model: Format1.model(), readOnly) }
+        #expect(try history(of: peers[0]) == history(of: peers[1]))
+        let mine = try #require(peers[0].store.metadata["mine"] as? [String: Any])
+        #expect(mine["count"] as? Int == 3 && mine["on"] as? Bool == true)
+        #expect(mine["list"] as? [String] == ["a"] && mine["day"] as? Date == .distantPast)
+    }
+
+    @Test func theKeptStoreIsSoundAndTakesSaves() throws {
+        let peer = try Peer(keptStore(), model: Format1.model())
+        let context = peer.context
+        try context.performAndWait {
+            let ann = try context.one("Person", "Ann")
+            ann.mutableOrderedSetValue(forKey: "works").insert(context.add("Film", "Sequel"), at: 1)
+            // The key of the deleted person is not used again.
+            let newcomer = context.add("Person", "Di")
+            try context.save()
+            #expect(newcomer.objectID.uriRepresentation().lastPathComponent == "p5")
+            context.refreshAllObjects()
+            #expect(ann.labels("works") == ["Tide", "Sequel", "Atlas", "Reel"] && ann["workCount"] as? Int == 4)
+            #expect(try context.numbers() == [1, 2, 3])
+            context.add("Person", "Ann")
+            #expect(try context.failedSave().code == NSManagedObjectConstraintMergeError)
+        }
+        #expect(try ChildProcess.tool("verify", peer.url.absoluteString).lines == ["Found no problem in 14 objects."])
+    }
+
+    @Test func aNewStoreHasTheSameLayout() throws {
+        let (kept, new) = (try keptStore(), try TestServer.newURL())
+        try Format1.write(to: new)
+        for query in Self.layoutQueries {
+            let expected = try run(query, at: kept)
+            #expect(!expected.isEmpty, "\(query)")
+            #expect(try run(query, at: new) == expected)
+        }
+    }
+
+    @Test func aLongNameEndsInItsHash() throws {
+        let model = ModelBuilder().attribute("Item", String(repeating: "a", count: 70), .integer64)
+        let peer = try Peer(TestServer.newURL(), model: model.build(), [:])
+        let columns = try run("SELECT attname FROM pg_attribute WHERE attrelid = 'zitem'::regclass", at: peer.url)
+        #expect(columns.contains("z" + String(repeating: "a", count: 45) + "_ebae4b300c4de593"))
+    }
+
+    @Test func aTombstoneHoldsANumberAsItsText() throws {
+        let types: [NSAttributeDescription.AttributeType] = [.integer32, .double, .decimal]
+        let model = types.enumerated().reduce(ModelBuilder.items) { model, entry in
+            model.attribute("Item", "v\(entry.offset)", entry.element) { $0.preservesValueInHistoryOnDeletion = true }
+        }
+        let peer = try Peer(TestServer.newURL(), model: model.build())
+        try peer.context.performAndWait {
+            let item = peer.context.add("Item", "a", ["v0": -7, "v1": 0.1, "v2": Decimal(125) / 100])
+            try peer.context.save()
+            peer.context.delete(item)
+            try peer.context.save()
+        }
+        let columns = types.indices.map { "encode(ztombstone\($0), 'escape')" }.joined(separator: ", ")
+        #expect(try run("SELECT \(columns) FROM achange WHERE zchangetype = 2", at: peer.url) == ["-7|0.1|1.25"])
+    }
+
+    /// Columns, indexes, sequences and the function, and the values that have a form of our own.
+    private static let layoutQueries: [String] = [
+        """
+        SELECT table_name, column_name, data_type, collation_name, is_nullable, column_default \
+        FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position
+        """,
+        "SELECT replace(indexdef, schemaname, '') FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1",
+        """
+        SELECT sequencename, min_value, max_value, last_value FROM pg_sequences WHERE schemaname = current_schema() \
+        ORDER BY 1
+        """,
+        """
+        SELECT proname, pg_get_function_arguments(oid), prosrc FROM pg_proc \
+        WHERE pronamespace = current_schema()::regnamespace
+        """,
+        "SELECT * FROM z_primarykey ORDER BY 1",
+        "SELECT z_version FROM z_metadata",
+        "SELECT ztext, zdate, zdecimal, zflag, zuuid, zuri, md5(zscan) FROM zsample ORDER BY zname",
+    ]
+
+    private func history(of peer: Peer) throws -> [[String]] {
+        try peer.context.history().map { transaction in
+            let changes: [String] = (transaction.changes ?? []).map { change in
+                let id = change.changedObjectID.uriRepresentation().path
+                let updated = change.updatedProperties?.map(\.name).sorted() ?? []
+                return "\(change.changeType) \(id) \(updated) \(change.tombstone ?? [:])"
+            }
+            return ["\(transaction.author ?? "") \(transaction.contextName ?? "")"] + changes.sorted()
+        }
+    }
+
+    private func keptStore() throws -> URL {
+        let url = try TestServer.newURL()
+        let schema = try #require(run("SHOW search_path", at: url).first)
+        let statements = try String(contentsOf: Repository.file("Tests/Stores/PostgresFormat1.sql"), encoding: .utf8)
+        try run("CREATE SCHEMA \(schema); \(statements)", at: url)
+        return url
+    }
+
+    /// Runs statements through libpq itself, and gives each result of the last with "|" between its columns.
+    @discardableResult private func run(_ statements: String, at url: URL) throws -> [String] {
+        let connection = PQconnectdb(url.absoluteString)
+        defer { PQfinish(connection) }
+        let result = PQexec(connection, statements)
+        defer { PQclear(result) }
+        let succeeded = [PGRES_COMMAND_OK, PGRES_TUPLES_OK].contains(PQresultStatus(result))
+        try #require(succeeded, "\(String(cString: PQerrorMessage(connection)))")
+        return (0..<PQntuples(result)).map { row in
+            (0..<PQnfields(result)).map { String(cString: PQgetvalue(result, row, $0)) }.joined(separator: "|")
+        }
+    }
+}
