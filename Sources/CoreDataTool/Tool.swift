@@ -10,8 +10,7 @@ struct Tool: Program {
         [
             InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self, MigrateCommand.self,
             DiffCommand.self, ExportCommand.self, ImportCommand.self, CopyCommand.self, RekeyCommand.self,
-            VerifyCommand.self,
-            DiagramCommand.self,
+            VerifyCommand.self, DiagramCommand.self,
         ]
     }
 

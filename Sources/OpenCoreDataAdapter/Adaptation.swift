@@ -54,11 +54,3 @@ struct Adaptation {
         diagnostics += findings
     }
 }
-
-extension Diagnostic {
-    init(_ error: PortError) { self.init(.error, path: error.file.path, line: error.line, error.message) }
-}
-
-extension [Diagnostic] {
-    var hasErrors: Bool { contains { $0.severity == .error } }
-}

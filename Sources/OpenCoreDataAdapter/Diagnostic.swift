@@ -20,3 +20,11 @@ package struct Diagnostic: Hashable, Sendable, CustomStringConvertible {
 
     package var description: String { "\(path):\(line):\(column): \(severity.rawValue): \(message)" }
 }
+
+extension Diagnostic {
+    init(_ error: PortError) { self.init(.error, path: error.file.path, line: error.line, error.message) }
+}
+
+extension [Diagnostic] {
+    var hasErrors: Bool { contains { $0.severity == .error } }
+}

@@ -55,7 +55,7 @@ final class ObjectScreen: ListScreen {
         let counts = try store.values(
             matching: owner, projection: Projection(columns: [.aggregate(.count, members, nil)]))
         guard case .integer(let count) = counts.first?.first, count > 0 else { return Item(text: "0 objects") }
-        return Item(text: count == 1 ? "1 object" : "\(count) objects") { [store, title, key = row.key] in
+        return Item(text: Int(count).counting("object")) { [store, title, key = row.key] in
             let list = try ObjectList(store: store, source: .members(relationship, owner: key))
             return ObjectsScreen(title: "\(title).\(relationship.name)", list: list)
         }

@@ -35,13 +35,3 @@ extension Schema {
         return ObjectKey(entity: entity.index, number: number)
     }
 }
-
-extension JSON {
-    /// A string or a number, as a name for an object.
-    var label: String? {
-        switch self {
-        case .string(let text), .number(let text): text
-        default: nil
-        }
-    }
-}

@@ -1,4 +1,3 @@
-import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
@@ -39,9 +38,4 @@ struct ColumnPath {
 extension Property {
     /// Whether objects can be looked up by it.
     var canIdentify: Bool { kind == .attribute && hasCell && !isExternal }
-}
-
-extension String {
-    /// For a message: cut short, and safe for a terminal.
-    var quoted: String { "\"\(fitted(to: 48))\"" }
 }

@@ -69,14 +69,3 @@ extension StoreFile {
     /// The store that is a command's first operand.
     init(_ arguments: Arguments) throws { try self.init(path: arguments.operands[0], key: KeySource(arguments).read()) }
 }
-
-extension Option {
-    static let keyFile = Option(
-        name: "--key-file", placeholder: "FILE", help: "Holds an encrypted store's key. The default is $COREDATA_KEY.")
-
-    static let newKeyFile = Option(
-        name: "--new-key-file", placeholder: "FILE",
-        help: "Holds the key to encrypt with. The default is $COREDATA_NEW_KEY.")
-
-    static let decrypt = Option(name: "--decrypt", help: "Write the store without encryption.")
-}

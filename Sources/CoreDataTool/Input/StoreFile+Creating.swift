@@ -67,13 +67,3 @@ extension StoreFile {
         return try Schema(version.load(), file: version.url)
     }
 }
-
-extension Store {
-    /// Every store that the tool opens is one.
-    func asBulkStore() throws -> any BulkStore {
-        guard let store = self as? any BulkStore else {
-            throw ErrorCode.featureUnsupported.error("This kind of store cannot be written or checked in bulk.")
-        }
-        return store
-    }
-}

@@ -1,6 +1,5 @@
 import CoreDataPostgres
 import Foundation
-import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataSQLite
@@ -144,6 +143,16 @@ struct StoreFile {
     }
 }
 
+extension Store {
+    /// Every store that the tool opens is one.
+    func asBulkStore() throws -> any BulkStore {
+        guard let store = self as? any BulkStore else {
+            throw ErrorCode.featureUnsupported.error("This kind of store cannot be written or checked in bulk.")
+        }
+        return store
+    }
+}
+
 extension URL {
     /// A store's place, as it can be shown.
     var storeName: String { isFileURL ? path : withoutSecrets }
@@ -154,13 +163,4 @@ extension ErrorCode {
     func error(at store: URL, _ message: String) -> NSError {
         store.isFileURL ? error(file: store, message) : error("\(store.storeName): \(message)")
     }
-}
-
-extension Option {
-    static let requiredModel = Option(
-        name: "--model", placeholder: "M", help: "An .xcdatamodeld, .xcdatamodel, .momd or .mom.", isRequired: true)
-
-    static let model = Option(
-        name: "--model", placeholder: "M",
-        help: "An .xcdatamodeld, .xcdatamodel, .momd or .mom. The default is the store's own model.")
 }

@@ -1,5 +1,4 @@
 import OpenCoreDataSchema
-import SwiftParser
 
 extension EntityDefinition {
     /// The class's name without its module, or nil for plain `NSManagedObject`.
@@ -37,12 +36,5 @@ extension AttributeDefinition {
         case .transformable, .undefined: valueClassName.map { String($0.trimmingPrefix(".")) } ?? "NSObject"
         default: type.valueClassName ?? "NSObject"
         }
-    }
-}
-
-extension String {
-    /// The name, in backticks if it is a keyword.
-    var asIdentifier: String {
-        isValidSwiftIdentifier(for: .variableName) && self != "Type" && self != "Protocol" ? self : "`\(self)`"
     }
 }

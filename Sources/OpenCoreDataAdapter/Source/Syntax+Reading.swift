@@ -1,22 +1,5 @@
 import SwiftSyntax
 
-extension String {
-    /// The text as a Swift string literal.
-    var literal: String {
-        let escaped = unicodeScalars.map {
-            $0 == "\"" || $0 == "\\" || $0.value < 32 ? $0.escaped(asASCII: true) : String($0)
-        }
-        return "\"\(escaped.joined())\""
-    }
-
-    var capitalizingFirst: String { prefix(1).uppercased() + dropFirst() }
-
-    var lowercasingFirst: String { prefix(1).lowercased() + dropFirst() }
-
-    /// The text with all but letters and digits replaced, for use inside an identifier.
-    var identifierPart: String { String(map { $0.isLetter || $0.isNumber ? $0 : "_" }) }
-}
-
 extension TokenSyntax {
     /// An identifier without its backticks.
     var name: String { text.filter { $0 != "`" } }
@@ -144,18 +127,4 @@ extension FunctionDeclSyntax {
     static func passedOn(_ position: Int, _ parameter: FunctionParameterSyntax) -> String {
         (parameter.type.oneLine.hasPrefix("inout ") ? "&" : "") + "a\(position)"
     }
-}
-
-/// The selector that Swift gives a method without an explicit one.
-func inferredSelector(name: String, labels: [String], isThrowing: Bool = false) -> String {
-    guard let first = labels.first else { return name + (isThrowing ? "AndReturnError:" : "") }
-    let prepositions: Set = [
-        "above", "after", "along", "alongside", "as", "at", "before", "below", "by", "following", "for", "from",
-        "given", "in", "including", "inside", "into", "matching", "of", "on", "passing", "preceding", "since", "to",
-        "until", "using", "via", "when", "with", "within",
-    ]
-    let lastWord = name.lastIndex(where: \.isUppercase).map { name[$0...].lowercased() } ?? name
-    let isJoined = prepositions.contains(String(first.prefix { !$0.isUppercase })) || prepositions.contains(lastWord)
-    let head = first == "_" ? name : name + (isJoined ? "" : "With") + first.capitalizingFirst
-    return head + ":" + labels.dropFirst().map { $0 == "_" ? ":" : $0 + ":" }.joined() + (isThrowing ? "error:" : "")
 }

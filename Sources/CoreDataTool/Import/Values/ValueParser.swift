@@ -141,16 +141,3 @@ struct ValueParser {
         }
     }
 }
-
-extension JSON {
-    /// For a message.
-    var shown: String {
-        guard case .string(let text) = self else { return compact.fitted(to: 48) }
-        return text.quoted
-    }
-
-    var isNull: Bool {
-        guard case .null = self else { return false }
-        return true
-    }
-}
