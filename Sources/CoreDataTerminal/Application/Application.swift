@@ -10,6 +10,7 @@ import OpenCoreDataCommandLine
 /// ends or is suspended, short of SIGKILL, the terminal is put back. What it prints meanwhile appears after that.
 @MainActor
 public final class Application {
+    /// The only application, since a process has one terminal.
     public static let shared: Application = Application()
 
     /// The place to save. It is called on quitting, and on SIGINT, SIGTERM and SIGHUP, and keys are ignored meanwhile.

@@ -6,6 +6,7 @@ public enum Key: Hashable, Sendable, ExpressibleByExtendedGraphemeClusterLiteral
     case enter, escape, tab, backspace, delete
     case up, down, left, right, pageUp, pageDown, home, end
 
+    /// The key that types the character.
     public init(extendedGraphemeClusterLiteral character: Character) { self = .character(character) }
 
     /// What the list of commands calls the key.

@@ -1,6 +1,8 @@
 /// Something that a key does. It is listed at the foot of the screen.
 public struct KeyCommand {
+    /// The key that runs it. Of several commands for one key, the first is taken.
     public let key: Key
+    /// What the list of commands shows after the key's name.
     public let title: String
     let action: @MainActor () throws -> Void
 

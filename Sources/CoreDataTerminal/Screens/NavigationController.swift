@@ -17,8 +17,10 @@ public final class NavigationController {
         rootViewController.navigationController = self
     }
 
+    /// The screen that is shown and gets the keys.
     public var topViewController: TableViewController { viewControllers[viewControllers.count - 1] }
 
+    /// Shows a screen on top of the others. It stops the program if the screen is in a stack already.
     public func pushViewController(_ viewController: TableViewController) {
         precondition(viewController.navigationController == nil, "A screen cannot be in the stack twice.")
         let covered = topViewController

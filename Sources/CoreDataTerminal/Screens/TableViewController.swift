@@ -7,10 +7,12 @@
 ///     }
 @MainActor
 open class TableViewController {
+    /// The table that fills the screen. It is empty until it has a data source.
     public let tableView: TableView = TableView()
     /// The stack that the screen is in.
     public internal(set) weak var navigationController: NavigationController?
 
+    /// What the bar at the top of the screen says.
     public var title: String { didSet { navigationController?.setNeedsDisplay() } }
     /// What the status line says when there is no message or prompt, such as a count or the progress of an import.
     public var status: String = "" { didSet { navigationController?.setNeedsDisplay() } }
@@ -18,6 +20,7 @@ open class TableViewController {
     /// It ends when the screen disappears.
     var activePrompt: Prompt? { didSet { navigationController?.setNeedsDisplay() } }
 
+    /// Makes a screen with an empty table. Push it, or pass it to `Application.run(_:)`, to show it.
     public init(title: String) {
         self.title = title
         tableView.didChange = { [weak self] in self?.navigationController?.setNeedsDisplay() }

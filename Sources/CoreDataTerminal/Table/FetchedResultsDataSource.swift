@@ -12,6 +12,7 @@ import CoreData
 /// It takes the place of the table's data source and of the controller's delegate. Neither keeps it alive.
 @MainActor
 public final class FetchedResultsDataSource<Object: NSManagedObject>: NSObject {
+    /// The controller whose results the table shows. After a change to its request, call `performFetch()`.
     public let controller: NSFetchedResultsController<Object>
     /// True until the first `resume()`.
     public private(set) var isPaused: Bool = true
@@ -72,29 +73,35 @@ public final class FetchedResultsDataSource<Object: NSManagedObject>: NSObject {
 }
 
 extension FetchedResultsDataSource: TableViewDataSource {
+    /// The number of the controller's sections, or 0 until it has fetched.
     public func numberOfSections(in tableView: TableView) -> Int {
         sections = controller.sections ?? []
         return sections.count
     }
 
+    /// The number of objects in the controller's section.
     public func tableView(_ tableView: TableView, numberOfRowsInSection section: Int) -> Int {
         sections[section].numberOfObjects
     }
 
+    /// What the `header` closure gives for the section.
     public func tableView(_ tableView: TableView, titleForHeaderInSection section: Int) -> String? {
         header(sections[section])
     }
 
+    /// What the `cell` closure gives for the row's object.
     public func tableView(_ tableView: TableView, cellForRowAt indexPath: IndexPath) -> TableViewCell {
         cell(controller.object(at: indexPath))
     }
 }
 
 extension FetchedResultsDataSource: @preconcurrency NSFetchedResultsControllerDelegate {
+    /// Starts a batch of table updates.
     public func controllerWillChangeContent(_ controller: NSFetchedResultsController<any NSFetchRequestResult>) {
         tableView.beginUpdates()
     }
 
+    /// Adds a section's insertion or deletion to the batch.
     public func controller(
         _ controller: NSFetchedResultsController<any NSFetchRequestResult>,
         didChange sectionInfo: any NSFetchedResultsSectionInfo, atSectionIndex sectionIndex: Int,
@@ -104,6 +111,7 @@ extension FetchedResultsDataSource: @preconcurrency NSFetchedResultsControllerDe
         if type == .delete { tableView.deleteSections([sectionIndex]) }
     }
 
+    /// Adds a row's insertion, deletion, reload or move to the batch.
     public func controller(
         _ controller: NSFetchedResultsController<any NSFetchRequestResult>, didChange anObject: Any,
         at indexPath: IndexPath?, for type: NSFetchedResultsChangeType, newIndexPath: IndexPath?
@@ -117,6 +125,7 @@ extension FetchedResultsDataSource: @preconcurrency NSFetchedResultsControllerDe
         }
     }
 
+    /// Applies the batch to the table.
     public func controllerDidChangeContent(_ controller: NSFetchedResultsController<any NSFetchRequestResult>) {
         tableView.endUpdates()
     }

@@ -21,10 +21,13 @@ public final class TableView {
     private var updates: TableUpdates = TableUpdates()
     private var updateDepth: Int = 0
 
+    /// Makes a table with no data source, and so no rows.
     public init() {}
 
+    /// As of the last reload or batch of updates.
     public var numberOfSections: Int { shape.rowCounts.count }
 
+    /// As of the last reload or batch of updates. The section must exist.
     public func numberOfRows(inSection section: Int) -> Int { shape.rowCounts[section] }
 
     /// Reads the counts and headers again. The selection stays at its index path, or as near as it can.
@@ -67,10 +70,13 @@ public final class TableView {
         select(near: indexPathForSelectedRow.map(batch.destination) ?? IndexPath(row: 0, section: 0))
     }
 
+    /// Adds rows, which are named as they are after the batch.
     public func insertRows(at indexPaths: [IndexPath]) { update { $0.insertedRows.formUnion(indexPaths) } }
 
+    /// Removes rows, which are named as they were before the batch.
     public func deleteRows(at indexPaths: [IndexPath]) { update { $0.deletedRows.formUnion(indexPaths) } }
 
+    /// Draws rows again, which are named as they were before the batch.
     public func reloadRows(at indexPaths: [IndexPath]) { update { $0.reloadedRows.formUnion(indexPaths) } }
 
     /// The row may leave a section that the batch deletes, and enter one that it inserts.

@@ -9,11 +9,14 @@ public struct TableViewCell: Equatable, Sendable {
         case disclosureIndicator = "›"
     }
 
+    /// Shown on the left.
     public var text: String
     /// Shown on the right. When both do not fit, the text and the detail can each claim half of the row.
     public var detail: String
+    /// The mark after the detail. Its room is kept even without one, so that rows line up.
     public var accessory: Accessory
 
+    /// Makes a cell. The text may be anything, since it is escaped when it is drawn.
     public init(text: String, detail: String = "", accessory: Accessory = .none) {
         self.text = text
         self.detail = detail

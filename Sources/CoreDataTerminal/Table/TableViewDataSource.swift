@@ -5,6 +5,7 @@ import Foundation
 public protocol TableViewDataSource: AnyObject {
     /// The default is one.
     func numberOfSections(in tableView: TableView) -> Int
+    /// The number of rows in a section, without its header.
     func tableView(_ tableView: TableView, numberOfRowsInSection section: Int) -> Int
     /// Called only for rows that are in view.
     func tableView(_ tableView: TableView, cellForRowAt indexPath: IndexPath) -> TableViewCell
@@ -13,7 +14,9 @@ public protocol TableViewDataSource: AnyObject {
 }
 
 extension TableViewDataSource {
+    /// One section.
     public func numberOfSections(in tableView: TableView) -> Int { 1 }
 
+    /// No header.
     public func tableView(_ tableView: TableView, titleForHeaderInSection section: Int) -> String? { nil }
 }
