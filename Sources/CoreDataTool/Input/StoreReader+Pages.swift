@@ -4,13 +4,31 @@ import OpenCoreDataStorage
 
 extension StoreReader {
     /// Reads the objects of an entity and its sub-entities by rising primary key, a few at a time.
+    ///
+    /// - Throws: An error if keys do not rise or objects are missed. SQLite reads misplaced pages without complaint,
+    ///   and the search for the next key would then go round in circles or jump ahead.
     func forEachPage(of entity: Entity, tally: Tally? = nil, _ body: ([Row]) throws -> Void) throws {
         var query = Query(entity: entity)
         query.limit = 256
+        var (lastNumber, readCount) = (Int64.min, 0)
         while case let rows = try rows(matching: query), let last = rows.last {
+            for row in rows {
+                guard row.key.number > lastNumber else {
+                    throw ErrorCode.fileReadCorrupt.error(
+                        "The store is damaged: the objects of \(entity.name) are out of order.")
+                }
+                lastNumber = row.key.number
+            }
+            readCount += rows.count
             try body(rows)
             try tally?.advance(by: rows.count)
             query.condition = .compare(.object(Path()), .greater, .constant(.object(last.key), .objectID), [])
+        }
+        let total = try count(of: [entity])
+        guard readCount >= total else {
+            throw ErrorCode.fileReadCorrupt.error(
+                "Only \(readCount) of the \(total) objects of \(entity.name) were found. "
+                    + "The store is damaged, or was changed while it was being read.")
         }
     }
 
