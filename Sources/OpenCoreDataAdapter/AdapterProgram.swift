@@ -108,13 +108,12 @@ package struct AdapterProgram: Program {
         let findings = PortabilityCheck(importableModules: options.importableModules)
             .findings(in: Adaptation(port, options: options, output: folder), of: port)
         try print(findings, to: output)
-        try output.flush()
         let count = findings.count == 1 ? "1 finding" : "\(findings.count) findings"
-        try messages.write(line: findings.isEmpty ? "Nothing was found that will not port." : "\(count).")
+        messages.note(findings.isEmpty ? "Nothing was found that will not port." : "\(count).")
         return findings.isEmpty ? .success : .failure
     }
 
     private func print(_ diagnostics: [Diagnostic], to stream: Output) throws {
-        for diagnostic in diagnostics { try stream.write(line: diagnostic.description.escapedForTerminal) }
+        try stream.write(findings: diagnostics.map(\.description))
     }
 }

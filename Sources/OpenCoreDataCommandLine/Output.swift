@@ -33,6 +33,14 @@ package final class Output {
         for line in lines { try write(line: line.escapedForTerminal) }
     }
 
+    /// Writes at once lines that explain a failure. A reader that leaves early must not turn that into success.
+    package func write(findings lines: [String]) throws {
+        do {
+            try write(escaping: lines)
+            try flush()
+        } catch is ReaderLeft {}
+    }
+
     /// Writes a message at once. Work goes on even if nobody can read it.
     package func note(_ line: String) {
         try? write(escaping: [line])

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataCommandLine
 import Testing
 
 @testable import OpenCoreDataAdapter
@@ -117,5 +118,20 @@ struct CheckTests {
                     .contains { $0.matches(member.name, signature: member.method?.fullName ?? "") }
         }
         #expect(present.map(\.name) == [])
+    }
+
+    @Test func findingsFailTheCheckEvenIfNobodyReadsThem() async {
+        await #expect(processExitsWith: .exitCode(1)) {
+            signal(SIGPIPE, SIG_IGN)
+            exit(try CheckTests.checkIntoClosedPipe())
+        }
+    }
+
+    private static func checkIntoClosedPipe() throws -> Int32 {
+        let (project, pipe) = (try Project(["App/A.swift": "let color = UIColor.red"]), Pipe())
+        defer { withExtendedLifetime(project) {} }
+        try pipe.fileHandleForReading.close()
+        let closed = Output(pipe.fileHandleForWriting)
+        return AdapterProgram(output: closed, messages: closed).run([project.path("App"), "--check"]).rawValue
     }
 }

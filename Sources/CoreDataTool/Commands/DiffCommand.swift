@@ -38,11 +38,7 @@ struct DiffCommand: Command {
         let old = try Self.side(oldPath, other: newPath, key: key)
         let new = try Self.side(newPath, other: oldPath, key: key)
         let report = DifferenceReport(SchemaDifference(from: old.schema, to: new.schema), notRenamed: removed)
-        do {
-            try output.write(escaping: ["From \(old.name) to \(new.name)", ""] + report.lines)
-        } catch is Output.ReaderLeft {
-            // The exit status is still wanted.
-        }
+        try output.write(findings: ["From \(old.name) to \(new.name)", ""] + report.lines)
         let objections = report.objections(toDropping: isStrict)
         guard objections.isEmpty else {
             throw ErrorCode.inferredMappingModel.error(objections.joined(separator: " ").escapedForTerminal)

@@ -25,11 +25,7 @@ struct VerifyCommand: Command {
             return try StoreVerifier(store: store.asBulkStore(), reader: reader) { problem in
                 problemCount += 1
                 tally.clear()
-                // A reader that leaves early must not turn the verdict into success.
-                do {
-                    try output.write(escaping: [problem])
-                    try output.flush()
-                } catch is Output.ReaderLeft {}
+                try output.write(findings: [problem])
             }.run(tally: tally)
         }
         let summary = "\(problemCount.counting("problem")) in \(objectCount.counting("object"))."
