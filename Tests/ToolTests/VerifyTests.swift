@@ -38,6 +38,44 @@ import Testing
         #expect(outcome.messages.contains("Found 1 problem in"))
     }
 
+    /// Makes a table of the app's own with an index, and then changes what SQLite takes it to hold.
+    private func addIndex(describedAs description: String) throws {
+        try workspace.execute(
+            """
+            CREATE TABLE NOTES (a, b); INSERT INTO NOTES VALUES ('x', 'y'); CREATE INDEX MINE ON NOTES (a);
+            PRAGMA writable_schema = ON;
+            UPDATE sqlite_master SET sql = 'CREATE INDEX MINE ON NOTES (\(description))' WHERE name = 'MINE'
+            """)
+    }
+
+    @Test func aDamagedIndexIsNamed() throws {
+        try addIndex(describedAs: "b")
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .failure && outcome.lines == ["SQLite: row 1 missing from index MINE"])
+        #expect(outcome.messages.hasSuffix("The file is damaged, so its objects were not checked.\n"))
+    }
+
+    @Test func aDamagedPageIsFoundWhereNoObjectIs() throws {
+        try workspace.execute("PRAGMA journal_mode = DELETE; CREATE TABLE MINE (a); INSERT INTO MINE VALUES ('needle')")
+        let url = URL(fileURLWithPath: workspace.store)
+        var data = try Data(contentsOf: url)
+        let page = try #require(data.range(of: Data("needle".utf8))).lowerBound / 4096
+        data[page * 4096] = 0xFF
+        try data.write(to: url)
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .failure && outcome.messages.contains("The file is damaged"))
+        #expect(outcome.lines.first?.lowercased().contains("page \(page + 1)") == true, "\(outcome.lines)")
+        #expect(try Data(contentsOf: url) == data)
+    }
+
+    @Test(arguments: ["apps_own(a)", "a COLLATE apps_own"])
+    func anIndexThatNeedsTheAppIsNoDamage(description: String) throws {
+        try addIndex(describedAs: description)
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .success && outcome.messages.hasPrefix("SQLite cannot check all of the file"))
+        #expect(outcome.messages.hasSuffix("Found no problem in 7 objects.\n"))
+    }
+
     @Test func aMissingExternalFileIsNamed() throws {
         try FileManager.default.removeItem(at: workspace.externalFolder)
         let outcome = try workspace.run("verify", workspace.store)
