@@ -26,6 +26,18 @@ struct ModelCompilingTests {
         #expect((info["NSManagedObjectModel_VersionChecksums"] as? [String: String])?["M"] == current.versionChecksum)
     }
 
+    @Test func aBrokenMarkIsAWarningThatNamesTheVersionTaken() throws {
+        let mark = "App/M.xcdatamodeld/.xccurrentversion"
+        let project = try Project([
+            Self.contents: Project.model(""), "App/M.xcdatamodeld/M 2.xcdatamodel/contents": Project.model(""),
+            mark: Project.mark(current: "Gone"),
+        ])
+        let outcome = try project.adapt()
+        #expect(outcome.status == .success && outcome.messages.hasPrefix("\(project.path(mark)):1:1: warning: "))
+        #expect(outcome.messages.contains(#""M 2" is taken"#))
+        #expect(try ModelFile(at: project.url("Out/M.momd")).current.name == "M 2")
+    }
+
     @Test func aLoneVersionBecomesOneFile() throws {
         let project = try Project(["App/M.xcdatamodel/contents": Project.model(#"<entity name="Item"/>"#)])
         try project.adapt()

@@ -1,5 +1,4 @@
 import CoreDataTerminal
-import Foundation
 import OpenCoreDataCommandLine
 import OpenCoreDataStorage
 
@@ -23,14 +22,10 @@ struct BrowseCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let file = try StoreFile(path: path, key: keySource.read())
-        let store = try file.open(modelPath: modelPath)
+        let store = try StoreFile(path: path, key: keySource.read()).open(modelPath: modelPath)
         MainActor.assumeIsolated {
             Application.shared.willTerminate = { store.close() }
-            Application.shared.run(
-                EntitiesScreen(
-                    store: store,
-                    title: file.url.isFileURL ? URL(fileURLWithPath: path).lastPathComponent : file.url.storeName))
+            Application.shared.run(EntitiesScreen(store: store, title: StoreFile.shortName(of: path)))
         }
     }
 }

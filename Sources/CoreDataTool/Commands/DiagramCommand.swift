@@ -18,7 +18,7 @@ struct DiagramCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let schema = try StoreFile.schema(ofModelOrStore: path, key: keySource.read())
+        let schema = try ModelOperand(path: path, key: keySource.read()).schema
         try output.write(escaping: Diagram(schema: schema).lines(format))
     }
 }

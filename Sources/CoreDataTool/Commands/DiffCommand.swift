@@ -1,7 +1,5 @@
-import Foundation
 import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
-import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 struct DiffCommand: Command {
@@ -35,33 +33,13 @@ struct DiffCommand: Command {
 
     func run(output: Output, messages: Output) throws {
         let key = try keySource.read()
-        let old = try Self.side(oldPath, other: newPath, key: key)
-        let new = try Self.side(newPath, other: oldPath, key: key)
+        let old = try ModelOperand(path: oldPath, key: key, fallback: newPath)
+        let new = try ModelOperand(path: newPath, key: key, fallback: oldPath)
         let report = DifferenceReport(SchemaDifference(from: old.schema, to: new.schema), notRenamed: removed)
         try output.write(findings: ["From \(old.name) to \(new.name)", ""] + report.lines)
         let objections = report.objections(toDropping: isStrict)
         guard objections.isEmpty else {
             throw ErrorCode.inferredMappingModel.error(objections.joined(separator: " ").escapedForTerminal)
         }
-    }
-
-    /// - Parameter other: Where to look for the version of a store that carries no model.
-    private static func side(_ path: String, other: String, key: EncryptionKey?) throws -> (
-        name: String, schema: Schema
-    ) {
-        let url = try StoreFile.locate(path)
-        if url.isModel {
-            let version = try ModelFile(at: url).current
-            return (version.name, try Schema(version.load(), file: version.url))
-        }
-        let store = try StoreFile(modelSource: path, key: key)
-        let sources = [nil] + (try StoreFile.locate(other).isModel ? [other] : [])
-        guard let model = sources.lazy.compactMap({ try? store.nearestModel(in: $0) }).first(where: \.fits) else {
-            throw ErrorCode.missingSourceModel.error(
-                file: url, "The store holds no model that fits it. Name the version of the model that wrote it instead."
-            )
-        }
-        let name = "the model of \(url.isFileURL ? URL(fileURLWithPath: path).lastPathComponent : url.storeName)"
-        return (name, try Schema(model.definition, file: model.version?.url ?? url))
     }
 }

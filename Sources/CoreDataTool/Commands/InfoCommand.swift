@@ -35,7 +35,11 @@ struct InfoCommand: Command {
         let url = try StoreFile.locate(path)
         guard url.isModel else { return try describeStore(to: output) }
         guard modelPath == nil else { throw UsageError("--model goes with a store, and \(path) is a model.") }
-        try write(ModelReport(ModelFile(at: url)), to: output)
+        let file = try ModelFile(at: url)
+        if let mark = file.brokenMark {
+            messages.note("\(mark.path) names no version of the model, so \(file.current.name) is shown as current.")
+        }
+        try write(ModelReport(file), to: output)
     }
 
     private func describeStore(to output: Output) throws {

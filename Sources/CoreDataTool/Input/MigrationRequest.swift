@@ -23,10 +23,7 @@ struct MigrationRequest {
                     + "file, migrate that, and copy it back.")
         }
         let given = try ModelFile(at: URL(fileURLWithPath: modelPath))
-        if version == nil, let mark = given.brokenMark {
-            throw ErrorCode.fileReadCorrupt.error(
-                file: mark, "This file names no version of the model as the current one. Repair it, or pass --to.")
-        }
+        if version == nil { try given.requireSoundMark(otherwise: "pass --to") }
         // One version is taken with its siblings, or the mappings between those would be passed over.
         let url =
             given.current.bundle ?? (given.versions.count > 1 ? URL(fileURLWithPath: modelPath) : given.current.url)

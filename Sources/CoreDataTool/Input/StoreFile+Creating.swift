@@ -50,20 +50,4 @@ extension StoreFile {
             url, toNewFile: Self.locate(path), keys: (key, newKey), schema: { try schema(modelPath: modelPath) },
             progress: progress)
     }
-
-    /// A store that only stands for its model. A command may name several, so the key goes to those that need one.
-    init(modelSource path: String, key: EncryptionKey?) throws {
-        let url = try Self.locate(path)
-        try self.init(path: path, key: url.isFileURL && !SQLiteFile.isDatabase(at: url) ? key : nil)
-    }
-
-    /// A model's current version, or the model that a store holds.
-    static func schema(ofModelOrStore path: String, key: EncryptionKey?) throws -> Schema {
-        let url = try locate(path)
-        if !url.isFileURL || SQLiteFile.isDatabase(at: url) || (key != nil && !url.isModel) {
-            return try StoreFile(modelSource: path, key: key).schema(modelPath: nil)
-        }
-        let version = try ModelFile(at: url).current
-        return try Schema(version.load(), file: version.url)
-    }
 }

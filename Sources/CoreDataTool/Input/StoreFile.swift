@@ -62,6 +62,12 @@ struct StoreFile {
         return url
     }
 
+    /// For a title: the name of the file or the document package, or a server's URL without its secrets.
+    static func shortName(of path: String) -> String {
+        if let url = try? locate(path), !url.isFileURL { return url.storeName }
+        return URL(fileURLWithPath: path).lastPathComponent
+    }
+
     /// The version of the given model that comes closest to the store; without one, the store's own, if it has any.
     func nearestModel(in modelPath: String?) throws -> Candidate? {
         guard let modelPath else { return try cachedModel() }

@@ -1,14 +1,33 @@
 import Foundation
+import OpenCoreDataFoundation
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 extension URL {
-    /// A file that is neither is reported as a broken model if it is named like one, and otherwise as a broken store.
+    /// Also through a link.
+    var isRegularFile: Bool {
+        var status = stat()
+        return stat(path, &status) == 0 && status.st_mode & S_IFMT == S_IFREG
+    }
+
+    /// Tells a model from a store. A file that is neither is a broken model if it is named like one.
     var isModel: Bool {
         if !isFileURL || SQLiteFile.isDatabase(at: self) { return false }
         let modelNames = ["xcdatamodeld", "xcdatamodel", "momd", "mom", "omo", "xml", "contents"]
         if modelNames.contains(pathExtension.lowercased()) || lastPathComponent == "contents" { return true }
         return (try? ModelFile(at: self).current.load()) != nil
+    }
+}
+
+extension ModelFile {
+    /// For a command that acts on the current version, for which the last one must not stand in.
+    ///
+    /// - Parameter alternative: How to name a version, in words that follow "Repair it, or".
+    func requireSoundMark(otherwise alternative: String) throws {
+        guard let brokenMark else { return }
+        throw ErrorCode.fileReadCorrupt.error(
+            file: brokenMark,
+            "This file names no version of the model as the current one. Repair it, or \(alternative).")
     }
 }
 

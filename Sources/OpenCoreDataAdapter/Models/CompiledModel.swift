@@ -16,7 +16,7 @@ struct CompiledModel {
         do {
             let file = try ModelFile(at: model.url)
             var schemas: [String: Schema] = [:]
-            var problems: [Diagnostic] = []
+            var problems: [Diagnostic] = file.brokenMark.map { [Diagnostic(brokenMark: $0, using: file.current)] } ?? []
             for version in file.versions {
                 if version.isXcode3Binary, version != file.current {
                     problems.append(Diagnostic(skipping: version))

@@ -9,6 +9,14 @@ extension Diagnostic {
                 + "To keep it, set its Tools Version to Xcode 4 or later in Xcode's File inspector.")
     }
 
+    /// Only a warning, since real projects have such marks.
+    init(brokenMark mark: URL, using version: ModelFile.Version) {
+        self.init(
+            .warning, path: mark.path, line: 1,
+            "This file names no version of the model as the current one, so \"\(version.name)\" is taken. "
+                + "Choose the current version in Xcode's File inspector.")
+    }
+
     /// A failure to read a model or a mapping model, whose message has the file and any line moved to the front.
     init(_ error: any Error, inModel url: URL) {
         let path = (error as NSError).userInfo[NSFilePathErrorKey] as? String ?? url.path
