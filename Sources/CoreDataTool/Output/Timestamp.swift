@@ -2,9 +2,12 @@
 ///
 /// Foundation's formatters stop at milliseconds, and switch to the Julian calendar before 1582.
 enum Timestamp {
-    /// Nil for a value that is not finite, or is billions of years away.
+    /// The seconds from which on a date has no spelling: about three billion years.
+    static let limit: Double = 1e17
+
+    /// Nil for a value that is not finite, or is beyond the limit.
     static func text(secondsSince2001 seconds: Double) -> String? {
-        guard abs(seconds) < 1e17 else { return nil }
+        guard abs(seconds) < limit else { return nil }
         let floor = seconds.rounded(.down)
         let (carry, microsecond) = Int(((seconds - floor) * 1e6).rounded()).flooredDivision(by: 1_000_000)
         let (days, second) = (Int(floor) + carry).flooredDivision(by: 86_400)

@@ -82,6 +82,21 @@ import Testing
         #expect(try workspace.table("Item", column) == [stored])
     }
 
+    @Test(arguments: ["added\n1743638400000000000\n", #"{"added":1743638400000000000}"#, "added\n1.74364E+18\n"])
+    func nanosecondsAreNotTakenForADistantDate(text: String) throws {
+        #expect(try workspace.refusal(of: text, "--entity=Item").contains("is a number, not a date"))
+        #expect(try workspace.refusal(of: text, "--entity=Item", "--dates=unix").contains("nanoseconds?"))
+    }
+
+    @Test func aDateBeyondTheCalendarComesBackAsItWasExported() throws {
+        let cells = ["1e+17", "-1e+300", "Infinity", "'-Infinity"]
+        try workspace.load("added\n" + cells.joined(separator: "\n"), "--entity=Item")
+        #expect(try workspace.table("Item", "added") == cells)
+        let twin = try workspace.emptyTwin()
+        try workspace.load(workspace.exported(), into: twin)
+        #expect(try workspace.exported(twin) == workspace.exported())
+    }
+
     @Test func otherCellsSettleAnAmbiguityUnlessTheyDisagree() throws {
         let text = "added;weight\n03/04/2025;1.234\n25/04/2025;0,5\n"
         let messages = try workspace.refusal(of: text + "04/25/2025;0.5\n", "--entity=Item")

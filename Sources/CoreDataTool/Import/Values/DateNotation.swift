@@ -39,10 +39,10 @@ struct DateNotation {
 
     func secondsSince2001(number: Double, text: String) throws(BadValue) -> Double {
         switch style {
-        // What is too far away for a calendar is exported as it is stored.
-        case _ where abs(number) >= 1e17: return number
+        case _ where isExported(number, as: text): return number
         case .unix where abs(number) < 1e11: return number - Date.timeIntervalBetween1970AndReferenceDate
-        case .unix: throw BadValue("\(text.quoted) is too large for seconds since 1970. Is it in milliseconds?")
+        case .unix:
+            throw BadValue("\(text.quoted) is too large for seconds since 1970. Is it in milliseconds or nanoseconds?")
         // Before March 1900, spreadsheets count a day that never was.
         case .excel where (61..<3e6).contains(number):
             let clock = ((number - Self.referenceSerial) * Double(Self.secondsPerDay) * 1000).rounded() / 1000
@@ -53,6 +53,13 @@ struct DateNotation {
                 "\(text.quoted) is a number, not a date. Pass --dates unix for seconds since 1970, "
                     + "or --dates excel for a spreadsheet's days.")
         }
+    }
+
+    /// A date too far away for a calendar is exported as the number that is stored. Only that very spelling counts,
+    /// since nanoseconds since 1970 are as large.
+    private func isExported(_ number: Double, as text: String) -> Bool {
+        if number.isInfinite { return text.last?.isLetter == true }
+        return !takesNumbers && abs(number) >= Timestamp.limit && text == number.description
     }
 
     private func day(of date: DateSpelling, text: String) throws(BadValue) -> Int? {
