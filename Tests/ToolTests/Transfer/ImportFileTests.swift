@@ -14,6 +14,7 @@ import Testing
     @Test(arguments: [
         (String.Encoding.utf8, "\u{FEFF}"), (.utf16LittleEndian, "\u{FEFF}"), (.utf16LittleEndian, ""),
         (.utf16BigEndian, "\u{FEFF}"), (.utf16BigEndian, ""), (.utf32LittleEndian, "\u{FEFF}"), (.windowsCP1252, ""),
+        (.utf32LittleEndian, ""), (.utf32BigEndian, "\u{FEFF}"), (.utf32BigEndian, ""),
     ])
     func anyEncoding(encoding: String.Encoding, mark: String) throws {
         let outcome = try workspace.importing(#require((mark + Self.clean).data(using: encoding)), ["--entity=Item"])

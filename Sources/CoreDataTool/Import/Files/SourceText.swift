@@ -76,10 +76,11 @@ struct SourceText {
         }
     }
 
+    /// By the byte-order mark, or by the zeros in the first character.
     private static func wideEncoding(of start: [UInt8]) -> String? {
         guard start.count >= 2 else { return nil }
-        if start == [0xFF, 0xFE, 0, 0] { return "UTF-32LE" }
-        if start == [0, 0, 0xFE, 0xFF] { return "UTF-32BE" }
+        if start.count == 4, start.suffix(2) == [0, 0] { return "UTF-32LE" }
+        if start.count == 4, start.prefix(2) == [0, 0] { return "UTF-32BE" }
         return switch (start[0], start[1]) {
         case (0xFF, 0xFE), (1..., 0): "UTF-16LE"
         case (0xFE, 0xFF), (0, 1...): "UTF-16BE"
