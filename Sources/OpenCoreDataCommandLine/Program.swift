@@ -50,12 +50,12 @@ extension Program {
         }
     }
 
-    /// A URL in the wrong place is quoted like any other word, and may hold a password.
+    /// A URL in the wrong place, or libpq's `host=… password=…`, is quoted like any other word.
     private func report(_ message: String, about words: [String]) {
         let secrets = words.flatMap { word -> [String] in
-            guard let rest = word.range(of: "://").map({ word[$0.upperBound...] }) else { return [] }
-            let login = rest.lastIndex(of: "@").map { String(rest[...$0]) }
-            return [login, rest.range(of: "password=").map { String(rest[$0.lowerBound...]) }].compactMap(\.self)
+            let address = word.range(of: "://").map { word[$0.upperBound...] } ?? ""
+            let login = address.lastIndex(of: "@").map { String(address[...$0]) }
+            return [login, word.range(of: "password=").map { String(word[$0.lowerBound...]) }].compactMap(\.self)
         }
         try? output.flush()
         messages.report(secrets.reduce(message) { $1.count > 1 ? $0.replacing($1, with: "…") : $0 }, from: Self.name)

@@ -44,6 +44,13 @@ import Testing
         #expect(try diff([#""title""#: #""heading""#], "--not-renamed", "Book.title").status == .success)
     }
 
+    @Test func aDenialThatMatchesNothingIsPointedOut() throws {
+        let outcome = try diff([#""title""#: #""heading""#], "--not-renamed=Book.title", "--not-renamed=Book.titel")
+        #expect(outcome.status == .success)
+        #expect(
+            outcome.messages == "No rename of Book.titel is suspected, so --not-renamed Book.titel has no effect.\n")
+    }
+
     @Test func anEntityWithTheSamePropertiesIsProbablyRenamed() throws {
         let outcome = try diff([#""Author""#: #""Writer""#])
         #expect(outcome.status == .failure && outcome.output.contains(#"give Writer the renaming identifier "Author""#))

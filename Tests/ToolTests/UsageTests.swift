@@ -56,6 +56,16 @@ import Testing
         }
     }
 
+    @Test func aPasswordAmongKeywordsIsNotRepeated() throws {
+        let outcome = try workspace.run("info", workspace.path("dbname=shop password=secret"))
+        #expect(outcome.messages.hasSuffix("dbname=shop …: There is no such store.\n"))
+    }
+
+    @Test func aKeyFileThatIsAFolderSaysSo() throws {
+        let outcome = try workspace.run("info", workspace.store, "--key-file", workspace.model)
+        #expect(outcome.messages == "coredata: \(workspace.model): The key cannot be read: Is a directory.\n")
+    }
+
     #if !SQLCipher
         @Test func aKeyNeedsTheTrait() throws {
             let (key, store) = (workspace.path("key"), workspace.path("New.sqlite"))

@@ -37,6 +37,9 @@ struct DiffCommand: Command {
         let new = try ModelOperand(path: newPath, key: key, fallback: oldPath)
         let report = DifferenceReport(SchemaDifference(from: old.schema, to: new.schema), notRenamed: removed)
         try output.write(findings: ["From \(old.name) to \(new.name)", ""] + report.lines)
+        for name in report.needlessDenials {
+            messages.note("No rename of \(name) is suspected, so --not-renamed \(name) has no effect.")
+        }
         let objections = report.objections(toDropping: isStrict)
         guard objections.isEmpty else {
             throw ErrorCode.inferredMappingModel.error(objections.joined(separator: " ").escapedForTerminal)

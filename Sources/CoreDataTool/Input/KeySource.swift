@@ -30,14 +30,16 @@ struct KeySource {
 
     /// Without the line break that ends it.
     private static func text(of path: String) throws -> String {
-        guard let file = FileHandle(forReadingAtPath: path) else {
-            throw ErrorCode.fileReadUnknown.error("The key cannot be read: \(String(cString: strerror(errno))).")
+        func failure() -> NSError {
+            ErrorCode.fileReadUnknown.error("The key cannot be read: \(String(cString: strerror(errno))).")
         }
-        var data = Data()
-        while data.count <= longestKey, let piece = try file.read(upToCount: longestKey), !piece.isEmpty {
-            data += piece
-        }
-        guard data.count <= longestKey, var text = String(validating: data, as: UTF8.self) else {
+        // With the C library, which says why a read fails, and waits for the rest of a pipe.
+        guard let file = fopen(path, "r") else { throw failure() }
+        defer { fclose(file) }
+        var bytes = [UInt8](repeating: 0, count: longestKey + 1)
+        let count = Int(fread(&bytes, 1, longestKey + 1, file))
+        guard ferror(file) == 0 else { throw failure() }
+        guard count <= longestKey, var text = String(validating: bytes[..<count], as: UTF8.self) else {
             throw ErrorCode.fileReadCorrupt.error(
                 "A key file holds up to \(longestKey) bytes of UTF-8. Write a raw key as x'…' around 64 hex digits.")
         }

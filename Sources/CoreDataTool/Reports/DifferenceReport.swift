@@ -3,6 +3,8 @@ import OpenCoreDataSchema
 
 /// What `diff` says of two models.
 struct DifferenceReport {
+    /// The names given as not renamed for which no rename was suspected.
+    let needlessDenials: [String]
     private let changes: [SchemaChange]
     private let renames: [ProbableRename]
     private let needsMigration: Bool
@@ -10,7 +12,9 @@ struct DifferenceReport {
     /// - Parameter notRenamed: The removed entities and properties that are known to have no new name.
     init(_ difference: SchemaDifference, notRenamed: [String]) {
         changes = difference.changes
-        renames = difference.probableRenames.filter { !notRenamed.contains($0.oldSubject) }
+        let suspected = difference.probableRenames
+        needlessDenials = notRenamed.filter { !suspected.map(\.oldSubject).contains($0) }
+        renames = suspected.filter { !notRenamed.contains($0.oldSubject) }
         needsMigration = difference.source.entityHashes != difference.destination.entityHashes
     }
 
