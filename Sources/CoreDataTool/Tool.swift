@@ -56,6 +56,7 @@ struct Tool: Program {
         Commands:
         \(Syntax.listing(commands.map { ($0.syntax.name, $0.syntax.summary) }))
 
+        A store is a SQLite file, a document package or, except for migrate and rekey, a postgres:// URL.
         Run "coredata COMMAND --help" for a command's options.
         The exit status is 0 on success, 1 on failure and 2 on wrong usage.
 

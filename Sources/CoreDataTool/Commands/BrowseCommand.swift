@@ -7,7 +7,8 @@ struct BrowseCommand: Command {
         name: "browse", summary: "Explore a store in the terminal.", operands: ["STORE"], options: [.model, .keyFile],
         details: """
             Pick an entity, scroll, filter and sort its objects, inspect one and follow its relationships.
-            The keys are shown on the screen. STORE is a SQLite store or a document package. It is opened read-only.
+            The keys are shown on the screen.
+            STORE is a SQLite store, a document package or a postgres:// URL. It is opened read-only.
             """,
         example: "coredata browse Library.sqlite")
 

@@ -12,7 +12,7 @@ struct CopyCommand: Command {
             IDs, links, order, metadata and the UUID are kept. Nothing is ever overwritten, and the copy appears
             only when it is whole. It is one file, which holds the write-ahead log and the external values too.
             Either store may be a postgres:// URL. The copy is then made object by object.
-            The copy has the source's key, unless it is given a new one or --decrypt.
+            The copy has the source's key, unless it is given a new one or --decrypt, which a copy to a server needs.
             """,
         example: "coredata copy Library.sqlite Backup.sqlite")
 

@@ -18,7 +18,7 @@ struct QueryCommand: Command {
         name: "query", summary: "Print the objects of an entity and its sub-entities.", operands: ["STORE", "ENTITY"],
         options: [.model, .keyFile, predicate, sort, limit, offset, count, .format(ObjectFormat.self)],
         details: """
-            STORE is a SQLite store or a document package. It is opened read-only.
+            STORE is a SQLite store, a document package or a postgres:// URL. It is opened read-only.
             In a predicate, write dates, UUIDs and URIs as strings: added > "2024-01-31T00:00:00Z".
             A table cuts long values; jsonl and csv hold them whole. In csv, text that could run as
             a spreadsheet formula, or starts with an apostrophe, gets an apostrophe in front.
