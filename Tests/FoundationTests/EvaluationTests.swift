@@ -73,6 +73,28 @@ struct EvaluationTests {
         #expect(message.contains(words) && !message.contains("Café"), "\(message)")
     }
 
+    @Test(arguments: [false, true]) func quantifiersReachThroughEveryToMany(isOrdered: Bool) throws {
+        func toMany(_ members: Record...) -> Any { isOrdered ? NSOrderedSet(array: members) : NSSet(array: members) }
+        let (red, blue, other) = (Record(["name": "red"]), Record(["name": "blue"]), Record([:]))
+        let shelf = Record([
+            "items": toMany(
+                Record(["tags": toMany(red, blue), "words": ["one"]]), Record(["tags": toMany(), "words": ["two"]]))
+        ])
+        let expectations: KeyValuePairs<String, Bool> = [
+            "ANY items.tags.name == 'blue'": true, "NONE items.tags.name == 'blue'": false,
+            "ALL items.tags.name IN {'red', 'blue'}": true, "ANY items.tags.name BEGINSWITH 'bl'": true,
+            "ANY items.tags.name CONTAINS 'lu'": true, "ALL items.tags.name CONTAINS 'e'": true,
+            "ANY items.tags == %1$@": true, "ANY items.tags == %2$@": false, "ANY items.tags CONTAINS %1$@": true,
+            "ANY items.tags CONTAINS %2$@": false, "ALL items.tags CONTAINS %1$@": false,
+            // An array is an attribute's value, and stays whole.
+            "ANY items.words CONTAINS 'one'": true, "ANY items.words CONTAINS 'on'": false,
+        ]
+        for (format, expected) in expectations {
+            let predicate = try PredicateTree(parsing: format, arguments: [blue, other])
+            #expect(try predicate.evaluate(with: shelf) == expected, "\(format)")
+        }
+    }
+
     @Test func anObjectEqualsItsID() {
         for format in ["SELF == %1$@", "SELF IN %2$@", "%2$@ CONTAINS SELF", "SELF IN {%1$@}"] {
             let predicate = NSPredicate(format: format, shop.id, [shop.id])

@@ -61,23 +61,36 @@ extension Comparison {
     private typealias Test = (Constant) throws -> Bool
 
     fileprivate func compiled() throws -> (Scope) throws -> Bool {
-        let (leftValue, rightValue) = (try left.compiled(), try right.compiled())
-        let fixedTest = try right.literal.map { try test(against: $0, isReused: true) }
+        let (leftValue, rightValue) = (try compiledLeft(), try right.compiled())
+        let literal = right.literal
+        let fixedTest = try literal.map { try test(against: $0, isReused: true) }
         return { scope in
             let value = try leftValue(scope)
-            let test = try fixedTest ?? test(against: rightValue(scope), isReused: false)
+            let operand = try literal ?? rightValue(scope)
+            let test = try fixedTest ?? test(against: operand, isReused: false)
             switch quantifier {
             case .direct: return try test(value)
-            case .any: return try candidates(in: value).contains(where: test)
-            case .all: return try candidates(in: value).allSatisfy(test)
+            case .any: return try candidates(in: value, against: operand).contains(where: test)
+            case .all: return try candidates(in: value, against: operand).allSatisfy(test)
             }
         }
     }
 
-    /// The values that `ANY` and `ALL` range over. As in a fetch, a path through several sets reaches all their members.
-    private func candidates(in value: Constant) throws -> [Constant] {
+    private func compiledLeft() throws -> ExpressionTree.Compiled {
+        guard quantifier != .direct, case .keyPath(let base, let keys) = left, keys.count > 1 else {
+            return try left.compiled()
+        }
+        let start = try base.compiled()
+        return { try KeyPathReader.read(keys[...], from: start($0), orderedAsSets: true) }
+    }
+
+    /// The values that `ANY` and `ALL` range over. As in a fetch, a path through several to-many relationships reaches
+    /// all their members.
+    private func candidates(in value: Constant, against operand: Constant) throws -> [Constant] {
         func flattened(_ value: Constant) -> [Constant] {
             guard case .set(let members) = value else { return [value] }
+            // An object contains nothing, so `ANY items.tags CONTAINS %@` asks about each whole set.
+            if `operator` == .contains, (members.first ?? operand).isObject { return [value] }
             return members.flatMap(flattened)
         }
         guard value == .null || value.members != nil || value.dictionary != nil else { return [value] }

@@ -23,12 +23,15 @@ package enum KeyPathReader {
     }
 
     /// A key read from a set gives one value per member, equal ones and nil too, so that results agree with a fetch's.
-    static func read(_ keys: ArraySlice<String>, from start: Constant) throws -> Constant {
+    ///
+    /// - Parameter orderedAsSets: Whether an ordered set of objects is read as a set. Otherwise it is an array, and
+    ///   cannot be told from an attribute's value.
+    static func read(_ keys: ArraySlice<String>, from start: Constant, orderedAsSets: Bool = false) throws -> Constant {
         try ExpressionTree.checkLength(ofKeyPath: keys)
         var (current, rest) = (start, keys)
         while let key = rest.popFirst() {
             guard key.utf8.first == UInt8(ascii: "@") else {
-                current = try read(key, from: current)
+                current = try read(key, from: current, orderedAsSets: orderedAsSets)
                 continue
             }
             let collectionOperator = try CollectionOperator(key: key)
@@ -41,12 +44,18 @@ package enum KeyPathReader {
         return current
     }
 
-    static func read(_ key: String, from value: Constant) throws -> Constant {
+    static func read(_ key: String, from value: Constant, orderedAsSets: Bool = false) throws -> Constant {
         switch (value, key) {
         case (.null, _), (_, "self"): return value
         case (.array(let members), _), (.set(let members), _):
-            return value.collection(of: try members.map { try read(key, from: $0) })
-        case (.object(let opaque), _): return Constant(try self.value(forKey: key, ofObject: opaque.value))
+            return value.collection(of: try members.map { try read(key, from: $0, orderedAsSets: orderedAsSets) })
+        case (.object(let opaque), _):
+            let property = try self.value(forKey: key, ofObject: opaque.value)
+            let constant = Constant(property)
+            guard orderedAsSets, case .array(let members) = constant, property is NSOrderedSet,
+                members.allSatisfy(\.isObject)
+            else { return constant }
+            return .set(members)
         case (.string(let string), "length"): return .integer(Int64(string.utf16.count))
         case (.string(let string), "lowercaseString"): return .string(string.lowercased())
         case (.string(let string), "uppercaseString"): return .string(string.uppercased())
@@ -102,6 +111,10 @@ extension NSDictionary: KeyedCollection {
 }
 
 extension Constant {
+    var isObject: Bool {
+        if case .object = self { true } else { false }
+    }
+
     var dictionary: (any KeyedCollection)? {
         guard case .object(let opaque) = self else { return nil }
         return opaque.value as? any KeyedCollection
