@@ -53,6 +53,9 @@ struct EvaluationTests {
         ("FUNCTION('a-b', 'stringByReplacingOccurrencesOfString:withString:', '-', '+')", .string("a+b")),
         ("FUNCTION('a b', 'componentsSeparatedByString:', ' ')[LAST]", .string("b")),
         ("FUNCTION('12 cm', 'integerValue')", .integer(12)), ("FUNCTION(nil, 'f:', 1)", .null),
+        ("modulus:by:(9007199254740993.5, 10)", .integer(3)), ("0.99999999999999999999 | 0", .integer(0)),
+        ("(9007199254740993.5).integerValue", .integer(9_007_199_254_740_993)),
+        ("(-33.333333333333333333333333333333).intValue", .integer(-33)), ("cost.doubleValue", .double(0.1)),
         ("CAST(1.5, 'NSString')", .string("1.5")), ("FUNCTION(name, 'lowercaseString')", .string("café")),
     ])
     func calculates(format: String, expected: Constant) throws {

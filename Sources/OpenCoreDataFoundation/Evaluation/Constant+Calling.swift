@@ -49,11 +49,11 @@ extension Constant {
 
     /// What the conversion keys of `NSNumber` and `NSString` give. Nil for any other key or value.
     func converted(by key: String) -> Constant? {
-        if let number = publicValue as? NSNumber {
+        if let exact = Number(self), let number = publicValue as? NSNumber {
             switch key {
             case "stringValue", "description": return .string(number.stringValue)
-            case "intValue", "integerValue", "longLongValue": return .integer(number.int64Value)
-            case "floatValue", "doubleValue": return .double(number.doubleValue)
+            case "intValue", "integerValue", "longLongValue": return .integer(exact.truncated ?? number.int64Value)
+            case "floatValue", "doubleValue": return .double(exact.double)
             case "boolValue": return .boolean(number.boolValue)
             default: return nil
             }

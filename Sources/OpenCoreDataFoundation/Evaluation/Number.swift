@@ -49,8 +49,12 @@ enum Number {
 
     /// The number without its fraction, if that fits 64 bits.
     var truncated: Int64? {
-        guard case .integer(let integer) = self else { return Int64(exactly: double.rounded(.towardZero)) }
-        return integer
+        switch self {
+        case .integer(let integer): integer
+        case .double(let double): Int64(exactly: double.rounded(.towardZero))
+        // By its digits, since a double holds only 15 of them.
+        case .decimal(let decimal): Int64(decimal.description.prefix { $0 != "." })
+        }
     }
 
     private var decimal: Decimal {
