@@ -177,6 +177,21 @@ struct TransformerTests {
         #expect(Constant(try secure.value(from: data)) == Constant(expected))
     }
 
+    @Test(arguments: [(1, "AgEA"), (2, "AQIA")]) func readsDecimalsInEitherByteOrder(order: Int, start: String) throws {
+        let fields: KeyValuePairs<String, String> = [
+            "NS.mantissa": "<data>\(start)AAAAAAAAAAAAAAAAAA==</data>", "NS.mantissa.bo": "<integer>\(order)</integer>",
+            "NS.length": "<integer>1</integer>", "NS.exponent": "<integer>0</integer>", "NS.negative": "<false/>",
+        ]
+        #expect(Constant(try secure.value(from: archive(object(1, "NSDecimalNumber", fields)))) == .decimal(258))
+    }
+
+    @Test func unusualScalarsRoundTrip() throws {
+        let texts = ["\u{FEFF}a", "a", "\u{FFFE}é", "\u{FEFF}", ""]
+        #expect(Constant(try roundTrip(texts)) == Constant(texts))
+        let doubles: [Double] = [0, -0.0, .infinity, .leastNonzeroMagnitude]
+        #expect(try roundTrip(doubles)?.map(\.bitPattern) == doubles.map(\.bitPattern))
+    }
+
     @Test func classesMustBeAllowed() throws {
         ValueTransformer.setValueTransformer(LinkTransformer(), forName: NSValueTransformerName("Link"))
         #expect(try roundTrip([Link(next: Link())], "Link")?.first?.next != nil)

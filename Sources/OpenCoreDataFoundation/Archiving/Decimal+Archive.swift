@@ -15,14 +15,18 @@ extension Decimal {
         return fields.mapValues(Archive.Entry.value)
     }
 
-    init?(archivedField field: (String) -> Constant?) {
-        guard case .data(let bytes)? = field("NS.mantissa"), bytes.count == 16,
-            case .integer(let length)? = field("NS.length"), (0...8).contains(length),
-            case .integer(let exponent)? = field("NS.exponent"), (-128...127).contains(exponent),
-            case .boolean(let isNegative)? = field("NS.negative"),
-            let magnitude = Decimal(
-                string: String(bytes.prefix(2 * Int(length)).reversed().reduce(UInt128(0)) { $0 << 8 | UInt128($1) }))
+    /// Nil when a field is missing or out of range.
+    package init?(archivedField field: (String) throws -> Constant?) rethrows {
+        guard case .data(let data)? = try field("NS.mantissa"), data.count == 16,
+            case .integer(let length)? = try field("NS.length"), (0...8).contains(length),
+            case .integer(let exponent)? = try field("NS.exponent"), (-128...127).contains(exponent),
+            case .boolean(let isNegative)? = try field("NS.negative")
         else { return nil }
+        // A big-endian machine has each word's bytes the other way round.
+        let swap = try field("NS.mantissa.bo") == .integer(2) ? 1 : 0
+        let bytes = [UInt8](data)
+        let mantissa = (0..<2 * Int(length)).reversed().reduce(UInt128(0)) { $0 << 8 | UInt128(bytes[$1 ^ swap]) }
+        guard let magnitude = Decimal(string: String(mantissa)) else { return nil }
         // A negative number of no length is how NaN is written.
         self =
             length == 0 && isNegative

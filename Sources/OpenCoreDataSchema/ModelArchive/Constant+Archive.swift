@@ -34,7 +34,9 @@ extension ArchivedValue {
         case "NSData": return .data(try bytes("NS.data"))
         case "NSArray", "NSOrderedSet": return .array(try elements().map { try $0.constant() })
         case "NSSet": return .set(try elements().map { try $0.constant() })
-        case "NSDecimalNumberPlaceholder", "NSDecimalNumber": return .decimal(try decimal())
+        case "NSDecimalNumberPlaceholder", "NSDecimalNumber":
+            guard let decimal = try Decimal(archivedField: plainValue) else { throw mismatch("a decimal") }
+            return .decimal(decimal)
         case "NSDictionary":
             let pairs = try entries().map {
                 ($0.key, try $0.value.constant().publicValue as? AnyHashable ?? AnyHashable(NSNull()))
@@ -57,24 +59,16 @@ extension ArchivedValue {
         }
     }
 
+    /// Nil for an object, which could lead back here.
+    private func plainValue(_ key: String) throws -> Constant? {
+        guard let value = try child(key), value.className.isEmpty else { return nil }
+        return try value.constant()
+    }
+
     private func bytes(_ key: String) throws -> Data {
         let value = try require(key)
         guard case .data(let data) = value.content else { throw value.mismatch("data") }
         return data
-    }
-
-    /// The mantissa is up to eight 16-bit digits, lowest first, in the byte order that `NS.mantissa.bo` names.
-    private func decimal() throws -> Decimal {
-        let (mantissa, length) = (Array(try bytes("NS.mantissa")), try integer("NS.length"))
-        let (isNegative, exponent) = (try flag("NS.negative"), try integer("NS.exponent"))
-        guard (0...8).contains(length), mantissa.count >= 2 * length else { throw mismatch("a decimal") }
-        guard length > 0 else { return isNegative ? .nan : 0 }
-        let swap = try integer("NS.mantissa.bo") == 2 ? 1 : 0
-        let digits = (0..<2 * length).reversed().reduce(UInt128(0)) { $0 << 8 | UInt128(mantissa[$1 ^ swap]) }
-        guard let significand = Decimal(string: String(digits)), Int8(exactly: exponent) != nil else {
-            throw mismatch("a decimal")
-        }
-        return Decimal(sign: isNegative ? .minus : .plus, exponent: exponent, significand: significand)
     }
 }
 
