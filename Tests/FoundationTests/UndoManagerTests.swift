@@ -120,6 +120,24 @@ struct UndoManagerTests {
         #expect(dial.undone() == 1 && !manager.canUndo)
     }
 
+    @Test func aTargetCanRemoveItsActionsAsItIsReleased() {
+        final class Editor {
+            let manager: UndoManager
+
+            init(_ manager: UndoManager) { self.manager = manager }
+            deinit { manager.removeAllActions(withTarget: self) }
+        }
+        dial.step(1)
+        do {
+            let editor = Editor(manager)
+            manager.beginUndoGrouping()
+            manager.registerUndo(withTarget: editor) { _ in }
+            manager.endUndoGrouping()
+            withExtendedLifetime(editor) { #expect(manager.undoCount == 2) }
+        }
+        #expect(manager.undoCount == 1 && dial.undone() == 0)
+    }
+
     @Test func aSelectorReachesItsMethod() {
         _ObjectiveC.describe(Dial.self) { $0.method("set:") { dial, arguments in try dial.set(arguments[0]) } }
         manager.registerUndo(withTarget: dial, selector: Selector("set:"), object: 7)

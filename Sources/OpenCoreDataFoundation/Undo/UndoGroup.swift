@@ -1,7 +1,15 @@
 /// One registered operation. It does not keep its target alive, and does nothing once that is released.
 struct UndoAction {
-    weak var target: AnyObject?
-    let handler: (AnyObject) -> Void
+    /// Still known while the target is being released, which is when many ask for their actions to be removed.
+    let address: ObjectIdentifier
+    private weak var target: AnyObject?
+    private let handler: (AnyObject) -> Void
+
+    init(target: AnyObject, handler: @escaping (AnyObject) -> Void) {
+        address = ObjectIdentifier(target)
+        self.target = target
+        self.handler = handler
+    }
 
     func perform() {
         if let target { handler(target) }
@@ -20,7 +28,7 @@ struct UndoGroup {
     var actions: [UndoAction] { parts.flatMap { $0 } }
 
     mutating func removeActions(of target: AnyObject) {
-        parts = parts.map { $0.filter { $0.target !== target } }.filter { !$0.isEmpty }
+        parts = parts.map { $0.filter { $0.address != ObjectIdentifier(target) } }.filter { !$0.isEmpty }
     }
 }
 
