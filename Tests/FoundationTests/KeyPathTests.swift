@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 import Testing
 
 struct KeyPathTests {
@@ -27,6 +28,16 @@ struct KeyPathTests {
         let record = Record(["next": Record(["ordered": ordered, "next": nil])])
         #expect(try KeyPathReader.value(forKeyPath: "next.ordered", of: record) as? NSOrderedSet === ordered)
         #expect(try KeyPathReader.value(forKeyPath: "next.next.ordered.@count", of: record) == nil)
+    }
+
+    @Test func collectionsSetKeysOnAnyMemberThatCanTakeThem() {
+        final class Lamp: NSObject {
+            var level: Int = 0
+        }
+        _ObjectiveC.describe(Lamp.self) { $0.property("level", \Lamp.level) }
+        let (lamp, dictionary) = (Lamp(), NSMutableDictionary())
+        NSArray(array: [lamp, dictionary]).setValue(3, forKey: "level")
+        #expect(lamp.level == 3 && dictionary["level"] as? Int == 3)
     }
 
     @Test func collectionsMapKeysAndApplyOperators() {

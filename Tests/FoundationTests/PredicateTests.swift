@@ -98,6 +98,11 @@ struct PredicateTests {
         #expect(key.description == "$x.list" && key.operand.variable == "x")
     }
 
+    @Test func aPositionIsAConstantWithAValue() {
+        let position = NSExpression(format: "list[LAST]").arguments?.last
+        #expect(position?.expressionType == .constantValue && position?.constantValue as? String == "LAST")
+    }
+
     @Test func blockExpressionsReceiveValuesAndTheContext() {
         let doubled = NSExpression(
             block: { _, arguments, context in

@@ -34,6 +34,7 @@ struct SelectorCallTests {
         #expect(try received("a", as: NSString.self) == "a")
         #expect(try received(NSString("a"), as: String?.self) == "a")
         #expect(try received(Date.distantPast, as: NSDate.self) == NSDate(timeInterval: 0, since: .distantPast))
+        #expect(try received(Data([1, 2]), as: NSMutableData.self).map { Data(referencing: $0) } == Data([1, 2]))
         let object = Target()
         #expect(try received(object, as: NSObject?.self) == object)
         #expect(try received(NSSet(object: object), as: Set<Target>.self) == [object])

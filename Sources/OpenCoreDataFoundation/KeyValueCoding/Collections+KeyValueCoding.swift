@@ -58,8 +58,8 @@ extension Sequence {
         for member in Array(self) {
             if let object = member as? any KeyValueCoding {
                 object.setValue(value, forKey: key)
-            } else if let dictionary = member as? NSMutableDictionary {
-                dictionary[key] = value
+            } else if let object = member as? NSObject {
+                object.setValue(value, forKey: key)
             } else {
                 fatalError("The key \"\(key)\" cannot be set on \(Constant(member).kindName).")
             }

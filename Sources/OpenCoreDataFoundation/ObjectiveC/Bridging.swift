@@ -66,9 +66,10 @@ package enum Bridging {
         return (type as? any RawRepresentable.Type).flatMap { make($0) }
     }
 
-    /// Archives give immutable collections back.
+    /// Archives give immutable collections, strings and data back.
     private static func mutableCopy(_ object: Any, of type: Any.Type) -> Any? {
-        let isMutable = [NSMutableArray.self, NSMutableDictionary.self, NSMutableString.self].contains { $0 == type }
+        let isMutable = [NSMutableArray.self, NSMutableDictionary.self, NSMutableString.self, NSMutableData.self]
+            .contains { $0 == type }
         return isMutable ? (object as AnyObject as? NSObject)?.mutableCopy() : nil
     }
 }

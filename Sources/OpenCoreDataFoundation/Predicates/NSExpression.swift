@@ -70,8 +70,9 @@ open class NSExpression: NSObject, NSCopying {
     /// The kind of expression, which says which of the other properties may be read.
     open var expressionType: ExpressionType { type }
 
-    /// The value of a constant.
+    /// The value of a constant. `FIRST`, `LAST` and `SIZE` in an index are constants, and give that word.
     open var constantValue: Any? {
+        if case .position = storedTree { return storedTree?.format }
         guard case .constant(let constant) = storedTree else { lacks("constantValue") }
         return constant.publicValue
     }
