@@ -4,8 +4,7 @@ import Foundation
 ///
 /// Like every underscored name, it is for generated code and may change in any release.
 public enum _ObjectiveC {
-    /// Unchecked because the closures are global code that captures nothing.
-    private struct State: @unchecked Sendable {
+    private struct State {
         var classes: [AnyClass] = []
         var names: [ObjectIdentifier: String] = [:]
         var classesByName: [String: AnyClass] = [:]
@@ -49,8 +48,7 @@ public enum _ObjectiveC {
 
     /// Gives back the key path, having noted its dotted keys.
     public static func keyPath<Path: AnyKeyPath>(_ keyPath: Path, named name: String) -> Path {
-        let entry = MemberTable(keyPathNames: [keyPath: name])
-        state.withLock { $0.keyPathNames.merge(entry.keyPathNames) { first, _ in first } }
+        state.withLock { if $0.keyPathNames[keyPath] == nil { $0.keyPathNames[keyPath] = name } }
         return keyPath
     }
 
@@ -66,14 +64,15 @@ public enum _ObjectiveC {
     package static func name(of type: AnyClass) -> String? { state.withLock { $0.names[ObjectIdentifier(type)] } }
 
     static func makeTransformer(named name: String) -> ValueTransformer? {
-        state.withLock { state in state.transformers[name].map { Unchecked(value: $0) } }?.value()
+        let make = state.withLock { $0.transformers[name] }
+        return make?()
     }
 
     /// The members of a class, inherited ones included.
     package static func members(of type: AnyClass) -> MemberTable {
         let id = ObjectIdentifier(type)
         if let table = state.withLock({ $0.tables[id] }) { return table }
-        let descriptions = state.withLock { Unchecked(value: $0.descriptions[id] ?? []) }.value
+        let descriptions = state.withLock { $0.descriptions[id] ?? [] }
         let inherited = _getSuperclass(type).map(members) ?? MemberTable()
         let table = descriptions.reduce(inherited) { $0.adding($1()) }
         state.withLock { $0.tables[id] = table }
@@ -92,12 +91,7 @@ public enum _ObjectiveC {
     /// The dotted keys of a key path to an `@NSManaged` or `@objc` property.
     static func name(of keyPath: AnyKeyPath) -> String? {
         let declared = (type(of: keyPath).rootType as? AnyClass).flatMap { members(of: $0).keyPathNames[keyPath] }
-        return declared ?? state.withLock { Unchecked(value: $0.keyPathNames) }.value[keyPath]
-    }
-
-    /// Carries a part of `State` out of its lock.
-    private struct Unchecked<Value>: @unchecked Sendable {
-        let value: Value
+        return declared ?? state.withLock { $0.keyPathNames[keyPath] }
     }
 }
 

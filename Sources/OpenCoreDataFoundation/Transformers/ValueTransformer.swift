@@ -27,13 +27,7 @@ public struct NSValueTransformerName: RawRepresentable, Hashable, Sendable {
 /// For a transformable attribute, `transformedValue(_:)` returns the `Data` to store and
 /// `reverseTransformedValue(_:)` reads it. A registered transformer is called from every context's queue.
 open class ValueTransformer: NSObject {
-    /// Unchecked because, as on Apple platforms, whoever registers a transformer promises that any thread may use it.
-    private struct Registered: @unchecked Sendable {
-        let transformer: ValueTransformer
-    }
-
-    private static let registry: Lock<[NSValueTransformerName: Registered]> = Lock(
-        builtIn.mapValues { Registered(transformer: $0) })
+    private static let registry: Lock<[NSValueTransformerName: ValueTransformer]> = Lock(builtIn)
 
     private static var builtIn: [NSValueTransformerName: ValueTransformer] {
         [
@@ -55,10 +49,9 @@ open class ValueTransformer: NSObject {
 
     /// Registers a transformer under a name, or removes the registration when given nil.
     open class func setValueTransformer(_ transformer: ValueTransformer?, forName name: NSValueTransformerName) {
-        let entry = transformer.map(Registered.init)
         // The previous transformer is released outside the lock, in case its deinitializer uses the registry.
         _ = registry.withLock { transformers in
-            defer { transformers[name] = entry }
+            defer { transformers[name] = transformer }
             return transformers[name]
         }
     }
@@ -84,7 +77,7 @@ open class ValueTransformer: NSObject {
     }
 
     private static func registered(as name: NSValueTransformerName) -> ValueTransformer? {
-        if let entry = registry.withLock({ $0[name] }) { return entry.transformer }
+        if let transformer = registry.withLock({ $0[name] }) { return transformer }
         if let transformer = _ObjectiveC.makeTransformer(named: name.rawValue) {
             setValueTransformer(transformer, forName: name)
             return transformer
