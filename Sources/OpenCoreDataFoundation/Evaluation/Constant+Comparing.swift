@@ -94,6 +94,11 @@ extension KeyedCollection {
     fileprivate var entries: Constant { .set(pairs.map { .array([Constant($0.key), Constant($0.value)]) }) }
 }
 
+/// A value that predicates compare by a stand-in, so that a managed object equals its object ID.
+package protocol PredicateIdentity {
+    var predicateIdentity: AnyHashable { get }
+}
+
 /// A value whose order in predicates says more than `<` and `==` can.
 package protocol PredicateOrdered {
     func predicateOrder(against other: Any) -> ComparisonResult?

@@ -149,13 +149,3 @@ enum Function: String, CaseIterable {
         }
     }
 }
-
-extension Constant {
-    /// - Throws: An error that names `purpose` when the constant is not a string.
-    func string(for purpose: String) throws -> String {
-        guard case .string(let string) = self else {
-            throw ErrorCode.general.error("\(purpose) needs a string, but was given \(kindName).")
-        }
-        return string
-    }
-}

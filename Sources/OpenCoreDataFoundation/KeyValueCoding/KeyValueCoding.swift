@@ -5,8 +5,3 @@ package protocol KeyValueCoding: AnyObject {
     /// Throws when `value(forKey:)` would trap because the key is unknown.
     func checkKey(_ key: String) throws
 }
-
-/// A value that predicates compare by a stand-in, so that a managed object equals its object ID.
-package protocol PredicateIdentity {
-    var predicateIdentity: AnyHashable { get }
-}

@@ -33,30 +33,6 @@ extension Constant {
         case .object(let opaque): opaque.value
         }
     }
-
-    /// The members of an array or a set.
-    package var members: [Constant]? {
-        switch self {
-        case .array(let members), .set(let members): members
-        default: nil
-        }
-    }
-
-    /// What kind of value this is, for messages that must not show the value itself.
-    package var kindName: String {
-        switch self {
-        case .null: "nil"
-        case .boolean, .integer, .double, .decimal: "a number"
-        case .string: "a string"
-        case .date: "a date"
-        case .uuid: "a UUID"
-        case .url: "a URL"
-        case .data: "data"
-        case .array: "an array"
-        case .set: "a set"
-        case .object(let opaque): "a value of type \(type(of: opaque.value))"
-        }
-    }
 }
 
 /// A type that has a case of its own in `Constant`.

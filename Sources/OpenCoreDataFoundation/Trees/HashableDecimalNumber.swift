@@ -1,6 +1,8 @@
 import Foundation
 
 /// A decimal number that can be put in a set. On Linux, hashing an `NSDecimalNumber` crashes.
+///
+/// Unchecked as its superclass is; it adds no state.
 final class HashableDecimalNumber: NSDecimalNumber, @unchecked Sendable {
     override var hash: Int { decimalValue.hashValue }
 

@@ -5,7 +5,7 @@ package indirect enum PredicateTree: Hashable, Sendable {
     case or([PredicateTree])
     case not(PredicateTree)
     case comparison(Comparison)
-    /// An `NSPredicate` that only its own code can answer: a block, a custom selector or a user's subclass.
+    /// An `NSPredicate` that only its own code can answer: a block or a user's subclass.
     case opaque(Opaque)
 }
 

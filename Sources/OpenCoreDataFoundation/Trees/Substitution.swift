@@ -1,31 +1,4 @@
 extension ExpressionTree {
-    /// A constant, or the tree of the `NSExpression` that it holds.
-    init(value: Constant) {
-        func expression(in value: Constant) -> NSExpression? {
-            guard case .object(let opaque) = value else { return nil }
-            return opaque.value as? NSExpression
-        }
-        if let expression = expression(in: value) {
-            self = expression.tree
-        } else if let members = value.members, members.contains(where: { expression(in: $0) != nil }) {
-            self = .aggregate(members.map(ExpressionTree.init(value:)))
-        } else {
-            self = .constant(value)
-        }
-    }
-
-    /// A dotted key path given as text, which may start with `SELF`.
-    init(keyPath: String) {
-        let keys = KeyPathReader.keys(of: keyPath).drop { $0 == "self" || $0 == "SELF" }
-        self = ExpressionTree.evaluatedObject.appending(Array(keys))
-    }
-
-    /// Reads further keys, keeping consecutive keys in one node.
-    func appending(_ keys: [String]) -> ExpressionTree {
-        if case .keyPath(let base, let leading) = self { return .keyPath(base, leading + keys) }
-        return keys.isEmpty ? self : .keyPath(self, keys)
-    }
-
     /// Puts values in place of variables. Variables with no value stay. Constants may be replaced too.
     package func substituting(_ variables: [String: Constant], constants: (Constant) -> Constant = { $0 })
         -> ExpressionTree

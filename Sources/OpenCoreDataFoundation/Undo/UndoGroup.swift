@@ -31,11 +31,3 @@ struct UndoGroup {
         parts = parts.map { $0.filter { $0.address != ObjectIdentifier(target) } }.filter { !$0.isEmpty }
     }
 }
-
-/// Something that registers its changes late and knows when its events end, as a managed object context does.
-package protocol UndoSource: AnyObject {
-    /// Registers the changes that were held back, so that they land in the group that is open.
-    func registerPendingUndo()
-    /// Sees to it that `UndoManager.endEvent()` is called when the current event is over.
-    func scheduleEndOfUndoEvent()
-}

@@ -18,21 +18,3 @@ enum ModelArchiveLayout {
     static let usesScalarTypeKey: String = "OCDUsesScalarType"
     static let compositeElementsKey: String = "OCDElements"
 }
-
-extension AttributeType {
-    /// The class of an attribute's values, where the type alone decides it.
-    package var valueClassName: String? {
-        switch self {
-        case .integer16, .integer32, .integer64, .double, .float, .boolean: "NSNumber"
-        case .decimal: "NSDecimalNumber"
-        case .string: "NSString"
-        case .date: "NSDate"
-        case .binary: "NSData"
-        case .uuid: "NSUUID"
-        case .uri: "NSURL"
-        case .objectID: "NSManagedObjectID"
-        case .composite: "NSDictionary"
-        case .undefined, .transformable: nil
-        }
-    }
-}

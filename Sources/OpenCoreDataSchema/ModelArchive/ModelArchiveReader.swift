@@ -203,8 +203,3 @@ struct ModelArchiveReader {
         }
     }
 }
-
-extension String? {
-    /// Nil in place of a value that only spells out the default.
-    func unless(_ implied: String?) -> String? { self == implied ? nil : self }
-}

@@ -74,11 +74,3 @@ extension Value {
         return .text(options.fold(text))
     }
 }
-
-extension AttributeType {
-    package var isInteger: Bool { self == .integer16 || self == .integer32 || self == .integer64 || self == .boolean }
-
-    package var isNumeric: Bool { isInteger || self == .double || self == .float || self == .decimal }
-
-    package var isText: Bool { self == .string || self == .uri }
-}
