@@ -2,31 +2,41 @@ import Foundation
 
 extension String {
     /// A string literal that is looked up in a table. Each interpolation is `%lld`, `%lf` or `%@` in its key.
-    public struct LocalizationValue: ExpressibleByStringInterpolation, StringInterpolationProtocol, Equatable, Sendable
-    {
-        fileprivate var key: String = ""
-        /// The text when the table has no entry.
-        fileprivate var untranslated: String = ""
-        fileprivate var arguments: [String] = []
+    public struct LocalizationValue: ExpressibleByStringInterpolation, Equatable, Sendable {
+        /// Collects the parts of an interpolated literal. The compiler calls it.
+        public struct StringInterpolation: StringInterpolationProtocol, Sendable {
+            fileprivate var text: LocalizationValue = ""
 
+            /// Starts with no text.
+            public init(literalCapacity: Int, interpolationCount: Int) {}
+
+            /// Adds fixed text, whose percent signs are doubled in the key.
+            public mutating func appendLiteral(_ literal: String) {
+                text.key += literal.replacing("%", with: "%%")
+                text.untranslated += literal
+            }
+
+            /// Adds a value's description. Unlike on Apple's platforms, numbers are not formatted for the locale.
+            public mutating func appendInterpolation(_ value: some Any) {
+                text.key += value is any BinaryInteger ? "%lld" : value is any BinaryFloatingPoint ? "%lf" : "%@"
+                text.untranslated += "\(value)"
+                text.arguments.append("\(value)")
+            }
+        }
+
+        fileprivate var key: String
+        /// The text when the table has no entry.
+        fileprivate var untranslated: String
+        private var arguments: [String] = []
+
+        /// Takes a string that is known only at run time as the key.
         public init(_ value: String) { (key, untranslated) = (value, value) }
 
+        /// Takes a literal without interpolations as the key.
         public init(stringLiteral value: String) { self.init(value) }
 
-        public init(stringInterpolation: Self) { self = stringInterpolation }
-
-        public init(literalCapacity: Int, interpolationCount: Int) {}
-
-        public mutating func appendLiteral(_ literal: String) {
-            key += literal.replacing("%", with: "%%")
-            untranslated += literal
-        }
-
-        public mutating func appendInterpolation(_ value: some Any) {
-            key += value is any BinaryInteger ? "%lld" : value is any BinaryFloatingPoint ? "%lf" : "%@"
-            untranslated += "\(value)"
-            arguments.append("\(value)")
-        }
+        /// Takes the key and the arguments of an interpolated literal.
+        public init(stringInterpolation: StringInterpolation) { self = stringInterpolation.text }
 
         /// Puts the arguments into a translation, which may number them to change their order.
         fileprivate func filling(_ translation: String) -> String {
