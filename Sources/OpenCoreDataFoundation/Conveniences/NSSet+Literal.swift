@@ -6,6 +6,7 @@ import Foundation
 public protocol _SetLiteral: ExpressibleByArrayLiteral where ArrayLiteralElement == Any {}
 
 extension _SetLiteral {
+    /// Creates a set of the literal's elements. Traps for a subclass other than `NSMutableSet`.
     public init(arrayLiteral elements: Any...) {
         // For a subclass's literal too, the compiler passes `NSSet` as `Self`. A mutable set serves both.
         guard let set = NSMutableSet(array: elements) as? Self else {
@@ -16,5 +17,6 @@ extension _SetLiteral {
 }
 
 extension NSSet: _SetLiteral, @retroactive ExpressibleByArrayLiteral {
+    /// A literal may mix values of any types.
     public typealias ArrayLiteralElement = Any
 }

@@ -3,13 +3,17 @@ import Foundation
 extension NotificationCenter {
     /// The notifications of one name, in the order of their posting. None is dropped while the loop is busy.
     public final class Notifications: AsyncSequence, Sendable {
+        /// A notification as it was posted, on whatever thread that was.
         public typealias Element = Notification
 
+        /// One loop's place among the notifications. Releasing it ends the observation.
         public struct Iterator: AsyncIteratorProtocol {
             fileprivate var stream: AsyncStream<Posted>.Iterator
 
+            /// Waits for the next notification. Nil once the task is cancelled.
             public mutating func next() async -> Notification? { await stream.next()?.notification }
 
+            /// Waits for the next notification on the caller's actor. Nil once the task is cancelled.
             public mutating func next(isolation actor: isolated (any Actor)?) async -> Notification? {
                 await stream.next(isolation: actor)?.notification
             }
@@ -45,6 +49,7 @@ extension NotificationCenter {
             first = Lock(observe())
         }
 
+        /// Starts a loop. The first gets all that was posted since the sequence was made; a later one starts from now.
         public func makeAsyncIterator() -> Iterator {
             Iterator(stream: (first.withLock { $0.take() } ?? observe()).makeAsyncIterator())
         }

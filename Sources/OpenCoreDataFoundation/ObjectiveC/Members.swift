@@ -40,6 +40,7 @@ public final class _Members<Object> {
     /// Names a key path to an `@NSManaged` property.
     public func name(_ key: String, _ keyPath: PartialKeyPath<Object>) { table.keyPathNames[keyPath] = key }
 
+    /// Lets a key read an `@objc` property, and set it if the key path is writable.
     public func property<Value>(_ key: String, _ keyPath: KeyPath<Object, Value>) {
         name(key, keyPath)
         let setter = (keyPath as? ReferenceWritableKeyPath<Object, Value>).map { keyPath in
@@ -52,6 +53,7 @@ public final class _Members<Object> {
             get: { ($0 as? Object).flatMap { Bridging.object(from: $0[keyPath: keyPath]) } }, set: setter)
     }
 
+    /// Lets a selector call an `@objc` method.
     public func method<Result>(_ selector: String, _ body: @escaping (Object, _Arguments) throws -> Result) {
         table.methods[selector] = { object, values in
             try (object as? Object).map { try body($0, _Arguments(values: values, selector: selector)) }
@@ -64,6 +66,8 @@ public struct _Arguments {
     let values: [Any?]
     let selector: String
 
+    /// The argument at a position, bridged to the declared type. A missing one is nil.
+    ///
     /// - Throws: An error if the value is not of the type, since it may come from a mapping model or a store.
     public subscript<Value>(position: Int) -> Value {
         get throws {

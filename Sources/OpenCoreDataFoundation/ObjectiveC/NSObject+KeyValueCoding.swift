@@ -6,6 +6,7 @@ extension NSObjectProtocol {
     @_disfavoredOverload
     public func value(forKey key: String) -> Any? { value(forKeyPath: key) }
 
+    /// The value at a dotted path of such properties. Traps if a key is unknown.
     @_disfavoredOverload
     public func value(forKeyPath keyPath: String) -> Any? {
         Bridging.object(from: trappingErrors { try KeyPathReader.value(forKeyPath: keyPath, of: self) })

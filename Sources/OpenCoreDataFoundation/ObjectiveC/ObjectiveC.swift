@@ -17,6 +17,7 @@ public enum _ObjectiveC {
 
     private static let state: Lock<State> = Lock(State())
 
+    /// Notes a class, its `@objc(name)` if it has one, and how to make it if it is a value transformer.
     public static func register(
         _ type: AnyClass, name: String? = nil, transformer: (@Sendable () -> ValueTransformer)? = nil
     ) {
@@ -30,6 +31,8 @@ public enum _ObjectiveC {
         if let name, type is any NSCoding.Type { NSKeyedUnarchiver.setClass(type, forClassName: name) }
     }
 
+    /// Adds members to a class, when it is first asked about.
+    ///
     /// The description is isolated only so that it may name members of the main actor. It runs on any thread, as
     /// Objective-C would call those members.
     public static func describe<Object>(

@@ -20,5 +20,6 @@ extension _DescribedArgument {
     /// The object that an argument list retains and encodes in place of the value.
     public var _cVarArgObject: any CVarArg { String(describing: self)._cVarArgObject }
 
+    /// Never read, because an argument list encodes `_cVarArgObject`.
     public var _cVarArgEncoding: [Int] { preconditionFailure("An argument list encodes _cVarArgObject instead.") }
 }

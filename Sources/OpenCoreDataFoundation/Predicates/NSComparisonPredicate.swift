@@ -17,8 +17,10 @@ open class NSComparisonPredicate: NSPredicate {
 
     /// How strings are compared.
     public struct Options: OptionSet, Sendable {
+        /// The options' bits, which are Apple's.
         public let rawValue: UInt
 
+        /// Creates options from their bits.
         public init(rawValue: UInt) { self.rawValue = rawValue }
 
         /// `[c]` in a format.

@@ -166,13 +166,16 @@ open class NSExpression: NSObject, NSCopying {
     /// Returns the expression itself, since it cannot change.
     open func copy(with zone: NSZone? = nil) -> Any { self }
 
+    /// The expression as a format string.
     open override var description: String { storedTree?.format ?? super.description }
 
+    /// Whether both have the same format and values. A block or a subclass equals only itself.
     open override func isEqual(_ object: Any?) -> Bool {
         guard let fingerprint = transparentTree?.fingerprint else { return object as? NSExpression === self }
         return fingerprint == (object as? NSExpression)?.transparentTree?.fingerprint
     }
 
+    /// A hash of the format, which is written out at each call.
     open override var hash: Int { transparentTree?.fingerprint.text.hashValue ?? super.hash }
 
     private var setOperands: (left: ExpressionTree, right: ExpressionTree) {

@@ -74,6 +74,7 @@ open class NSPredicate: NSObject, NSCopying {
     /// The predicate as a format string.
     open var predicateFormat: String { storedTree?.format ?? super.description }
 
+    /// The same text as `predicateFormat`.
     open override var description: String { predicateFormat }
 
     /// Tests an object. Traps if a key is unknown or a value does not suit its operator.
@@ -102,6 +103,7 @@ open class NSPredicate: NSObject, NSCopying {
     /// Returns the predicate itself, since it cannot change.
     open func copy(with zone: NSZone? = nil) -> Any { self }
 
+    /// Whether both have the same format and values. A block or a subclass equals only itself.
     open override func isEqual(_ object: Any?) -> Bool {
         guard let other = object as? NSPredicate else { return false }
         if other === self { return true }
@@ -109,6 +111,7 @@ open class NSPredicate: NSObject, NSCopying {
         return tree.fingerprint == other.transparentTree?.fingerprint
     }
 
+    /// A hash of the format, which is written out at each call.
     open override var hash: Int { transparentTree?.fingerprint.text.hashValue ?? super.hash }
 }
 

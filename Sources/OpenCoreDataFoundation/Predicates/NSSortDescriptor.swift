@@ -118,16 +118,19 @@ open class NSSortDescriptor: NSObject, NSCopying {
     /// Returns the descriptor itself, since it cannot change.
     open func copy(with zone: NSZone? = nil) -> Any { self }
 
+    /// The key, the direction and the selector, for logs.
     open override var description: String {
         let subject = keyPath.map { "\($0)" } ?? key ?? "self"
         return "(\(subject), \(ascending ? "ascending" : "descending"), \(selector?.description ?? "BLOCK"))"
     }
 
+    /// Whether the class, key, direction and selector agree. Descriptors made with a closure each differ.
     open override func isEqual(_ object: Any?) -> Bool {
         guard let other = object as? NSSortDescriptor else { return false }
         return type(of: other) == Self.self && other.order == order
     }
 
+    /// A hash of the key, the direction and the comparison.
     open override var hash: Int { order.hashValue }
 
     /// Compares objects by their indices.

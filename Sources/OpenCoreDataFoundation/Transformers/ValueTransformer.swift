@@ -2,9 +2,12 @@ import Foundation
 
 /// The name under which a value transformer is registered.
 public struct NSValueTransformerName: RawRepresentable, Hashable, Sendable {
+    /// The name as a model spells it.
     public let rawValue: String
 
+    /// Wraps a name, which need not be registered yet.
     public init(rawValue: String) { self.rawValue = rawValue }
+    /// Wraps a name, which need not be registered yet.
     public init(_ rawValue: String) { self.rawValue = rawValue }
 
     /// Negates a Boolean.
@@ -18,6 +21,7 @@ public struct NSValueTransformerName: RawRepresentable, Hashable, Sendable {
     /// Reads keyed archives of Foundation's value and collection classes.
     public static let secureUnarchiveFromDataTransformerName = Self("NSSecureUnarchiveFromData")
 
+    /// Apple's transformer for archives without keys, which Linux cannot read.
     @available(*, unavailable, message: "Linux cannot read NSArchiver's format. Use a keyed archive.")
     public static var unarchiveFromDataTransformerName: Self { Self("NSUnarchiveFromData") }
 }
@@ -39,6 +43,7 @@ open class ValueTransformer: NSObject {
         ]
     }
 
+    /// Creates a transformer that is not yet registered.
     public override init() {}
 
     /// Returns the transformer registered under a name, or nil if there is none.

@@ -47,6 +47,7 @@ open class UndoManager: NSObject {
     private var disableCount: Int = 0
     private var sources: [Source] = []
 
+    /// Creates a manager with no steps, which groups by event and has no limit.
     public override init() {}
 
     // MARK: Registering
@@ -72,11 +73,13 @@ open class UndoManager: NSObject {
         registerUndo(withTarget: target) { target in _ = trappingErrors { try method(target, [anObject]) } }
     }
 
+    /// Whether `registerUndo` records anything.
     open var isUndoRegistrationEnabled: Bool { disableCount == 0 }
 
     /// Ignores registrations until a matching `enableUndoRegistration()`. Calls may be nested.
     open func disableUndoRegistration() { disableCount += 1 }
 
+    /// Balances one `disableUndoRegistration()`, and traps if there was none.
     open func enableUndoRegistration() {
         guard disableCount > 0 else { fatalError("enableUndoRegistration() has no matching call that disabled it.") }
         disableCount -= 1
@@ -125,22 +128,28 @@ open class UndoManager: NSObject {
 
     // MARK: Undoing and redoing
 
+    /// Whether there is a step to undo, counting an open group and a context's unprocessed changes.
     open var canUndo: Bool {
         registerPendingActions()
         return !undoStack.isEmpty || (activity != .undoing && openGroups.contains { !$0.isEmpty })
     }
 
+    /// Whether there is a step to redo. Asking posts a checkpoint notification.
     open var canRedo: Bool {
         checkpoint()
         return !redoStack.isEmpty
     }
 
+    /// The number of closed steps that can be undone.
     open var undoCount: Int { undoStack.count }
 
+    /// The number of steps that can be redone.
     open var redoCount: Int { redoStack.count }
 
+    /// Whether a step's actions are running for an undo.
     open var isUndoing: Bool { activity == .undoing }
 
+    /// Whether a step's actions are running for a redo.
     open var isRedoing: Bool { activity == .redoing }
 
     /// Closes the event's group and takes back the last step. Any other open group stops the program.
@@ -174,16 +183,22 @@ open class UndoManager: NSObject {
     /// Marks the step that is being recorded as one that a document need not save.
     open func setActionIsDiscardable(_ discardable: Bool) { describeStep { $0.isDiscardable = discardable } }
 
+    /// The name of the step that `undo()` would take back. Empty if it has none.
     open var undoActionName: String { nextUndo?.name ?? "" }
 
+    /// The name of the step that `redo()` would do again. Empty if it has none.
     open var redoActionName: String { redoStack.last?.name ?? "" }
 
+    /// Whether the step that `undo()` would take back was marked as discardable.
     open var undoActionIsDiscardable: Bool { nextUndo?.isDiscardable ?? false }
 
+    /// Whether the step that `redo()` would do again was marked as discardable.
     open var redoActionIsDiscardable: Bool { redoStack.last?.isDiscardable ?? false }
 
+    /// The title for an Undo command, such as "Undo Rename".
     open var undoMenuItemTitle: String { undoMenuTitle(forUndoActionName: undoActionName) }
 
+    /// The title for a Redo command, such as "Redo Rename".
     open var redoMenuItemTitle: String { redoMenuTitle(forUndoActionName: redoActionName) }
 
     /// "Undo" and the name. Override it to translate.
