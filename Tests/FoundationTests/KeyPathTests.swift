@@ -30,6 +30,18 @@ struct KeyPathTests {
         #expect(try KeyPathReader.value(forKeyPath: "next.next.ordered.@count", of: record) == nil)
     }
 
+    @Test func anObjectAnswersAsItsOwnClassWhateverItIsDeclaredAs() {
+        final class Fan: NSObject {
+            var speed: Int = 0
+        }
+        _ObjectiveC.describe(Fan.self) { $0.property("speed", \Fan.speed) }
+        let fan: NSObject = Fan()
+        fan.setValue(2, forKey: "speed")
+        #expect(fan.value(forKey: "speed") as? Int == 2)
+        let found: AnyClass = type(of: fan).classForCoder()
+        #expect(ObjectIdentifier(found) == ObjectIdentifier(Fan.self))
+    }
+
     @Test func collectionsSetKeysOnAnyMemberThatCanTakeThem() {
         final class Lamp: NSObject {
             var level: Int = 0

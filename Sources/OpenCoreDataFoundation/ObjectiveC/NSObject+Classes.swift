@@ -4,5 +4,5 @@ import Foundation
 extension NSObjectProtocol {
     /// The class itself. Foundation on Linux has this for instances only.
     @_disfavoredOverload
-    public static func classForCoder() -> AnyClass { Self.self }
+    public static func classForCoder() -> AnyClass { self }
 }

@@ -17,9 +17,11 @@ extension NSObjectProtocol {
     public func setValue(_ value: Any?, forKey key: String) {
         if let coding = self as? any KeyValueCoding { return coding.setValue(value, forKey: key) }
         if let dictionary = self as? NSMutableDictionary { return dictionary[key] = value }
-        guard let set = _ObjectiveC.members(of: Self.self).accessors[key]?.set else {
+        // `Self` would be the class that the caller declared, which may be a superclass.
+        let type = type(of: self)
+        guard let set = _ObjectiveC.members(of: type).accessors[key]?.set else {
             fatalError(
-                "\(Self.self) has no property \"\(key)\" that can be set by name. Mark it @objc in adapted source.")
+                "\(type) has no property \"\(key)\" that can be set by name. Mark it @objc in adapted source.")
         }
         set(self, value)
     }
