@@ -34,7 +34,8 @@ public enum _ObjectiveC {
     /// Adds members to a class, when it is first asked about.
     ///
     /// The description is isolated only so that it may name members of the main actor. It runs on any thread, as
-    /// Objective-C would call those members.
+    /// Objective-C would call those members. The calling file must import `CoreData` itself: otherwise Swift 6 makes
+    /// its closures check for the main queue, and they trap on any other.
     public static func describe<Object>(
         _ type: Object.Type, with description: @escaping @MainActor (_Members<Object>) -> Void
     ) {
