@@ -42,14 +42,14 @@ struct KeyPathTests {
         #expect(ObjectIdentifier(found) == ObjectIdentifier(Fan.self))
     }
 
-    @Test func collectionsSetKeysOnAnyMemberThatCanTakeThem() {
+    @Test func collectionsSetKeysOnManagedAndAdaptedObjects() {
         final class Lamp: NSObject {
             var level: Int = 0
         }
         _ObjectiveC.describe(Lamp.self) { $0.property("level", \Lamp.level) }
-        let (lamp, dictionary) = (Lamp(), NSMutableDictionary())
-        NSArray(array: [lamp, dictionary]).setValue(3, forKey: "level")
-        #expect(lamp.level == 3 && dictionary["level"] as? Int == 3)
+        let (lamp, record) = (Lamp(), Record([:]))
+        NSArray(array: [lamp, record]).setValue(3, forKey: "level")
+        #expect(lamp.level == 3 && record.value(forKey: "level") as? Int == 3)
     }
 
     @Test func collectionsMapKeysAndApplyOperators() {

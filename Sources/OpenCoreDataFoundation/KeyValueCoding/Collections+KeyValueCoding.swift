@@ -58,9 +58,10 @@ extension Sequence {
         for member in Array(self) {
             if let object = member as? any KeyValueCoding {
                 object.setValue(value, forKey: key)
-            } else if let object = member as? NSObject {
+            } else if type(of: member as Any) is AnyClass, let object = member as? NSObject {
                 object.setValue(value, forKey: key)
             } else {
+                // Foundation on Linux hands out even a mutable dictionary as a copy, on which the value would be lost.
                 fatalError("The key \"\(key)\" cannot be set on \(Constant(member).kindName).")
             }
         }
