@@ -1,5 +1,6 @@
 import Dispatch
 import Foundation
+import Synchronization
 
 /// The serial queue of a context or a coordinator, which can be re-entered by the thread that is on it.
 final class WorkQueue: Sendable {
@@ -11,6 +12,7 @@ final class WorkQueue: Sendable {
     private static let mainKey: DispatchSpecificKey<Bool> = DispatchSpecificKey()
 
     private let queue: DispatchQueue
+    private let loanCount: Atomic<Int> = Atomic(0)
 
     private init(_ queue: DispatchQueue) { self.queue = queue }
 
@@ -29,21 +31,30 @@ final class WorkQueue: Sendable {
         return try queue.sync { try entered(holding: held, body) }
     }
 
-    /// As `sync`, and on the same thread, but through an `Errand`.
-    ///
-    /// Nothing is lent while waiting for the main queue, where the body could start to use it at any moment.
-    func sync<Result>(lending held: [WorkQueue], _ body: () throws -> Result) rethrows -> Result {
+    /// As `sync`, and on the same thread as that, but through an `Errand`.
+    func sync<Result>(forMerge: Bool, lending lent: [WorkQueue], _ body: () throws -> Result) rethrows -> Result {
         if isCurrent { return try entered(body) }
-        if self === Self.main { return try runAsErrand(body, rescue: { throw $0 }) }
-        return try Errand.borrow(self, lending: held) { try entered(body) }
+        if self === Self.main { return try runAsErrand(forMerge: forMerge, lending: lent, body, rescue: { throw $0 }) }
+        return try Errand.borrow(self, forMerge: forMerge, lending: lent) { try entered(body) }
     }
 
-    private func runAsErrand<Result>(_ body: () throws -> Result, rescue: (any Error) throws -> Result) rethrows
-        -> Result
-    {
+    /// Whether a merge has the queue from a thread that is in the middle of its own work on it.
+    var isLent: Bool { loanCount.load(ordering: .relaxed) > 0 }
+
+    func whileLent(_ body: () -> Void) {
+        loanCount.add(1, ordering: .relaxed)
+        body()
+        loanCount.subtract(1, ordering: .relaxed)
+    }
+
+    private func runAsErrand<Result>(
+        forMerge: Bool, lending lent: [WorkQueue], _ body: () throws -> Result, rescue: (any Error) throws -> Result
+    ) rethrows -> Result {
         let held = Self.held
         var outcome: Swift.Result<Result, any Error> = .failure(CancellationError())
-        Errand.run(on: self) { outcome = Swift.Result { try entered(holding: Self.held + held, body) } }
+        Errand.run(on: self, forMerge: forMerge, lending: lent) {
+            outcome = Swift.Result { try entered(holding: Self.held + held, body) }
+        }
         switch outcome {
         case .success(let result): return result
         case .failure(let error): return try rescue(error)

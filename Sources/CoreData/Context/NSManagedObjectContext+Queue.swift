@@ -44,6 +44,17 @@ extension NSManagedObjectContext {
         return try await queue.run({ try self.runEvent(block) }, rescue: { throw $0 })
     }
 
+    /// Queues a merge that the app did not ask for just then, and so cannot know not to wait for.
+    ///
+    /// The processing that ends the event may need the ancestors too, so it counts as part of the merge.
+    final func queueMerge(_ merge: @escaping () -> Void) {
+        queue.async {
+            self.isInQueuedMerge = true
+            self.runEvent(merge)
+            self.isInQueuedMerge = false
+        }
+    }
+
     /// On the queue already, the block is part of the caller's event.
     private func wait<T>(for block: () throws -> T) rethrows -> T {
         let isOutermost = !queue.isCurrent

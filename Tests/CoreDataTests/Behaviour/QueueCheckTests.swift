@@ -31,6 +31,30 @@ import Testing
         #expect(message(of: result).contains("The context was used off the queue"))
     }
 
+    @Test func aMergeHoldsEveryAncestorWhenItsParentIsInTheMiddleOfAFetch() async {
+        await #expect(processExitsWith: .success) { try QueueCheckTests.mergeDuringAFetch() }
+    }
+
+    static func mergeDuringAFetch() throws {
+        let (scene, _) = try stack()
+        let parent = scene.context.makeChild()
+        let child = parent.makeChild()
+        child.automaticallyMergesChangesFromParent = true
+        let copy = try child.performAndWait {
+            let copy = try child.one("Item", "a")
+            copy["name"] = "edited"
+            return copy
+        }
+        try parent.performAndWait {
+            try parent.one("Item", "a")["rank"] = 1
+            try parent.save()
+            let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
+            request.predicate = NSPredicate { _, _ in child.performAndWait { copy["rank"] as? Int == 1 } }
+            let found = try parent.fetch(request)
+            precondition(found.count == 1)
+        }
+    }
+
     @Test func correctUsePasses() async {
         await #expect(processExitsWith: .success) {
             let (scene, item) = try QueueCheckTests.stack()

@@ -1,4 +1,5 @@
 import CoreData
+import Synchronization
 import Testing
 
 @Suite(.endsEventually) struct FamilyQueueTests {
@@ -64,5 +65,72 @@ import Testing
                 levels[0].performAndWait { levels.last?.performAndWait {} }
             }
         }
+    }
+
+    @Test(arguments: [[true], [false, true], [true, false], [true, false, true]])
+    func aPrivateAncestorCanWaitForAMainChildThatIsAboutToMerge(areMain: [Bool]) async throws {
+        let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
+        let root = scene.context
+        let levels = areMain.reduce(into: [root]) {
+            $0.append($0[$0.count - 1].makeChild($1 ? .mainQueue : .privateQueue))
+        }
+        .dropFirst()
+        for level in levels { level.automaticallyMergesChangesFromParent = true }
+        try await root.perform {
+            let item = root.add("Item", "a", ["rank": 0])
+            try root.save()
+            let id = item.objectID
+            let copies = levels.map { level in level.performAndWait { level.object(with: id) } }
+            for rank in 1...20 {
+                item["rank"] = rank
+                try root.save()
+                for (level, copy) in zip(levels, copies) {
+                    #expect(level.performAndWait { copy["rank"] as? Int } == rank)
+                }
+            }
+        }
+    }
+
+    @MainActor @Test(arguments: [false, true]) func aMergeDoesNotSplitTheUndoStepOfItsLender(isMain: Bool) throws {
+        let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
+        let parent = isMain ? scene.context.makeChild(.mainQueue) : scene.context
+        let child = parent.makeChild()
+        try parent.performAndWait {
+            let item = parent.add("Item", "a", ["rank": 0])
+            try parent.save()
+            parent.undoManager = UndoManager()
+            child.automaticallyMergesChangesFromParent = true
+            item["rank"] = 1
+            try parent.save()
+            child.performAndWait {}
+            item["rank"] = 2
+            parent.undo()
+            #expect(item["rank"] as? Int == 0)
+        }
+    }
+
+    @Test func aQueueIsNotLentToAnotherBlockOfTheApp() throws {
+        let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
+        let parent = scene.context.makeChild()
+        let child = parent.makeChild()
+        let (hasBegun, isAsking) = (DispatchSemaphore(value: 0), DispatchSemaphore(value: 0))
+        let order = Mutex<[String]>([])
+        child.perform {
+            isAsking.wait()
+            Thread.sleep(forTimeInterval: 0.1)
+        }
+        parent.perform {
+            order.withLock { $0.append("begin") }
+            hasBegun.signal()
+            child.performAndWait {}
+            order.withLock { $0.append("end") }
+        }
+        hasBegun.wait()
+        scene.context.performAndWait {
+            isAsking.signal()
+            parent.performAndWait { order.withLock { $0.append("other") } }
+        }
+        let seen = order.withLock { $0 }
+        #expect(seen == ["begin", "end", "other"])
     }
 }

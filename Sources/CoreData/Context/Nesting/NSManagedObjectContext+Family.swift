@@ -10,38 +10,33 @@ extension NSManagedObjectContext {
 
     /// Runs the body with the queues of all ancestors held, so that their changes and keys stand still.
     ///
-    /// Queues are only ever taken upwards, from child to parent, so the contexts of a family cannot deadlock.
+    /// The library takes queues only upwards, from child to parent. For an app that waits downwards, see `Errand`.
     final func holdingAncestors<Result>(_ body: () throws -> Result) rethrows -> Result {
-        try holdingAncestors(byErrand: isInQueuedMerge, body)
+        try holdingAncestors(forMerge: isInQueuedMerge, body)
     }
 
     /// Waits for the context's queue. A thread that holds an ancestor lends it meanwhile to the merges that need it.
-    final func enterQueue<Result>(byErrand: Bool = false, _ body: () throws -> Result) rethrows -> Result {
+    final func enterQueue<Result>(forMerge: Bool = false, _ body: () throws -> Result) rethrows -> Result {
         let lent = parent == nil ? [] : ancestors.map(\.queue).filter(\.isCurrent)
-        return try byErrand || !lent.isEmpty ? queue.sync(lending: lent, body) : queue.sync(body)
+        guard forMerge || !lent.isEmpty else { return try queue.sync(body) }
+        return try queue.sync(forMerge: forMerge, lending: lent, body)
     }
 
-    /// Queues a merge that the app did not ask for just then, and so cannot know not to wait for.
-    final func queueMerge(_ merge: @escaping () -> Void) {
-        perform {
-            self.isInQueuedMerge = true
-            defer { self.isInQueuedMerge = false }
-            merge()
-        }
-    }
-
-    private func holdingAncestors<Result>(byErrand: Bool, _ body: () throws -> Result) rethrows -> Result {
-        guard let parent, !isHoldingAncestors else { return try body() }
+    private func holdingAncestors<Result>(forMerge: Bool, _ body: () throws -> Result) rethrows -> Result {
+        guard let parent else { return try body() }
+        // When this context is lent to a merge, it is the lender that holds the ancestors, and must lend those too.
+        if isHoldingAncestors, !forMerge || parent.queue.isCurrent { return try body() }
         checkQueue()
-        let isOwnEvent = !parent.queue.isCurrent
-        return try parent.enterQueue(byErrand: byErrand) {
-            try parent.holdingAncestors(byErrand: byErrand) {
-                defer { if isOwnEvent { parent.endUndoEvent() } }
+        let isOutermost = !parent.queue.isCurrent
+        return try parent.enterQueue(forMerge: forMerge) {
+            try parent.holdingAncestors(forMerge: forMerge) {
+                // A lender's event goes on after the merge.
+                defer { if isOutermost, !parent.queue.isLent { parent.endUndoEvent() } }
                 parent.processPendingChanges()
                 parent.adoptReservedKeys()
                 catchUp()
-                isHoldingAncestors = true
-                defer { isHoldingAncestors = false }
+                let wasHolding = exchange(&isHoldingAncestors, with: true)
+                defer { isHoldingAncestors = wasHolding }
                 return try body()
             }
         }
