@@ -109,6 +109,33 @@ extension Behaviour {
             }
         }
 
+        /// Reads a conflict's object by its ID after it has left the context, which makes a second instance.
+        private final class LookingUp: NSMergePolicy {
+            override func resolve(optimisticLockingConflicts list: [NSMergeConflict]) throws {
+                let context = list[0].sourceObject.managedObjectContext
+                try super.resolve(optimisticLockingConflicts: list)
+                _ = context?.object(with: list[0].sourceObject.objectID).label
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func aNotificationListsOneObjectForEachID(kind: StoreKind) throws {
+            try kind.run(.items) { scene in
+                let item = scene.context.add("Item", "i")
+                try scene.context.save()
+                try scene.elsewhere { $0.delete(try $0.one("Item", "i")) }
+                item["rank"] = 1
+                scene.context.mergePolicy = LookingUp(merge: .overwriteMergePolicyType)
+                let log = NotificationLog(
+                    .NSManagedObjectContextObjectsDidChange, .NSManagedObjectContextDidSave, from: scene.context)
+                try scene.context.save()
+                let deleted = log.notifications.compactMap {
+                    $0.userInfo?[NSDeletedObjectsKey] as? Set<NSManagedObject>
+                }
+                #expect(deleted.map { $0.map(\.objectID) } == [[item.objectID], [item.objectID]])
+                #expect(deleted.first == [item])
+            }
+        }
+
         @Test(arguments: StoreKind.allCases, resolving) func aDeletionReachesMembersAddedElsewhere(
             kind: StoreKind, type: NSMergePolicyType
         ) throws {
@@ -208,6 +235,27 @@ extension Behaviour {
                     items[0]["rank"] as? Int == 1 && items[1].isDeleted && owner.labels("items") == ["renamed", "new"])
                 #expect(context.updatedObjects == [items[0]] && context.deletedObjects.isEmpty)
                 try context.save()
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func aDeletionThatIsMergedOverAnEditIsNotSavedAgain(kind: StoreKind) throws
+        {
+            try kind.run(.items) { scene in
+                let parent = scene.context
+                let item = parent.add("Item", "i")
+                try parent.save()
+                let child = parent.makeChild()
+                try child.performAndWait { try child.one("Item", "i")["rank"] = 1 }
+                parent.delete(item)
+                try child.performAndWait {
+                    NSManagedObjectContext.mergeChanges(
+                        fromRemoteContextSave: [NSDeletedObjectsKey: [item.objectID]], into: [child])
+                    #expect(!child.hasChanges && child.deletedObjects.isEmpty)
+                    parent.rollback()
+                    child.add("Item", "other")
+                    try child.save()
+                }
+                #expect(try parent.all("Item").labels == ["i", "other"])
             }
         }
 

@@ -32,6 +32,15 @@ import Testing
                 context.mergePolicy = NSMergePolicy(merge: policy)
                 context.retainsRegisteredObjects = true
             }
+            let observers = (roots + contexts).map { context in
+                NotificationLog(.NSManagedObjectContextObjectsDidChange, .NSManagedObjectContextDidSave, from: context)
+                {
+                    for case let (key, objects as Set<NSManagedObject>) in $0.userInfo ?? [:] {
+                        #expect(Set(objects.map(\.objectID)).count == objects.count, "\(key), seed \(seed)")
+                    }
+                }
+            }
+            defer { withExtendedLifetime(observers) {} }
             var log: [String] = []
             for step in 0..<60 {
                 let side = random.below(2)

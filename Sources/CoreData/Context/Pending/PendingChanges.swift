@@ -19,9 +19,12 @@ final class PendingChanges {
     /// By root entity.
     private var families: [PendingFamily?] = []
 
-    var changed: [NSManagedObject] { count == listed.count ? listed : listed.filter { $0.change != .none } }
+    /// An object that another writer deleted still says `isDeleted` once it is gone, but is not this context's to delete.
+    var changed: [NSManagedObject] {
+        count == listed.count ? listed : listed.filter { $0.change != .none && !$0.flags.contains(.gone) }
+    }
 
-    func objects(_ change: NSManagedObject.Change) -> [NSManagedObject] { listed.filter { $0.change == change } }
+    func objects(_ change: NSManagedObject.Change) -> [NSManagedObject] { changed.filter { $0.change == change } }
 
     /// The changed objects of an entity's hierarchy, or nil when there are none.
     func family(of entity: Entity) -> PendingFamily? { entity.root < families.count ? families[entity.root] : nil }
