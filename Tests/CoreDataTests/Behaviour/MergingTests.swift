@@ -53,6 +53,37 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases, resolving) func aConflictThatTheAppMadeIsResolvedAgainstTheStore(
+            kind: StoreKind, type: NSMergePolicyType
+        ) throws {
+            try kind.run(Self.counters) { scene in
+                let item = try clash(in: scene)
+                let conflict = NSMergeConflict(
+                    source: item, newVersion: 7, oldVersion: 5, cachedSnapshot: ["b": 0], persistedSnapshot: nil)
+                #expect(
+                    conflict.sourceObject === item && conflict.oldVersionNumber == 5 && conflict.newVersionNumber == 7)
+                #expect(conflict.cachedSnapshot as? [String: Int] == ["b": 0] && conflict.persistedSnapshot == nil)
+                try NSMergePolicy(merge: type).resolve(mergeConflicts: [conflict])
+                #expect(conflict.objectSnapshot?["b"] as? Int == 2)
+                try scene.reopen()
+                let expected = [[1, 1, 2], [1, 2, 2], [0, 2, 2], [1, 1, 0]][Int(type.rawValue) - 1]
+                #expect(values(try scene.context.one("Item", "i")) == expected)
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func theSnapshotsOfADuplicateOutlastItsObjects(kind: StoreKind) throws {
+            try kind.run(Self.unique) { scene in
+                scene.context.add("Owner", "o", ["size": 1])
+                try scene.context.save()
+                scene.context.add("Owner", "o", ["size": 2])
+                let error = try scene.context.failedSave()
+                scene.context.reset()
+                let conflict = try #require((error.userInfo["conflictList"] as? [NSConstraintConflict])?.first)
+                #expect(conflict.databaseSnapshot?["size"] as? Int == 1)
+                #expect(conflict.conflictingSnapshots.map { $0["size"] as? Int } == [2])
+            }
+        }
+
         private final class Adding: NSMergePolicy {
             override func resolve(optimisticLockingConflicts list: [NSMergeConflict]) throws {
                 for conflict in list {

@@ -10,19 +10,24 @@ open class NSConstraintConflict: NSObject {
     /// The context's objects that were given them.
     public let conflictingObjects: [NSManagedObject]
 
-    public private(set) lazy var databaseSnapshot: [String: Any]? = databaseObject.map {
-        $0.snapshot(of: $0.snapshot ?? $0.row)
+    /// The saved values of `databaseObject`: its attributes and to-one IDs, with `NSNull` for nil.
+    public private(set) lazy var databaseSnapshot: [String: Any]? = databaseRow.flatMap {
+        databaseObject?.snapshot(of: $0)
     }
-    public private(set) lazy var conflictingSnapshots: [[AnyHashable: Any]] = conflictingObjects.map {
-        $0.snapshot(of: $0.row)
+    /// The values that each of `conflictingObjects` had when the conflict was found.
+    public private(set) lazy var conflictingSnapshots: [[AnyHashable: Any]] = zip(conflictingObjects, rows).map {
+        $0.snapshot(of: $1)
     }
+    /// The values that clash, by property name.
     public private(set) lazy var constraintValues: [String: Any] =
-        row.flatMap { conflictingObjects.first?.snapshot(of: $0, properties: properties) } ?? [:]
+        rows.first.flatMap { conflictingObjects.first?.snapshot(of: $0, properties: properties) } ?? [:]
     /// The names of the constraint's properties.
     public let constraint: [String]
 
     private let properties: [Property]
-    private let row: Row?
+    // The snapshots are made when they are asked for, by which time the objects may have changed.
+    private let databaseRow: Row?
+    private let rows: [Row]
 
     /// Describes a conflict, as a custom store or a test does. A save makes its own.
     public init(
@@ -35,7 +40,8 @@ open class NSConstraintConflict: NSObject {
         let first = conflictingObjects.first
         first?.fireFault()
         properties = constraint.compactMap { first?.runtime.entity.property(named: $0) }
-        row = first?.row
+        databaseRow = nil
+        rows = conflictingObjects.map(\.row)
         super.init()
         self.databaseSnapshot = databaseSnapshot as? [String: Any]
         self.conflictingSnapshots = conflictingSnapshots.map { $0 as? [AnyHashable: Any] ?? [:] }
@@ -51,7 +57,8 @@ open class NSConstraintConflict: NSObject {
         constraint = properties.map(\.name)
         databaseObject = holder
         conflictingObjects = claimants
-        row = claimants[0].row
+        databaseRow = holder.map { $0.snapshot ?? $0.row }
+        rows = claimants.map(\.row)
     }
 
     open override var description: String { "<NSConstraintConflict on \(subject)>" }
@@ -111,7 +118,6 @@ open class NSConstraintConflict: NSObject {
 
     /// One object is left of each conflict: the stored one if there is one. It takes over the others' links.
     static func resolve(_ conflicts: [NSConstraintConflict], by policy: NSMergePolicyType) throws {
-        let isStoreWinning = policy == .mergeByPropertyStoreTrumpMergePolicyType || policy == .rollbackMergePolicyType
         var survivors: [ObjectIdentifier: NSManagedObject] = [:]
         var losers: [NSManagedObject] = []
         // Objects of different entities cannot become one without losing properties.
@@ -128,10 +134,11 @@ open class NSConstraintConflict: NSObject {
             // The holder may have been read before another writer gave it these values.
             if conflict.databaseObject != nil { context.refresh(survivor, mergeChanges: true) }
             for loser in claimants where loser !== survivor {
-                if isStoreWinning, !loser.isInserted {
+                if policy.prefersStore, !loser.isInserted {
                     conflict.takeBackClaim(of: loser, wholly: policy == .rollbackMergePolicyType)
                 } else {
-                    survivor.absorb(loser, takingValues: !isStoreWinning, wholly: policy == .overwriteMergePolicyType)
+                    survivor.absorb(
+                        loser, takingValues: !policy.prefersStore, wholly: policy == .overwriteMergePolicyType)
                     survivors[ObjectIdentifier(loser)] = survivor
                     losers.append(loser)
                     context.pending.duplicates.append((loser, survivor))

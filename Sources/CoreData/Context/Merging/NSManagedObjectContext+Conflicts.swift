@@ -17,7 +17,7 @@ extension NSManagedObjectContext {
             try policy.resolve(mergeConflicts: conflicts)
             pending.conflicted += conflicts.map(\.sourceObject)
             // A subclass that has set the values itself wants them written.
-            for conflict in conflicts { conflict.resolve(by: .mergeByPropertyObjectTrumpMergePolicyType) }
+            for conflict in conflicts { try conflict.resolve(by: .mergeByPropertyObjectTrumpMergePolicyType) }
         case .uniqueness(let entity, let properties):
             let conflicts = try NSConstraintConflict.all(on: properties, of: entity, in: self)
             guard !conflicts.isEmpty else {

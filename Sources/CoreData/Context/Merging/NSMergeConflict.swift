@@ -7,32 +7,57 @@ import OpenCoreDataStorage
 ///
 /// The snapshots hold attributes and to-one IDs, with `NSNull` for nil.
 open class NSMergeConflict: NSObject {
+    /// The context's object, which a merge policy may change.
     public let sourceObject: NSManagedObject
     /// The version that the context read.
     public let oldVersionNumber: Int
+    /// The version in the store, or 0 when the object was deleted there.
+    public let newVersionNumber: Int
 
     /// The values in the context.
     public private(set) lazy var objectSnapshot: [String: Any]? = sourceObject.snapshot(of: local)
     /// The values as the context read them.
     public private(set) lazy var cachedSnapshot: [String: Any]? = sourceObject.snapshot(of: committed)
     /// The values in the store, or nil when the object was deleted there.
-    public private(set) lazy var persistedSnapshot: [String: Any]? = stored.map { sourceObject.snapshot(of: $0) }
+    public private(set) lazy var persistedSnapshot: [String: Any]? = found.flatMap { $0 }.map {
+        sourceObject.snapshot(of: $0)
+    }
 
     private let local: Row
     private let committed: Row
-    private let stored: Row?
+    /// What the save found in the store, which may be no row. Nil for a conflict that the app made.
+    private let found: Row??
+
+    /// Describes a conflict, as a custom store or a test does. A save makes its own.
+    ///
+    /// Call it on the queue of the object's context. A merge policy resolves it against what the store holds by then,
+    /// and not against these snapshots.
+    public init(
+        source srcObject: NSManagedObject, newVersion newvers: Int, oldVersion oldvers: Int,
+        cachedSnapshot cachesnap: [String: Any]?, persistedSnapshot persnap: [String: Any]?
+    ) {
+        srcObject.fireFault()
+        sourceObject = srcObject
+        oldVersionNumber = oldvers
+        newVersionNumber = newvers
+        local = srcObject.row
+        committed = srcObject.snapshot ?? srcObject.row
+        found = .none
+        super.init()
+        cachedSnapshot = cachesnap
+        persistedSnapshot = persnap
+    }
 
     init(_ object: NSManagedObject, stored: Row?) {
         sourceObject = object
         local = object.row
         committed = object.snapshot ?? object.row
-        self.stored = stored
+        found = .some(stored)
         oldVersionNumber = Int(committed.version)
+        newVersionNumber = Int(stored?.version ?? 0)
     }
 
-    /// The version in the store, or 0 when the object was deleted there.
-    public var newVersionNumber: Int { Int(stored?.version ?? 0) }
-
+    /// Names the object and the two versions, and shows no values.
     open override var description: String {
         "<NSMergeConflict for \(sourceObject.objectID): version \(oldVersionNumber) was read, \(newVersionNumber) is stored>"
     }
@@ -46,12 +71,12 @@ open class NSMergeConflict: NSObject {
     }
 
     /// Does nothing once the object has moved on from the version in conflict.
-    final func resolve(by policy: NSMergePolicyType) {
+    final func resolve(by policy: NSMergePolicyType) throws {
         let object = sourceObject
-        guard let context = object.context, object.row.version == committed.version,
+        guard let context = object.context, object.flags.contains(.stored), object.row.version == committed.version,
             context.pending.watched.remove(object) || object.hasChanges
         else { return }
-        guard let stored else { return context.forgetDeleted([object]) }
+        guard let stored = try storedRow(in: context) else { return context.forgetDeleted([object]) }
         guard object.hasChanges else { return context.refresh(object, mergeChanges: true) }
         if object.change == .deleted, policy == .rollbackMergePolicyType { context.insert(object) }
         let wanted = object.row
@@ -62,8 +87,7 @@ open class NSMergeConflict: NSObject {
         }
         // A clashing link is taken back first and made anew if it wins, so that all of its inverses follow.
         let links = clashes.filter(\.isRelationship).map { ($0, object.destination(of: $0)) }
-        let isStoreWinning = policy == .mergeByPropertyStoreTrumpMergePolicyType || policy == .rollbackMergePolicyType
-        for property in clashes where property.isRelationship || isStoreWinning || object.isDeleted {
+        for property in clashes where property.isRelationship || policy.prefersStore || object.isDeleted {
             if property.isRelationship { object.setDestination(nil, of: property) }
             object.row[property.slot] = committed[property.slot]
             object[attachment: property] = nil
@@ -76,12 +100,17 @@ open class NSMergeConflict: NSObject {
         }
         if policy == .rollbackMergePolicyType {
             context.refresh(object, mergeChanges: false)
-        } else if !isStoreWinning {
+        } else if !policy.prefersStore {
             for (relationship, destination) in links { relink(relationship, to: destination) }
             if policy == .overwriteMergePolicyType { overwrite(object, with: wanted) }
         }
         applyDeleteRules(to: object)
         if !object.isFault { object.awake(fromSnapshotEvents: .mergePolicy) }
+    }
+
+    private func storedRow(in context: NSManagedObjectContext) throws -> Row? {
+        if let found { return found }
+        return try context.holdingAncestors { try context.rows(for: [sourceObject.key], in: context.reader()).first }
     }
 
     /// The other writer may have linked the object to one that this context is deleting.

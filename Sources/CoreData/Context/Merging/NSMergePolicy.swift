@@ -7,6 +7,9 @@ public enum NSMergePolicyType: UInt, Sendable {
     case mergeByPropertyObjectTrumpMergePolicyType
     case overwriteMergePolicyType
     case rollbackMergePolicyType
+
+    /// Whether the store's value stands where both sides changed it.
+    var prefersStore: Bool { self == .mergeByPropertyStoreTrumpMergePolicyType || self == .rollbackMergePolicyType }
 }
 
 public var NSErrorMergePolicy: AnyObject { NSMergePolicy.error }
@@ -52,7 +55,7 @@ open class NSMergePolicy: NSObject {
 
     open func resolve(optimisticLockingConflicts list: [NSMergeConflict]) throws {
         guard mergeType != .errorMergePolicyType else { throw NSMergeConflict.error(list) }
-        for conflict in list { conflict.resolve(by: mergeType) }
+        for conflict in list { try conflict.resolve(by: mergeType) }
     }
 
     open func resolve(constraintConflicts list: [NSConstraintConflict]) throws {
