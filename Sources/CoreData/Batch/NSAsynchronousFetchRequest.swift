@@ -40,7 +40,7 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
         let fetch = try Fetch(settings, in: context)
         let progress = Progress(totalUnitCount: estimatedResultCount > 0 ? Int64(estimatedResultCount) : -1)
         let result = NSAsynchronousFetchResult(self, in: context, progress: progress)
-        let deletionCount = context.deletionCount
+        let (revision, deletionCount) = (context.revision, context.deletionCount)
         func finish(with rows: [Row]?) {
             context.perform {
                 result.complete {
@@ -48,7 +48,7 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
                         // The context may have moved on while the store was read.
                         let isCurrent =
                             current.stores === fetch.stores && current.readsRowsOnly
-                            && context.deletionCount == deletionCount
+                            && context.revision == revision && context.deletionCount == deletionCount
                         return try current.results(from: isCurrent ? rows?.map { Match(key: $0.key, row: $0) } : nil)
                     }
                 }

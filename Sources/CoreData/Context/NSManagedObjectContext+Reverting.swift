@@ -38,7 +38,7 @@ extension NSManagedObjectContext {
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
         (keptError, doubtfulSave, event.materialized) = (nil, nil, [])
-        generation.advance()
+        advanceRevision()
         tellTrackers { $0.noteReset() }
         NotificationCenter.default.post(
             name: .NSManagedObjectContextObjectsDidChange, object: self,

@@ -29,7 +29,7 @@ extension NSManagedObjectContext {
             doubtfulSave = CommitDoubt.carried(by: error)
             throw error
         }
-        generation.advance()
+        advanceRevision()
         let (deleted, tokens) = (saved[.deletedObjects] ?? [], tokensOfSave)
         for key in [NotificationKey.insertedObjects, .updatedObjects, .deletedObjects] {
             for object in saved[key] ?? [] { object.didSave() }

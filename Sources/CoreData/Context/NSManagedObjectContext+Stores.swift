@@ -58,6 +58,12 @@ extension NSManagedObjectContext {
         return try stores.reader(for: self, pinnedBy: isSaving ? nil : generation)
     }
 
+    /// Moves on to the stores' newest state.
+    final func advanceRevision() {
+        revision += 1
+        generation.advance()
+    }
+
     private func dropObjects(of tags: Set<Int>, areAll: Bool) {
         // An ancestor's new object may have been saved to one of the stores since this context last heard of it.
         let doubtsTemporaryKeys = areAll || inbox.withLock { $0.size > 0 }

@@ -125,6 +125,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var savedPositions: [String: Int64] = [:]
     /// Counts the times that objects went away, so that to-many relationships know when to look for them.
     final var deletionCount: Int = 0
+    /// Counts the saves, merges and resets, after each of which rows that were read before may be out of date.
+    final var revision: Int = 0
     final var event: Event = Event()
     final var isSaving: Bool = false
     /// False during a migration, which saves half-filled objects and validates them at its end.

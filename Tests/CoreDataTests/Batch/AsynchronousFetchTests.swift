@@ -25,6 +25,16 @@ extension Behaviour {
             #expect(outcome == Outcome(names: ["a", "c"], completedUnits: 2))
         }
 
+        @Test(arguments: StoreKind.allCases) func aSaveAfterTheRowsWereReadCounts(kind: StoreKind) async throws {
+            let outcome = try await fetch(kind) { context, _ in
+                Thread.sleep(forTimeInterval: 0.05)
+                try context.one("Item", "b")["name"] = "renamed"
+                context.add("Item", "d")
+                try context.save()
+            }
+            #expect(outcome == Outcome(names: ["a", "renamed", "c", "d"], completedUnits: 4))
+        }
+
         @Test(arguments: StoreKind.allCases) func aCancelledFetchEndsWithAnError(kind: StoreKind) async throws {
             #expect(try await fetch(kind) { $1.cancel() } == Outcome(code: 3072, completedUnits: 0))
         }

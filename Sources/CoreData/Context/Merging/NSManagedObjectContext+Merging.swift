@@ -101,7 +101,7 @@ extension NSManagedObjectContext {
         let merged = holdingAncestors {
             var saved = SavedKeys(inserted: keys(ids.inserted), updated: keys(ids.updated), deleted: keys(ids.deleted))
             if mayLackNullifications { saved.updated += unlistedNullifications(in: saved) }
-            generation.advance()
+            advanceRevision()
             let refreshed = saved.updated.filter { registeredObject(for: $0)?.isFault == false }
             withoutUndo { holdingObservers { apply(saved) } }
             if !isFromFamily, !children.all.isEmpty { announceVersions(of: saved.updated) }
