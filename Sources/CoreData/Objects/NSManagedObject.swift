@@ -80,10 +80,10 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// Makes an object in no context, as a placeholder. It has properties only if a model in use names its class.
     public override convenience init() {
-        let model = ModelRuntime.placeholder()
-        defer { withExtendedLifetime(model) {} }
-        self.init(
-            entity: ModelRuntime.findNewestEntity(for: Self.self)?.description ?? model.entities[0], insertInto: nil)
+        let found = ModelRuntime.findNewestEntity(for: Self.self) ?? ModelRuntime.placeholder.entities[0]
+        // A description does not keep its model alive.
+        defer { withExtendedLifetime(found) {} }
+        self.init(entity: found.description, insertInto: nil)
     }
 
     /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it

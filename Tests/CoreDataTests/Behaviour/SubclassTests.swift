@@ -45,6 +45,11 @@ extension Behaviour {
             }
         }
 
+        @Test func placeholdersShareOneEntity() {
+            let (first, second) = (NSManagedObject(), NSManagedObject())
+            #expect(first.entity === second.entity && first.objectID != second.objectID)
+        }
+
         @Test(arguments: StoreKind.everyWay, DataState.allCases)
         func aFetchIncludesSubentitiesUnlessToldNotTo(kind: StoreKind, state: DataState) throws {
             try kind.run(model) { scene in

@@ -13,6 +13,17 @@ final class ModelRuntime: @unchecked Sendable {
     /// Oldest first. Classes find their entity here when no context is at hand.
     private static let live: Lock<[Registration]> = Lock([])
 
+    /// A model of one entity with no properties, for an object whose class has no entity.
+    static let placeholder: ModelRuntime = {
+        let (model, entity) = (NSManagedObjectModel(), NSEntityDescription())
+        entity.name = "Placeholder"
+        model.entities = [entity]
+        guard let runtime = try? ModelRuntime.of(model) else {
+            preconditionFailure("One empty entity is a valid model.")
+        }
+        return runtime
+    }()
+
     let model: NSManagedObjectModel
     let schema: Schema
     /// At `Entity.index`.
@@ -53,14 +64,6 @@ final class ModelRuntime: @unchecked Sendable {
 
     static func findNewestEntity(for type: NSManagedObject.Type) -> EntityRuntime? {
         newestFirst.lazy.compactMap { $0.findEntity(for: type) }.first
-    }
-
-    /// A model of one entity with no properties, for an object whose class has no entity.
-    static func placeholder() -> NSManagedObjectModel {
-        let (model, entity) = (NSManagedObjectModel(), NSEntityDescription())
-        entity.name = "Placeholder"
-        model.entities = [entity]
-        return model
     }
 
     func entity(for type: NSManagedObject.Type) -> EntityRuntime {
