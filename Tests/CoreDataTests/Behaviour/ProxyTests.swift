@@ -87,6 +87,7 @@ extension Behaviour {
                 #expect(set.count == 1 && set.contains(item) && Array(set).labels == ["a"])
                 #expect((set.copy() as? NSSet)?.allObjects.labels == ["a"])
                 #expect((set.mutableCopy() as? NSSet)?.allObjects.labels == ["a"])
+                #expect(set == first.mutableSetValue(forKey: "items") && set != second.mutableSetValue(forKey: "items"))
                 second["items"] = set
                 #expect(second.labels("items") == ["a"] && set.count == 0)
             }

@@ -24,6 +24,12 @@ final class RelationshipSet: NSMutableSet {
 
     override func description(withLocale locale: Locale?) -> String { description }
 
+    /// Foundation would take another relationship's set for empty.
+    override func isEqual(_ value: Any?) -> Bool {
+        guard let other = value as? RelationshipSet else { return super.isEqual(value) }
+        return super.isEqual(NSSet(array: other.allObjects))
+    }
+
     override func objectEnumerator() -> NSEnumerator { NSArray(array: allObjects).objectEnumerator() }
 
     override func member(_ object: Any) -> Any? {
