@@ -81,30 +81,6 @@ extension NSManagedObjectContext {
                 "The batch would give two objects of \(entity.name) the same \(names), so nothing was written.")
         }
     }
-
-    /// The loaded objects whose to-one a deletion has cleared in the store. A batch delete does not report them.
-    final func unlistedNullifications(in saved: SavedKeys) -> [ObjectKey] {
-        guard !saved.deleted.isEmpty, let schema = runtime?.schema else { return [] }
-        let deleted = Set(saved.deleted.map(schema.identity))
-        let roots = Set(deleted.map(\.entity))
-        let links = schema.properties.filter {
-            $0.kind == .toOne && $0.hasCell && roots.contains(schema.destination(of: $0).root)
-                && schema.storedInverse(of: $0)?.relationship?.deleteRule == .nullify
-        }
-        guard !links.isEmpty else { return [] }
-        let listed = deleted.union(saved.updated.map(schema.identity))
-        return registry.objects.filter { object in
-            guard object.flags.contains(.stored), !listed.contains(schema.identity(of: object.key)) else {
-                return false
-            }
-            return links.contains { link in
-                guard schema.owner(of: link).subtree.contains(object.key.entity),
-                    let target = (object.snapshot ?? object.row).object(at: link.slot)
-                else { return false }
-                return deleted.contains(schema.identity(of: target))
-            }
-        }.map(\.key)
-    }
 }
 
 extension StoreList {

@@ -113,6 +113,12 @@ extension NSManagedObjectContext {
         return key.map { registeredObject(for: $0)?.key ?? $0 }
     }
 
+    final func objectID(for key: ObjectKey) -> NSManagedObjectID {
+        if key.isTemporary, let object = registeredObject(for: key) { return object.objectID }
+        return NSManagedObjectID(
+            key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStores?.origin(of: key))
+    }
+
     final func registeredObject(for key: ObjectKey) -> NSManagedObject? {
         runtime.flatMap { registry.object(for: ObjectKey(entity: $0.roots[key.entity], number: key.number)) }
     }

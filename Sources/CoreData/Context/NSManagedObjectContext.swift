@@ -117,7 +117,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final let pending: PendingChanges = PendingChanges()
     /// The stores that the stored objects came from.
     final var attachedStores: StoreList?
-    /// Why a value could not be loaded. Saves throw it until a reset, so that no placeholder is written.
+    /// Why the objects cannot be trusted, as when a value could not be loaded. Saves throw it until a reset.
     final var keptError: (any Error)?
     /// The last save, while it is not known whether it was written.
     final var doubtfulSave: CommitDoubt?
@@ -138,8 +138,11 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final var observerHolds: Int = 0
     final let children: WeakContexts = WeakContexts()
     final let inbox: Lock<Inbox> = Lock(Inbox())
+    /// Taken from the inbox, and merged when changes are next processed.
     final var resolutions: [Resolution] = []
+    /// Inside `holdingAncestors`, so that a nested call has nothing to do.
     final var isHoldingAncestors: Bool = false
+    /// Inside `queueMerge`, where the ancestors' queues are asked for by an `Errand`.
     final var isInQueuedMerge: Bool = false
     /// In a child, the objects whose saved links may have temporary keys.
     final var temporaryLinkOwners: Set<ObjectKey> = []
@@ -258,7 +261,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final func keep(_ error: any Error) {
         guard keptError == nil else { return }
         keptError = error
-        Log.error("A value could not be loaded, so saves will fail until a reset. \(error.localizedDescription)")
+        Log.error("The context's saves will fail until it is reset. \(error.localizedDescription)")
     }
 
     final func keepingError(_ body: () throws -> Void) {

@@ -183,12 +183,6 @@ extension NSManagedObjectContext {
         return try holdingAncestors { try body(Fetch(settings, in: self)) }
     }
 
-    final func objectID(for key: ObjectKey) -> NSManagedObjectID {
-        if key.isTemporary, let object = registeredObject(for: key) { return object.objectID }
-        return NSManagedObjectID(
-            key: key, runtime: requiredRuntime.entities[key.entity], origin: attachedStores?.origin(of: key))
-    }
-
     /// Whether the entity's class answers the key with code of its own.
     fileprivate func isComputed(_ key: String, of entity: Entity) -> Bool {
         _ObjectiveC.members(of: requiredRuntime.entities[entity.index].objectClass).accessors[key] != nil

@@ -24,7 +24,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         static let gone = Flags(rawValue: 1 << 3)
         /// Inside `awakeFromFetch`, where changes are not tracked.
         static let awakening = Flags(rawValue: 1 << 4)
-        /// In `PendingChanges.objects`.
+        /// In the list of `PendingChanges`, where it stays when its change is taken back.
         static let listed = Flags(rawValue: 1 << 5)
         /// Changed since the last objects-did-change notification.
         static let touched = Flags(rawValue: 1 << 6)
@@ -291,20 +291,6 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     open override var description: String {
         "<\(type(of: self)): entity \(runtime.entity.name), id \(objectID.uriRepresentation())\(isFault ? ", fault" : "")>"
     }
-}
-
-/// Why `awake(fromSnapshotEvents:)` is called.
-public struct NSSnapshotEventType: OptionSet, Sendable {
-    public let rawValue: UInt
-
-    public init(rawValue: UInt) { self.rawValue = rawValue }
-
-    public static let undoInsertion: NSSnapshotEventType = .init(rawValue: 2)
-    public static let undoDeletion: NSSnapshotEventType = .init(rawValue: 4)
-    public static let undoUpdate: NSSnapshotEventType = .init(rawValue: 8)
-    public static let rollback: NSSnapshotEventType = .init(rawValue: 16)
-    public static let refresh: NSSnapshotEventType = .init(rawValue: 32)
-    public static let mergePolicy: NSSnapshotEventType = .init(rawValue: 64)
 }
 
 /// Makes `T(entity:insertInto:)` callable on a generic type or a metatype.

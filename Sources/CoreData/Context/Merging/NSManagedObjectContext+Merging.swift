@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 extension NSManagedObjectContext {
     /// What one save or batch request did.
@@ -114,6 +115,30 @@ extension NSManagedObjectContext {
         NotificationCenter.default.post(
             name: .NSManagedObjectContextDidMergeChangesObjectIDs, object: self, userInfo: merged.userInfo)
         pass(merged, to: children.all, isFromFamily: true)
+    }
+
+    /// The loaded objects whose to-one a deletion has cleared in the store. A batch delete does not report them.
+    private func unlistedNullifications(in saved: SavedKeys) -> [ObjectKey] {
+        guard !saved.deleted.isEmpty, let schema = runtime?.schema else { return [] }
+        let deleted = Set(saved.deleted.map(schema.identity))
+        let roots = Set(deleted.map(\.entity))
+        let links = schema.properties.filter {
+            $0.kind == .toOne && $0.hasCell && roots.contains(schema.destination(of: $0).root)
+                && schema.storedInverse(of: $0)?.relationship?.deleteRule == .nullify
+        }
+        guard !links.isEmpty else { return [] }
+        let listed = deleted.union(saved.updated.map(schema.identity))
+        return registry.objects.filter { object in
+            guard object.flags.contains(.stored), !listed.contains(schema.identity(of: object.key)) else {
+                return false
+            }
+            return links.contains { link in
+                guard schema.owner(of: link).subtree.contains(object.key.entity),
+                    let target = (object.snapshot ?? object.row).object(at: link.slot)
+                else { return false }
+                return deleted.contains(schema.identity(of: target))
+            }
+        }.map(\.key)
     }
 
     /// A write that an ancestor has merged is no conflict for its descendants. Without the rows, it stays one.

@@ -51,9 +51,9 @@ extension NSManagedObjectContext {
 
 extension NSManagedObject {
     /// The steps that make this object's unsaved changes to another.
-    fileprivate func edits(for other: NSManagedObject, replacing current: (NSManagedObject) -> NSManagedObject) -> [()
-        -> Void]
-    {
+    fileprivate func edits(
+        for other: NSManagedObject, replacing current: (NSManagedObject) -> NSManagedObject
+    ) -> [() -> Void] {
         changedProperties.map { property in
             switch property.kind {
             case .toMany:

@@ -58,7 +58,7 @@ final class EntityRuntime: @unchecked Sendable {
         rootName = schema.root(of: entity).name
         keys = ManagedKeyTable(entity)
         emptyRow = Row(key: ObjectKey(entity: entity.index, number: 0), cellCount: entity.cells.count)
-        // The spare bytes spare most new objects a second allocation.
+        // The extra bytes save most new objects a second allocation.
         let textCount = entity.cells.count { $0.type.isText || $0.type == .uuid }
         var row = Row(key: emptyRow.key, cellCount: entity.cells.count, byteCapacity: min(textCount * 24, 256))
         for cell in entity.cells where cell.type != .transformable {
