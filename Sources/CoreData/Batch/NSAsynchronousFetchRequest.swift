@@ -5,12 +5,14 @@ import OpenCoreDataStorage
 ///
 ///     try context.execute(NSAsynchronousFetchRequest(fetchRequest: request) { show($0.finalResult ?? []) })
 open class NSAsynchronousFetchRequest<ResultType>: NSPersistentStoreRequest {
+    /// What to fetch. Changing it after `execute(_:)` does not affect that run.
     public let fetchRequest: NSFetchRequest<ResultType>
     /// Called once, also after a failure or a cancellation.
     public let completionBlock: ((NSAsynchronousFetchResult<ResultType>) -> Void)?
     /// The total of the result's progress until the real number is known. With 0 the progress is indeterminate.
     open var estimatedResultCount: Int = 0
 
+    /// Makes a request whose block runs on the queue of the context that executes it.
     public init(
         fetchRequest request: NSFetchRequest<ResultType>,
         completionBlock block: ((NSAsynchronousFetchResult<ResultType>) -> Void)? = nil
@@ -19,8 +21,10 @@ open class NSAsynchronousFetchRequest<ResultType>: NSPersistentStoreRequest {
         completionBlock = block
     }
 
+    /// Always `.fetchRequestType`.
     open override var requestType: NSPersistentStoreRequestType { .fetchRequestType }
 
+    /// A request with the same settings, which can be changed without affecting this one.
     open override func copy(with zone: NSZone? = nil) -> Any {
         let copy = NSAsynchronousFetchRequest(
             fetchRequest: NSFetchRequest(sharing: fetchRequest.settings.copy()), completionBlock: completionBlock)

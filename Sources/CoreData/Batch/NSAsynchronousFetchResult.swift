@@ -2,6 +2,7 @@ import Foundation
 
 /// The abstract parent of results that are filled in later. Read them on the context's queue.
 open class NSPersistentStoreAsynchronousResult: NSPersistentStoreResult {
+    /// The context that executed the request, and that the results belong to.
     public let managedObjectContext: NSManagedObjectContext
     /// A child of the progress that was current when the request was executed. Nil for a plain fetch request.
     public let progress: Progress?
@@ -19,6 +20,7 @@ open class NSPersistentStoreAsynchronousResult: NSPersistentStoreResult {
 
 /// The outcome of a fetch that was given to `NSManagedObjectContext.execute(_:)`.
 open class NSAsynchronousFetchResult<ResultType>: NSPersistentStoreAsynchronousResult {
+    /// The request that was executed. A plain fetch request is wrapped in one.
     public let fetchRequest: NSAsynchronousFetchRequest<ResultType>
     /// Nil until the fetch has succeeded.
     public internal(set) var finalResult: [ResultType]?

@@ -34,8 +34,10 @@ open class NSBatchDeleteRequest: NSPersistentStoreRequest {
         NSFetchRequest(sharing: selections.first ?? FetchSettings())
     }
 
+    /// Always `.batchDeleteRequestType`.
     open override var requestType: NSPersistentStoreRequestType { .batchDeleteRequestType }
 
+    /// A request with the same settings, which can be changed without affecting this one.
     open override func copy(with zone: NSZone? = nil) -> Any {
         let copy = NSBatchDeleteRequest(objectIDs: [])
         (copy.selections, copy.resultType) = (selections.map { $0.copy() }, resultType)

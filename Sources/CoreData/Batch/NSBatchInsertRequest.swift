@@ -11,6 +11,7 @@ import OpenCoreDataStorage
 /// returns true, and what it was given in that last call is not inserted. The context's merge policy says whether a
 /// clash under a uniqueness constraint fails the batch, updates the row that is there, or leaves it.
 open class NSBatchInsertRequest: NSPersistentStoreRequest {
+    /// The entity of the new objects.
     public private(set) var entityName: String = ""
     /// Nil for a request that was made with a name.
     public private(set) var entity: NSEntityDescription?
@@ -23,27 +24,32 @@ open class NSBatchInsertRequest: NSPersistentStoreRequest {
     /// The status only, by default.
     open var resultType: NSBatchInsertRequestResultType = .statusOnly
 
+    /// Inserts one object for each dictionary. An unknown entity or key makes `execute(_:)` throw.
     public init(entityName: String, objects dictionaries: [[String: Any]]) {
         self.entityName = entityName
         objectsToInsert = dictionaries
     }
 
+    /// Inserts one object for each dictionary, of the entity that has this one's name in the context's model.
     public init(entity: NSEntityDescription, objects dictionaries: [[String: Any]]) {
         self.entity = entity
         entityName = entity.name ?? ""
         objectsToInsert = dictionaries
     }
 
+    /// Inserts one object for each dictionary that the handler fills, until it returns true.
     public convenience init(entityName: String, dictionaryHandler handler: @escaping (NSMutableDictionary) -> Bool) {
         self.init(entityName: entityName, objects: [])
         (objectsToInsert, dictionaryHandler) = (nil, handler)
     }
 
+    /// Inserts each object whose attributes the handler sets, until it returns true.
     public convenience init(entityName: String, managedObjectHandler handler: @escaping (NSManagedObject) -> Bool) {
         self.init(entityName: entityName, objects: [])
         (objectsToInsert, managedObjectHandler) = (nil, handler)
     }
 
+    /// As `init(entityName:dictionaryHandler:)`, with this entity's name.
     public convenience init(
         entity: NSEntityDescription, dictionaryHandler handler: @escaping (NSMutableDictionary) -> Bool
     ) {
@@ -51,6 +57,7 @@ open class NSBatchInsertRequest: NSPersistentStoreRequest {
         self.entity = entity
     }
 
+    /// As `init(entityName:managedObjectHandler:)`, with this entity's name.
     public convenience init(
         entity: NSEntityDescription, managedObjectHandler handler: @escaping (NSManagedObject) -> Bool
     ) {
@@ -58,8 +65,10 @@ open class NSBatchInsertRequest: NSPersistentStoreRequest {
         self.entity = entity
     }
 
+    /// Always `.batchInsertRequestType`.
     open override var requestType: NSPersistentStoreRequestType { .batchInsertRequestType }
 
+    /// A request with the same settings, which can be changed without affecting this one.
     open override func copy(with zone: NSZone? = nil) -> Any {
         let copy = NSBatchInsertRequest(entityName: entityName, objects: [])
         (copy.entity, copy.objectsToInsert, copy.resultType) = (entity, objectsToInsert, resultType)

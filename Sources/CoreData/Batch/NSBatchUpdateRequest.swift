@@ -18,10 +18,13 @@ open class NSBatchUpdateRequest: NSPersistentStoreRequest {
     open var resultType: NSBatchUpdateRequestResultType = .statusOnlyResultType
     private var settings: FetchSettings = FetchSettings()
 
+    /// Updates objects of the entity of this name. An unknown name makes `execute(_:)` throw.
     public init(entityName: String) { settings.entityName = entityName }
 
+    /// Updates objects of this entity: all of them, unless a predicate is set.
     public init(entity: NSEntityDescription) { settings.entity = entity }
 
+    /// The name of the entity whose objects are updated.
     open var entityName: String { settings.entityName ?? "" }
 
     /// A request that was made with a name has it once it has been executed; reading it earlier stops the program.
@@ -44,8 +47,10 @@ open class NSBatchUpdateRequest: NSPersistentStoreRequest {
         set { settings.includesSubentities = newValue }
     }
 
+    /// Always `.batchUpdateRequestType`.
     open override var requestType: NSPersistentStoreRequestType { .batchUpdateRequestType }
 
+    /// A request with the same settings, which can be changed without affecting this one.
     open override func copy(with zone: NSZone? = nil) -> Any {
         let copy = NSBatchUpdateRequest(entityName: entityName)
         (copy.settings, copy.propertiesToUpdate, copy.resultType) = (settings.copy(), propertiesToUpdate, resultType)

@@ -24,6 +24,7 @@ public enum NSBatchDeleteRequestResultType: UInt, Sendable {
 open class NSBatchInsertResult: NSPersistentStoreResult {
     /// True, or the IDs or the number of the objects that were inserted or updated.
     public let result: Any?
+    /// What the request asked `result` to hold.
     public let resultType: NSBatchInsertRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchInsertRequestResultType, in context: NSManagedObjectContext) {
@@ -36,6 +37,7 @@ open class NSBatchInsertResult: NSPersistentStoreResult {
 open class NSBatchUpdateResult: NSPersistentStoreResult {
     /// True, or the IDs or the number of the objects that matched.
     public let result: Any?
+    /// What the request asked `result` to hold.
     public let resultType: NSBatchUpdateRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchUpdateRequestResultType, in context: NSManagedObjectContext) {
@@ -49,6 +51,7 @@ open class NSBatchUpdateResult: NSPersistentStoreResult {
 open class NSBatchDeleteResult: NSPersistentStoreResult {
     /// True, or the IDs or the number of the deleted objects, those that a cascade reached included.
     public let result: Any?
+    /// What the request asked `result` to hold.
     public let resultType: NSBatchDeleteRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchDeleteRequestResultType, in context: NSManagedObjectContext) {

@@ -4,6 +4,7 @@ import Foundation
 import OpenCoreDataFoundation
 
 extension NSManagedObjectContext {
+    /// When `perform(schedule:_:)` runs its block.
     public enum ScheduledTaskType: Hashable, Sendable {
         /// Runs at once when the caller is on the context's queue already.
         case immediate

@@ -17,18 +17,24 @@ public enum NSManagedObjectContextConcurrencyType: UInt, Sendable {
 /// Use it on its own queue, through `perform`. It is `Sendable` so that it can be handed there; nothing else about it
 /// is safe to call from two threads.
 open class NSManagedObjectContext: NSObject, @unchecked Sendable {
+    /// The queue of a new context, for `init(_:)`.
     public struct ConcurrencyType: RawRepresentable, Hashable, Sendable {
+        /// The same choice, as `init(concurrencyType:)` takes it.
         public var rawValue: NSManagedObjectContextConcurrencyType
 
+        /// Wraps a choice of queue.
         public init(rawValue: NSManagedObjectContextConcurrencyType) { self.rawValue = rawValue }
 
+        /// The main queue, on which the context can also be used without `perform`.
         public static let mainQueue: ConcurrencyType = .init(rawValue: .mainQueueConcurrencyType)
+        /// A serial queue of the context's own.
         public static let privateQueue: ConcurrencyType = .init(rawValue: .privateQueueConcurrencyType)
     }
 
     /// How often changes may cause further changes, in observers or in `willSave`, before that counts as a loop.
     static let roundLimit: Int = 1000
 
+    /// The queue that the context belongs to. Any thread may read it.
     public let concurrencyType: NSManagedObjectContextConcurrencyType
 
     /// The context that this one fetches through and saves into. Set it once, before the context is used.
@@ -68,6 +74,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         set { label.withLock { $0 = newValue } }
     }
 
+    /// The app's own notes on the context, which are never saved. Use it on the context's queue.
     public private(set) lazy var userInfo: NSMutableDictionary = NSMutableDictionary()
 
     /// Whether unchanged objects stay in memory when nothing else refers to them.
@@ -149,6 +156,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     private let authorName: Lock<String?> = Lock(nil)
     private let label: Lock<String?> = Lock(nil)
 
+    /// Makes a context, which needs a `persistentStoreCoordinator` or a `parent` before it is used.
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
         self.concurrencyType = concurrencyType
         queue = concurrencyType == .mainQueueConcurrencyType ? .main : WorkQueue(label: "NSManagedObjectContext")
@@ -156,6 +164,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         registry.context = self
     }
 
+    /// Makes a context on the main queue or on one of its own, as `init(concurrencyType:)` does.
     public convenience init(_ type: ConcurrencyType) { self.init(concurrencyType: type.rawValue) }
 
     deinit {
@@ -165,10 +174,13 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         for object in registry.objects { object.detach() }
     }
 
+    /// Whether any object is inserted, updated or deleted. It takes constant time.
     open var hasChanges: Bool { pending.count > 0 }
 
+    /// The objects that the next save inserts. Each read makes a new set.
     open var insertedObjects: Set<NSManagedObject> { Set(pending.objects(.inserted)) }
 
+    /// The stored objects that have been changed, even to the values that they had. Each read makes a new set.
     open var updatedObjects: Set<NSManagedObject> { Set(pending.objects(.updated)) }
 
     /// The stored objects that the next save deletes.
@@ -176,6 +188,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         Set(pending.objects(.deleted).filter { $0.flags.contains(.stored) })
     }
 
+    /// All objects of the context that are in memory, faults included. Each read makes a new set.
     open var registeredObjects: Set<NSManagedObject> { Set(registry.objects) }
 
     /// Adds a new object to the context, or takes back the deletion of one of its own.

@@ -55,11 +55,14 @@ extension NSManagedObject {
         return OrderedRelationshipSet.of(self, relationship)
     }
 
+    /// `mutableSetValue(forKey:)` of the last key. The others must lead to exactly one object, or the program stops.
     public func mutableSetValue(forKeyPath keyPath: String) -> NSMutableSet {
         let (owner, key) = singleOwner(ofKeyPath: keyPath)
         return owner.mutableSetValue(forKey: key)
     }
 
+    /// `mutableOrderedSetValue(forKey:)` of the last key. The others must lead to exactly one object, or the program
+    /// stops.
     public func mutableOrderedSetValue(forKeyPath keyPath: String) -> NSMutableOrderedSet {
         let (owner, key) = singleOwner(ofKeyPath: keyPath)
         return owner.mutableOrderedSetValue(forKey: key)

@@ -146,6 +146,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         NSFetchRequest(entityName: ModelRuntime.newestEntity(for: self).entity.name)
     }
 
+    /// The object's concrete entity, in its context's model. Any thread may read it.
     public var entity: NSEntityDescription { runtime.description }
 
     /// Nil before insertion, after a saved deletion or a reset, and once the context is released.
@@ -162,15 +163,19 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         }
     }
 
+    /// Whether the next save inserts the object.
     open var isInserted: Bool { change == .inserted }
 
+    /// Whether a setter has been used on the stored object since its last save, even to set the same value.
     open var isUpdated: Bool { change == .updated }
 
     /// Whether the next save deletes the object.
     open var isDeleted: Bool { change == .deleted }
 
+    /// Whether the object has yet to be filled. Reading or setting any property fills it.
     open var isFault: Bool { flags.contains(.fault) }
 
+    /// Whether the object is inserted, updated or deleted.
     open var hasChanges: Bool { change != .none }
 
     /// Whether a stored property differs from its saved value.
@@ -193,10 +198,13 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Called before each save of a changed object, and again if a setter changes it meanwhile.
     open func willSave() {}
 
+    /// Called after a save has written the object or its deletion, before the did-save notification.
     open func didSave() {}
 
+    /// Called before a refresh, a merge or a reset drops the values, which can still be read.
     open func willTurnIntoFault() {}
 
+    /// Called after the values are dropped. Unlike on Apple's platforms, releasing the object does not call it.
     open func didTurnIntoFault() {}
 
     // MARK: Validation
@@ -233,6 +241,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Stops the program. Override it to accept keys that are not in the model.
     open func setValue(_ value: Any?, forUndefinedKey key: String) { fatalError(runtime.entity.unknownKeyMessage(key)) }
 
+    /// The value of a modelled property, without any custom accessor. It fills a fault.
     open func primitiveValue(forKey key: String) -> Any? { value(of: property(named: key)) }
 
     /// Sets an attribute without marking the object as changed. A relationship is always tracked, with its inverse.
@@ -253,6 +262,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     open func didAccessValue(forKey key: String?) {}
 
     /// Opens a change through a primitive accessor, keeping the old value for a rollback.
+    ///
+    /// Unlike on Apple's platforms, setters do not call it, so an override sees only the app's own calls.
     open func willChangeValue(forKey key: String) {
         if !flags.contains(.awakening) { watchers?.open(key) }
         guard let property = runtime.entity.property(named: key) else { return }
@@ -264,6 +275,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     }
 
     /// Closes a change through a primitive accessor, and marks the object as changed.
+    ///
+    /// Unlike on Apple's platforms, setters do not call it. Observe the key to hear of every change.
     open func didChangeValue(forKey key: String) {
         if !flags.contains(.awakening) { watchers?.willChange(key, of: self) }
         defer { didFinishChange() }
@@ -299,6 +312,7 @@ public protocol _ManagedObjectInitializable: AnyObject {
 }
 
 extension _ManagedObjectInitializable {
+    /// Calls the class's own `init(entity:insertInto:)`.
     @_disfavoredOverload
     public init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {
         self.init(_entity: entity, _context: context)

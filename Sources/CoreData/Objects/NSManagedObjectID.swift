@@ -49,8 +49,10 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
         self.init(key: key, runtime: model.entities[entity], origin: origin)
     }
 
+    /// The entity of the object that the ID names.
     public var entity: NSEntityDescription { runtime.description }
 
+    /// Whether the object had no key in a store when the ID was made. Its URI then means nothing to another process.
     public var isTemporaryID: Bool { key.isTemporary }
 
     /// Nil for a temporary ID, and once the store is released.
@@ -68,17 +70,22 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
         return url
     }
 
+    /// The ID itself, since it never changes.
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
+    /// Agrees with `isEqual(_:)`, so it is the same in every coordinator.
     public override var hash: Int {
         origin?.references == nil ? Int(truncatingIfNeeded: key.untagged.number) : reference.hashValue
     }
 
-    /// Tags, and the keys of an incremental store's objects, differ from one coordinator to the next.
+    /// Whether both name one object of one store, even through different coordinators.
+    ///
+    /// A temporary ID is not equal to the permanent one that follows it.
     public override func isEqual(_ object: Any?) -> Bool {
         guard let other = object as? NSManagedObjectID, origin?.identifier == other.origin?.identifier else {
             return false
         }
+        // Tags, and the keys of an incremental store's objects, differ from one coordinator to the next.
         return origin?.references == nil
             ? key.untagged.number == other.key.untagged.number && runtime.rootName == other.runtime.rootName
             : reference == other.reference && runtime.entity.name == other.runtime.entity.name
@@ -89,6 +96,7 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
         isTemporaryID ? nil : origin?.references?.reference(for: key) ?? .integer(key.untagged.number)
     }
 
+    /// The URI, in angle brackets.
     public override var description: String { "<\(uriRepresentation())>" }
 }
 

@@ -17,6 +17,7 @@ extension Bundle {
             ?? resources(ofModule: caller.prefix { $0 != "/" }) ?? .main
     }
 
+    /// The resource in this bundle. The main bundle also looks in every target's resources.
     public func _url(forResource name: String?, withExtension suffix: String?, subdirectory: String? = nil) -> URL? {
         searched.lazy.compactMap { $0.url(forResource: name, withExtension: suffix, subdirectory: subdirectory) }.first
     }
@@ -26,12 +27,14 @@ extension Bundle {
         _paths(forResourcesOfType: suffix, inDirectory: subdirectory).map { URL(fileURLWithPath: $0) }
     }
 
+    /// As `_url(forResource:withExtension:subdirectory:)`, as a path.
     public func _path(forResource name: String?, ofType suffix: String?, inDirectory directory: String? = nil)
         -> String?
     {
         _url(forResource: name, withExtension: suffix, subdirectory: directory)?.path
     }
 
+    /// The resources of a type in this bundle. The main bundle also lists those of every target.
     public func _paths(forResourcesOfType suffix: String?, inDirectory directory: String?) -> [String] {
         searched.flatMap { $0.paths(forResourcesOfType: suffix, inDirectory: directory) }
     }

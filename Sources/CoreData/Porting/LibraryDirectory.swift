@@ -13,10 +13,12 @@ extension URL {
 }
 
 extension FileManager {
+    /// As `urls(for:in:)`, with `URL._libraryDirectory` for the user's library.
     public func _urls(for directory: SearchPathDirectory, in domainMask: SearchPathDomainMask) -> [URL] {
         directory.isUserLibrary(in: domainMask) ? [._libraryDirectory] : urls(for: directory, in: domainMask)
     }
 
+    /// As `url(for:in:appropriateFor:create:)`, with `URL._libraryDirectory` for the user's library.
     public func _url(
         for directory: SearchPathDirectory, in domain: SearchPathDomainMask, appropriateFor url: URL?, create: Bool
     ) throws -> URL {
@@ -25,6 +27,7 @@ extension FileManager {
     }
 }
 
+/// As Foundation's function, with `URL._libraryDirectory` for the user's library.
 public func _NSSearchPathForDirectoriesInDomains(
     _ directory: FileManager.SearchPathDirectory, _ domainMask: FileManager.SearchPathDomainMask, _ expandTilde: Bool
 ) -> [String] {

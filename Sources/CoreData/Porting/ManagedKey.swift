@@ -7,6 +7,7 @@ import OpenCoreDataSchema
 
     @usableFromInline let number: Int
 
+    /// Takes a lock, so generated code makes each key once.
     public init(_ name: String) {
         number = Self.numbers.withLock { numbers in
             if let number = numbers[name] { return number }

@@ -1,3 +1,5 @@
+// swift-format-ignore-file: AllPublicDeclarationsHaveDocumentation
+
 import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema

@@ -4,12 +4,14 @@ import OpenCoreDataSchema
 
 /// What the accessors of `@NSManaged` properties call. The declared type picks the overload.
 extension NSManagedObject {
+    /// A property that is not optional. It reads as the type's empty value while it is nil.
     @inlinable
     public final subscript<Value: _ManagedValue>(_managed key: _ManagedKey) -> Value {
         get { Value._read(key, of: self) ?? Value._empty }
         set { newValue._write(key, of: self) }
     }
 
+    /// An optional property of a type that needs no boxing.
     @inlinable
     public final subscript<Value: _ManagedValue>(_managed key: _ManagedKey) -> Value? {
         get { Value._read(key, of: self) }
@@ -20,6 +22,7 @@ extension NSManagedObject {
 
     @usableFromInline final func setNil(_ key: _ManagedKey) { ManagedCell(self, key).setNil() }
 
+    /// A to-one relationship. A destination of another class stops the program.
     public final subscript<Object: NSManagedObject>(_managed key: _ManagedKey) -> Object? {
         get {
             let cell = ManagedCell(self, key)
@@ -29,6 +32,7 @@ extension NSManagedObject {
         set { ManagedCell(self, key).setBridged(newValue) }
     }
 
+    /// A to-many relationship. The set is shared until the members change.
     public final subscript<Object: NSManagedObject>(_managed key: _ManagedKey) -> Set<Object> {
         get {
             let cell = ManagedCell(self, key)
@@ -65,6 +69,7 @@ extension NSManagedObject {
         didFinishChange()
     }
 
+    /// Inserts an object at an index, or those of a collection at a set of indexes.
     public final func _insert(_ value: Any, _ position: Any, in key: _ManagedKey) {
         let members = objects(in: value, of: toManyProperty(key))
         let set = orderedSet(key)
@@ -73,6 +78,7 @@ extension NSManagedObject {
         }
     }
 
+    /// Replaces the member at an index, or those at a set of indexes.
     public final func _replace(_ position: Any, _ value: Any, in key: _ManagedKey) {
         let relationship = toManyProperty(key)
         let replacements = objects(in: value, of: relationship)

@@ -61,6 +61,7 @@ open class NSConstraintConflict: NSObject {
         rows = claimants.map(\.row)
     }
 
+    /// Names the entity and the constraint, and shows no values.
     open override var description: String { "<NSConstraintConflict on \(subject)>" }
 
     private var subject: String {

@@ -1,6 +1,7 @@
 import Foundation
 import OpenCoreDataFoundation
 
+/// The standard ways to resolve a conflict. `NSMergePolicy`'s class properties describe each.
 public enum NSMergePolicyType: UInt, Sendable {
     case errorMergePolicyType
     case mergeByPropertyStoreTrumpMergePolicyType
@@ -12,10 +13,15 @@ public enum NSMergePolicyType: UInt, Sendable {
     var prefersStore: Bool { self == .mergeByPropertyStoreTrumpMergePolicyType || self == .rollbackMergePolicyType }
 }
 
+/// `NSMergePolicy.error`: the save fails.
 public var NSErrorMergePolicy: AnyObject { NSMergePolicy.error }
+/// `NSMergePolicy.mergeByPropertyStoreTrump`: the store's changes win where they clash.
 public var NSMergeByPropertyStoreTrumpMergePolicy: AnyObject { NSMergePolicy.mergeByPropertyStoreTrump }
+/// `NSMergePolicy.mergeByPropertyObjectTrump`: the context's changes win where they clash.
 public var NSMergeByPropertyObjectTrumpMergePolicy: AnyObject { NSMergePolicy.mergeByPropertyObjectTrump }
+/// `NSMergePolicy.overwrite`: the object is written as the context has it.
 public var NSOverwriteMergePolicy: AnyObject { NSMergePolicy.overwrite }
+/// `NSMergePolicy.rollback`: the object's unsaved changes are dropped.
 public var NSRollbackMergePolicy: AnyObject { NSMergePolicy.rollback }
 
 /// Holds a failed save's conflicts in the error's `userInfo`, as does the key `"conflictList"`.
@@ -41,8 +47,10 @@ open class NSMergePolicy: NSObject {
     /// The object's unsaved changes are dropped, and the save goes on.
     open class var rollback: NSMergePolicy { standard[4] }
 
+    /// How this class's own methods resolve a conflict. A batch insert goes by this alone.
     public let mergeType: NSMergePolicyType
 
+    /// Makes a policy that resolves conflicts in a standard way, except where a subclass does otherwise.
     public init(merge type: NSMergePolicyType) { mergeType = type }
 
     /// Passes each kind of conflict to the method for it.
@@ -53,11 +61,17 @@ open class NSMergePolicy: NSObject {
         if !constraints.isEmpty { try resolve(constraintConflicts: constraints) }
     }
 
+    /// Resolves the conflicts with another writer's changes, by changing the context's objects.
+    ///
+    /// - Throws: `NSManagedObjectMergeError` under the error policy.
     open func resolve(optimisticLockingConflicts list: [NSMergeConflict]) throws {
         guard mergeType != .errorMergePolicyType else { throw NSMergeConflict.error(list) }
         for conflict in list { try conflict.resolve(by: mergeType) }
     }
 
+    /// Leaves one object of each set of duplicates.
+    ///
+    /// - Throws: `NSManagedObjectConstraintMergeError` under the error policy, and for objects of different entities.
     open func resolve(constraintConflicts list: [NSConstraintConflict]) throws {
         guard mergeType != .errorMergePolicyType else { throw NSConstraintConflict.error(list) }
         try NSConstraintConflict.resolve(list, by: mergeType)

@@ -1,11 +1,16 @@
 import Foundation
 
+/// When an observer is called, and which values it is given.
 public struct NSKeyValueObservingOptions: OptionSet, Sendable {
+    /// The bits, which are those of Apple's Foundation.
     public let rawValue: UInt
 
+    /// The options with these bits.
     public init(rawValue: UInt) { self.rawValue = rawValue }
 
+    /// A change has the value after it.
     public static let new: NSKeyValueObservingOptions = .init(rawValue: 1)
+    /// A change has the value before it.
     public static let old: NSKeyValueObservingOptions = .init(rawValue: 2)
     /// The observer is also called at once.
     public static let initial: NSKeyValueObservingOptions = .init(rawValue: 4)
@@ -19,21 +24,32 @@ public enum NSKeyValueChange: UInt, Sendable {
     case insertion, removal, replacement
 }
 
+/// A key of the dictionary that `observeValue(forKeyPath:of:change:context:)` is given.
 public struct NSKeyValueChangeKey: RawRepresentable, Hashable, Sendable {
+    /// The key's text.
     public let rawValue: String
 
+    /// The key with this text.
     public init(rawValue: String) { self.rawValue = rawValue }
 
+    /// The raw value of an `NSKeyValueChange`, as an `NSNumber`.
     public static let kindKey: NSKeyValueChangeKey = .init(rawValue: "kind")
+    /// The value after the change, with `NSNull` for nil. Present with the option `new`.
     public static let newKey: NSKeyValueChangeKey = .init(rawValue: "new")
+    /// The value before the change, with `NSNull` for nil. Present with the option `old`.
     public static let oldKey: NSKeyValueChangeKey = .init(rawValue: "old")
+    /// Never present, since every change is a `setting`.
     public static let indexesKey: NSKeyValueChangeKey = .init(rawValue: "indexes")
+    /// Present, and true, in the call before a change.
     public static let notificationIsPriorKey: NSKeyValueChangeKey = .init(rawValue: "notificationIsPrior")
 }
 
+/// What the block of `observe(_:options:changeHandler:)` is told.
 public struct NSKeyValueObservedChange<Value> {
+    /// The ways in which a value can change.
     public typealias Kind = NSKeyValueChange
 
+    /// Always `setting`, also for a to-many relationship.
     public let kind: Kind = .setting
     /// Nil unless the options have `new`.
     public let newValue: Value?
@@ -41,6 +57,7 @@ public struct NSKeyValueObservedChange<Value> {
     public let oldValue: Value?
     /// Nil, as for every `setting`.
     public let indexes: IndexSet? = nil
+    /// Whether this is the call before the change, which the option `prior` asks for.
     public let isPrior: Bool
 }
 
@@ -52,6 +69,7 @@ public final class NSKeyValueObservation: NSObject, Sendable {
 
     deinit { watch.end() }
 
+    /// Ends the observation. It may be called more than once, and from any thread.
     public func invalidate() { watch.end() }
 }
 
