@@ -144,7 +144,7 @@ extension NSManagedObjectContext {
         tellTrackers { [event.touched, event.refreshed, event.invalidated].forEach($0.note) }
         (event.touched, event.refreshed, event.invalidated) = ([], [], [])
         tellTrackers { if $0.hasNews { $0.deliverNews() } }
-        // A fault that was made for the ID of an object that is gone turns out deleted too, and must not be listed beside it.
+        // A fault made for the ID of an object that is gone turns out deleted too, and is not listed beside it.
         var seen = KeyMap<Bool>()
         deleted = deleted.filter { seen.insert(true, forKey: $0.runtime.schema.identity(of: $0.key)) }
         (changes[.insertedObjects], changes[.updatedObjects], changes[.deletedObjects]) = (inserted, updated, deleted)

@@ -19,7 +19,7 @@ final class PendingChanges {
     /// By root entity.
     private var families: [PendingFamily?] = []
 
-    /// An object that another writer deleted still says `isDeleted` once it is gone, but is not this context's to delete.
+    /// An object that another writer deleted says `isDeleted` once it is gone, but there is nothing left to save.
     var changed: [NSManagedObject] {
         count == listed.count ? listed : listed.filter { $0.change != .none && !$0.flags.contains(.gone) }
     }
