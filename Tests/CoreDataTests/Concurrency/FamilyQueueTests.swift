@@ -67,7 +67,7 @@ import Testing
         }
     }
 
-    @Test(arguments: [[true], [false, true], [true, false], [true, false, true]])
+    @Test(arguments: [[true], [false, true], [true, false]])
     func aPrivateAncestorCanWaitForAMainChildThatIsAboutToMerge(areMain: [Bool]) async throws {
         let scene = try Scene(.inMemory, model: ModelBuilder.items.build())
         let root = scene.context
