@@ -1,37 +1,9 @@
 import Foundation
-import OpenCoreDataCSQLite
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataStorage
 
 extension SQLiteFile {
-    /// What is found where a store is about to be removed or replaced.
-    private enum Occupant {
-        case nothing
-        case store
-        /// A SQLite file too damaged to tell what it is.
-        case damaged
-    }
-
-    /// Removes a store, its log and its external files. Connections that still have it open can no longer save.
-    ///
-    /// - Throws: An error when the file is something else than a store. A missing store is no error.
-    package static func destroy(at url: URL, options: SQLiteOptions) throws {
-        let files = StoreFiles(url)
-        guard !files.isNullDevice else { return }
-        if try occupant(of: files, options: options) == .store {
-            // The lock waits for a save in progress, and the next one finds the file gone.
-            try withWriteLock(on: files, options: options) { try files.removeDatabase() }
-        } else {
-            try files.removeDatabase()
-        }
-        MigrationFolder(for: files).sweep(for: StoreMetadata([:]))
-        let external = files.external
-        if FileManager.default.fileExists(atPath: external.support.path), !external.isShared {
-            try FileManager.default.removeItem(at: external.support)
-        }
-    }
-
     /// Makes the destination a complete copy of the source as of one moment, or leaves it as it was.
     ///
     /// The source may be open and in use. Connections to the destination can no longer save, unless the copy has
@@ -78,28 +50,6 @@ extension SQLiteFile {
         }
         if !obsolete.isEmpty, !target.external.isShared { target.external.remove(obsolete) }
         if options.isPrivate { try target.makePrivate() }
-    }
-
-    private static func occupant(of files: StoreFiles, options: SQLiteOptions) throws -> Occupant {
-        guard !options.isReadOnly else {
-            throw ErrorCode.fileWriteNoPermission.error(
-                file: files.url, "A read-only store cannot be removed or replaced.")
-        }
-        guard try files.hasContent() else { return .nothing }
-        do {
-            try ReaderPool.inspect(files, options: options) { if try !$0.isEmpty() { try $0.requireStore() } }
-            return .store
-        } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT, SQLITE_NOTADB) && files.hasSQLiteHeader {
-            return .damaged
-        } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT) && options.key != nil {
-            // The key has opened the first page.
-            return .damaged
-        }
-    }
-
-    private static func withWriteLock(on files: StoreFiles, options: SQLiteOptions, _ body: () throws -> Void) throws {
-        let connection = try SQLiteConnection(files.url, access: .readWrite, options: options)
-        try connection.transaction(forWriting: true, body)
     }
 
     /// Copies the database, and calls `keep` for each external file that the copy may name.
@@ -165,24 +115,5 @@ extension SQLiteFile {
         }
         try connection.load(from: copy)
         connection.truncateLog()
-    }
-}
-
-extension SQLiteConnection {
-    /// Replaces the whole database in one transaction.
-    func load(from source: SQLiteConnection, progress: ((Double) throws -> Void)? = nil) throws {
-        guard let backup = sqlite3_backup_init(handle, "main", source.handle, "main") else {
-            return try check(sqlite3_extended_errcode(handle))
-        }
-        var status = SQLITE_OK
-        let steps = Result {
-            while status == SQLITE_OK {
-                status = sqlite3_backup_step(backup, progress == nil ? -1 : 1024)
-                try progress?(1 - Double(sqlite3_backup_remaining(backup)) / Double(sqlite3_backup_pagecount(backup)))
-            }
-        }
-        try check(sqlite3_backup_finish(backup))
-        try steps.get()
-        if status != SQLITE_DONE { try check(status) }
     }
 }

@@ -7,10 +7,7 @@ extension SQLiteFile {
     ///
     /// Entities have the names that `Z_PRIMARYKEY` gives them. One whose table cannot be told from that is left out.
     package static func rowCounts(at url: URL, key: EncryptionKey? = nil) throws -> [String: Int] {
-        try ReaderPool.inspect(StoreFiles(url), options: SQLiteOptions(key: key)) { connection in
-            try connection.requireStore()
-            return try connection.rowCounts()
-        }
+        try inspectStore(at: url, key: key) { try $0.rowCounts() }
     }
 }
 

@@ -101,7 +101,7 @@ package enum SQLiteFile {
     /// Whether the file begins as an unencrypted database does. Safe while the store is open in this process.
     package static func isDatabase(at url: URL) -> Bool { url.isFileURL && StoreFiles(url).hasSQLiteHeader }
 
-    private static func inspectStore<Result>(
+    static func inspectStore<Result>(
         at url: URL, key: EncryptionKey?, _ body: (SQLiteConnection) throws -> Result
     ) throws -> Result {
         try ReaderPool.inspect(StoreFiles(url), options: SQLiteOptions(key: key)) { connection in

@@ -13,6 +13,12 @@ extension SQLiteConnection {
         return status == SQLITE_OK && header.elementsEqual("SQLite format 3\0".utf8)
     }
 
+    /// Whether the store has a write-ahead log. SQLite knows that only once it has read the file.
+    func usesLog() throws -> Bool {
+        try touch()
+        return try values("PRAGMA journal_mode", as: [.text]) == [[.text("wal")]]
+    }
+
     /// Waiting for a lock gives others the time to replace the file, so ask after that.
     func checkFileIsInPlace() throws {
         if hasMoved { throw StoreFiles.movedError(url) }

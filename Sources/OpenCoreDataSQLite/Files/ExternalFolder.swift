@@ -1,26 +1,5 @@
 import Foundation
 import OpenCoreDataFoundation
-import OpenCoreDataSchema
-import OpenCoreDataStorage
-
-/// The cell of an attribute that allows external storage: a prefix byte, then the bytes or a file's name.
-enum ExternalCell {
-    private static let inlinePrefix: UInt8 = 1
-    private static let filePrefix: UInt8 = 2
-
-    static func inline(_ data: Data) -> Data { [inlinePrefix] + data }
-
-    static func reference(to name: String) -> Data { Data([filePrefix] + name.utf8 + [0]) }
-
-    /// A cell with neither prefix is taken as the bytes themselves.
-    static func decode(_ cell: UnsafeRawBufferPointer) -> (kind: Row.Kind, content: UnsafeRawBufferPointer) {
-        switch cell.first {
-        case inlinePrefix: (.bytes, UnsafeRawBufferPointer(rebasing: cell.dropFirst()))
-        case filePrefix: (.external, UnsafeRawBufferPointer(rebasing: cell.dropFirst().prefix { $0 != 0 }))
-        default: (.bytes, cell)
-        }
-    }
-}
 
 /// The folder beside a store that holds its large values, a file each. A file never changes once it is written.
 struct ExternalFolder: Sendable {
@@ -134,70 +113,4 @@ struct ExternalFolder: Sendable {
 
     /// Names come from the store, and must not lead out of the folder.
     private static func isFileName(_ name: String) -> Bool { name.utf8.count == 36 && UUID(uuidString: name) != nil }
-}
-
-/// The external files that one transaction adds and gives up.
-struct ExternalWrites {
-    /// Larger values go to a file.
-    private static let inlineLimit: Int = 128 << 10
-
-    /// Nil for a database in memory.
-    let folder: ExternalFolder?
-    /// An encrypted store keeps every value in its row, since a file would be plain text.
-    private let addsFiles: Bool
-    private let identifier: String
-    private var note: PendingFiles?
-    private var added: [String] = []
-    private var released: Set<String> = []
-
-    /// - Parameter identifier: The store's, for the note of a transaction.
-    init(folder: ExternalFolder?, identifier: String = "", addsFiles: Bool = true) {
-        self.folder = folder
-        self.identifier = identifier
-        self.addsFiles = addsFiles
-    }
-
-    mutating func release(_ names: [String]) { released.formUnion(names) }
-
-    /// What to put in the cell. Each file belongs to one cell, so a name that another cell still holds is copied.
-    mutating func cell(for value: Value) throws -> Value {
-        switch value {
-        case .external(let name): return released.remove(name) != nil ? value : try cell(for: .bytes(read(name)))
-        case .bytes(let data):
-            guard let folder, addsFiles, data.count > Self.inlineLimit else { return .bytes(ExternalCell.inline(data)) }
-            let name = UUID().uuidString
-            try folder.create()
-            try notePending([name], in: folder)
-            added.append(name)
-            try folder.write(data, named: name)
-            return .external(name)
-        default: return value
-        }
-    }
-
-    func read(_ name: String) throws -> Data {
-        guard let folder else { throw ErrorCode.fileReadNoSuchFile.error("A store in memory has no external files.") }
-        return try folder.read(name)
-    }
-
-    mutating func willCommit() throws {
-        // Deleting must work on a full disk, and without the note a kill would only waste space.
-        if let folder, !released.isEmpty { try? notePending(Array(released), in: folder) }
-        if !added.isEmpty { try folder?.synchronize() }
-    }
-
-    func didCommit(sparing reads: HeldReads) {
-        if let folder, !released.isEmpty, !folder.isShared { reads.remove(released, from: folder) }
-        note?.discard()
-    }
-
-    func didRollBack() {
-        folder?.remove(added)
-        note?.discard()
-    }
-
-    private mutating func notePending(_ names: [String], in folder: ExternalFolder) throws {
-        if note == nil { note = try PendingFiles(in: folder, identifier: identifier) }
-        try note?.append(names)
-    }
 }

@@ -19,10 +19,8 @@ final class HeldRead: SQLLease, Sendable {
             if (try? reader.connection.execute("ROLLBACK")) != nil { pool.giveBack(reader) }
         }
         try held.execute("BEGIN")
-        try held.touch()
-        guard try held.values("PRAGMA journal_mode", as: [.text]) == [[.text("wal")]] else {
-            throw Self.unsupportedError(held.url)
-        }
+        // Asking reads the file, which fixes the view.
+        guard try held.usesLog() else { throw Self.unsupportedError(held.url) }
     }
 
     /// Copies a database in memory, which no second connection can reach.

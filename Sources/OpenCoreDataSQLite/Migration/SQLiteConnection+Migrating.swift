@@ -1,5 +1,4 @@
 import Foundation
-import OpenCoreDataCSQLite
 import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataSchema
@@ -73,28 +72,5 @@ extension SQLiteConnection {
             for case .external(let name) in try values(query, as: [.external]).joined() { names.insert(name) }
         }
         return names
-    }
-
-    /// A row replaces one with the same key.
-    ///
-    /// - Parameter substitute: Gives what to write in place of a cell, or nil to copy it.
-    func copyRows(
-        of table: String, from other: SQLiteConnection, substitute: (SQLiteValue) throws -> Value? = { _ in nil },
-        afterRow: () throws -> Void = {}
-    ) throws {
-        let columns = try other.columnNames(of: table).map(SQL.init(name:))
-        let insertion: SQL = "INSERT OR REPLACE INTO \(name: table) (\(columns)) VALUES (\(columns.map { _ in "?" }))"
-        try withStatement(insertion.text) { statement in
-            try other.forEachResult(of: "SELECT \(columns) FROM \(name: table)") { row in
-                for column in 0..<Int32(columns.count) {
-                    let cell = sqlite3_column_value(row, column)
-                    let parameter = SQLiteDestination.parameter(statement: statement, index: column + 1)
-                    let replaced = try substitute(SQLiteValue(handle: cell)).map(parameter.put)
-                    try check(replaced ?? sqlite3_bind_value(statement, column + 1, cell))
-                }
-                _ = try change(with: statement, text: insertion.text)
-                try afterRow()
-            }
-        }
     }
 }

@@ -103,11 +103,6 @@ package struct KeyChange {
 }
 
 extension SQLiteConnection {
-    fileprivate func usesLog() throws -> Bool {
-        try touch()
-        return try values("PRAGMA journal_mode", as: [.text]) == [[.text("wal")]]
-    }
-
     /// What fails here, the next open for writing makes up for.
     fileprivate func tidy(_ files: StoreFiles, restoringLog: Bool) {
         sweepMigrationFolder(of: files)
