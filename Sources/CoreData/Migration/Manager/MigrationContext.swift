@@ -157,18 +157,3 @@ extension Entity {
             ? 16 : cells.contains { $0.type == .binary || $0.type == .transformable } ? 200 : 1000
     }
 }
-
-extension ErrorCode {
-    /// An error that says where another one happened, and has it beneath.
-    func wrapping(_ cause: any Error, _ message: String) -> NSError {
-        error("\(message) \(cause.localizedDescription)", userInfo: [NSUnderlyingErrorKey: cause])
-    }
-
-    func wrapping<Result>(_ message: @autoclosure () -> String, _ body: () throws -> Result) throws -> Result {
-        do {
-            return try body()
-        } catch {
-            throw wrapping(error, message())
-        }
-    }
-}

@@ -80,11 +80,6 @@ open class NSMappingModel: NSObject {
         return definition
     }
 
-    /// Every mapping model in the bundles.
-    static func all(in bundles: [Bundle]?) throws -> [NSMappingModel] {
-        try files(in: bundles).map(NSMappingModel.init(validatingContentsOf:))
-    }
-
     /// Whether this is the mapping for exactly the two models that have these entity hashes.
     final func maps(from source: [String: Data], to destination: [String: Data]) -> Bool {
         definition.maps(from: source, to: destination)
