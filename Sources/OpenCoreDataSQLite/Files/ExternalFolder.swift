@@ -24,7 +24,10 @@ struct ExternalFolder: Sendable {
     var isShared: Bool {
         let (folder, stem) = (store.deletingLastPathComponent(), store.deletingPathExtension().lastPathComponent)
         let names = (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? []
-        return names.filter { $0.hasPrefix(stem) && $0 != store.lastPathComponent }.map(folder.appendingPathComponent)
+        let similar = names.filter { $0.hasPrefix(stem) }
+        // Closing the index of a log would drop this process's locks on it, so logs are not looked into.
+        let logs = similar.flatMap { name in StoreFiles.logSuffixes.map { name + $0 } }
+        return Set(similar).subtracting(logs + [store.lastPathComponent]).map(folder.appendingPathComponent)
             .contains { $0.deletingPathExtension().lastPathComponent == stem && StoreFiles($0).hasSQLiteHeader }
     }
 

@@ -4,7 +4,8 @@ import OpenCoreDataFoundation
 
 /// The files of one store.
 ///
-/// Only SQLite may open the main file: closing any descriptor of it drops all of this process's locks on it.
+/// Closing any descriptor of a file drops all of this process's locks on it. So only SQLite may open the main file, and
+/// nothing may open the `-shm` file, not even SQLite as if it were a database.
 struct StoreFiles: Sendable {
     /// What the file system says about a file.
     struct Status: Equatable {

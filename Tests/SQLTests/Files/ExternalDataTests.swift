@@ -48,6 +48,32 @@ struct ExternalDataTests {
         #expect(try fixture.externalNames == [])
     }
 
+    /// Without its lock on the log's index, the next process would take itself for the first and reset the index.
+    @Test func removingAFileKeepsTheLocksOfEveryStoreInTheFolder() throws {
+        let sibling = try Fixture(at: fixture.directory.file("Library.other"))
+        let indexes = try [fixture, sibling].map {
+            try #require(FileHandle(forReadingAtPath: $0.url.path + "-shm"))
+        }
+        func locks() throws -> [Int32] {
+            // `F_OFD_GETLK`, which also sees this process's locks, and the byte that each connection locks.
+            let (command, byte): (Int32, off_t) = (36, 128)
+            return try indexes.map { index in
+                var lock = flock(l_type: Int16(F_WRLCK), l_whence: 0, l_start: byte, l_len: 1, l_pid: 0)
+                let status = fcntl(index.fileDescriptor, command, &lock)
+                try #require(status == 0)
+                return Int32(lock.l_type)
+            }
+        }
+        try #require(try locks() == [F_RDLCK, F_RDLCK])
+        try fixture.update(book, ["scan": .null])
+        #expect(try locks() == [F_RDLCK, F_RDLCK])
+        sibling.store.close()
+        try FileManager.default.removeItem(at: sibling.url)
+        try fixture.update(book, ["scan": .bytes(largeValue)])
+        try fixture.update(book, ["scan": .null])
+        #expect(try locks().first == F_RDLCK)
+    }
+
     @Test func aCopiedCellGetsAFileOfItsOwn() throws {
         try fixture.insert("Book", "scan", [fixture.value("Book.scan", of: book)])
         try fixture.save(deleting: [fixture.row(book)])
