@@ -39,7 +39,13 @@ extension SQLiteFile {
             try copy.execute("PRAGMA journal_mode = DELETE")
             if !adopted.isEmpty { try target.external.synchronize() }
             if occupant == .store {
-                try overwrite(target, with: copy, options: options)
+                do {
+                    try overwrite(target, with: copy, options: options)
+                } catch  where SQLiteFailure.mayHaveCommitted(error) {
+                    // The files of both versions stay.
+                    adopted = []
+                    throw error
+                }
             } else {
                 try target.removeDatabase()
                 try target.install(staged)
@@ -113,7 +119,8 @@ extension SQLiteFile {
             try copy.execute("PRAGMA page_size = \(literal: size)")
             try copy.execute("VACUUM")
         }
+        // The log grows to the size of the store, and may hold a commit that failed.
+        defer { connection.truncateLog() }
         try connection.load(from: copy)
-        connection.truncateLog()
     }
 }

@@ -64,6 +64,44 @@ struct LedgerActions {
         }
     }
 
+    /// Fails each write of copying the store to `Copy.sqlite` in turn. That is missing, or has one save less.
+    func failEachWriteOfCopy(with fault: Fault) throws {
+        let coordinator = NSPersistentStoreCoordinator(managedObjectModel: NSManagedObjectModel())
+        let saves = try count(at: url)
+        try forEachPoint { point, url in
+            let folder = url.deletingLastPathComponent()
+            let target = folder.appendingPathComponent("Copy.sqlite")
+            let existed = FileManager.default.fileExists(atPath: target.path)
+            // An open store keeps its log, and a copy of the folder then shows what a crash would leave.
+            let holder = Ledger(at: target, journal: journal)
+            if existed { try holder.open() }
+            let result = try fault.striking(at: point) {
+                try coordinator.replacePersistentStore(at: target, withPersistentStoreFrom: url, type: .sqlite)
+            }
+            guard let result else { return nil }
+            let crashed = URL(fileURLWithPath: folder.path + "-crashed")
+            try FileManager.default.copyItem(at: folder, to: crashed)
+            defer { try? FileManager.default.removeItem(at: crashed) }
+            try holder.close()
+            let left = crashed.appendingPathComponent(target.lastPathComponent)
+            if case .success = result {
+                try require(left, toHave: saves)
+            } else if existed {
+                try require(left, toHave: saves - 1)
+            } else if FileManager.default.fileExists(atPath: left.path) {
+                throw Ledger.Mismatch("A copy that failed is there.")
+            }
+            return result
+        }
+    }
+
+    private func count(at url: URL) throws -> Int {
+        let ledger = Ledger(at: url, journal: journal)
+        try ledger.open()
+        defer { try? ledger.close() }
+        return try ledger.check()
+    }
+
     /// Prints how each point ended, until the body gives nil.
     private func forEachPoint(_ body: (Int, URL) throws -> Result<Void, any Error>?) throws {
         let folder = url.deletingLastPathComponent()

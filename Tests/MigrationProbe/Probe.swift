@@ -33,6 +33,7 @@ import CoreData
         case ("killSaveAt", _, let point?): try ledger.saveAndClose(killedAt: point)
         case ("failSaves", let fault?, _): try ledger.failEachWriteOfSave(with: fault)
         case ("failCreations", let fault?, _): try ledger.failEachWriteOfCreation(with: fault)
+        case ("failCopies", let fault?, _): try ledger.failEachWriteOfCopy(with: fault)
         default: try performOnAlbum(action)
         }
     }

@@ -13,6 +13,8 @@ extension SQLiteConnection {
         let steps = Result {
             while status == SQLITE_OK {
                 status = sqlite3_backup_step(backup, progress == nil ? -1 : 1024)
+                // After a failure there may be no count of pages.
+                guard status == SQLITE_OK || status == SQLITE_DONE else { return }
                 try progress?(1 - Double(sqlite3_backup_remaining(backup)) / Double(sqlite3_backup_pagecount(backup)))
             }
         }

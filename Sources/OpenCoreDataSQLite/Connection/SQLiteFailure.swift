@@ -10,8 +10,8 @@ enum SQLiteFailure {
     /// Extended result codes, which are macros that Swift does not import.
     static let brokenUniqueIndex: Int32 = SQLITE_CONSTRAINT | 8 << 8
     static let unrecoveredJournal: Int32 = SQLITE_READONLY | 3 << 8
-    static let failedSync: Int32 = SQLITE_IOERR | 4 << 8
-    static let failedFolderSync: Int32 = SQLITE_IOERR | 5 << 8
+    /// Flushing a file or its folder, and growing or mapping the log's index.
+    private static let failuresAfterLastWrite: [Int32] = [4, 5, 19, 21].map { SQLITE_IOERR | $0 << 8 }
 
     static func error(_ status: Int32, message: String, systemError: Int32 = 0, file: URL) -> NSError {
         let outOfSpace = (
@@ -46,6 +46,11 @@ enum SQLiteFailure {
             "at most 64 tables in a join",
         ]
         return status(of: error) == SQLITE_ERROR && limits.contains { error.localizedDescription.contains($0) }
+    }
+
+    /// Whether a commit that failed so may be whole on the disk, where recovery from a crash would apply it.
+    static func mayHaveCommitted(_ error: any Error) -> Bool {
+        status(of: error).map { failuresAfterLastWrite.contains($0) } ?? false
     }
 
     static func namesMissingTableOrColumn(_ error: any Error) -> Bool {

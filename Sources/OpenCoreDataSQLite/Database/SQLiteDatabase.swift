@@ -86,10 +86,7 @@ final class SQLiteDatabase: SQLDatabase {
                 didCommit(on: connection)
                 return result
             } catch {
-                // A commit whose flush failed may yet turn out to be on the disk.
-                if !SQLiteFailure.error(error, isAnyOf: SQLiteFailure.failedSync, SQLiteFailure.failedFolderSync) {
-                    connection.externalWrites.didRollBack()
-                }
+                if !SQLiteFailure.mayHaveCommitted(error) { connection.externalWrites.didRollBack() }
                 throw error
             }
         }

@@ -71,13 +71,7 @@ package final class DraftStore {
             for name in names { _ = try external.adopt(name, from: draft.external) }
             if !names.isEmpty { try target.external.synchronize() }
             if target.status?.size == 0 { try target.removeDatabase() }
-            let file = draft.status
-            do {
-                try target.install(draft)
-            } catch  where file?.isSameFile(as: target.status) == true {
-                try? target.removeDatabase()
-                throw error
-            }
+            try target.install(draft)
         } catch {
             target.external.remove(names)
             // These go only when they are empty.

@@ -105,7 +105,7 @@ struct StoreFiles: Sendable {
     /// A place in the same folder for a database that is to become this one.
     func makeScratch() -> StoreFiles { StoreFiles(folder.appendingPathComponent(".\(UUID().uuidString).tmp")) }
 
-    /// Gives a finished database this store's name, unless a file has it.
+    /// Gives a finished database this store's name, unless a file has it. After an error it does not have the name.
     func install(_ scratch: StoreFiles) throws {
         // SQLite would apply a log that an earlier store left behind.
         if status == nil { try removeLogs() }
@@ -115,8 +115,13 @@ struct StoreFiles: Sendable {
                 throw Self.systemError(path, "created")
             }
         }
-        try Self.remove(scratch.path)
-        try synchronizeFolder()
+        do {
+            try Self.remove(scratch.path)
+            try synchronizeFolder()
+        } catch {
+            try? removeDatabase()
+            throw error
+        }
     }
 
     /// Puts a finished database in the place of this one, with its owner and mode. The caller holds the exclusive lock,

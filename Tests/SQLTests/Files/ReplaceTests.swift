@@ -86,4 +86,17 @@ struct ReplaceTests {
         writer.wait()
         #expect(try source.row(book).version == 41)
     }
+
+    @Test func aCopyThatFailsAtOnceReportsNoProgress() throws {
+        var options = SQLiteOptions()
+        options.timeout = 0
+        let target = try Fixture()
+        let reader = try SQLiteConnection(source.url, access: .readOnly, options: options)
+        let writer = try SQLiteConnection(target.url, access: .readWrite, options: options)
+        var fractions: [Double] = []
+        let error = try SQLiteConnection(target.url, access: .readWrite, options: options)
+            .transaction(forWriting: true) { try failure { try writer.load(from: reader) { fractions.append($0) } } }
+        #expect(error.code == 134090 && fractions.isEmpty)
+        withExtendedLifetime(target) {}
+    }
 }
