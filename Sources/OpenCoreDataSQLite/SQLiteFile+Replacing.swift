@@ -28,6 +28,7 @@ extension SQLiteFile {
 
         let staged = target.makeScratch()
         defer { try? staged.removeDatabase() }
+        if target.isPrivate { staged.reservePrivately() }
         var obsolete = Set(try target.external.names())
         var adopted: [String] = []
         do {

@@ -62,7 +62,7 @@ package final class DraftStore {
             return try SQLiteFile.replace(at: target.url, withStoreAt: url, sourceKey: options.key, options: options)
         }
         let draft = StoreFiles(url)
-        if options.isPrivate { try draft.makePrivate() }
+        if options.isPrivate || target.isPrivate { try draft.makePrivate() }
         try StoreFiles.synchronize(url)
         let hadFolder = FileManager.default.fileExists(atPath: target.external.support.path)
         let names = try draft.external.names()

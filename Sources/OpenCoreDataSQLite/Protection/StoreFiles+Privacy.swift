@@ -2,6 +2,9 @@ import Foundation
 
 /// Files that only their owner can reach. SQLite gives new logs the mode of the store, and `ExternalFolder` follows it.
 extension StoreFiles {
+    /// False if there is no file.
+    var isPrivate: Bool { Self.isOpenToOthers(path) == false }
+
     /// Makes an empty file unless there is one, so that nobody else can open it before it is private.
     ///
     /// This opens no descriptor. If it fails, SQLite makes the file or names the cause.

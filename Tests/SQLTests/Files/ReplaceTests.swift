@@ -2,6 +2,7 @@ import Foundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 import OpenCoreDataTestSupport
+import Synchronization
 import Testing
 
 @testable import OpenCoreDataSQLite
@@ -98,5 +99,37 @@ struct ReplaceTests {
             .transaction(forWriting: true) { try failure { try writer.load(from: reader) { fractions.append($0) } } }
         #expect(error.code == 134090 && fractions.isEmpty)
         withExtendedLifetime(target) {}
+    }
+
+    @Test func theScratchCopyForAPrivateStoreIsPrivate() throws {
+        let target = try Fixture()
+        let seen = Mutex<[Bool]>([])
+        try StoreFiles(target.url).makePrivate()
+        var options = SQLiteOptions()
+        options.trace = { text in
+            guard text == "PRAGMA journal_mode = DELETE" else { return }
+            let names = (try? FileManager.default.contentsOfDirectory(atPath: target.directory.url.path)) ?? []
+            let scratch = names.filter { $0.hasSuffix(".tmp") }.map { StoreFiles(target.directory.file($0)) }
+            seen.withLock { $0 += scratch.map(\.isPrivate) }
+        }
+        try SQLiteFile.replace(at: target.url, withStoreAt: source.url, options: options)
+        let found = seen.withLock { $0 }
+        #expect(found == [true])
+    }
+
+    @Test(arguments: [false, true]) func whatFollowsADestroyedPrivateStoreIsPrivate(isDraft: Bool) throws {
+        let target = try Fixture()
+        try StoreFiles(target.url).makePrivate()
+        target.store.close()
+        try SQLiteFile.empty(at: target.url, options: SQLiteOptions())
+        if isDraft {
+            let draft = try DraftStore(for: target.url, schema: target.schema, options: SQLiteOptions())
+            try draft.finish()
+            try draft.install()
+        } else {
+            try copy(to: target.url)
+        }
+        #expect(try open(target.url).count("Book") == (isDraft ? 0 : 1))
+        #expect(StoreFiles(target.url).isPrivate)
     }
 }
