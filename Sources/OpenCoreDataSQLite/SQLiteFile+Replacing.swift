@@ -9,9 +9,12 @@ extension SQLiteFile {
     /// The source may be open and in use. Connections to the destination can no longer save, unless the copy has
     /// the same UUID and model. A store that replaces itself changes its key, if the two differ.
     ///
-    /// - Parameter options: Their key is the destination's.
+    /// - Parameters:
+    ///   - options: Their key is the destination's.
+    ///   - confirm: Runs under the write lock of a store that is about to be overwritten, and keeps it by throwing.
     package static func replace(
-        at destination: URL, withStoreAt source: URL, sourceKey: EncryptionKey? = nil, options: SQLiteOptions
+        at destination: URL, withStoreAt source: URL, sourceKey: EncryptionKey? = nil, options: SQLiteOptions,
+        confirm: (() throws -> Void)? = nil
     ) throws {
         let (target, origin) = (StoreFiles(destination), StoreFiles(source))
         _ = try metadata(at: source, key: sourceKey)
@@ -41,7 +44,7 @@ extension SQLiteFile {
             if !adopted.isEmpty { try target.external.synchronize() }
             if occupant == .store {
                 do {
-                    try overwrite(target, with: copy, options: options)
+                    try overwrite(target, with: copy, options: options, confirm: confirm)
                 } catch  where SQLiteFailure.mayHaveCommitted(error) {
                     // The files of both versions stay.
                     adopted = []
@@ -110,7 +113,9 @@ extension SQLiteFile {
     }
 
     /// One transaction of the destination, so that its own log and locks make the change whole and safe.
-    private static func overwrite(_ target: StoreFiles, with copy: SQLiteConnection, options: SQLiteOptions) throws {
+    private static func overwrite(
+        _ target: StoreFiles, with copy: SQLiteConnection, options: SQLiteOptions, confirm: (() throws -> Void)?
+    ) throws {
         let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
         try connection.touch()
         try connection.checkFileIsInPlace()
@@ -122,6 +127,6 @@ extension SQLiteFile {
         }
         // The log grows to the size of the store, and may hold a commit that failed.
         defer { connection.truncateLog() }
-        try connection.load(from: copy)
+        try connection.load(from: copy, confirm: confirm)
     }
 }

@@ -5,12 +5,22 @@ import OpenCoreDataSchema
 
 extension SQLiteConnection {
     /// Replaces the whole database in one transaction.
-    func load(from source: SQLiteConnection, progress: ((Double) throws -> Void)? = nil) throws {
+    ///
+    /// - Parameter confirm: Runs once the write lock is held, and stops the copy by throwing. It must not use this
+    ///   connection.
+    func load(
+        from source: SQLiteConnection, progress: ((Double) throws -> Void)? = nil, confirm: (() throws -> Void)? = nil
+    ) throws {
         guard let backup = sqlite3_backup_init(handle, "main", source.handle, "main") else {
             return try check(sqlite3_extended_errcode(handle))
         }
         var status = SQLITE_OK
         let steps = Result {
+            if let confirm {
+                // A step of no pages only takes the lock.
+                status = sqlite3_backup_step(backup, 0)
+                if status == SQLITE_OK { try confirm() }
+            }
             while status == SQLITE_OK {
                 status = sqlite3_backup_step(backup, progress == nil ? -1 : 1024)
                 // After a failure there may be no count of pages.

@@ -10,6 +10,15 @@ import OpenCoreDataStorage
 /// Until it is finished it has no triggers and enforces no uniqueness constraint, so that it can hold half-filled rows.
 /// The folder goes when this is released.
 package final class DraftStore {
+    /// The store that is being added to, as it was when it was copied.
+    private struct Original {
+        let connection: SQLiteConnection
+        let dataVersion: Int64
+        let status: StoreFiles.Status?
+
+        var hasNoNewCommit: Bool { get throws { try connection.dataVersion() == dataVersion } }
+    }
+
     /// The pragmas to fill it with. A draft that is interrupted is thrown away, so it need not survive a crash.
     package static let pragmas: [String: String] = [
         "journal_mode": "memory", "synchronous": "off", "locking_mode": "normal",
@@ -22,8 +31,7 @@ package final class DraftStore {
     private let options: SQLiteOptions
     /// The statements that put the unique indexes and the triggers back.
     private var restoration: [SQL] = []
-    /// A connection to the store that is being added to, and SQLite's count of others' commits when it was copied.
-    private var original: (connection: SQLiteConnection, version: [Int64])?
+    private var original: Original?
 
     /// - Throws: An error when the destination is neither empty nor a store of this schema, or cannot be written.
     package init(for destination: URL, schema: Schema, options: SQLiteOptions) throws {
@@ -55,12 +63,7 @@ package final class DraftStore {
 
     /// Moves the finished store and its external files to the destination, or leaves that as it was.
     package func install() throws {
-        if let (connection, version) = original {
-            guard try connection.integers("PRAGMA data_version") == version else {
-                throw ErrorCode.save.error(file: target.url, "Another writer has changed the store meanwhile.")
-            }
-            return try SQLiteFile.replace(at: target.url, withStoreAt: url, sourceKey: options.key, options: options)
-        }
+        if let original { return try replace(original) }
         let draft = StoreFiles(url)
         if options.isPrivate || target.isPrivate { try draft.makePrivate() }
         try StoreFiles.synchronize(url)
@@ -85,8 +88,18 @@ package final class DraftStore {
             _ = try StoreContents(of: $0, schema: schema, options: options)
         }
         let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
-        original = (connection, try connection.integers("PRAGMA data_version"))
+        original = Original(connection: connection, dataVersion: try connection.dataVersion(), status: target.status)
         try SQLiteFile.replace(at: url, withStoreAt: target.url, sourceKey: options.key, options: options)
+    }
+
+    private func replace(_ original: Original) throws {
+        let changed = ErrorCode.save.error(file: target.url, "Another writer has changed the store meanwhile.")
+        guard try original.hasNoNewCommit else { throw changed }
+        let usesLog = try original.connection.usesLog()
+        try SQLiteFile.replace(at: target.url, withStoreAt: url, sourceKey: options.key, options: options) { [target] in
+            // Without a log, the lock keeps readers out too, but a commit shows in the file's time.
+            guard try usesLog ? original.hasNoNewCommit : target.status == original.status else { throw changed }
+        }
     }
 
     /// A unique index stays as a plain one, since policies tend to search by it.

@@ -96,7 +96,9 @@ struct ReplaceTests {
         let writer = try SQLiteConnection(target.url, access: .readWrite, options: options)
         var fractions: [Double] = []
         let error = try SQLiteConnection(target.url, access: .readWrite, options: options)
-            .transaction(forWriting: true) { try failure { try writer.load(from: reader) { fractions.append($0) } } }
+            .transaction(forWriting: true) {
+                try failure { try writer.load(from: reader, progress: { fractions.append($0) }) }
+            }
         #expect(error.code == 134090 && fractions.isEmpty)
         withExtendedLifetime(target) {}
     }
@@ -131,5 +133,30 @@ struct ReplaceTests {
         }
         #expect(try open(target.url).count("Book") == (isDraft ? 0 : 1))
         #expect(StoreFiles(target.url).isPrivate)
+    }
+
+    @Test(arguments: ["wal", "delete"], [false, true])
+    func aDraftGivesWayToASaveAtTheLastMoment(journal: String, saves: Bool) throws {
+        let target = try Fixture(pragmas: ["journal_mode": journal])
+        var options = SQLiteOptions()
+        // The last statement before the store is locked.
+        options.trace = { text in
+            guard saves, text == "PRAGMA page_size", (try? target.find("Tag")) == [] else { return }
+            _ = try? target.insert("Tag", count: 1)
+        }
+        let draft = try DraftStore(for: target.url, schema: target.schema, options: options)
+        do {
+            let filling = try Fixture(at: draft.url)
+            _ = try filling.insert("Book", count: 1)
+            filling.store.close()
+        }
+        try draft.finish()
+        if saves {
+            #expect(try failure { try draft.install() }.localizedDescription.contains("Another writer"))
+        } else {
+            try draft.install()
+        }
+        let store = try open(target.url) { $0.pragmas = ["journal_mode": journal] }
+        #expect(try [store.count("Tag"), store.count("Book")] == (saves ? [1, 0] : [0, 1]))
     }
 }
