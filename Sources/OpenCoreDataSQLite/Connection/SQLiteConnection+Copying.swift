@@ -40,7 +40,7 @@ extension SQLiteConnection {
         of table: String, from other: SQLiteConnection, substitute: (SQLiteValue) throws -> Value? = { _ in nil },
         afterRow: () throws -> Void = {}
     ) throws {
-        let columns = try other.columnNames(of: table).map(SQL.init(name:))
+        let columns = try other.declaredColumns(of: table).map(SQL.init(name:))
         let insertion: SQL = "INSERT OR REPLACE INTO \(name: table) (\(columns)) VALUES (\(columns.map { _ in "?" }))"
         try withStatement(insertion.text) { statement in
             try other.forEachResult(of: "SELECT \(columns) FROM \(name: table)") { row in

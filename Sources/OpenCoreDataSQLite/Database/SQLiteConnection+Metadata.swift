@@ -77,8 +77,11 @@ extension SQLiteConnection {
     }
 
     /// In upper case. Empty when there is no such table.
-    func columnNames(of table: String) throws -> [String] {
-        try values("PRAGMA table_info(\(name: table))", as: [.integer, .text]).map { $0[1].string.uppercased() }
+    func columnNames(of table: String) throws -> [String] { try declaredColumns(of: table).map { $0.uppercased() } }
+
+    /// As they are written. Statements need these, since SQLite ignores the case of ASCII letters only.
+    func declaredColumns(of table: String) throws -> [String] {
+        try values("PRAGMA table_info(\(name: table))", as: [.integer, .text]).map { $0[1].string }
     }
 
     func hasTable(_ name: String) throws -> Bool {

@@ -66,7 +66,7 @@ extension SQLiteConnection {
 
     /// SQLite resolves the names in a trigger only when it prepares a statement that would run it.
     private func compileTriggers(on table: String) throws {
-        let assignments: [SQL] = try columnNames(of: table).map { "\(name: $0) = NULL" }
+        let assignments: [SQL] = try declaredColumns(of: table).map { "\(name: $0) = NULL" }
         let statements: [SQL] = [
             "INSERT INTO \(name: table) DEFAULT VALUES", "UPDATE \(name: table) SET \(assignments)",
             "DELETE FROM \(name: table)",

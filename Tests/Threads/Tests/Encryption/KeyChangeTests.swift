@@ -8,7 +8,7 @@ import Testing
         try plainSQL(
             vault.url, "CREATE TABLE own (id INTEGER PRIMARY KEY AUTOINCREMENT, value UNIQUE)",
             "INSERT INTO own VALUES (1, 1.5), (2, x'0200'), (3, ''), (4, NULL), (9, 0)", "DELETE FROM own WHERE id = 9",
-            "CREATE TABLE pairs (a, b, PRIMARY KEY (a, b)) WITHOUT ROWID", "INSERT INTO pairs VALUES (1, 'b')",
+            "CREATE TABLE pairs (a, größe, PRIMARY KEY (a, größe)) WITHOUT ROWID", "INSERT INTO pairs VALUES (1, 'b')",
             "CREATE INDEX part ON own (value) WHERE id > 1", "CREATE VIEW seen AS SELECT * FROM own",
             "CREATE TRIGGER copying AFTER INSERT ON own BEGIN INSERT INTO pairs VALUES (NEW.id, 0); END",
             "CREATE VIRTUAL TABLE boxes USING rtree(id, low, high)", "INSERT INTO boxes VALUES (1, 2, 3)", "ANALYZE",
