@@ -54,7 +54,11 @@ package struct SQLiteMigration {
             connection.sweepMigrationFolder(of: files)
         }
         return try connection.transaction(settling: migration.folder) {
-            guard try connection.metadata().entityHashes == schema.entityHashes else { return false }
+            // Callers try again after false, which only another version can justify.
+            guard let hashes = try connection.metadata().entityHashes else {
+                throw ErrorCode.missingSourceModel.error(file: url, "The store's metadata names no version of a model.")
+            }
+            guard hashes == schema.entityHashes else { return false }
             if options.isPrivate { try files.makePrivate() }
             try migration.run(steps, progress: progress)
             return true

@@ -83,6 +83,8 @@ struct AutomaticMigration {
             if definition.entityHashes == hashes { return ModelVersion(name: name, schema: try Schema(definition)) }
             parts.append(NSManagedObjectModel(definition))
         }
+        // Merging no models would fit a store that has lost its hashes.
+        guard !hashes.isEmpty else { return nil }
         return try NSManagedObjectModel(byMerging: parts, forStoreMetadata: [StoreMetadata.hashesKey: hashes])
             .map { try ModelVersion($0, name: "the store's model") }
     }
