@@ -87,9 +87,14 @@ package enum SQLiteFile {
     }
 
     /// Replaces the app's keys. Core Data's own keys stay when they are left out.
-    package static func setMetadata(_ metadata: StoreMetadata, at url: URL, key: EncryptionKey? = nil) throws {
-        _ = try self.metadata(at: url, key: key)
-        let connection = try SQLiteConnection(url, access: .readWrite, options: SQLiteOptions(key: key))
+    package static func setMetadata(_ metadata: StoreMetadata, at url: URL, options: SQLiteOptions = SQLiteOptions())
+        throws
+    {
+        guard !options.isReadOnly else {
+            throw ErrorCode.fileWriteNoPermission.error(file: url, "A read-only store's metadata cannot be changed.")
+        }
+        try ReaderPool.inspect(StoreFiles(url), options: options) { try $0.requireStore() }
+        let connection = try SQLiteConnection(url, access: .readWrite, options: options)
         try connection.transaction(forWriting: true) { try connection.setMetadata(metadata) }
     }
 

@@ -35,7 +35,7 @@ extension NSPersistentStoreCoordinator {
         if let server = request.server {
             return try server.setMetadata(StoreMetadata(metadata ?? [:]), at: url, options: request.serverOptions)
         }
-        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file(), key: request.key)
+        try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file(), options: request.sqliteOptions)
     }
 
     public class func setMetadata(

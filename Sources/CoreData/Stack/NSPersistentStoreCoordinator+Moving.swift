@@ -37,7 +37,7 @@ extension NSPersistentStoreCoordinator {
                     try SQLiteFile.replace(
                         at: file, withStoreAt: original, sourceKey: key, options: request.sqliteOptions)
                     let metadata = StoreMetadata(store.copiedMetadata(as: UUID().uuidString))
-                    try SQLiteFile.setMetadata(metadata, at: file, key: request.key)
+                    try SQLiteFile.setMetadata(metadata, at: file, options: request.sqliteOptions)
                 }
                 let configuration = managedObjectModel.configurations.first { $0 == store.configurationName }
                 let copy = try addPersistentStore(
