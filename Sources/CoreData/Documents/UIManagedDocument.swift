@@ -11,6 +11,7 @@ import OpenCoreDataFoundation
 /// objects and closes its store.
 @preconcurrency @MainActor
 open class UIManagedDocument: NSObject {
+    /// Where the package is. Saving to another URL changes it.
     public private(set) var fileURL: URL
     /// Set it before the document is opened or created.
     open var persistentStoreOptions: [AnyHashable: Any]?
@@ -19,6 +20,7 @@ open class UIManagedDocument: NSObject {
     /// When the package was last changed, as of this document's last reading or saving.
     open var fileModificationDate: Date?
 
+    /// Each change posts `stateChangedNotification`.
     open private(set) var documentState: State = .closed {
         didSet {
             guard documentState != oldValue else { return }
@@ -43,6 +45,7 @@ open class UIManagedDocument: NSObject {
         return stack
     }()
 
+    /// A closed document. No file is touched until it is opened, or saved for creating.
     public init(fileURL url: URL) { fileURL = url }
 
     /// The name of the store's file inside the package.
@@ -66,8 +69,10 @@ open class UIManagedDocument: NSObject {
     /// The package's extension, since Linux has no registry of types.
     open var fileType: String? { fileURL.pathExtension.isEmpty ? nil : fileURL.pathExtension }
 
+    /// The type that a save passes to `contents(forType:)`.
     open var savingFileType: String? { fileType }
 
+    /// The type itself, since a type is an extension here.
     open func fileNameExtension(forType typeName: String?, saveOperation: SaveOperation) -> String { typeName ?? "" }
 
     /// Whether a change was reported, or any object has one that is not in the store yet.
@@ -112,22 +117,25 @@ open class UIManagedDocument: NSObject {
         enqueue(completionHandler) { try await self.writeAndClose() }
     }
 
-    // Each async form calls the one with a completion handler.
-
+    /// Calls `open(completionHandler:)`, and says whether it succeeded.
     @discardableResult
     open func open() async -> Bool { await outcome(of: open(completionHandler:)) }
 
+    /// Calls `close(completionHandler:)`, and says whether it succeeded.
     @discardableResult
     open func close() async -> Bool { await outcome(of: close(completionHandler:)) }
 
+    /// Calls `autosave(completionHandler:)`, and says whether it succeeded.
     @discardableResult
     open func autosave() async -> Bool { await outcome(of: autosave(completionHandler:)) }
 
+    /// Calls `save(to:for:completionHandler:)`, and says whether it succeeded.
     @discardableResult
     open func save(to url: URL, for saveOperation: SaveOperation) async -> Bool {
         await outcome { save(to: url, for: saveOperation, completionHandler: $0) }
     }
 
+    /// Calls `revert(toContentsOf:completionHandler:)`, and says whether it succeeded.
     @discardableResult
     open func revert(toContentsOf url: URL) async -> Bool {
         await outcome { revert(toContentsOf: url, completionHandler: $0) }
@@ -140,6 +148,7 @@ open class UIManagedDocument: NSObject {
 
     // MARK: Overriding
 
+    /// SQLite by default. Only that type can be saved to another URL, or reverted to one.
     open func persistentStoreType(forFileType fileType: String) -> String { NSSQLiteStoreType }
 
     /// Adds the store to the coordinator.

@@ -13,7 +13,9 @@ public enum NSPersistentHistoryChangeType: Int, Sendable {
 public final class NSPersistentHistoryChange: NSObject, NSCopying, @unchecked Sendable {
     /// It rises with each change of a store.
     public let changeID: Int64
+    /// Whether the object was inserted, updated or deleted.
     public let changeType: NSPersistentHistoryChangeType
+    /// The object may have been deleted, by this change or a later one.
     public let changedObjectID: NSManagedObjectID
     /// Nil for anything but an update.
     public let updatedProperties: Set<NSPropertyDescription>?
@@ -60,6 +62,7 @@ public final class NSPersistentHistoryChange: NSObject, NSCopying, @unchecked Se
     /// The entity of a fetch request that filters or sorts changes.
     public class var entityDescription: NSEntityDescription? { HistoryEntities.change }
 
+    /// The same as `entityDescription`, which needs no context here.
     public class func entityDescription(with context: NSManagedObjectContext) -> NSEntityDescription? {
         entityDescription
     }
@@ -69,6 +72,7 @@ public final class NSPersistentHistoryChange: NSObject, NSCopying, @unchecked Se
         HistoryEntities.request(for: HistoryEntities.change)
     }
 
+    /// Gives the same object, which never changes.
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
     public override var description: String { "<NSPersistentHistoryChange: \(changeType) \(changedObjectID)>" }

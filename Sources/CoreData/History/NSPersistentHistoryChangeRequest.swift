@@ -20,6 +20,7 @@ public enum NSPersistentHistoryResultType: Int, Sendable {
 open class NSPersistentHistoryResult: NSPersistentStoreResult {
     /// What was fetched or deleted, in the form that `resultType` names.
     public let result: Any?
+    /// That of the request.
     public let resultType: NSPersistentHistoryResultType
 
     init(_ result: Any, as type: NSPersistentHistoryResultType) {
@@ -60,6 +61,7 @@ public final class NSPersistentHistoryChangeRequest: NSPersistentStoreRequest {
     /// Nil for a request by date.
     public var token: NSPersistentHistoryToken? { if case .token(let token) = bound { token } else { nil } }
 
+    /// Fetches the transactions with a later timestamp. Unlike a token, a date does not show that some were deleted.
     public class func fetchHistory(after date: Date) -> Self { Self(.date(date), isDeletion: false) }
 
     /// Nil fetches all that is left. Executing it throws `NSPersistentHistoryTokenExpiredError` if the transaction
@@ -68,16 +70,19 @@ public final class NSPersistentHistoryChangeRequest: NSPersistentStoreRequest {
         Self(.token(token), isDeletion: false)
     }
 
+    /// Fetches what follows the transaction's token, or for nil all that is left.
     public class func fetchHistory(after transaction: NSPersistentHistoryTransaction?) -> Self {
         fetchHistory(after: transaction?.token)
     }
 
+    /// Fetches what the request selects. All history is read first, so prefer a token with a `fetchRequest`.
     public class func fetchHistory(withFetch fetchRequest: NSFetchRequest<any NSFetchRequestResult>) -> Self {
         let request = Self(.token(nil), isDeletion: false)
         request.fetchRequest = fetchRequest
         return request
     }
 
+    /// Deletes from the start, up to the first transaction that is not older.
     public class func deleteHistory(before date: Date) -> Self { Self(.date(date), isDeletion: true) }
 
     /// The token's own transaction stays. Nil is the start of history, before which there is nothing.
@@ -85,6 +90,7 @@ public final class NSPersistentHistoryChangeRequest: NSPersistentStoreRequest {
         Self(.token(token), isDeletion: true)
     }
 
+    /// The transaction itself stays. Nil deletes nothing.
     public class func deleteHistory(before transaction: NSPersistentHistoryTransaction?) -> Self {
         deleteHistory(before: transaction?.token)
     }

@@ -17,8 +17,10 @@ public final class NSPersistentHistoryToken: NSObject, NSCopying, NSSecureCoding
 
     init(positions: [String: Int64]) { self.positions = positions }
 
+    /// True, so `unarchivedObject(ofClass:from:)` reads a token.
     public static var supportsSecureCoding: Bool { true }
 
+    /// Nil for an archive of another version, or with damaged positions. Apple's archives cannot be read.
     public init?(coder: NSCoder) {
         guard coder.decodeInteger(forKey: Self.versionKey) == Self.version,
             let text = coder.decodeObject(of: NSString.self, forKey: Self.positionsKey),
@@ -28,11 +30,13 @@ public final class NSPersistentHistoryToken: NSObject, NSCopying, NSSecureCoding
         self.positions = positions
     }
 
+    /// Needs a keyed archiver.
     public func encode(with coder: NSCoder) {
         coder.encode(Self.version, forKey: Self.versionKey)
         coder.encode(NSString(string: json), forKey: Self.positionsKey)
     }
 
+    /// Gives the same object, which never changes.
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
     public override func isEqual(_ object: Any?) -> Bool {

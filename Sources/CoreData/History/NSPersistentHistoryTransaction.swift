@@ -16,6 +16,7 @@ public final class NSPersistentHistoryTransaction: NSObject, NSCopying, @uncheck
     public let processID: String
     /// The identifier of its store.
     public let storeID: String
+    /// When it was written, by the writer's clock. Order transactions by number, since clocks can go back.
     public let timestamp: Date
     /// It rises with each transaction of a store.
     public let transactionNumber: Int64
@@ -38,6 +39,7 @@ public final class NSPersistentHistoryTransaction: NSObject, NSCopying, @uncheck
     /// The entity of a fetch request that filters or sorts transactions.
     public class var entityDescription: NSEntityDescription? { HistoryEntities.transaction }
 
+    /// The same as `entityDescription`, which needs no context here.
     public class func entityDescription(with context: NSManagedObjectContext) -> NSEntityDescription? {
         entityDescription
     }
@@ -62,6 +64,7 @@ public final class NSPersistentHistoryTransaction: NSObject, NSCopying, @uncheck
         return Notification(name: .NSManagedObjectContextDidSaveObjectIDs, object: nil, userInfo: userInfo)
     }
 
+    /// Gives the same object, which never changes.
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
     public override var description: String { "<NSPersistentHistoryTransaction: \(transactionNumber) of \(storeID)>" }

@@ -2,14 +2,16 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataStorage
 
-/// A store option: gives a SQLite store a history. From then on it records every change, however it is opened.
+/// A store option: gives a SQLite or PostgreSQL store a history. From then on it records every change, however it is
+/// opened.
 public let NSPersistentHistoryTrackingKey: String = "NSPersistentHistoryTrackingKey"
-/// A store option: has the coordinator post `NSPersistentStoreRemoteChange` for a SQLite store.
+/// A store option: has the coordinator post `NSPersistentStoreRemoteChange` for a SQLite or PostgreSQL store.
 public let NSPersistentStoreRemoteChangeNotificationPostOptionKey: String =
     "NSPersistentStoreRemoteChangeNotificationOptionKey"
 
-/// The keys of the remote-change notification, besides `NSStoreUUIDKey`. The token is there if the store has history.
+/// In a remote-change notification, the store's URL. Its identifier is under `NSStoreUUIDKey`.
 public let NSPersistentStoreURLKey: String = "storeURL"
+/// In a remote-change notification, the newest `NSPersistentHistoryToken`, if the store has history.
 public let NSPersistentHistoryTokenKey: String = "historyToken"
 
 extension Notification.Name {

@@ -14,6 +14,7 @@ public final class NSQueryGenerationToken: NSObject, NSCopying, @unchecked Senda
 
     init(coordinator: NSPersistentStoreCoordinator?) { self.coordinator = coordinator }
 
+    /// Gives the same object, and so the same generation.
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
     /// A store is pinned when it is first read.

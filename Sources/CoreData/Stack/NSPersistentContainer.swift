@@ -5,8 +5,11 @@ import OpenCoreDataFoundation
 ///
 /// Unchecked because, as on Apple's platforms, the descriptions are set before the container is shared.
 open class NSPersistentContainer: NSObject, @unchecked Sendable {
+    /// It names the default store, and for `init(name:)` the model.
     public let name: String
+    /// Empty if `init(name:)` could not load one. `loadPersistentStores` then reports why.
     public let managedObjectModel: NSManagedObjectModel
+    /// It has no stores until `loadPersistentStores` is called.
     public let persistentStoreCoordinator: NSPersistentStoreCoordinator
     /// The context of the main queue.
     public let viewContext: NSManagedObjectContext = NSManagedObjectContext(.mainQueue)
@@ -19,6 +22,7 @@ open class NSPersistentContainer: NSObject, @unchecked Sendable {
     /// Why `init(name:)` has no model. Loading reports it.
     private var modelError: (any Error)?
 
+    /// The model can no longer be edited afterwards. No store is opened yet.
     public init(name: String, managedObjectModel model: NSManagedObjectModel) {
         self.name = name
         managedObjectModel = model

@@ -8,13 +8,19 @@ import OpenCoreDataStorage
 ///
 /// Unchecked because `backing` and `entities` are set before it is shared, and what changes later is behind a lock.
 open class NSPersistentStore: NSObject, @unchecked Sendable {
+    /// A built-in type of store, or one that a class was registered for.
     public struct StoreType: RawRepresentable, Hashable, Sendable {
+        /// The name that `NSStoreTypeKey` has in the metadata.
         public var rawValue: String
 
+        /// Any name is taken. An unknown one throws when it is used.
         public init(rawValue: String) { self.rawValue = rawValue }
 
+        /// A schema on a server, for programs that depend on `CoreDataPostgres`. This is an addition to Apple's API.
         public static let postgreSQL: StoreType = .init(rawValue: NSPostgreSQLStoreType)
+        /// A file in Apple's layout.
         public static let sqlite: StoreType = .init(rawValue: NSSQLiteStoreType)
+        /// Rows in memory, which go with the store.
         public static let inMemory: StoreType = .init(rawValue: NSInMemoryStoreType)
         /// Using it throws `NSPersistentStoreInvalidTypeError`.
         public static let binary: StoreType = .init(rawValue: NSBinaryStoreType)
@@ -39,8 +45,11 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         var unsavedMetadata: UnsavedMetadata?
     }
 
+    /// As it was given. A store that was added without one has a made-up one, of the scheme `memory`.
     public let url: URL?
+    /// `PF_DEFAULT_CONFIGURATION_NAME` for a store that was added without a configuration.
     public let configurationName: String
+    /// As they were given, with the encryption key if there is one. Keep them out of logs.
     public let options: [AnyHashable: Any]?
 
     /// Nil for an incremental store.

@@ -19,6 +19,7 @@ extension NSPersistentStoreCoordinator {
             ?? SQLiteFile.metadata(at: request.file(), key: request.key).values
     }
 
+    /// The same as `metadataForPersistentStore(ofType:at:options:)`.
     public class func metadataForPersistentStore(
         type storeType: NSPersistentStore.StoreType, at storeURL: URL, options: [AnyHashable: Any]? = nil
     ) throws -> [String: Any] {
@@ -38,6 +39,7 @@ extension NSPersistentStoreCoordinator {
         try SQLiteFile.setMetadata(StoreMetadata(metadata ?? [:]), at: request.file(), options: request.sqliteOptions)
     }
 
+    /// The same as `setMetadata(_:forPersistentStoreOfType:at:options:)`.
     public class func setMetadata(
         _ metadata: [String: Any]?, type storeType: NSPersistentStore.StoreType, at storeURL: URL,
         options: [AnyHashable: Any]? = nil
@@ -61,6 +63,7 @@ extension NSPersistentStoreCoordinator {
         }
     }
 
+    /// The same as `destroyPersistentStore(at:ofType:options:)`.
     public func destroyPersistentStore(
         at url: URL, type storeType: NSPersistentStore.StoreType, options: [AnyHashable: Any]? = nil
     ) throws {
@@ -89,6 +92,7 @@ extension NSPersistentStoreCoordinator {
         }
     }
 
+    /// The same as the form with `ofType`.
     public func replacePersistentStore(
         at destinationURL: URL, destinationOptions: [AnyHashable: Any]? = nil, withPersistentStoreFrom sourceURL: URL,
         sourceOptions: [AnyHashable: Any]? = nil, type sourceType: NSPersistentStore.StoreType

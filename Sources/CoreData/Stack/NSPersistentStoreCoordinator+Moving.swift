@@ -70,6 +70,7 @@ extension NSPersistentStoreCoordinator {
         }
     }
 
+    /// The same as `migratePersistentStore(_:to:options:withType:)`.
     @discardableResult
     public func migratePersistentStore(
         _ store: NSPersistentStore, to storeURL: URL, options: [AnyHashable: Any]? = nil,

@@ -4,7 +4,7 @@ import OpenCoreDataFoundation
 extension NSPersistentStoreCoordinator {
     private static let storeClasses: Lock<[String: AnyClass]> = Lock([:])
 
-    /// The store types that can be added, each with the address of its class.
+    /// SQLite, in-memory and the types that were registered, each with the address of its class.
     public class var registeredStoreTypes: [String: NSValue] {
         let builtIn: [String: AnyClass] = [
             NSSQLiteStoreType: NSPersistentStore.self, NSInMemoryStoreType: NSPersistentStore.self,
@@ -21,6 +21,7 @@ extension NSPersistentStoreCoordinator {
         storeClasses.withLock { $0[storeType] = storeClass }
     }
 
+    /// The same as `registerStoreClass(_:forStoreType:)`.
     public class func registerStoreClass(_ storeClass: AnyClass?, type: NSPersistentStore.StoreType) {
         registerStoreClass(storeClass, forStoreType: type.rawValue)
     }

@@ -3,8 +3,9 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// The keys of the stores-did-change notification. Each holds an array of stores.
+/// In a stores-did-change notification, an array of the stores that were added.
 public let NSAddedPersistentStoresKey: String = "added"
+/// In a stores-did-change notification, an array of the stores that were removed.
 public let NSRemovedPersistentStoresKey: String = "removed"
 /// Present after `migratePersistentStore`, with the old store, the new one, and an array in which each object's old ID
 /// is followed by its new one.
@@ -14,6 +15,7 @@ extension Notification.Name {
     /// Only an iCloud store posts this on Apple's platforms, so it is never posted here.
     public static let NSPersistentStoreCoordinatorStoresWillChange: Notification.Name = .init(
         "NSPersistentStoreCoordinatorStoresWillChangeNotification")
+    /// Posted by a coordinator once it has added, removed or moved a store, on the thread that did so.
     public static let NSPersistentStoreCoordinatorStoresDidChange: Notification.Name = .init(
         "NSPersistentStoreCoordinatorStoresDidChangeNotification")
     /// Posted by the store, before it is closed.
@@ -34,6 +36,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
     private let queue: WorkQueue = WorkQueue(label: "NSPersistentStoreCoordinator")
     private let state: Lock<(stores: StoreList?, name: String?)> = Lock((nil, nil))
 
+    /// Freezes the model. If that is invalid, adding a store throws the reason.
     public init(managedObjectModel model: NSManagedObjectModel) {
         managedObjectModel = model
         runtime = Result { try ModelRuntime.of(model) }
@@ -74,6 +77,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         return added
     }
 
+    /// Calls `addPersistentStore(ofType:configurationName:at:options:)`, which is the one to override.
     @discardableResult
     public func addPersistentStore(
         type: NSPersistentStore.StoreType, configuration: String? = nil, at storeURL: URL,
@@ -116,10 +120,13 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         postStoresDidChange([NSRemovedPersistentStoresKey: [store]])
     }
 
+    /// The first store at this URL. Symbolic links are followed.
     open func persistentStore(for url: URL) -> NSPersistentStore? { persistentStores.first { $0.isAt(url) } }
 
+    /// A store that was added without a URL has a made-up one, of the scheme `memory`.
     open func url(for store: NSPersistentStore) -> URL { store.url ?? URL(fileURLWithPath: "/dev/null") }
 
+    /// The store's `metadata`, with the changes that wait for a save.
     open func metadata(for store: NSPersistentStore) -> [String: Any] { store.metadata }
 
     /// The metadata is written by the next save of any context.

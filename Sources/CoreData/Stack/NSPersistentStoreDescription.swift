@@ -4,21 +4,26 @@ import OpenCoreDataSQLite
 
 /// The type, place and options of a store to be opened.
 open class NSPersistentStoreDescription: NSObject, NSCopying {
+    /// `NSSQLiteStoreType` at first.
     open var type: String = NSSQLiteStoreType
     /// `/dev/null` gives a private SQLite store that is never written.
     open var url: URL?
+    /// The model's configuration whose entities the store holds, or nil for all.
     open var configuration: String?
     /// Whether the store is opened in the background, where the completion handler then runs.
     open var shouldAddStoreAsynchronously: Bool = false
+    /// At first, the two that turn automatic migration on. They are checked when the store is added.
     public private(set) var options: [String: NSObject] = [
         NSMigratePersistentStoresAutomaticallyOption: NSNumber(value: true),
         NSInferMappingModelAutomaticallyOption: NSNumber(value: true),
     ]
 
+    /// Describes a SQLite store that migrates automatically.
     public init(url: URL) { self.url = url }
 
     public override init() { url = URL(fileURLWithPath: "/dev/null") }
 
+    /// See `NSReadOnlyPersistentStoreOption`.
     open var isReadOnly: Bool {
         get { flag(NSReadOnlyPersistentStoreOption) }
         set { setOption(NSNumber(value: newValue), forKey: NSReadOnlyPersistentStoreOption) }
@@ -42,20 +47,24 @@ open class NSPersistentStoreDescription: NSObject, NSCopying {
         set { setOption(NSNumber(value: newValue), forKey: NSInferMappingModelAutomaticallyOption) }
     }
 
+    /// What the options have under `NSSQLitePragmasOption`.
     open var sqlitePragmas: [String: NSObject] {
         guard let pragmas = options[NSSQLitePragmasOption] as? NSDictionary else { return [:] }
         return Dictionary(pragmas.compactMap { key, value in (value as AnyObject as? NSObject).map { ("\(key)", $0) } })
         { $1 }
     }
 
+    /// Nil removes the option.
     open func setOption(_ option: NSObject?, forKey key: String) { options[key] = option }
 
+    /// Takes a string or a whole number. Nil removes the pragma, and an unknown one makes adding the store throw.
     open func setValue(_ value: NSObject?, forPragmaNamed name: String) {
         var pragmas = sqlitePragmas
         pragmas[name] = value
         options[NSSQLitePragmasOption] = NSDictionary(dictionary: pragmas)
     }
 
+    /// The copy is a plain description, even of a subclass.
     open func copy(with zone: NSZone? = nil) -> Any { copyDescription() }
 
     open override func isEqual(_ object: Any?) -> Bool {

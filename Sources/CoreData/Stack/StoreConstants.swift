@@ -1,7 +1,8 @@
 import OpenCoreDataStorage
 
-/// The store types.
+/// A store in a file of Apple's layout. At `/dev/null` it is a private database that is never written.
 public let NSSQLiteStoreType: String = "SQLite"
+/// A store of rows in memory. It compares nil as Foundation does, and not as SQL does.
 public let NSInMemoryStoreType: String = MemoryStore.type
 /// A store at a `postgres://` URL, for programs that also depend on the product `CoreDataPostgres`. Apple has none.
 public let NSPostgreSQLStoreType: String = "PostgreSQL"
@@ -23,8 +24,11 @@ public let NSMigratePersistentStoresAutomaticallyOption: String = "NSMigratePers
 /// Lets an automatic migration infer the mapping where there is no mapping model.
 public let NSInferMappingModelAutomaticallyOption: String = "NSInferMappingModelAutomaticallyOption"
 
-/// The keys of a store's metadata.
+/// In a store's metadata, the name of its type.
 public let NSStoreTypeKey: String = StoreMetadata.typeKey
+/// In a store's metadata, the identifier that the URIs of its objects have.
 public let NSStoreUUIDKey: String = StoreMetadata.identifierKey
+/// In a store's metadata, the version hash of each entity by name, as `[String: Data]`.
 public let NSStoreModelVersionHashesKey: String = StoreMetadata.hashesKey
+/// In a store's metadata, an array of its model's `versionIdentifiers`.
 public let NSStoreModelVersionIdentifiersKey: String = "NSStoreModelVersionIdentifiers"

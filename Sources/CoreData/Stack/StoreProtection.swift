@@ -44,18 +44,22 @@ extension FileProtectionType {
 
 /// Lets `FileProtectionType.complete as NSObject` build, as it does on Apple's platforms.
 extension FileProtectionType: @retroactive _ObjectiveCBridgeable {
+    /// For the compiler: the level's name.
     public func _bridgeToObjectiveC() -> NSString { NSString(string: rawValue) }
 
+    /// For the compiler: the level of this name.
     public static func _forceBridgeFromObjectiveC(_ source: NSString, result: inout FileProtectionType?) {
         result = FileProtectionType(rawValue: source as String)
     }
 
+    /// For the compiler. Any string is taken for a name.
     public static func _conditionallyBridgeFromObjectiveC(_ source: NSString, result: inout FileProtectionType?) -> Bool
     {
         _forceBridgeFromObjectiveC(source, result: &result)
         return true
     }
 
+    /// For the compiler. Nil is taken for the empty name.
     public static func _unconditionallyBridgeFromObjectiveC(_ source: NSString?) -> FileProtectionType {
         FileProtectionType(rawValue: (source ?? "") as String)
     }

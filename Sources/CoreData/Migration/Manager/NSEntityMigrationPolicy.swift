@@ -1,11 +1,16 @@
 import Foundation
 
-/// The names of the variables in a mapping's expressions.
+/// The name of `$manager` in a mapping's expressions: the `NSMigrationManager`.
 public let NSMigrationManagerKey: String = "manager"
+/// The name of `$source`: the object that is being migrated.
 public let NSMigrationSourceObjectKey: String = "source"
+/// The name of `$destination`: the object that is being filled.
 public let NSMigrationDestinationObjectKey: String = "destination"
+/// The name of `$entityMapping`: the `NSEntityMapping` that is running.
 public let NSMigrationEntityMappingKey: String = "entityMapping"
+/// The name of `$propertyMapping`: the `NSPropertyMapping` that has the expression.
 public let NSMigrationPropertyMappingKey: String = "propertyMapping"
+/// The name of `$entityPolicy`: the entity mapping's policy.
 public let NSMigrationEntityPolicyKey: String = "entityPolicy"
 
 /// Does the work of one entity mapping. Name a subclass in the mapping to change any step.
@@ -30,6 +35,7 @@ open class NSEntityMigrationPolicy: NSObject {
         try manager.job(for: mapping).createInstance(from: sInstance)
     }
 
+    /// Called after the mapping's last source object. Later mappings have made no objects yet.
     open func endInstanceCreation(forMapping mapping: NSEntityMapping, manager: NSMigrationManager) throws {}
 
     /// Links an associated object by the relationship mappings. The objects of all mappings exist by now.
@@ -39,6 +45,7 @@ open class NSEntityMigrationPolicy: NSObject {
         try manager.job(for: mapping).createRelationships(of: dInstance)
     }
 
+    /// Called after the mapping's last object is linked. Later mappings have made no links yet.
     open func endRelationshipCreation(forMapping mapping: NSEntityMapping, manager: NSMigrationManager) throws {}
 
     /// Called once all objects are linked, before the model's own validation.

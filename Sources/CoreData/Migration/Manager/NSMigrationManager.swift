@@ -22,6 +22,7 @@ open class NSMigrationManager: NSObject {
     private var mappings: NSMappingModel?
     private lazy var idleContext: NSManagedObjectContext = .init(concurrencyType: .confinementConcurrencyType)
 
+    /// A manager for stores of the first model. The models are checked when a migration starts.
     public init(sourceModel: NSManagedObjectModel, destinationModel: NSManagedObjectModel) {
         models = (sourceModel, destinationModel)
     }
@@ -74,6 +75,7 @@ open class NSMigrationManager: NSObject {
         try run.migrate(from: origin, to: target, model: models.destination)
     }
 
+    /// Calls the other `migrateStore`, which is the one to override.
     public func migrateStore(
         from sourceURL: URL, type sourceType: NSPersistentStore.StoreType,
         options sourceOptions: [AnyHashable: Any]? = nil, mapping: NSMappingModel, to destinationURL: URL,

@@ -19,10 +19,13 @@ public enum NSEntityMappingType: UInt, Sendable {
 
 /// Says how the objects of one source entity become objects of a destination entity.
 open class NSEntityMapping: NSObject {
+    /// Only `copyEntityMappingType` changes what a migration does.
     open var mappingType: NSEntityMappingType = .undefinedEntityMappingType
+    /// Nil for an entity that is new.
     open var sourceEntityName: String?
     /// When set, the migration fails unless the source entity has this hash.
     open var sourceEntityVersionHash: Data?
+    /// Nil for an entity whose objects are left behind.
     open var destinationEntityName: String?
     /// When set, the migration fails unless the destination entity has this hash.
     open var destinationEntityVersionHash: Data?
@@ -34,6 +37,7 @@ open class NSEntityMapping: NSObject {
     open var relationshipMappings: [NSPropertyMapping]?
     /// A subclass of `NSEntityMigrationPolicy`, as `Module.Class`, `.Class`, `Class` or its `@objc` name.
     open var entityMigrationPolicyClassName: String?
+    /// For policies to read. It has no effect of its own.
     open var userInfo: [AnyHashable: Any]?
 
     private var givenName: String?
@@ -82,6 +86,7 @@ open class NSPropertyMapping: NSObject {
     /// It may use `$source`, `$destination`, `$manager`, `$entityMapping`, `$propertyMapping` and `$entityPolicy`.
     /// Nil leaves the property as it is.
     open var valueExpression: NSExpression?
+    /// For policies to read. It has no effect of its own.
     open var userInfo: [AnyHashable: Any]?
 
     public override init() {}

@@ -7,6 +7,7 @@ open class NSFetchRequestExpression: NSExpression {
     public let requestExpression: NSExpression
     /// Gives the `NSManagedObjectContext`.
     public let contextExpression: NSExpression
+    /// Whether the value is the number of results, and not the results.
     public let isCountOnlyRequest: Bool
 
     private init(request: NSExpression, context: NSExpression, countOnly: Bool) {

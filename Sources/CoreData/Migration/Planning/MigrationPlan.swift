@@ -9,7 +9,9 @@ import OpenCoreDataSchema
 public struct MigrationPlan: CustomStringConvertible {
     /// The way from one version to another.
     public struct Step: Sendable {
+        /// One of `ModelVersions.names`, or a phrase for a version that only the store itself has.
         public let sourceVersion: String
+        /// One of `ModelVersions.names`.
         public let destinationVersion: String
         /// Empty for a step that is inferred.
         public let mappingNames: [String]
@@ -21,6 +23,7 @@ public struct MigrationPlan: CustomStringConvertible {
         package let policyNames: [String]
     }
 
+    /// The store that `run(progress:)` migrates.
     public let storeURL: URL
     /// Empty when the store needs no migration.
     public let steps: [Step]
@@ -35,6 +38,7 @@ public struct MigrationPlan: CustomStringConvertible {
         steps = legs.map(Step.init)
     }
 
+    /// For people: each step, the data that it drops, and what it needs of the data. The wording may change.
     public var description: String { steps.isEmpty ? "The store needs no migration." : lines().joined(separator: "\n") }
 
     /// - Parameter isDone: Whether to tell what has happened, and not what would.

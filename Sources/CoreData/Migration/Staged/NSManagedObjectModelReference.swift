@@ -10,6 +10,7 @@ open class NSManagedObjectModelReference: NSObject {
     private let find: () throws -> NSManagedObjectModel
     private let found: Lock<NSManagedObjectModel?> = Lock(nil)
 
+    /// Names a model that is in memory already.
     public init(model: NSManagedObjectModel, versionChecksum: String) {
         self.versionChecksum = versionChecksum
         find = { model }

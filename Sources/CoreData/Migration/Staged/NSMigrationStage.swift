@@ -16,6 +16,7 @@ open class NSLightweightMigrationStage: NSMigrationStage {
     /// Oldest first. The versions are looked for in the coordinator's model file and in the program's resources.
     public let versionChecksums: [String]
 
+    /// Takes the `versionChecksum` of each version, oldest first.
     public init(_ checksums: [String]) { versionChecksums = checksums }
 }
 
@@ -24,7 +25,9 @@ open class NSLightweightMigrationStage: NSMigrationStage {
 /// A handler works through the manager's `container`, and must save before it returns. If it throws, the whole
 /// migration is taken back.
 open class NSCustomMigrationStage: NSMigrationStage {
+    /// The version at which the step starts.
     public let currentModel: NSManagedObjectModelReference
+    /// The version at which it ends.
     public let nextModel: NSManagedObjectModelReference
 
     /// Runs on the store at `currentModel`.
@@ -34,6 +37,7 @@ open class NSCustomMigrationStage: NSMigrationStage {
     public var didMigrateHandler:
         ((_ migrationManager: NSStagedMigrationManager, _ migrationStage: NSCustomMigrationStage) throws -> Void)?
 
+    /// The step uses a mapping model for the two versions if there is one, and is inferred otherwise.
     public init(migratingFrom currentModel: NSManagedObjectModelReference, to nextModel: NSManagedObjectModelReference)
     {
         self.currentModel = currentModel

@@ -19,6 +19,7 @@ open class NSStagedMigrationManager: NSObject {
         var arriving: NSCustomMigrationStage?
     }
 
+    /// Oldest first.
     public let stages: [NSMigrationStage]
 
     /// The store that is being migrated, while a stage's handler runs.
@@ -27,6 +28,7 @@ open class NSStagedMigrationManager: NSObject {
     /// Keeps two stores that share the manager from seeing each other's container.
     private let handling: NSRecursiveLock = NSRecursiveLock()
 
+    /// Put it in a store's options, under `NSPersistentStoreStagedMigrationManagerOptionKey`.
     public init(_ stages: [NSMigrationStage]) { self.stages = stages }
 
     /// - Parameter known: The store's version, if that was found without the stages.
