@@ -49,6 +49,9 @@ export SWIFT_BACKTRACE=enable=no
 for target; do
     inputs="$out/inputs/$target"
     mkdir -p "$inputs"
+    # Foundation leaks about 200 bytes for each property list in text that it refuses, and millions are tried.
+    [ "$target" = archive ] && memory=4096 || memory=1024
     FUZZ_TARGET=$target FUZZ_INPUTS=$inputs "$out/fuzzer" "$inputs" -max_total_time="$seconds" -max_len=16384 \
-        -timeout=10 -rss_limit_mb=1024 -print_final_stats=1 -artifact_prefix="$out/failures/$target-"
+        -timeout=10 -rss_limit_mb="$memory" -malloc_limit_mb=1024 -print_final_stats=1 \
+        -artifact_prefix="$out/failures/$target-"
 done
