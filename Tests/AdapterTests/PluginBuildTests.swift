@@ -18,13 +18,16 @@ struct PluginBuildTests {
             target.plugins = [.plugin(name: "CoreDataPlugin", package: "OpenCoreData")]
             target.sources = ["Linux.swift"]
             target.resources = [.copy("Listed.cdm")]
-            target.swiftSettings = ["InternalImportsByDefault", "MemberImportVisibility"].map { .enableUpcomingFeature($0) }
+            target.swiftSettings = ["InternalImportsByDefault", "MemberImportVisibility", "DynamicActorIsolation"]
+                .map { .enableUpcomingFeature($0) }
         }
         """
 
     private static let program: String = """
         @main struct App {
-            static func main() throws {
+            static func main() async throws {
+                let isNamed = await Task.detached { NSPredicate(format: "name == 'x'").evaluate(with: Tag()) }.value
+                precondition(isNamed)
                 let files = try FileManager.default.subpathsOfDirectory(atPath: Bundle.module.bundlePath)
                 print(files.sorted().joined(separator: " "), Item.fetchRequest().entityName ?? "", terminator: "")
             }
@@ -42,6 +45,8 @@ struct PluginBuildTests {
             "App/Linux.swift": "// coredata-adapt: .\n// coredata-adapt: !View.swift\n// coredata-adapt: ../Far\n",
             "Far/A.swift": "let a = 1", "Far/M.xcdatamodeld/1.xcdatamodel/contents": Self.model,
             "Extra/E.swift": "let e = 1",
+            // It does not import CoreData, and is reached by key from another thread.
+            "App/Tag.swift": #"import Foundation; class Tag: NSObject { @objc var name: String { "x" } }"#,
         ])
         for name in ["Listed", "Loose"] { try project.write(MappingDefinition().archive(), to: "App/\(name).cdm") }
     }

@@ -45,6 +45,11 @@ final class Document {
         return "\(directive(line: 1))\n\(String(decoding: result, as: UTF8.self))\n\(tail)"
     }
 
+    /// Whether the whole module is imported, outside any `#if`.
+    func imports(_ module: String) -> Bool {
+        tree.statements.contains { $0.item.as(ImportDeclSyntax.self)?.path.trimmedDescription == module }
+    }
+
     /// Keeps the node's line breaks.
     func replace(_ node: some SyntaxProtocol, with text: String) {
         let range = node.positionAfterSkippingLeadingTrivia.utf8Offset..<node.endPositionBeforeTrailingTrivia.utf8Offset

@@ -34,6 +34,8 @@ struct RegistrationWriter {
                 if !own.isEmpty { statements += scope.syntax.conditional(own) }
             }
             guard !statements.isEmpty else { continue }
+            // Without it, Swift 6 would check that the closures above run on the main actor, and any queue calls them.
+            if !document.imports("CoreData") { document.appendix.append("import CoreData") }
             // A function, since with a closure any error in the module would bring a second one from this line.
             document.appendix.append(
                 """

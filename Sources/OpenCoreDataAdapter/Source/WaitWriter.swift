@@ -7,9 +7,7 @@ struct WaitWriter {
     let index: TargetIndex
 
     func write() {
-        let importer = index.documents.first { document in
-            document.tree.statements.contains { $0.item.as(ImportDeclSyntax.self)?.path.trimmedDescription == "XCTest" }
-        }
+        let importer = index.documents.first { $0.imports("XCTest") }
         // The odd labels keep these apart from any that the target declares itself.
         importer?.appendix.append(
             """
