@@ -27,12 +27,13 @@ test:
 	@Scripts/install-packages.sh tmux ncurses-base postgresql
 	Scripts/postgres.sh run swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
-# Foundation leaks on some of its error paths, so leaks are left to ReleaseTests. Reports go to files, since some tests
-# expect a process of theirs to fail and do not show its messages.
+# Foundation leaks on some of its error paths, so leaks are left to ReleaseTests. A segmentation fault stays a plain crash,
+# since a test of the terminal overflows its stack on purpose. Reports go to files, since some tests expect a process of
+# theirs to fail and do not show its messages.
 ADDRESS_REPORTS = $(CURDIR)/.build/address/reports
 test-addresses:
 	rm -rf "$(ADDRESS_REPORTS)" && mkdir -p "$(ADDRESS_REPORTS)"
-	ASAN_OPTIONS="detect_leaks=0:log_path='$(ADDRESS_REPORTS)/asan'" \
+	ASAN_OPTIONS="detect_leaks=0:handle_segv=0:log_path='$(ADDRESS_REPORTS)/asan'" \
 		$(MAKE) test SWIFT_FLAGS='--sanitize=address --scratch-path .build/address $(SWIFT_FLAGS)'; \
 		status=$$?; ! grep -r '' "$(ADDRESS_REPORTS)" && exit $$status
 

@@ -15,7 +15,8 @@ enum TerminalRescue {
     @MainActor private static var spareStack: stack_t = stack_t(ss_sp: malloc(1 << 16), ss_flags: 0, ss_size: 1 << 16)
 
     nonisolated(unsafe) private static var terminal: Int32 = -1
-    nonisolated(unsafe) private static var modes: termios = termios()
+    /// On the heap, since Swift 6.3 gives a global `termios` no room for its padding, and C then writes past its end.
+    nonisolated(unsafe) private static var modes: UnsafeMutablePointer<termios>?
     nonisolated(unsafe) private static var resetSequence: UnsafeMutablePointer<CChar>?
     nonisolated(unsafe) private static var heldOutput: Int32 = -1
     nonisolated(unsafe) private static var holdsErrors: Bool = false
@@ -25,7 +26,10 @@ enum TerminalRescue {
 
     @MainActor static func rememberModes(of descriptor: Int32) {
         terminal = descriptor
-        tcgetattr(descriptor, &modes)
+        var current = termios()
+        guard tcgetattr(descriptor, &current) == 0 else { return }
+        modes = modes ?? .allocate(capacity: 1)
+        modes?.initialize(to: current)
     }
 
     @MainActor static func install(resetSequence sequence: String) {
@@ -80,8 +84,7 @@ enum TerminalRescue {
     private static func rescue() {
         guard isArmed.exchange(false, ordering: .sequentiallyConsistent), let resetSequence else { return }
         write(terminal, resetSequence, strlen(resetSequence))
-        var modes = modes
-        tcsetattr(terminal, TCSANOW, &modes)
+        if let modes { tcsetattr(terminal, TCSANOW, modes) }
         releaseOutput()
     }
 
