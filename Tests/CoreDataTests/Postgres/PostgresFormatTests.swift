@@ -30,20 +30,7 @@ import Testing
 
     @Test func theKeptStoreIsSoundAndTakesSaves() throws {
         let peer = try Peer(keptStore(), model: Format1.model())
-        let context = peer.context
-        try context.performAndWait {
-            let ann = try context.one("Person", "Ann")
-            ann.mutableOrderedSetValue(forKey: "works").insert(context.add("Film", "Sequel"), at: 1)
-            // The key of the deleted person is not used again.
-            let newcomer = context.add("Person", "Di")
-            try context.save()
-            #expect(newcomer.objectID.uriRepresentation().lastPathComponent == "p5")
-            context.refreshAllObjects()
-            #expect(ann.labels("works") == ["Tide", "Sequel", "Atlas", "Reel"] && ann["workCount"] as? Int == 4)
-            #expect(try context.numbers() == [1, 2, 3])
-            context.add("Person", "Ann")
-            #expect(try context.failedSave().code == NSManagedObjectConstraintMergeError)
-        }
+        try StoreFormatTests.checkSaves(of: peer)
         #expect(try ChildProcess.tool("verify", peer.url.absoluteString).lines == ["Found no problem in 14 objects."])
     }
 

@@ -17,6 +17,22 @@ struct StoreFormatTests {
         let copy = try TemporaryDirectory(copying: Format1.folder)
         defer { withExtendedLifetime(copy) {} }
         let peer = try Peer(copy.file("Store.sqlite"), model: Format1.model())
+        try Self.checkSaves(of: peer)
+        #expect(try ChildProcess.tool("verify", peer.url.path).lines == ["Found no problem in 14 objects."])
+    }
+
+    /// With `COREDATA_NEW_STORE` naming a folder, the store is left there.
+    @Test func aNewStoreHoldsTheSame() throws {
+        let scratch = try TemporaryDirectory()
+        defer { withExtendedLifetime(scratch) {} }
+        let kept = ProcessInfo.processInfo.environment["COREDATA_NEW_STORE"].map { URL(fileURLWithPath: $0) }
+        let url = (kept ?? scratch.url).appendingPathComponent("Store.sqlite")
+        try Format1.write(to: url)
+        try check(Peer(url, model: Format1.model(), [NSReadOnlyPersistentStoreOption: true]))
+    }
+
+    /// Edits a copy of a kept store.
+    static func checkSaves(of peer: Peer) throws {
         try peer.context.performAndWait {
             let context = peer.context
             let ann = try context.one("Person", "Ann")
@@ -31,17 +47,6 @@ struct StoreFormatTests {
             context.add("Person", "Ann")
             #expect(try context.failedSave().code == NSManagedObjectConstraintMergeError)
         }
-        #expect(try ChildProcess.tool("verify", peer.url.path).lines == ["Found no problem in 14 objects."])
-    }
-
-    /// With `COREDATA_NEW_STORE` naming a folder, the store is left there.
-    @Test func aNewStoreHoldsTheSame() throws {
-        let scratch = try TemporaryDirectory()
-        defer { withExtendedLifetime(scratch) {} }
-        let kept = ProcessInfo.processInfo.environment["COREDATA_NEW_STORE"].map { URL(fileURLWithPath: $0) }
-        let url = (kept ?? scratch.url).appendingPathComponent("Store.sqlite")
-        try Format1.write(to: url)
-        try check(Peer(url, model: Format1.model(), [NSReadOnlyPersistentStoreOption: true]))
     }
 
     private func check(_ peer: Peer) throws {
