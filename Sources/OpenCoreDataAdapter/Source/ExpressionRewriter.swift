@@ -1,6 +1,6 @@
 import SwiftSyntax
 
-/// Rewrites `#keyPath`, `#selector`, casts between request types, and the Foundation calls that answer wrongly on Linux.
+/// Rewrites `#keyPath`, `#selector`, and the casts and Foundation calls that answer wrongly on Linux.
 final class ExpressionRewriter: SyntaxVisitor {
     /// Each has a twin in `CoreData` whose name starts with an underscore.
     private static let redirectedFunctions: Set<String> = [
@@ -34,10 +34,12 @@ final class ExpressionRewriter: SyntaxVisitor {
     override func visit(_ node: SequenceExprSyntax) -> SyntaxVisitorContinueKind {
         let elements = Array(node.elements)
         for (position, element) in elements.enumerated() {
-            guard element.as(UnresolvedAsExprSyntax.self)?.questionOrExclamationMark != nil, position > 0,
+            guard let cast = element.as(UnresolvedAsExprSyntax.self), position > 0,
                 let type = elements.dropFirst(position + 1).first?.as(TypeExprSyntax.self)?.type.unwrapped,
-                let name = type.baseName, index.erasedTypes.contains(name)
+                let name = type.baseName
             else { continue }
+            if name == "Set" { makePlain(elements[position - 1]) }
+            guard cast.questionOrExclamationMark != nil, index.erasedTypes.contains(name) else { continue }
             var start = position - 1
             while start >= 2, elements[start].is(TypeExprSyntax.self) { start -= 2 }
             // `try` and `await` stay outside, where they cover the whole cast.
@@ -80,6 +82,13 @@ final class ExpressionRewriter: SyntaxVisitor {
             document.replace(node.declName, with: "_libraryDirectory")
         }
         return .visitChildren
+    }
+
+    /// Foundation casts a relationship's own set to an empty `Set`.
+    private func makePlain(_ operand: ExprSyntax) {
+        let called = operand.as(FunctionCallExprSyntax.self)?.calledExpression
+        let callee = called?.as(MemberAccessExprSyntax.self)?.declName ?? called?.as(DeclReferenceExprSyntax.self)
+        if callee?.baseName.text == "mutableSetValue" { document.insert("._plain", after: operand) }
     }
 
     private func isRedirected(_ fullName: String, in call: FunctionCallExprSyntax) -> Bool {

@@ -27,6 +27,14 @@ extension Behaviour {
             }
         }
 
+        @Test func anAdaptedCastHasTheMembers() throws {
+            try expect([("abc", { (_: NSMutableSet, _: Items) in })], .inMemory, .many) {
+                $0.mutableSetValue(forKey: "items")
+            } read: {
+                Array($0._plain as? Set<NSManagedObject> ?? []).labels.sorted()
+            }
+        }
+
         @Test(arguments: StoreKind.everyWay) func everyOrderedEditReachesTheRelationship(kind: StoreKind) throws {
             func descending(_ left: Any, _ right: Any) -> ComparisonResult {
                 [right].labels[0].compare([left].labels[0])
