@@ -36,21 +36,41 @@ def pruned(node):
     return node
 
 
+def promised_api(module, tree, modules, dump):
+    """The API of a module of the package at `tree`, which was built into the folder `modules`."""
+    folders = [modules, *(path.parent for path in tree.glob("Sources/*/module.modulemap"))]
+    includes = [argument for folder in folders for argument in ("-I", folder)]
+    run("swift", "api-digester", "-dump-sdk", "-abort-on-module-fail", "-module", module, *includes, "-o", dump)
+    api = json.loads(dump.read_text(encoding="utf-8"))
+    if not pruned(api["ABIRoot"]).get("children"):
+        sys.exit(f"No API was found in {module} in {modules}.")
+    return api
+
+
 def write_baseline(commit):
     tree = FOLDER / f"{commit}-tree"
     tree.mkdir(parents=True, exist_ok=True)
     run("tar", "-x", "-C", tree, input=run("git", "archive", commit, stdout=subprocess.PIPE).stdout)
     run("swift", "build", "--quiet", "--package-path", tree, "--target", MODULES[0], "-debug-info-format", "none")
-    folders = [tree / ".build/debug/Modules", *(path.parent for path in tree.glob("Sources/*/module.modulemap"))]
+    (FOLDER / commit).mkdir(exist_ok=True)
     for module in MODULES:
-        dump = tree / f"{module}.json"
-        includes = [argument for folder in folders for argument in ("-I", folder)]
-        run("swift", "api-digester", "-dump-sdk", "-abort-on-module-fail", "-module", module, *includes, "-o", dump)
-        api = json.loads(dump.read_text(encoding="utf-8"))
-        if not pruned(api["ABIRoot"]).get("children"):
-            sys.exit(f"No API was found in {module} at {commit}.")
-        (FOLDER / commit).mkdir(exist_ok=True)
-        (FOLDER / commit / dump.name).write_text(json.dumps(api), encoding="utf-8")
+        api = promised_api(module, tree, tree / ".build/debug/Modules", tree / f"{module}.json")
+        (FOLDER / commit / f"{module}.json").write_text(json.dumps(api), encoding="utf-8")
+
+
+def check_nothing_is_hidden(commit):
+    """The command misses a declaration that has become `package`, so this compares the promised parts alone."""
+    built = run("swift", "build", *sys.argv[1:], "--show-bin-path", stdout=subprocess.PIPE, text=True).stdout.strip()
+    for module in MODULES:
+        current = FOLDER / f"{module}.json"
+        current.write_text(json.dumps(promised_api(module, ROOT, Path(built, "Modules"), current)), encoding="utf-8")
+        paths = ["-input-paths", FOLDER / commit / current.name, "-input-paths", current]
+        report = FOLDER / f"{module}.txt"
+        run("swift", "api-digester", "-diagnose-sdk", *paths, "-o", report)
+        lines = report.read_text(encoding="utf-8").splitlines()
+        breaks = [line for line in lines if line and not line.startswith("/*")]
+        if breaks:
+            sys.exit("\n".join([f"{module} no longer offers all of its public API:", *breaks]))
 
 
 def main():
@@ -61,6 +81,7 @@ def main():
         write_baseline(commit)
     targets = [argument for module in MODULES for argument in ("--targets", module)]
     run("swift", "package", *sys.argv[1:], "diagnose-api-breaking-changes", commit, "--baseline-dir", FOLDER, *targets)
+    check_nothing_is_hidden(commit)
 
 
 if __name__ == "__main__":
