@@ -84,7 +84,7 @@ enum Number {
 
     func adding(_ other: Number) throws -> Number { try combine(other, +, +, +) }
     func subtracting(_ other: Number) throws -> Number { try combine(other, -, -, -) }
-    func multiplied(by other: Number) throws -> Number { try combine(other, *, *, *) }
+    func multiplied(by other: Number) throws -> Number { try combine(other, *, Decimal.product, *) }
 
     func divided(by other: Number) throws -> Number {
         other.double == 0 ? .double(.nan) : try combine(other, /, /, /)

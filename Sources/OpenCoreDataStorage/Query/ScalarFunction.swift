@@ -99,20 +99,21 @@ package enum ScalarFunction: String, CaseIterable, Sendable {
             return .integer(result)
         case (.decimal, _), (_, .decimal):
             guard let left = left.decimal, let right = right.decimal else { return .null }
-            let result = combine(left, right, divide: /)
+            let result = combine(left, right, multiply: Decimal.product, divide: /)
             return result.isNaN ? .null : .decimal(result)
         default:
             guard let left = left.double, let right = right.double else { return .null }
-            return Self.real(combine(left, right, divide: /))
+            return Self.real(combine(left, right, multiply: *, divide: /))
         }
     }
 
-    private func combine<Number: Numeric>(_ left: Number, _ right: Number, divide: (Number, Number) -> Number) -> Number
-    {
+    private func combine<Number: AdditiveArithmetic>(
+        _ left: Number, _ right: Number, multiply: (Number, Number) -> Number, divide: (Number, Number) -> Number
+    ) -> Number {
         switch self {
         case .add: left + right
         case .subtract: left - right
-        case .multiply: left * right
+        case .multiply: multiply(left, right)
         default: divide(left, right)
         }
     }
