@@ -260,7 +260,11 @@ struct TransformerTests {
         for object in objects {
             #expect(failure { try coder.value(from: archive(object)) }.contains("could not be decoded"), "\(object)")
         }
-        for name in ["NSOrthography", "NSTextCheckingResult"] {
+        let trapping = [
+            "NSOrthography", "NSTextCheckingResult", "NSSimpleRegularExpressionCheckingResult", "_NSCFArray",
+            "_NSCFCharacterSet", "_NSCFDictionary", "_NSCFSet",
+        ]
+        for name in trapping {
             #expect(failure { try secure.value(from: archive(object(1, name, [:]))) }.contains("could not be decoded"))
         }
     }
@@ -293,6 +297,7 @@ struct TransformerTests {
         }
         #expect(try roundTrip(IndexPath(indexes: [0, .max])) == IndexPath(indexes: [0, .max]))
         #expect(try roundTrip(CharacterSet.letters.union(.decimalDigits))?.contains("\u{10400}") == true)
+        #expect(try roundTrip(CharacterSet.letters)?.contains("a") == true)
         #expect(try roundTrip(NSCountedSet(array: ["a", "a"]))?.count(for: "a") == 2)
         #expect(try roundTrip(NSError(domain: "a", code: 1))?.domain == "a")
         #expect(try roundTrip(URLQueryItem(name: "a", value: nil))?.name == "a")

@@ -7,12 +7,14 @@ struct FoundationScreen {
     let coder: NSCoder
 
     /// Whether the class traps whatever it is given, or even when it is asked about secure coding.
-    static func alwaysTraps(_ type: AnyClass) -> Bool { trapping.contains(String(reflecting: type)) }
+    static func alwaysTraps(_ type: AnyClass) -> Bool {
+        sequence(first: type, next: _getSuperclass).contains { trapping.contains(String(reflecting: $0)) }
+    }
 
     private static let trapping: Set<String> = Set(
         [
             "NSOrthography", "NSTextCheckingResult", "MeasurementFormatter", "DateComponentsFormatter",
-            "PersonNameComponentsFormatter",
+            "PersonNameComponentsFormatter", "_NSCFArray", "_NSCFCharacterSet", "_NSCFDictionary", "_NSCFSet",
         ].map { "Foundation.\($0)" })
 
     /// Why an object of the class `holder` would trap on a sound value, at once or when the value is read from it.
