@@ -72,8 +72,7 @@ extension NSManagedObjectContext {
                 guard let object = registeredObject(for: step.key), object.flags.contains([.hasRow, .stored]),
                     step.earlier.contains(object.row.version)
                 else { continue }
-                object.row.version = step.earlier.upperBound
-                object.snapshot?.version = step.earlier.upperBound
+                object.renewRows { $0.version = step.earlier.upperBound }
             }
             if let resolution = renewal.resolution {
                 resolutions.append(resolution)
@@ -110,11 +109,11 @@ extension NSManagedObjectContext {
             let key = object.key
             object.assume(renewal.keys[key], origin: stores.origin(of: renewal.keys[key]))
             if object.key != key { registry.addAlias(key, for: object) }
-            object.rewriteKeys(renewal.keys)
+            object.renewRows(renewal.keys.apply)
         }
         let owners = temporaryLinkOwners.compactMap(registeredObject)
         temporaryLinkOwners = []
-        for object in owners + pending.changed { object.rewriteKeys(renewal.keys) }
+        for object in owners + pending.changed { object.renewRows(renewal.keys.apply) }
         for object in owners { noteTemporaryLinks(in: object.snapshot ?? object.row) }
         pending.dropIndexes()
         tellTrackers { $0.noteNewKeys(of: renamed) }
@@ -122,11 +121,15 @@ extension NSManagedObjectContext {
 }
 
 extension NSManagedObject {
-    fileprivate func rewriteKeys(_ keys: KeyAssignment) {
-        keys.apply(to: &row)
-        if var stored = snapshot.take() {
-            keys.apply(to: &stored)
-            snapshot = stored
+    /// A family's contexts share rows and renew them at the same time, so the former rows are held to force a copy. The
+    /// last context would otherwise write in place, which the thread sanitizer, blind to reference counts, calls a race.
+    fileprivate func renewRows(_ renew: (inout Row) -> Void) {
+        withExtendedLifetime((row, snapshot)) {
+            renew(&row)
+            if var stored = snapshot {
+                renew(&stored)
+                snapshot = stored
+            }
         }
     }
 }
