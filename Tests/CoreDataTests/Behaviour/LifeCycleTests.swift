@@ -134,6 +134,20 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.everyWay) func savesAndRefreshesArriveUnderApplesConstants(kind: StoreKind) throws {
+            try kind.run(.owners(rule: .cascadeDeleteRule)) { scene in
+                let context = scene.context
+                let saves = NotificationLog(NSManagedObjectContext.didSaveObjectsNotification, from: context)
+                let owner = context.add("Owner", "o")
+                try context.save()
+                #expect(saves.take() == [[NSInsertedObjectsKey: ["o"]]])
+                let changes = NotificationLog(NSManagedObjectContext.didChangeObjectsNotification, from: context)
+                context.refresh(owner, mergeChanges: false)
+                context.processPendingChanges()
+                #expect(changes.take() == [[NSRefreshedObjectsKey: ["o"]]])
+            }
+        }
+
         private func withProbe(_ kind: StoreKind, _ body: (NSManagedObjectContext, Probe) throws -> Void) throws {
             try kind.run(Probe.model) { try body($0.context, #require($0.context.add("Owner", "a") as? Probe)) }
         }
