@@ -40,7 +40,7 @@ package enum SQLiteFile {
         } else {
             let connection = try connectWriter(files, schema: schema, options: options)
             if options.createsIfMissing || files.isNullDevice {
-                try connection.initializeIfEmpty(schema: schema, pragmas: pragmas)
+                try connection.initializeIfEmpty(schema: schema, pragmas: pragmas, lineage: options.lineage)
             }
             contents = try readContents(connection)
             try connection.checkFileIsInPlace()
@@ -61,13 +61,15 @@ package enum SQLiteFile {
     }
 
     /// Creates an empty store as one self-contained file. It never overwrites.
-    package static func create(_ url: URL, schema: Schema, key: EncryptionKey? = nil) throws {
+    package static func create(
+        _ url: URL, schema: Schema, lineage: ModelLineage = ModelLineage(), key: EncryptionKey? = nil
+    ) throws {
         let (files, options) = (StoreFiles(url), SQLiteOptions(key: key))
         try requireVacancy(at: url)
         let staged = files.makeScratch()
         defer { try? staged.removeDatabase() }
         try SQLiteConnection(staged.url, reportingAs: url, access: .create, options: options)
-            .initializeIfEmpty(schema: schema, pragmas: Pragmas(options, store: url))
+            .initializeIfEmpty(schema: schema, pragmas: Pragmas(options, store: url), lineage: lineage)
         try files.install(staged)
     }
 

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataSQL
 
 /// How a SQLite store is opened.
 package struct SQLiteOptions: Sendable {
@@ -11,6 +12,8 @@ package struct SQLiteOptions: Sendable {
     /// A configuration: only these entities must match the store. A new store still gets every table.
     package var entityNames: Set<String>?
     package var ignoresVersionHashes: Bool = false
+    /// What a store that is made or migrated learns about the other versions of its model.
+    package var lineage: ModelLineage = ModelLineage()
     /// Adds the history tables if they are missing. A store that has them records its changes in any case.
     package var tracksHistory: Bool = false
     /// Nil for a store that is not encrypted.

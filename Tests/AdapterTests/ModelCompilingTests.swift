@@ -35,7 +35,8 @@ struct ModelCompilingTests {
         let outcome = try project.adapt()
         #expect(outcome.status == .success && outcome.messages.hasPrefix("\(project.path(mark)):1:1: warning: "))
         #expect(outcome.messages.contains(#""M 2" is taken"#))
-        #expect(try ModelFile(at: project.url("Out/M.momd")).current.name == "M 2")
+        let compiled = try ModelFile(at: project.url("Out/M.momd"))
+        #expect(compiled.current.name == "M 2" && compiled.isCurrentGuessed)
     }
 
     @Test func aLoneVersionBecomesOneFile() throws {

@@ -111,7 +111,9 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         set {
             let given = StoreMetadata(newValue ?? [:])
             state.withLock { state in
-                guard backing == nil else { return state.unsavedMetadata = UnsavedMetadata(given) }
+                guard backing == nil else {
+                    return state.unsavedMetadata = UnsavedMetadata(given.keepingFormerVersions(of: state.metadata))
+                }
                 // An incremental store writes its metadata itself, from here.
                 let own = state.metadata.values.filter { [NSStoreTypeKey, NSStoreUUIDKey].contains($0.key) }
                 state.metadata = StoreMetadata(given.values.merging(own) { given, _ in given })

@@ -21,6 +21,7 @@ struct CreateCommand: Command {
 
     func run(output: Output, messages: Output) throws {
         let key = try keySource.read()
-        try StoreFile.create(path: path, key: key, schema: ModelOperand(path: modelPath, key: key).schema)
+        let model = try ModelOperand(path: modelPath, key: key)
+        try StoreFile.create(path: path, key: key, schema: model.schema, lineage: model.lineage)
     }
 }

@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
@@ -8,6 +9,7 @@ struct ModelOperand {
     /// For a report.
     let name: String
     let schema: Schema
+    private(set) var lineage: ModelLineage = ModelLineage()
 
     /// - Parameter fallback: A model in which to look for the version of a store that holds none.
     init(path: String, key: EncryptionKey?, fallback: String? = nil) throws {
@@ -17,6 +19,7 @@ struct ModelOperand {
             try file.requireSoundMark(otherwise: "name one version's .xcdatamodel or .mom")
             name = file.current.name
             schema = try Schema(file.current.load(), file: file.current.url)
+            lineage = ModelLineage(earlier: { file.earlierDefinitions.map(\.entityHashes.versionChecksum) })
             return
         }
         // A command may name several stores, so the key goes to those that need one.

@@ -8,13 +8,16 @@ import OpenCoreDataStorage
 
 extension StoreFile {
     /// Makes an empty store. It never overwrites.
-    static func create(path: String, key: EncryptionKey?, schema: Schema) throws {
+    static func create(path: String, key: EncryptionKey?, schema: Schema, lineage: ModelLineage = ModelLineage()) throws
+    {
         let url = try locate(path, for: key)
-        guard !url.isFileURL else { return try SQLiteFile.create(url, schema: schema, key: key) }
+        guard !url.isFileURL else { return try SQLiteFile.create(url, schema: schema, lineage: lineage, key: key) }
         guard try PostgresServer.contents(at: url) == nil else {
             throw ErrorCode.fileWriteFileExists.error(at: url, "There is a store already.")
         }
-        try PostgresServer.open(url, schema: schema, options: ServerOptions()).close()
+        var options = ServerOptions()
+        options.lineage = lineage
+        try PostgresServer.open(url, schema: schema, options: options).close()
     }
 
     /// Makes a store that exists only once `fill` has returned. It never overwrites.

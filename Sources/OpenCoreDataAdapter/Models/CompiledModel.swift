@@ -16,7 +16,8 @@ struct CompiledModel {
         do {
             let file = try ModelFile(at: model.url)
             var schemas: [String: Schema] = [:]
-            var problems: [Diagnostic] = file.brokenMark.map { [Diagnostic(brokenMark: $0, using: file.current)] } ?? []
+            var problems: [Diagnostic] =
+                file.isCurrentGuessed ? [Diagnostic(brokenMark: file.brokenMark ?? model.url, using: file.current)] : []
             for version in file.versions {
                 if version.isXcode3Binary, version != file.current {
                     problems.append(Diagnostic(skipping: version))
@@ -37,7 +38,7 @@ struct CompiledModel {
             (schema, version) = (current, file.current)
             if model.isBundle {
                 files["\(model.resource)/VersionInfo.plist"] =
-                    try ModelFile.versionInfo(of: schemas, current: file.current.name)
+                    try ModelFile.versionInfo(of: schemas, current: file.isCurrentGuessed ? nil : file.current.name)
             }
         } catch {
             diagnostics.append(Diagnostic(error, inModel: model.url))

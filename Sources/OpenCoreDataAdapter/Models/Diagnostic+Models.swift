@@ -14,7 +14,8 @@ extension Diagnostic {
         self.init(
             .warning, path: mark.path, line: 1,
             "This file names no version of the model as the current one, so \"\(version.name)\" is taken. "
-                + "Choose the current version in Xcode's File inspector.")
+                + "No store will be made with it or migrated to it. Choose the current version in Xcode's File inspector."
+        )
     }
 
     /// A failure to read a model or a mapping model, whose message has the file and any line moved to the front.

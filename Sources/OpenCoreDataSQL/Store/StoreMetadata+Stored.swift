@@ -26,6 +26,7 @@ extension StoreMetadata {
     package func updated(with other: StoreMetadata) -> StoreMetadata {
         let ofApp = appValues
         return StoreMetadata(values.filter { ofApp[$0.key] == nil }.merging(other.values) { $1 })
+            .keepingFormerVersions(of: self)
     }
 
     /// With the keys that say that the store is of this schema.

@@ -42,6 +42,8 @@ package struct ServerOptions: Sendable {
     /// A configuration: only these entities must match the store.
     package var entityNames: Set<String>?
     package var ignoresVersionHashes: Bool = false
+    /// What a store that is made or migrated learns about the other versions of its model.
+    package var lineage: ModelLineage = ModelLineage()
     package var tracksHistory: Bool = false
     /// Called with the text of each statement that runs.
     package var trace: (@Sendable (String) -> Void)?

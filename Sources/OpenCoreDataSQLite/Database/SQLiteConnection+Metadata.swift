@@ -29,6 +29,12 @@ extension SQLiteConnection {
 
     func setMetadata(_ metadata: StoreMetadata) throws { try write(self.metadata().updated(with: metadata)) }
 
+    func setFormerVersions(_ checksums: [String]) throws {
+        var metadata = try metadata()
+        metadata.formerVersions = checksums
+        try write(metadata)
+    }
+
     func cachedModel() throws -> ModelDefinition? {
         guard try hasTable("Z_MODELCACHE"),
             case .bytes(let data)? = try values("SELECT Z_CONTENT FROM Z_MODELCACHE", as: [.bytes]).first?.first,
@@ -38,7 +44,7 @@ extension SQLiteConnection {
     }
 
     /// Makes an empty database a store. Another process may be doing the same, so it looks again under the lock.
-    func initializeIfEmpty(schema: Schema, pragmas: Pragmas) throws {
+    func initializeIfEmpty(schema: Schema, pragmas: Pragmas, lineage: ModelLineage = ModelLineage()) throws {
         guard try isEmpty() else { return }
         let statements = try Layout(predicting: schema).creationStatements(in: SQLiteDialect())
         try pragmas.apply(.creation, to: self)
@@ -47,7 +53,9 @@ extension SQLiteConnection {
             for statement in statements { try execute(statement) }
             try execute("CREATE TABLE Z_METADATA (Z_VERSION INTEGER PRIMARY KEY, Z_UUID VARCHAR(255), Z_PLIST BLOB)")
             try execute("INSERT INTO Z_METADATA (Z_VERSION) VALUES (1)")
-            try recordModel(schema, in: [StoreMetadata.identifierKey: UUID().uuidString])
+            var metadata = StoreMetadata([StoreMetadata.identifierKey: UUID().uuidString])
+            metadata.formerVersions = metadata.formerVersions(onceOf: schema, lineage: lineage)
+            try recordModel(schema, in: metadata.values)
         }
     }
 

@@ -103,6 +103,7 @@ package struct SQLiteMigration {
             try run(step, isInPlace: position > lastOnCopy, progress: report)
             if position == lastOnCopy { added = try takeInCopy(replacing: old, files: formerFiles, before: before) }
         }
+        try connection.setFormerVersions(before.formerVersions(onceOf: schema, lineage: options.lineage))
         let needed = try connection.externalNames(in: Layout(reading: connection.catalog(), schema: schema))
         try folder.note(
             added: added, before: before, released: formerFiles.union(added).subtracting(needed),

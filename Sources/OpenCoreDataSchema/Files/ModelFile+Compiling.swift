@@ -4,15 +4,17 @@ import OpenCoreDataFoundation
 extension ModelFile {
     /// The contents of a `.momd`'s `VersionInfo.plist`. Equal models give equal bytes.
     ///
-    /// - Parameter versions: Version name to model.
-    package static func versionInfo(of versions: [String: Schema], current: String) throws -> Data {
-        let info: PropertyList = .dictionary([
-            "NSManagedObjectModel_CurrentVersionName": .string(current),
+    /// - Parameters:
+    ///   - versions: Version name to model.
+    ///   - current: Nil when it is not known.
+    package static func versionInfo(of versions: [String: Schema], current: String?) throws -> Data {
+        var info: [String: PropertyList] = [
             "NSManagedObjectModel_VersionChecksums": .dictionary(versions.mapValues { .string($0.versionChecksum) }),
             "NSManagedObjectModel_VersionHashes": .dictionary(
                 versions.mapValues { .dictionary($0.entityHashes.mapValues(PropertyList.data)) }),
-        ])
-        return BinaryPropertyListWriter.write(info)
+        ]
+        info["NSManagedObjectModel_CurrentVersionName"] = current.map(PropertyList.string)
+        return BinaryPropertyListWriter.write(.dictionary(info))
     }
 }
 

@@ -37,6 +37,8 @@ package struct ModelFile: Sendable {
     package let versions: [Version]
     /// The version that the bundle marks as current. Without a usable mark, the last one that is not from Xcode 3.
     package let current: Version
+    /// Whether there are several versions, and none is marked as the current one.
+    package private(set) var isCurrentGuessed: Bool = false
     /// A file that should mark one of several versions as current, but is damaged or names none of them.
     package private(set) var brokenMark: URL?
 
@@ -64,6 +66,7 @@ package struct ModelFile: Sendable {
         let marked = Self.markedVersion(in: url, among: versions)
         current = marked ?? last
         if marked == nil, versions.count > 1 {
+            isCurrentGuessed = true
             brokenMark = Self.marks.map { url.appendingPathComponent($0.key) }.first { $0.fileType != nil }
         }
     }

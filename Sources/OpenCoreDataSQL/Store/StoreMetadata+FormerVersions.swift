@@ -1,0 +1,46 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// The other versions of the model with which a store is made, or to which it is migrated, by their checksums.
+package struct ModelLineage: Sendable {
+    /// Oldest first. It reads the model's files, so it is called only when a store is made or migrated.
+    package let earlier: @Sendable () -> [String]
+    /// Given only when the user has named the version, and so may be taking the store back on purpose.
+    package let later: [String]
+
+    package init(earlier: @escaping @Sendable () -> [String] = { [] }, later: [String] = []) {
+        self.earlier = earlier
+        self.later = later
+    }
+}
+
+/// A store remembers the versions that came before its own. Without that, an old release of a program would take a
+/// newer store for an older one, and migrate it back.
+extension StoreMetadata {
+    package static let formerVersionsKey: String = "OpenCoreDataFormerModelVersions"
+
+    /// Their checksums, oldest first.
+    package var formerVersions: [String] {
+        get { values[Self.formerVersionsKey] as? [String] ?? [] }
+        set {
+            var seen: Set<String> = []
+            values[Self.formerVersionsKey] = newValue.isEmpty ? nil : newValue.filter { seen.insert($0).inserted }
+        }
+    }
+
+    /// What this store remembers once it is of the schema. A store that is taken back forgets the versions after the
+    /// one that it returns to, so that they can migrate it again.
+    package func formerVersions(onceOf schema: Schema, lineage: ModelLineage) -> [String] {
+        let checksum = schema.versionChecksum
+        let past = (formerVersions + [entityHashes?.versionChecksum].compactMap(\.self)).prefix { $0 != checksum }
+        return (past.filter { !lineage.later.contains($0) } + lineage.earlier()).filter { $0 != checksum }
+    }
+
+    /// With the former versions of other metadata as well as its own.
+    package func keepingFormerVersions(of other: StoreMetadata) -> StoreMetadata {
+        var copy = self
+        copy.formerVersions = other.formerVersions + formerVersions
+        return copy
+    }
+}
