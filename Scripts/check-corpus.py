@@ -4,7 +4,7 @@
   reads   `coredata query` prints what the tables of each store hold.
   info    `coredata info` loads each XML model version.
   create  A new store for each version has the predicted hashes and tables, both by that version and by the
-          store's own model cache. With composite attributes, whose hash is not known, only the tables are compared.
+          store's own model cache.
 
 Exits with 1 on any miss. The corpus is not changed.
 """
@@ -27,13 +27,12 @@ class Miss(Exception):
 
 def use_checks(folder):
     """Import the checks, whose place is known only at run time."""
-    global check_reads, check_store, model, predict_schema
+    global check_reads, check_store, model
     sys.dont_write_bytecode = True
     sys.path.insert(0, folder)
     import check_reads
     import check_store
     import model
-    import predict_schema
 
 
 def run(tool, *arguments):
@@ -60,8 +59,6 @@ def create(tool, version):
     with tempfile.TemporaryDirectory() as folder:
         store = str(Path(folder, "Store.sqlite"))
         run(tool, "create", store, "--model", version)
-        if has_composites(version):
-            return compare_tables(store, version)
         for label, source in (("the version", version), ("the model cache", store)):
             with model.open_store(store) as connection:
                 differences = [f"{what} {subject}".strip()
@@ -71,23 +68,9 @@ def create(tool, version):
                 raise Miss(f"differs from {label} in: {', '.join(differences)}")
 
 
-def compare_tables(store, version):
-    with model.open_store(store) as connection:
-        found = {name: {(row[1], row[2]) for row in connection.execute(f'PRAGMA table_info("{name}")')}
-                 for name, in connection.execute(check_store.MODEL_TABLES).fetchall()}
-    predicted = predict_schema.predict(model.load(version)).tables
-    if found != {name: set(columns) for name, columns in predicted.items()}:
-        raise Miss("the tables differ")
-
-
 def manifest(corpus, kind):
     with open(corpus / "manifest.tsv", newline="", encoding="utf-8") as file:
         return [corpus / row["path"] for row in csv.DictReader(file, delimiter="\t") if row["kind"] == kind]
-
-
-def has_composites(version):
-    composite = model.TYPE_CODES["Composite"]
-    return any(each.type == composite for entity in model.load(version).values() for each in entity.own)
 
 
 def tally(pool, title, check, tool, cases):

@@ -11,8 +11,7 @@ package final class PostgresServer: StoreServer {
     package static func open(_ url: URL, schema: Schema, options: ServerOptions) throws -> any Store {
         let derivations = options.isReadOnly ? Derivations() : try Derivations(schema)
         let connection = try connect(to: url, options: options) ?? create(at: url, schema: schema, options: options)
-        let predicted = try Layout(predicting: schema)
-        let (metadata, layout, model) = try connection.transaction(forWriting: false) {
+        let (metadata, layout, model, isOutdated) = try connection.transaction(forWriting: false) {
             let metadata = try connection.metadata()
             if !options.ignoresVersionHashes,
                 let mismatch = metadata.mismatch(with: schema, entityNames: options.entityNames)
@@ -20,11 +19,19 @@ package final class PostgresServer: StoreServer {
                 throw connection.address.error(
                     .incompatibleVersionHash, mismatch, userInfo: ["metadata": metadata.values])
             }
-            let catalog = try connection.catalog(expecting: predicted)
+            let catalog = try connection.catalog(expecting: connection.layout(expecting: schema))
             return (
                 metadata, try Layout(reading: catalog, schema: schema, entityNames: options.entityNames),
-                try connection.names("SELECT '', z_model FROM z_metadata")[""]?.first
+                try connection.names("SELECT '', z_model FROM z_metadata")[""]?.first,
+                try !options.isReadOnly && StoreTables(on: connection).upgrade(for: schema, options: options) != nil
             )
+        }
+        if isOutdated {
+            // Another process may be doing the same, so it looks again under the lock.
+            try alone(with: url, options: options) { tables, _ in
+                try tables.upgrade(for: schema, options: options).map(tables.run)
+            }
+            return try open(url, schema: schema, options: options)
         }
         if !options.isReadOnly { try prepareForWriting(on: connection, schema: schema, options: options) }
         connection.session.model = model ?? ""

@@ -42,7 +42,12 @@ package enum SQLiteFile {
             if options.createsIfMissing || files.isNullDevice {
                 try connection.initializeIfEmpty(schema: schema, pragmas: pragmas, lineage: options.lineage)
             }
-            contents = try readContents(connection)
+            let (found, isOutdated) = try connection.transaction(forWriting: false) {
+                let found = try StoreContents(of: connection, schema: schema, options: options)
+                return (found, try connection.upgrade(for: found, options: options) != nil)
+            }
+            if isOutdated { try SQLiteConnection.upgrade(files, schema: schema, options: options) }
+            contents = isOutdated ? try readContents(connection) : found
             try connection.checkFileIsInPlace()
             try pragmas.apply(.everyConnection, to: connection)
             try pragmas.apply(.writer, to: connection)

@@ -61,6 +61,20 @@ struct VersionHashTests {
         #expect(try Schema(readModel(libraryXML)).hasCompositeAttributes)
     }
 
+    @Test func aCompositeHashesOnlyItsInnermostElements() {
+        func composite(_ name: String, _ elements: PropertyDefinition...) -> PropertyDefinition {
+            .attribute(name, .composite) { $0.elements = elements }
+        }
+        func number(_ name: String) -> PropertyDefinition { .attribute(name, .integer64) }
+        let flat = composite("time", number("hour"), number("minute"), number("second"))
+        let nested = composite("other", number("second"), composite("inner", number("minute"), number("hour")))
+        for property in [flat, nested] {
+            #expect(
+                hex(property.versionHash(entityName: "Item"))
+                    == "1ddd56dbe83c9bbb5a8ae216037d3e5cb9c6fc1b79252525988f3a6831ab8e3d")
+        }
+    }
+
     @Test func anInvalidModelStillHasHashes() {
         let model = ModelDefinition(entities: [
             .init(name: "A", parent: "B"), .init(name: "B", parent: "A"), .init(name: "B"),

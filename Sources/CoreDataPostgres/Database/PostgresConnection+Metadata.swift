@@ -10,7 +10,7 @@ extension PostgresConnection {
     /// - Throws: An error for a store in a later format.
     func hasStore() throws -> Bool {
         guard try !storedColumns(of: ["Z_METADATA"]).isEmpty else { return false }
-        guard try integers("SELECT z_version FROM z_metadata").allSatisfy({ $0 <= StoreTables.format }) else {
+        guard try integers("SELECT z_version FROM z_metadata").allSatisfy({ $0 <= StoreMetadata.currentFormat }) else {
             throw address.error(.storeOpen, "The store was written by a later release of OpenCoreData.")
         }
         return true
@@ -18,7 +18,7 @@ extension PostgresConnection {
 
     func metadata() throws -> StoreMetadata {
         let row = try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first
-        return try StoreMetadata(stored: row, type: Self.storeType)
+        return try StoreMetadata(stored: row, type: Self.storeType).withCurrentHashes(modelCache: modelCache)
     }
 
     func setMetadata(_ metadata: StoreMetadata) throws { try write(self.metadata().updated(with: metadata)) }
@@ -26,11 +26,21 @@ extension PostgresConnection {
     func write(_ metadata: StoreMetadata) throws { try execute(metadata.update(type: Self.storeType)) }
 
     func contents() throws -> ServerContents {
-        guard case .bytes(let data)? = try values("SELECT z_content FROM z_metadata", as: [.bytes]).first?.first else {
+        guard let cache = try modelCache() else {
             throw address.error(.fileReadCorrupt, "The store's copy of its model is missing.")
         }
-        return ServerContents(metadata: try metadata(), model: try ModelDefinition(modelCache: data))
+        return ServerContents(metadata: try metadata(), model: try ModelDefinition(modelCache: cache))
     }
+
+    private func modelCache() throws -> Data? {
+        guard case .bytes(let data)? = try values("SELECT z_content FROM z_metadata", as: [.bytes]).first?.first else {
+            return nil
+        }
+        return data
+    }
+
+    /// The names that the store has for a schema's tables and columns, if it has them.
+    func layout(expecting schema: Schema) throws -> Layout { try Layout(predicting: schema, modelCache: modelCache()) }
 
     /// The tables that the layout expects, as far as they are there, and under the names that it has for them.
     func catalog(expecting layout: Layout) throws -> Catalog {
@@ -46,7 +56,7 @@ extension PostgresConnection {
             return Catalog.EntityRecord(
                 number: try found.integer(row, 0), name: name, parent: try found.integer(row, 1))
         }
-        return Catalog(entities: entities, columns: columns)
+        return Catalog(entities: entities, columns: columns, modelCache: try modelCache())
     }
 
     /// The columns of those of the tables that exist, all under their stored names.

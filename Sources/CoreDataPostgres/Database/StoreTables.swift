@@ -6,9 +6,6 @@ import OpenCoreDataStorage
 
 /// Makes, changes and drops the tables of a store, inside a transaction that holds the store exclusively.
 struct StoreTables {
-    /// Counts the changes to what a store keeps beside the model's tables, and to how it keeps values.
-    static let format: Int64 = 1
-
     let connection: PostgresConnection
     private let dialect: PostgresDialect = PostgresDialect()
 
@@ -23,7 +20,7 @@ struct StoreTables {
             CREATE TABLE z_metadata (z_version bigint PRIMARY KEY, z_uuid text, z_plist bytea, z_content bytea, \
             z_model text, z_revision bigint, z_former text[] NOT NULL DEFAULT '{}')
             """,
-            "INSERT INTO z_metadata (z_version, z_revision) VALUES (\(literal: Self.format), 0)",
+            "INSERT INTO z_metadata (z_version, z_revision) VALUES (\(literal: StoreMetadata.currentFormat), 0)",
             Receipt.definition, Self.reserveFunction,
         ]
         // Each statement is prepared before any is run, so each needs a round trip of its own.
@@ -56,7 +53,7 @@ struct StoreTables {
 
     func migrate(_ difference: SchemaDifference) throws {
         try connection.execute("UPDATE z_metadata SET z_former = z_former || \(Self.mark(of: difference.source))")
-        let old = try Layout(predicting: difference.source)
+        let old = try connection.layout(expecting: difference.source)
         let tables = Dictionary(old.tables.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
         let found = try connection.names(
             "SELECT indexname, tablename FROM pg_indexes WHERE schemaname = current_schema()")
@@ -101,12 +98,13 @@ struct StoreTables {
         }
     }
 
-    private func record(_ schema: Schema, in metadata: StoreMetadata) throws {
+    func record(_ schema: Schema, in metadata: StoreMetadata) throws {
         try connection.write(metadata.describing(schema))
         try connection.execute(
             """
             UPDATE z_metadata SET z_content = \(bind: .bytes(try schema.definition.modelCache())), \
-            z_model = \(bind: .text(UUID().uuidString)), z_revision = z_revision + 1
+            z_model = \(bind: .text(UUID().uuidString)), z_revision = z_revision + 1, \
+            z_version = \(literal: StoreMetadata.currentFormat)
             """)
     }
 

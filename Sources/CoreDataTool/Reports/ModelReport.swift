@@ -30,8 +30,6 @@ struct ModelReport: Report {
             "Version identifiers": definition.versionIdentifiers.filter { !$0.isEmpty }.joined(separator: ", "),
             "Configurations": configurations.joined(separator: ", "),
             "Fetch requests": definition.fetchTemplates.keys.sorted().joined(separator: ", "),
-            "Note": schema.hasCompositeAttributes
-                ? "Hashes that cover a composite attribute may differ from Apple's." : nil,
         ])
         return ([facts, versionTable] + schema.entities.map(text)).joined(separator: "\n")
     }

@@ -18,11 +18,7 @@ struct HistoryReader {
     func transactions(in span: HistorySpan, includingChanges: Bool) throws -> [HistoryTransaction] {
         if case .afterNumber(let number) = span { try requireEverything(after: number) }
         let test = Self.test(for: span)
-        let labels: [SQL] = HistoryTables.labelColumns.map { column in
-            guard tables.hasStrings else { return "t.\(name: column)" }
-            let shared: SQL = "SELECT s.ZNAME FROM \(Table.string.sql) s WHERE s.Z_PK = t.\(name: column + "TS")"
-            return "COALESCE((\(shared)), t.\(name: column))"
-        }
+        let labels: [SQL] = HistoryTables.labelColumns.map { tables.label($0, of: "t") }
         var transactions = try connection.values(
             "SELECT t.Z_PK, t.ZTIMESTAMP, \(labels) FROM \(Table.transaction.sql) t WHERE \(test) ORDER BY t.Z_PK",
             as: [.integer, .real] + labels.map { _ in .text }
@@ -73,13 +69,15 @@ struct HistoryReader {
     /// By transaction. An object of an entity that the model lacks cannot be named, and is left out.
     private func changes(inTransactionsWhere test: SQL) throws -> [Int64: [HistoryChange]] {
         let source: SQL = "\(Table.change.sql) c JOIN \(Table.transaction.sql) t ON t.Z_PK = c.ZTRANSACTIONID"
+        // A store that is only read is not upgraded.
+        let isInFormat1: SQL = try connection.metadata().format == 1 ? tables.isOurs : .truth(false)
         let rows = try connection.values(
             """
-            SELECT c.Z_PK, t.Z_PK, c.ZCHANGETYPE, c.ZENTITY, c.ZENTITYPK, c.ZCOLUMNS FROM \(source) WHERE \(test) \
-            ORDER BY t.Z_PK, c.Z_PK
-            """, as: [.integer, .integer, .integer, .integer, .integer, .bytes])
+            SELECT c.Z_PK, t.Z_PK, c.ZCHANGETYPE, c.ZENTITY, c.ZENTITYPK, c.ZCOLUMNS, \(isInFormat1) FROM \(source) \
+            WHERE \(test) ORDER BY t.Z_PK, c.Z_PK
+            """, as: [.integer, .integer, .integer, .integer, .integer, .bytes, .integer])
         let entities = Dictionary(zip(layout.numbers, 0...).filter { $0.0 != 0 }) { first, _ in first }
-        var formats = ChangeFormats(layout)
+        var (formats, oldFormats) = (ChangeFormats(layout), ChangeFormats(inFormat1: layout))
         var changes: [Int64: [HistoryChange]] = [:]
         for row in rows {
             guard let entity = entities[row[3].integerOrZero] else { continue }
@@ -89,7 +87,8 @@ struct HistoryReader {
             var change = HistoryChange(kind, ObjectKey(entity: entity, number: row[4].integerOrZero))
             change.number = row[0].integerOrZero
             if kind == .update, case .bytes(let bitmap) = row[5] {
-                change.properties = formats.format(of: entity).properties(in: bitmap)
+                let format = row[6].integerOrZero == 0 ? formats.format(of: entity) : oldFormats.format(of: entity)
+                change.properties = format.properties(in: bitmap)
             } else if kind == .delete {
                 change.tombstone = try tombstone(ofChange: row[0], preserving: formats.format(of: entity).preserved)
             }

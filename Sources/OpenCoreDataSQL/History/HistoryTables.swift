@@ -27,14 +27,17 @@ package struct HistoryTables: Sendable {
     /// False in the older layout, in which a transaction holds its own text.
     let hasStrings: Bool
     let tombstoneColumns: [SQL]
+    /// Whether Apple's framework made the tables.
+    let areApples: Bool
 
     /// Nil for a database without history.
     ///
     /// - Parameter columns: The columns of each of the tables in `names`, in upper case.
-    package init?(columns: [String: [String]]) {
+    package init?(columns: [String: [String]], areApples: Bool = false) {
         guard let change = columns[Table.change.name], let transaction = columns[Table.transaction.name] else {
             return nil
         }
+        self.areApples = areApples
         hasStrings = columns[Table.string.name] != nil && transaction.contains("ZAUTHORTS")
         tombstoneColumns = (0...).lazy.map(Self.tombstoneColumn).prefix(while: change.contains).map(SQL.init(name:))
     }
@@ -42,12 +45,20 @@ package struct HistoryTables: Sendable {
     /// The statements that add what a database lacks for the history of this schema.
     package static func additions(to existing: HistoryTables?, for schema: Schema, in dialect: some SQLDialect) -> [SQL]
     {
-        let tombstoneCount = schema.entities.map(\.preservedAttributes.count).max() ?? 0
+        let tombstoneCount = schema.entities.map { $0.cells.count(where: \.isPreserved) }.max() ?? 0
         let tombstones = (0..<tombstoneCount).map(tombstoneColumn)
         guard let existing else { return creation(tombstones: tombstones, in: dialect) }
         return tombstones.dropFirst(existing.tombstoneColumns.count).map {
             "ALTER TABLE \(Table.change.sql) ADD COLUMN \(name: $0) \(dialect.columnType(for: .binary))"
         }
+    }
+
+    /// The text of one of the `labelColumns` of a transaction.
+    func label(_ column: String, of transaction: SQL) -> SQL {
+        guard hasStrings else { return "\(transaction).\(name: column)" }
+        let shared: SQL =
+            "SELECT s.ZNAME FROM \(Table.string.sql) s WHERE s.Z_PK = \(transaction).\(name: column + "TS")"
+        return "COALESCE((\(shared)), \(transaction).\(name: column))"
     }
 
     private static func tombstoneColumn(_ position: Int) -> String { "ZTOMBSTONE\(position)" }

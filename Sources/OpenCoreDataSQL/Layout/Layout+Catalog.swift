@@ -22,11 +22,16 @@ package struct Catalog: Sendable {
     /// Each table's columns in order, all in upper case.
     package var columns: [String: [String]]
     package var triggers: [String]
+    /// The store's copy of its model, if it has one.
+    package var modelCache: Data?
 
-    package init(entities: [EntityRecord], columns: [String: [String]], triggers: [String] = []) {
+    package init(
+        entities: [EntityRecord], columns: [String: [String]], triggers: [String] = [], modelCache: Data? = nil
+    ) {
         self.entities = entities
         self.columns = columns
         self.triggers = triggers
+        self.modelCache = modelCache
     }
 
     /// The number of each entity, or 0. A renamed entity can keep its old name, and is then known by its place.
@@ -62,12 +67,12 @@ extension Layout {
     /// - Parameter entityNames: The entities that the store must hold, or nil for all.
     /// - Throws: An error that names an entity, table or column that the store lacks.
     package init(reading catalog: Catalog, schema: Schema, entityNames: Set<String>? = nil) throws {
-        try self.init(predicting: schema, numbers: catalog.numbers(for: schema))
+        let order = AttributeOrder(of: schema, modelCache: catalog.modelCache)
+        try self.init(schema, numbers: catalog.numbers(for: schema), order: order)
         let relationships = schema.properties.filter { $0.isStored && $0.isRelationship }
         for toOne in relationships where toOne.kind == .toOne {
             cells[toOne.id] = cell(of: toOne).fitted(to: catalog, table: tableNames[toOne.owner])
         }
-        for leaf in schema.properties where leaf.hasCell && leaf.container != nil { fit(leaf: leaf, to: catalog) }
         var lacking: [Property: String] = [:]
         for toMany in relationships where toMany.kind == .toMany {
             lacking[toMany] = fit(toMany, to: catalog)
@@ -92,17 +97,6 @@ extension Layout {
 
     static func lacks(_ part: String, for subject: String) -> NSError {
         ErrorCode.incompatibleSchema.error("The store lacks \(part), which \(subject) needs.")
-    }
-
-    /// Core Data's names for the columns of a composite are not confirmed. One that spells out an element's whole key
-    /// path, and that no other property has, can only be that element's.
-    private mutating func fit(leaf: Property, to catalog: Catalog) {
-        let table = tableNames[leaf.owner]
-        guard !catalog.has(cell(of: leaf).column, in: table) else { return }
-        let taken = tables.first { $0.name == table }?.columns.map(\.name) ?? []
-        let spellings = ["_", ""].map { "Z" + leaf.name.uppercased().replacing(".", with: $0) }
-        guard let column = spellings.first(where: { catalog.has($0, in: table) && !taken.contains($0) }) else { return }
-        cells[leaf.id] = Cell(column: column)
     }
 
     /// Takes a to-many's names from the catalog. Returns a description of what is missing, if anything is.

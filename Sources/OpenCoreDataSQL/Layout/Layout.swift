@@ -63,13 +63,15 @@ package struct Layout: Sendable {
     package let tableNames: [String]
     package internal(set) var tables: [Table] = []
     package internal(set) var indexes: [Index] = []
+    let order: AttributeOrder
     /// By `Property.id`.
     var cells: [Cell?]
     var memberships: [Membership?]
     /// The properties that some index starts with.
     var indexed: Set<Property> = []
 
-    init(empty schema: Schema, numbers: [Int64]) {
+    init(empty schema: Schema, numbers: [Int64], order: AttributeOrder) {
+        self.order = order
         self.schema = schema
         self.numbers = numbers
         tableNames = schema.entities.map { "Z" + schema.root(of: $0).name.uppercased() }

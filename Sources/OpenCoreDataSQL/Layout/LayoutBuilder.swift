@@ -1,12 +1,18 @@
+import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension Layout {
-    /// The layout that Core Data gives a new store, or would give one with these entity numbers.
+    /// The layout that Core Data gives a new store, or has given the one that carries this model.
     ///
     /// - Throws: An error when two entities would share a table.
-    package init(predicting schema: Schema, numbers: [Int64]? = nil) throws {
-        var builder = LayoutBuilder(schema: schema, numbers: numbers ?? schema.entities.map { Int64($0.index + 1) })
+    package init(predicting schema: Schema, modelCache: Data? = nil) throws {
+        let order = AttributeOrder(of: schema, modelCache: modelCache)
+        try self.init(schema, numbers: schema.entities.map { Int64($0.index + 1) }, order: order)
+    }
+
+    init(_ schema: Schema, numbers: [Int64], order: AttributeOrder) throws {
+        var builder = LayoutBuilder(Layout(empty: schema, numbers: numbers, order: order))
         self = try builder.build()
     }
 }
@@ -37,10 +43,7 @@ struct LayoutBuilder {
     /// By destination, the to-manys that need a column of their own there.
     private var unpaired: [Int: [Property]] = [:]
 
-    init(schema: Schema, numbers: [Int64]) {
-        self.schema = schema
-        layout = Layout(empty: schema, numbers: numbers)
-    }
+    init(_ empty: Layout) { (schema, layout) = (empty.schema, empty) }
 
     mutating func build() throws -> Layout {
         pairRelationships()
@@ -100,16 +103,14 @@ struct LayoutBuilder {
             layout.cells[attribute.id] = Layout.Cell(column: name)
         }
 
-        var leaves: [Property] = []
+        var postponed: [Property] = []
         for entity in schema.entities[root.subtree] {
-            let properties = storedProperties(of: entity)
-            for attribute in properties where attribute.kind == .attribute && attribute.hasCell {
-                addColumn(for: attribute)
-            }
-            // By key path, since the order of elements is no part of the version hash and so may change.
-            leaves += properties.filter(\.isComposite).flatMap(\.cells)
-                .sorted { $0.name.utf8.lexicographicallyPrecedes($1.name.utf8) }
-            for toOne in properties where toOne.kind == .toOne {
+            let order = layout.order
+            let attributes = order.cells(declaredBy: entity)
+            let late = order.hasElementsLast ? attributes.filter { $0.container != nil } : []
+            for attribute in attributes where !late.contains(attribute) { addColumn(for: attribute) }
+            postponed += order.sortedByKeyPath(late)
+            for toOne in storedProperties(of: entity) where toOne.kind == .toOne {
                 let isOrdered = (readers[toOne] ?? schema.storedInverse(of: toOne))?.isOrdered ?? false
                 layout.cells[toOne.id] = addKey(toOne.name, target: toOne.destination, isOrdered: isOrdered)
                 layout.indexed.insert(toOne)
@@ -121,8 +122,7 @@ struct LayoutBuilder {
                 layout.memberships[toMany.id] = .init(form: .ownColumn, table: table, owner: owner, member: "Z_PK")
             }
         }
-        // Last, so that a composite never changes the name of another property's column.
-        leaves.forEach(addColumn)
+        postponed.forEach(addColumn)
         let sorted = columns.sorted { $0.group < $1.group }.map(\.column)
         layout.tables.append(Layout.Table(name: table, columns: sorted, keyCount: 1))
         if root.hasSubentities { addPlainIndex(on: table, column: "Z_ENT") }

@@ -3,8 +3,6 @@ import OpenCoreDataSchema
 
 /// Rewrites the recorded changes of a store in the terms of its new model, so that old tokens stay good.
 struct HistoryChanger {
-    private static let changesAtOnce: Int = 5000
-
     let change: LayoutChange
     let connection: any SQLConnection
 
@@ -12,6 +10,7 @@ struct HistoryChanger {
 
     func run(_ tables: HistoryTables) throws {
         let (old, new, difference) = (change.old, change.new, change.difference)
+        try connection.upgradeHistory(of: old)
         for statement in HistoryTables.additions(to: tables, for: new.schema, in: change.dialect) {
             try connection.execute(statement)
         }
@@ -25,7 +24,7 @@ struct HistoryChanger {
             }
             let formats = (old: ChangeFormat(of: entity, in: old), new: ChangeFormat(of: successor, in: new))
             if formats.old.bits.map({ difference.successor(of: $0, in: entity) }) != formats.new.bits {
-                try rewriteBitmaps(where: isOfEntity) { bitmap in
+                try connection.rewriteChangeBitmaps(where: isOfEntity) { bitmap in
                     let properties = formats.old.properties(in: bitmap)
                     return formats.new.bitmap(of: properties.compactMap { difference.successor(of: $0, in: entity) })
                 }
@@ -46,26 +45,5 @@ struct HistoryChanger {
         }
         guard !renumbering.isEmpty else { return }
         try connection.execute("UPDATE \(table) SET ZENTITY = CASE \(renumbering.joined(by: " ")) ELSE ZENTITY END")
-    }
-
-    private func rewriteBitmaps(where test: SQL, _ rewrite: (Data) -> Data) throws {
-        var rewritten: [Data: Data] = [:]
-        var last = Value.integer(0)
-        while true {
-            let rows = try connection.values(
-                """
-                SELECT Z_PK, ZCOLUMNS FROM \(table) WHERE Z_PK > \(bind: last) AND \(test) AND ZCOLUMNS IS NOT NULL \
-                ORDER BY Z_PK LIMIT \(literal: Self.changesAtOnce)
-                """, as: [.integer, .bytes])
-            guard let final = rows.last else { return }
-            last = final[0]
-            for row in rows {
-                guard case .bytes(let bitmap) = row[1] else { continue }
-                let new = rewritten[bitmap] ?? rewrite(bitmap)
-                rewritten[bitmap] = new
-                try connection.execute(
-                    "UPDATE \(table) SET ZCOLUMNS = \(bind: .bytes(new)) WHERE Z_PK = \(bind: row[0])")
-            }
-        }
     }
 }

@@ -25,18 +25,26 @@ extension StoreMetadata {
     /// With the app's keys replaced. Core Data's own keys stay when they are left out.
     package func updated(with other: StoreMetadata) -> StoreMetadata {
         let ofApp = appValues
-        return StoreMetadata(values.filter { ofApp[$0.key] == nil }.merging(other.values) { $1 })
+        // The other metadata may have been read from a store of another format.
+        let given = other.values.filter { !$0.key.hasPrefix(Self.formatKeyPrefix) }
+        return StoreMetadata(values.filter { ofApp[$0.key] == nil }.merging(given) { $1 })
             .keepingFormerVersions(of: self)
     }
 
-    /// With the keys that say that the store is of this schema.
+    /// With the keys that say that the store has just been given the tables of this schema.
     package func describing(_ schema: Schema) -> StoreMetadata {
         let own: [String: Any] = [
-            Self.hashesKey: schema.entityHashes,
+            "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers, Self.revisionKey: UUID().uuidString,
+        ]
+        return StoreMetadata(values.merging(own) { $1 }).recording(hashes: schema.entityHashes).inCurrentFormat
+    }
+
+    func recording(hashes: [String: Data]) -> StoreMetadata {
+        let own: [String: Any] = [
+            Self.hashesKey: hashes,
             "NSStoreModelVersionHashesVersion": 3,
-            "NSStoreModelVersionHashesDigest": schema.hashesDigest,
-            "NSStoreModelVersionChecksumKey": schema.versionChecksum,
-            "NSStoreModelVersionIdentifiers": schema.definition.versionIdentifiers,
+            "NSStoreModelVersionHashesDigest": hashes.hashesDigest,
+            "NSStoreModelVersionChecksumKey": hashes.versionChecksum,
         ]
         return StoreMetadata(values.merging(own) { $1 })
     }

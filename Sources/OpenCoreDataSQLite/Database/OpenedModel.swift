@@ -1,12 +1,20 @@
 import Foundation
 import OpenCoreDataCSQLite
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataStorage
 
 /// The version of the model that a store had when it was opened. Another connection may migrate it at any time.
 struct OpenedModel: Sendable {
     let url: URL
     let hashes: [String: Data]?
+    let layoutRevision: String?
     let schemaVersion: Int64
+
+    /// Whether the store's columns still mean what they did.
+    func isStill(in metadata: StoreMetadata) -> Bool {
+        metadata.entityHashes == hashes && metadata.layoutRevision == layoutRevision
+    }
 
     var error: NSError {
         ErrorCode.incompatibleSchema.error(
@@ -32,7 +40,7 @@ extension SQLiteConnection {
         let result = Result { try read() }
         if state.hasCompiled, let version = quietSchemaVersion() {
             if version != checkedSchemaVersion ?? model.schemaVersion {
-                guard try metadata().entityHashes == model.hashes else { throw model.error }
+                guard try model.isStill(in: metadata()) else { throw model.error }
                 checkedSchemaVersion = version
             }
             state.hasCompiled = false

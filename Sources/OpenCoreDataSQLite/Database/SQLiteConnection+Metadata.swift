@@ -24,7 +24,9 @@ extension SQLiteConnection {
 
     func metadata() throws -> StoreMetadata {
         let row = try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first
-        return try naming(url) { try StoreMetadata(stored: row, type: StoreMetadata.sqliteType) }
+        let stored = try naming(url) { try StoreMetadata(stored: row, type: StoreMetadata.sqliteType) }
+        let cache = stored.format == 1 ? try modelCache() : nil
+        return try naming(url) { try stored.withCurrentHashes { cache } }
     }
 
     func setMetadata(_ metadata: StoreMetadata) throws { try write(self.metadata().updated(with: metadata)) }
@@ -36,11 +38,14 @@ extension SQLiteConnection {
     }
 
     func cachedModel() throws -> ModelDefinition? {
+        try modelCache().map { cache in try naming(url) { try ModelDefinition(modelCache: cache) } }
+    }
+
+    private func modelCache() throws -> Data? {
         guard try hasTable("Z_MODELCACHE"),
-            case .bytes(let data)? = try values("SELECT Z_CONTENT FROM Z_MODELCACHE", as: [.bytes]).first?.first,
-            !data.isEmpty
+            case .bytes(let data)? = try values("SELECT Z_CONTENT FROM Z_MODELCACHE", as: [.bytes]).first?.first
         else { return nil }
-        return try naming(url) { try ModelDefinition(modelCache: data) }
+        return data.isEmpty ? nil : data
     }
 
     /// Makes an empty database a store. Another process may be doing the same, so it looks again under the lock.
@@ -81,7 +86,7 @@ extension SQLiteConnection {
         }
         return Catalog(
             entities: records.map { .init(number: $0[0].int64, name: $0[1].string, parent: $0[2].int64) },
-            columns: columns, triggers: try names(where: "type = 'trigger'"))
+            columns: columns, triggers: try names(where: "type = 'trigger'"), modelCache: try modelCache())
     }
 
     /// In upper case. Empty when there is no such table.
@@ -96,11 +101,11 @@ extension SQLiteConnection {
         try !names(where: "type = 'table' AND name = \(bind: .text(name))").isEmpty
     }
 
-    private func names(where test: SQL) throws -> [String] {
+    func names(where test: SQL) throws -> [String] {
         try values("SELECT name FROM sqlite_master WHERE \(test)", as: [.text]).map { $0[0].string }
     }
 
-    private func write(_ metadata: StoreMetadata) throws {
+    func write(_ metadata: StoreMetadata) throws {
         try execute(naming(url) { try metadata.update(type: StoreMetadata.sqliteType) })
     }
 }

@@ -42,7 +42,8 @@ final class SQLiteDatabase: SQLDatabase {
         self.writer = Lock(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
         identifier = contents.metadata.identifier
         model = OpenedModel(
-            url: files.url, hashes: contents.metadata.entityHashes, schemaVersion: contents.schemaVersion)
+            url: files.url, hashes: contents.metadata.entityHashes, layoutRevision: contents.metadata.layoutRevision,
+            schemaVersion: contents.schemaVersion)
         usesLog = pragmas.usesLog && !options.isReadOnly
         readsThroughWriter = pragmas.isExclusive && writer != nil
     }
@@ -108,7 +109,7 @@ final class SQLiteDatabase: SQLDatabase {
         if !usesLog { try pool.checkFileIsInPlace() }
         return try heldReads.add {
             let read = try HeldRead(from: pool)
-            guard try read.connection.metadata().entityHashes == model.hashes else { throw model.error }
+            guard try model.isStill(in: read.connection.metadata()) else { throw model.error }
             return read
         }
     }
@@ -168,7 +169,7 @@ final class SQLiteDatabase: SQLDatabase {
         let version = try writer.connection.schemaVersion()
         guard version != writer.schemaVersion else { return }
         let metadata = try writer.connection.metadata()
-        guard metadata.identifier == identifier, metadata.entityHashes == model.hashes else { throw model.error }
+        guard metadata.identifier == identifier, model.isStill(in: metadata) else { throw model.error }
         writer.schemaVersion = version
     }
 }

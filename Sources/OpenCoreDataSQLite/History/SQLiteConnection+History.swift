@@ -7,7 +7,9 @@ extension SQLiteConnection {
         let version = try schemaVersion()
         if let knownHistory, knownHistory.schemaVersion == version { return knownHistory.tables }
         let columns = try HistoryTables.names.map { ($0, try columnNames(of: $0)) }.filter { !$1.isEmpty }
-        let tables = HistoryTables(columns: Dictionary(uniqueKeysWithValues: columns))
+        // Apple's framework does not quote the names in its definitions.
+        let areApples = try !columns.isEmpty && !names(where: "sql LIKE 'CREATE TABLE ATRANSACTION %'").isEmpty
+        let tables = HistoryTables(columns: Dictionary(uniqueKeysWithValues: columns), areApples: areApples)
         knownHistory = (version, tables)
         return tables
     }

@@ -6,20 +6,20 @@ import OpenCoreDataFoundation
 extension PropertyDefinition {
     /// The hash of what decides how this property is stored.
     ///
-    /// Apple's hash of a composite attribute is not known; ours is stable, and covers the elements.
     /// - Parameter entityName: The entity that declares the property.
     package func versionHash(entityName: String) -> Data { Data(hashBytes(entityName: entityName)) }
 
     fileprivate func hashBytes(entityName: String) -> [UInt8] {
         switch kind {
         case .attribute(let attribute):
+            if attribute.type == .composite {
+                let sorted = leaves.sorted { $0.name.precedesByBytes($1.name) }
+                return SHA2.sha256(sorted.flatMap { $0.hashBytes(entityName: entityName) })
+            }
             if let derivation = attribute.derivation { return SHA2.sha256(Array(derivation.derivationText.utf8)) }
             var bytes = baseHash + littleEndian(Int(attribute.type.rawValue))
             if attribute.allowsExternalStorage { bytes.append(1) }
             if attribute.isPreservedOnDeletion { bytes.append(1) }
-            for element in attribute.elements.sorted(by: { $0.name.precedesByBytes($1.name) }) {
-                bytes += element.hashBytes(entityName: entityName)
-            }
             return SHA2.sha256(bytes)
         case .relationship(let relationship):
             var bytes = baseHash + (relationship.destination ?? "").utf8
@@ -35,6 +35,12 @@ extension PropertyDefinition {
 
     fileprivate var affectsEntityHash: Bool {
         if case .fetched = kind { false } else { !isTransient }
+    }
+
+    /// A composite's innermost elements, or any other property itself.
+    private var leaves: [PropertyDefinition] {
+        guard case .attribute(let attribute) = kind, attribute.type == .composite else { return [self] }
+        return attribute.elements.flatMap(\.leaves)
     }
 
     private var baseHash: [UInt8] {

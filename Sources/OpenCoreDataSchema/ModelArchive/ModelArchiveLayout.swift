@@ -12,9 +12,9 @@ enum ModelArchiveLayout {
         ]
     }
 
-    // Keys of our own, for what Apple's compiler drops or archives in a way that is not known. Unarchivers pass over
-    // keys that they do not ask for.
+    // Keys of our own, for what Apple's compiler drops. Unarchivers pass over keys that they do not ask for.
     static let codeGenerationKey: String = "OCDCodeGeneration"
     static let usesScalarTypeKey: String = "OCDUsesScalarType"
-    static let compositeElementsKey: String = "OCDElements"
+    /// Where stores of format 1 have what Apple keeps under `NSCompositeElements`.
+    static let format1ElementsKey: String = "OCDElements"
 }

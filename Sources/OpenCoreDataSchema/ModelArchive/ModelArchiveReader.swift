@@ -126,17 +126,11 @@ struct ModelArchiveReader {
         return attribute
     }
 
-    /// Apple's key for the elements is not known, so any list of attributes is taken for them.
     private func compositeElements(of object: ArchivedValue) throws -> [PropertyDefinition] {
-        for key in object.keys {
-            guard let list = try object.child(key), list.has("NS.objects") else { continue }
-            let members = try list.elements()
-            if members.contains(where: { $0.has("NSAttributeType") }) || key == ModelArchiveLayout.compositeElementsKey
-            {
-                return try members.compactMap(property)
-            }
+        guard let key = ["NSCompositeElements", ModelArchiveLayout.format1ElementsKey].first(where: object.has) else {
+            throw FormatError.unsupported("a composite attribute whose elements cannot be found")
         }
-        throw FormatError.unsupported("a composite attribute whose elements cannot be found")
+        return try object.elements(key).compactMap(property)
     }
 
     private func relationship(_ object: ArchivedValue) throws -> RelationshipDefinition {

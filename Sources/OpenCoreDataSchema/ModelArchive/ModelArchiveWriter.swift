@@ -169,7 +169,8 @@ struct ModelArchiveWriter {
         }
         if attribute.type == .composite {
             let elements = try attribute.elements.map { try property($0, of: entity) }
-            fields[ModelArchiveLayout.compositeElementsKey] = .array(elements)
+            classes.insert("NSCompositeAttributeDescription", at: 0)
+            fields["NSCompositeElements"] = .array(elements, mutable: true)
         }
         return (classes, fields)
     }

@@ -19,6 +19,12 @@ extension ModelDefinition {
         }
     }
 
+    /// Whether a cache has composites as format 1 wrote them. It is asked on many opens, so it only looks for the key.
+    package static func hasCompositesOfFormat1(inModelCache cache: Data) -> Bool {
+        let archive = try? Deflate.decompress(cache, limit: ModelLimits.fileSize)
+        return archive?.range(of: Data(ModelArchiveLayout.format1ElementsKey.utf8)) != nil
+    }
+
     init(archive: PropertyList, size: Int) throws {
         self = try ModelArchiveReader(skipsUnsupportedDetails: false).model(.root(of: archive, size: size))
     }

@@ -34,7 +34,6 @@ package final class Schema: Sendable {
     /// The value of `NSStoreModelVersionHashesDigest`.
     package var hashesDigest: String { entityHashes.hashesDigest }
 
-    /// Whether a stored attribute is a composite, which makes its entity's hash differ from Apple's.
     package var hasCompositeAttributes: Bool { properties.contains(where: \.isComposite) }
 
     package func entity(named name: String) -> Entity? { entitiesByName[name] }

@@ -1,8 +1,9 @@
 import Foundation
-import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import Testing
+
+@testable import OpenCoreDataSQL
 
 struct LayoutTests {
     private func definitions(_ schema: Schema) throws -> [String] {
@@ -51,29 +52,23 @@ struct LayoutTests {
     }
 
     /// Stores hold these names, so they can never change.
-    @Test(arguments: [false, true]) func elementsAreNamedLastAndByKeyPath(isReversed: Bool) throws {
-        func ordered(_ properties: PropertyDefinition...) -> [PropertyDefinition] {
-            isReversed ? properties.reversed() : properties
-        }
-        let point = ordered(.attribute("x", .double), .attribute("y", .double))
-        let line = ordered(.composite("from", point), .composite("to", point))
+    @Test func elementsAreNamedInTheirCompositesPlaceAndDeclaredOrder() throws {
+        let point: [PropertyDefinition] = [.attribute("x", .double), .attribute("y", .double)]
+        let line: [PropertyDefinition] = [.composite("to", point), .composite("from", point)]
         let schema = try Schema(
-            EntityDefinition(
-                name: "A", properties: ordered(.composite("a", line), .composite("b", point), .toOne("y", "A"))),
+            EntityDefinition(name: "A", properties: [.composite("b", point), .composite("a", line), .toOne("y", "A")]),
             EntityDefinition(name: "B", parent: "A", properties: [.attribute("x", .string)]))
         let layout = try Layout(predicting: schema)
         let columns = schema.entities[1].cells.map { "\($0.name) \(layout.cell(of: $0).column)" }
         #expect(
             columns.sorted() == [
-                "a.from.x ZX1", "a.from.y ZY1", "a.to.x ZX2", "a.to.y ZY2", "b.x ZX3", "b.y ZY3", "x ZX", "y ZY",
+                "a.from.x ZX1", "a.from.y ZY1", "a.to.x ZX", "a.to.y ZY", "b.x ZX2", "b.y ZY2", "x ZX3", "y ZY3",
             ])
     }
 
-    @Test func anElementIsFoundUnderItsWholeKeyPath() throws {
+    @Test func aMissingElementIsNamedByItsKeyPath() throws {
         let schema = try Schema(EntityDefinition(name: "A", properties: [.composite("at", [.attribute("x", .double)])]))
         var found = catalog(try Layout(predicting: schema))
-        found.columns["ZA"] = ["Z_PK", "Z_ENT", "Z_OPT", "ZAT_X"]
-        #expect(try Layout(reading: found, schema: schema).cell(of: schema.entities[0].cells[0]).column == "ZAT_X")
         found.columns["ZA"] = ["Z_PK", "Z_ENT", "Z_OPT", "ZOTHER"]
         #expect(try failure { try Layout(reading: found, schema: schema) }.localizedDescription.contains("A.at.x"))
     }
@@ -85,7 +80,7 @@ struct LayoutTests {
 
     @Test func numbersComeFromTheStoreEvenUnderAnOutdatedName() throws {
         let schema = try Schema.library()
-        var found = catalog(try Layout(predicting: schema, numbers: [7, 1, 2, 3]))
+        var found = catalog(try Layout(schema, numbers: [7, 1, 2, 3], order: AttributeOrder()))
         found.entities[2] = .init(number: 2, name: "Story", parent: 1)
         found.entities.append(.init(number: 16001, name: "CHANGE", parent: 0))
         let layout = try Layout(reading: found, schema: schema)
