@@ -7,7 +7,7 @@ struct TextMatcherTests {
     )
         throws -> [String]
     {
-        texts.filter(try TextMatcher(operation, pattern: pattern, options: options).matches)
+        try texts.filter(TextMatcher(operation, pattern: pattern, options: options).matches)
     }
 
     @Test func wildcardsOfSQLAreOrdinary() throws {
@@ -52,6 +52,20 @@ struct TextMatcherTests {
     @Test(arguments: ["a|ab", "a.*?b", #"\Qab"#, "(?x) a b # comment", #"(a)(?!\1)b"#])
     func matchesTestsTheWholeText(pattern: String) throws {
         #expect(try matching(.matches, pattern, in: ["ab", "abc", "cab", "ab\n"]) == ["ab"])
+    }
+
+    /// Foundation reports ICU's limit on steps exactly as it reports a text that does not match.
+    @Test func anExpressionThatGivesUpThrows() {
+        let text = String(repeating: "a", count: 40)
+        #expect(failure { try matching(.matches, "(a+)+b|a*", in: [text]) }.contains("MATCHES gave up"))
+    }
+
+    @Test func evaluatingSuchAnExpressionStopsTheProgram() async {
+        let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent]) {
+            _ = NSPredicate(format: "SELF MATCHES '(a|b)*c|.*'").evaluate(with: String(repeating: "ab", count: 500_000))
+        }
+        let message = String(decoding: result?.standardErrorContent ?? [], as: UTF8.self)
+        #expect(message.contains("MATCHES gave up"))
     }
 
     @Test(arguments: ["(", "a)(b", "[a", "*", "\\"]) func invalidExpressionThrows(pattern: String) {

@@ -170,14 +170,16 @@ private struct Failures {
         // An invalid date has its own failure. Foundation would trap on printing an error that held it.
         guard let value, (value as? Date)?.timeIntervalSinceReferenceDate.isNaN != true else { return }
         for rule in property.definition.validationRules {
-            var code = ErrorCode.validation
-            var problem: String
             do {
                 guard try !rule.predicate.evaluate(with: value) else { continue }
-                problem = "must satisfy \(rule.predicate.format)"
             } catch {
-                problem = "cannot be checked: \(error.localizedDescription)"
+                // The rule's own code and message would tell the user that the value breaks it.
+                let cause = "cannot be checked: \(error.localizedDescription)"
+                add(.validation, property, cause, userInfo: [NSUnderlyingErrorKey: error])
+                continue
             }
+            var code = ErrorCode.validation
+            var problem = "must satisfy \(rule.predicate.format)"
             switch rule.warning {
             case .integer(let number): code = ErrorCode(rawValue: Int(number)) ?? code
             case .string(let message): problem += ": \(message)"

@@ -30,7 +30,8 @@ package struct TextMatcher: Sendable {
         }
     }
 
-    package func matches(_ text: String) -> Bool {
+    /// - Throws: An error when ICU gives up on a regular expression.
+    package func matches(_ text: String) throws -> Bool {
         var text = folding.fold(text)
         switch test {
         case .nothing: return false
@@ -40,7 +41,12 @@ package struct TextMatcher: Sendable {
         case .wildcards(let pattern): return pattern.matches(text)
         case .expression(let expression):
             let range = NSRange(location: 0, length: text.utf16.count)
-            return expression.firstMatch(in: text, options: .anchored, range: range) != nil
+            guard let result = expression.firstMatch(in: text, options: .anchored, range: range) else {
+                throw ErrorCode.general.error(
+                    "MATCHES gave up, because its pattern backtracks too much on one of the texts. "
+                        + "Avoid nested repetition such as (a+)+, or make it possessive, as in (a++)+.")
+            }
+            return result.range(at: expression.numberOfCaptureGroups).location == NSNotFound
         }
     }
 
@@ -52,6 +58,10 @@ package struct TextMatcher: Sendable {
         }
     }
 
+    /// An expression that matches every text: by the pattern if it can, and otherwise by a last, empty group.
+    ///
+    /// ICU stops after too many steps, and Foundation reports that as no match, without even `internalError`. With an
+    /// alternative that cannot fail, no match can only mean that it stopped.
     private static func wholeTextExpression(_ pattern: String, ignoresCase: Bool) throws -> NSRegularExpression {
         func compile(_ source: String) -> NSRegularExpression? {
             try? NSRegularExpression(
@@ -61,7 +71,7 @@ package struct TextMatcher: Sendable {
         if pattern.isEmpty || compile(pattern) != nil {
             // A pattern may end inside a \Q quotation or a comment, which would swallow the closing parenthesis.
             for ending in ["", "\\E", "\n"] {
-                if let expression = compile("(?:\(pattern)\(ending))\\z") { return expression }
+                if let expression = compile("(?:\(pattern)\(ending))\\z|()") { return expression }
             }
         }
         throw ErrorCode.formatting.error("The pattern of MATCHES is not a valid ICU regular expression.")

@@ -30,7 +30,7 @@ enum SQLiteFunctions {
             let matcher = try call.cached(forArgument: 1) {
                 try TextMatcher(operation, pattern: call[1].text, options: call.options(at: 3))
             }
-            return .integer(matcher.matches(call[0].text) ? 1 : 0)
+            return .integer(try matcher.matches(call[0].text) ? 1 : 0)
         }
         for collation in TextCollation.allCases where collation != .binary {
             try connection.addCollation(SQLiteDialect.name(of: collation), collation.compare)
