@@ -48,12 +48,6 @@ struct ConstantTests {
         #expect(constants == [.string("a"), .data(Data([1]))])
     }
 
-    @Test func rangesEndAtTheirLastValue() {
-        #expect(Constant(1...5) == .array([.integer(1), .integer(5)]))
-        #expect(Constant(1..<5) == .array([.integer(1), .integer(4)]))
-        #expect(Constant(0.0..<1.0) == .array([.double(0), .double(1.0.nextDown)]))
-    }
-
     @Test func stringsAreEqualOnlyByTheirBytes() { #expect(Constant("\u{E9}") != Constant("e\u{301}")) }
 
     @Test func publicValuesCastAsOnApplePlatforms() {

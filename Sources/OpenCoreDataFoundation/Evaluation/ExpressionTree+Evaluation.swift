@@ -92,7 +92,7 @@ extension ExpressionTree {
         return { scope in
             // A single value counts as a collection of one, as it does for each row of a grouped fetch.
             let value = try values[0](scope)
-            return try statistic.apply(to: (try? value.members(for: name)) ?? [value])
+            return try statistic.apply(to: value == .null || value.isCollection ? value.members(for: name) : [value])
         }
     }
 

@@ -77,13 +77,14 @@ extension Comparison {
             if `operator` == .contains, (members.first ?? operand).isObject { return [value] }
             return members.flatMap(flattened)
         }
-        guard value == .null || value.members != nil || value.dictionary != nil else { return [value] }
+        guard value == .null || value.isCollection else { return [value] }
         let members = try value.members(for: "A quantifier")
         guard case .keyPath(_, let keys) = left, keys.count > 1 else { return members }
         return members.flatMap(flattened)
     }
 
     private func test(against right: Constant, isReused: Bool) throws -> Test {
+        if `operator` == .in || `operator` == .between, let bounds = right.bounds { return try test(within: bounds) }
         switch `operator` {
         case .equal: return { $0.isEquivalent(to: right, options: options) }
         case .notEqual: return { !$0.isEquivalent(to: right, options: options) }
@@ -94,7 +95,8 @@ extension Comparison {
         case .between:
             if right == .null { return { _ in false } }
             guard case .array(let ends) = right, ends.count == 2 else {
-                throw ErrorCode.general.error("BETWEEN needs an array of two values, the lower and the upper end.")
+                throw ErrorCode.general.error(
+                    "BETWEEN needs a range, or an array of two values, the lower and the upper end.")
             }
             return { try isAscending(ends[0], $0) && isAscending($0, ends[1]) }
         case .matches: return try textTest(.matches, pattern: right)
@@ -107,6 +109,13 @@ extension Comparison {
             let hashed = Set(members.lazy.map { Equivalence(folded($0)) })
             return { hashed.contains(Equivalence(folded($0))) }
         }
+    }
+
+    private func test(within bounds: Bounds) throws -> Test {
+        let tests = try bounds.tests.map {
+            try Comparison(left, $0.operator, right, options: options).test(against: $0.end, isReused: false)
+        }
+        return { value in try tests.allSatisfy { try $0(value) } }
     }
 
     private func folded(_ value: Constant) -> Constant {
@@ -125,6 +134,7 @@ extension Comparison {
 
     private func contains(_ part: Constant, in whole: Constant) throws -> Bool {
         if case .string = whole { return try textTest(.contains, pattern: part)(whole) }
+        if let bounds = whole.bounds { return try test(within: bounds)(part) }
         return try whole.members(for: `operator`.spelling).contains { $0.isEquivalent(to: part, options: options) }
     }
 

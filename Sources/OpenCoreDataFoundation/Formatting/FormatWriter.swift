@@ -50,7 +50,8 @@ struct FormatWriter {
         case .not(let part):
             text += "NOT "
             write(part: part)
-        case .comparison(let comparison): write(comparison)
+        case .comparison(let comparison):
+            if let plain = comparison.withoutRange { write(plain) } else { write(comparison) }
         case .opaque(let opaque): write(Constant.object(opaque))
         }
     }
@@ -101,7 +102,9 @@ struct FormatWriter {
 
     private mutating func write(part: PredicateTree) {
         switch part {
-        case .constant, .comparison, .opaque, .and([]), .or([]): write(part)
+        case .constant, .opaque, .and([]), .or([]): write(part)
+        case .comparison(let comparison):
+            if let plain = comparison.withoutRange { write(part: plain) } else { write(comparison) }
         case .and(let parts) where parts.count == 1, .or(let parts) where parts.count == 1: write(part: parts[0])
         case .and, .or, .not:
             text += "("

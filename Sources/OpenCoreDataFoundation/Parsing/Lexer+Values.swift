@@ -46,8 +46,6 @@ extension Lexer {
         case ("K", .keyPath(.evaluatedObject, let keys)):
             return Token(kind: .keyPath, start: start, text: keys.joined(separator: "."))
         case ("K", _): throw error("the argument for %K must be a string that holds a key path.", at: start)
-        case (_, .constant(.array)) where argument is any RangeExpression:
-            return Token(kind: .range, start: start, value: value)
         default: return Token(kind: .value, start: start, value: value)
         }
     }

@@ -39,7 +39,7 @@ extension Parser {
         let sign = peek(1) != .number ? "" : take(.minus) ? "-" : take(.plus) ? "+" : ""
         let token = advance()
         switch token.kind {
-        case .value, .range: return token.value
+        case .value: return token.value
         case .evaluatedObject: return .evaluatedObject
         case .anyKey: return .anyKey
         case .variable: return .variable(token.text)

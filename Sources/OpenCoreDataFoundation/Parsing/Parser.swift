@@ -128,13 +128,11 @@ struct Parser {
         let isNegated = take(.noneOf)
         let quantifier: Comparison.Quantifier = isNegated || take(.any) ? .any : take(.all) ? .all : .direct
         let left = try expression()
-        guard var comparisonOperator = peek().comparisonOperator else {
+        guard let comparisonOperator = peek().comparisonOperator else {
             throw error("expected a comparison operator such as ==, <, IN or CONTAINS.")
         }
         advance()
         let options = try textOptions()
-        // A range arrives as its two ends, and IN must find what lies between them too.
-        if comparisonOperator == .in, peek() == .range { comparisonOperator = .between }
         let comparison = Comparison(
             left, comparisonOperator, try expression(), quantifier: quantifier, options: options)
         return isNegated ? .not(.comparison(comparison)) : .comparison(comparison)

@@ -12,8 +12,6 @@ struct Token {
         case number
         /// A string, a Boolean, nil or an argument.
         case value
-        /// An argument that is a Swift range.
-        case range
         case and, or, not, any, all, noneOf
         case truePredicate, falsePredicate, evaluatedObject, anyKey
         case less, lessOrEqual, greater, greaterOrEqual, equal, notEqual

@@ -121,25 +121,6 @@ extension NSNumber: ConstantConvertible {
     }
 }
 
-extension ClosedRange: ConstantConvertible {
-    fileprivate var constant: Constant { .array([Constant(lowerBound), Constant(upperBound)]) }
-}
-
-extension Range: ConstantConvertible {
-    /// `BETWEEN` includes both ends, so the upper one is the last value inside the range.
-    fileprivate var constant: Constant {
-        let last: Constant
-        switch Constant(upperBound) {
-        case .integer(let end) where end > .min: last = .integer(end - 1)
-        case .double(let end): last = .double(end.nextDown)
-        case .date(let end):
-            last = .date(Date(timeIntervalSinceReferenceDate: end.timeIntervalSinceReferenceDate.nextDown))
-        default: return .object(Opaque(self))
-        }
-        return .array([Constant(lowerBound), last])
-    }
-}
-
 extension [String: Constant] {
     /// Variables as blocks and subclasses receive them.
     var publicValues: [String: Any] { mapValues { $0.publicValue ?? NSNull() } }

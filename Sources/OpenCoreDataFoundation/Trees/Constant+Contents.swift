@@ -23,6 +23,9 @@ extension Constant {
         }
     }
 
+    /// Whether the constant stands for several values, even a range, whose members cannot be listed.
+    var isCollection: Bool { members != nil || dictionary != nil || bounds != nil }
+
     var isObject: Bool {
         if case .object = self { true } else { false }
     }
@@ -41,7 +44,8 @@ extension Constant {
     func members(for purpose: String) throws -> [Constant] {
         if self == .null { return [] }
         guard let members = members ?? dictionary?.pairs.map({ Constant($0.value) }) else {
-            throw ErrorCode.general.error("\(purpose) needs a collection, but was given \(kindName).")
+            let hint = bounds == nil ? "" : " A range goes with IN, BETWEEN or CONTAINS. Elsewhere, pass Array(range)."
+            throw ErrorCode.general.error("\(purpose) needs a collection, but was given \(kindName).\(hint)")
         }
         return members
     }

@@ -13,10 +13,10 @@ package enum Constant: Hashable, Sendable {
     case uuid(UUID)
     case url(URL)
     case data(Data)
-    /// An array, an ordered set or a range's two ends.
+    /// An array or an ordered set.
     case array([Constant])
     case set([Constant])
-    /// Anything else: a managed object, an object ID, an entity, a dictionary, a user's own value.
+    /// Anything else: a managed object, an object ID, an entity, a dictionary, a range, a user's own value.
     case object(Opaque)
 
     /// Equality of case and content. Strings are equal only if their bytes are, as in a store.

@@ -45,6 +45,10 @@ extension ArchiveNode {
         case .or(let parts): try self.init(.or, parts, depth: depth)
         case .not(let part): try self.init(.not, [part], depth: depth)
         case .comparison(let comparison):
+            if let plain = comparison.withoutRange {
+                try self.init(plain, depth: depth)
+                return
+            }
             let fields = [
                 "NSLeftExpression": try ArchiveNode(comparison.left, depth: depth),
                 "NSRightExpression": try ArchiveNode(comparison.right, depth: depth),

@@ -60,8 +60,9 @@ extension Binding {
         case .in: return try containment(of: left, in: right, options)
         case .contains: return try containment(of: right, in: left, options)
         case .between:
+            if let test = try bounding(left, by: right, options) { return test }
             guard let ends = Self.elements(of: right), ends.count == 2 else {
-                throw failure("BETWEEN needs a list of two values, such as {1, 10}.")
+                throw failure("BETWEEN needs a range, or a list of two values, such as {1, 10}.")
             }
             return .and([
                 try direct(left, .greaterOrEqual, ends[0], options), try direct(left, .lessOrEqual, ends[1], options),
@@ -94,7 +95,14 @@ extension Binding {
         return .compare(subject, relation, other, subject.type.isText && options.folds ? options : [])
     }
 
+    /// Nil unless `range` is one.
+    private func bounding(_ element: Term, by range: Term, _ options: TextOptions) throws -> Condition? {
+        guard case .constant(let constant) = range, let bounds = constant.bounds else { return nil }
+        return .and(try bounds.tests.map { try direct(element, $0.operator, .constant($0.end), options) })
+    }
+
     private func containment(of element: Term, in container: Term, _ options: TextOptions) throws -> Condition {
+        if let test = try bounding(element, by: container, options) { return test }
         switch container {
         case .collection(var members, let member):
             members.narrow(to: try compare(member, .equal, element, options))
