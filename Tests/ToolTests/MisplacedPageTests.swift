@@ -31,15 +31,34 @@ import Testing
     }
 
     /// The first 256 objects are read together. If they end on a misplaced page, their keys rise and some are skipped.
-    @Test(arguments: [(100, 600, "out of order"), (256, 500, "of the 600 objects of Tag were found")])
-    func objectsAreNeitherRepeatedNorLeftOutInSilence(first: Int, second: Int, cause: String) throws {
+    @Test(arguments: [(100, 600), (256, 500)])
+    func objectsAreNeitherRepeatedNorLeftOutInSilence(first: Int, second: Int) throws {
         try swapPages(first, second)
         let copy = workspace.path("Copy.sqlite")
-        for command in [["export", workspace.store], ["copy", workspace.store, copy, "--rebuild"]] {
+        let query = ["query", workspace.store, "Tag", "--format=jsonl"]
+        for command in [
+            ["export", workspace.store], ["copy", workspace.store, copy, "--rebuild"], query, query + ["--sort=name"],
+        ] {
             let outcome = try workspace.run(command)
-            #expect(outcome.status == .failure && outcome.messages.contains(cause), "\(outcome.messages)")
+            #expect(
+                outcome.status == .failure && outcome.messages.contains("The store is damaged"), "\(outcome.messages)")
             #expect(outcome.lines.count < Self.tagCount)
         }
         #expect(!FileManager.default.fileExists(atPath: copy))
+    }
+
+    @Test func anExportDoesNotTrustADamagedIndex() throws {
+        try workspace.load(#"{"$id":"Owner/p1","email":"a","items":["Item/p1"]} {"$id":"Item/p1"}"#)
+        // The index now lacks the row, as if its page had been lost.
+        try workspace.execute(
+            """
+            CREATE TABLE spare (x); CREATE INDEX spare_index ON spare (x); PRAGMA writable_schema = ON;
+            CREATE TEMP TABLE pages AS SELECT name, rootpage FROM sqlite_master
+                WHERE name IN ('spare_index', 'ZITEM_ZOWNER_INDEX');
+            UPDATE sqlite_master SET rootpage = (SELECT rootpage FROM pages WHERE name <> sqlite_master.name)
+                WHERE name IN (SELECT name FROM pages)
+            """)
+        let outcome = try workspace.run("export", workspace.store, "--entity=Owner")
+        #expect(outcome.status == .failure && outcome.messages.contains("The store is damaged"), "\(outcome.messages)")
     }
 }

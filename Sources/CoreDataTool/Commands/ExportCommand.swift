@@ -1,5 +1,7 @@
 import Foundation
 import OpenCoreDataCommandLine
+import OpenCoreDataFoundation
+import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
@@ -39,8 +41,14 @@ struct ExportCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let store = try StoreFile(arguments).open(modelPath: arguments.value(of: .model))
+        let file = try StoreFile(arguments)
+        let store = try file.open(modelPath: arguments.value(of: .model))
         defer { store.close() }
+        // An export may be the only backup. A damaged index would leave links out of it, and no read would notice.
+        if !file.isOnServer, let problem = try SQLiteFile.integrity(at: file.url, key: file.key).problems.first {
+            throw ErrorCode.fileReadCorrupt.error(
+                file: file.url, "The store is damaged (\(problem)). \"coredata verify\" lists the damage.")
+        }
         let schema = store.schema
         let entities =
             try arguments.value(of: Self.entity).map { [try schema.requireEntity(named: $0)] } ?? schema.roots

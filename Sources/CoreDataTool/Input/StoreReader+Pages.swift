@@ -5,20 +5,12 @@ import OpenCoreDataStorage
 extension StoreReader {
     /// Reads the objects of an entity and its sub-entities by rising primary key, a few at a time.
     ///
-    /// - Throws: An error if keys do not rise or objects are missed. SQLite reads misplaced pages without complaint,
-    ///   and the search for the next key would then go round in circles or jump ahead.
+    /// - Throws: An error if fewer objects are found than the store counts.
     func forEachPage(of entity: Entity, tally: Tally? = nil, _ body: ([Row]) throws -> Void) throws {
         var query = Query(entity: entity)
         query.limit = 256
-        var (lastNumber, readCount) = (Int64.min, 0)
+        var readCount = 0
         while case let rows = try rows(matching: query), let last = rows.last {
-            for row in rows {
-                guard row.key.number > lastNumber else {
-                    throw ErrorCode.fileReadCorrupt.error(
-                        "The store is damaged: the objects of \(entity.name) are out of order.")
-                }
-                lastNumber = row.key.number
-            }
             readCount += rows.count
             try body(rows)
             try tally?.advance(by: rows.count)

@@ -92,29 +92,41 @@ extension QueryCompiler {
         return "\(ownerKey) IN (\(selects.joined(by: " UNION ALL ")))"
     }
 
-    /// Selects the members of these owners, each followed by its owner's key and its order key. The subject is the
-    /// relationship's destination.
+    /// Selects the members of these owners, each followed by its owner's key, its order key and the key that its link
+    /// names. The subject is the relationship's destination.
+    ///
+    /// Where the dialect can miss rows, a link whose owner or member is not found is selected too, with nil for that end.
     package mutating func members(of relationship: Property, owners: [Value], columns: SQL) throws -> SQL {
-        let directions = try directions(of: relationship)
-        let selects: [SQL] = directions.enumerated().map { index, direction in
-            let (tables, links) = join(subject, to: direction)
+        let join: SQL = dialect.canMissRows ? "LEFT JOIN" : "JOIN"
+        let selects: [SQL] = try directions(of: relationship).enumerated().map { index, direction in
+            let links = direction.isJoinTable ? makeSource(subject.entity.index, in: subject.clause) : subject
+            let ownerKey = links.column(direction.owner.column)
+            let memberKey = direction.isJoinTable ? links.column(direction.member) : subject.primaryKey
+            var tables: SQL = "\(layout.table(of: subject.entity.index)) \(subject.alias)"
+            var tests: [SQL] = ["\(ownerKey) \(dialect.isIn(owners))"]
+            if direction.isJoinTable {
+                let isMember = (["\(subject.primaryKey) = \(memberKey)"] + destinationTests(subject)).joined(
+                    by: " AND ")
+                tables = "\(name: direction.table) \(links.alias) \(join) \(tables) ON \(isMember)"
+            } else {
+                tests += destinationTests(subject)
+            }
             // The members of a deleted owner may still name it.
             let owner = makeSource(relationship.owner, in: subject.clause)
-            var tests = ["\(owner.primaryKey) \(dialect.isIn(owners))"] + destinationTests(subject)
             if index > 0 {
                 let mirror = makeSource(relationship.owner, in: subject.clause)
                 tests.append(
                     """
                     NOT EXISTS (SELECT 1 FROM \(name: direction.table) \(mirror.alias) \
-                    WHERE \(mirror.column(direction.member)) = \(owner.primaryKey) \
-                    AND \(mirror.column(direction.owner.column)) = \(subject.primaryKey))
+                    WHERE \(mirror.column(direction.member)) = \(ownerKey) \
+                    AND \(mirror.column(direction.owner.column)) = \(memberKey))
                     """)
             }
             let place: SQL = direction.owner.orderColumn.map { "COALESCE(\(links.column($0)), 0)" } ?? "0"
             return """
-                SELECT \(columns), \(owner.primaryKey), \(place) AS place FROM \(tables) \
-                JOIN \(layout.table(of: relationship.owner)) \(owner.alias) \
-                ON \(owner.primaryKey) = \(links.column(direction.owner.column))\(.whereClause(tests))
+                SELECT \(columns), \(owner.primaryKey), \(place) AS place, \(memberKey) FROM \(tables) \
+                \(join) \(layout.table(of: relationship.owner)) \(owner.alias) \
+                ON \(owner.primaryKey) = \(ownerKey)\(.whereClause(tests))
                 """
         }
         return selects.joined(by: " UNION ALL ")

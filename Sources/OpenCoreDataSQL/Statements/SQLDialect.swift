@@ -13,6 +13,8 @@ package protocol SQLDialect: Sendable {
     var parameterLimit: Int { get }
     /// Whether other writers run during a save, so that a row which it reads can change unless it is locked.
     var hasRowLocks: Bool { get }
+    /// Whether damage to the file can make a search by primary key miss a row without an error.
+    var canMissRows: Bool { get }
 
     func columnType(for type: AttributeType) -> SQL
     /// A column's values as expressions take them, in which a Boolean is a number.
@@ -77,6 +79,7 @@ package struct Term: Sendable {
 
 extension SQLDialect {
     package var hasRowLocks: Bool { false }
+    package var canMissRows: Bool { false }
 
     func needsEvaluator(after error: any Error) -> Bool { error is BeyondDialect || isTooComplex(error) }
 

@@ -16,8 +16,10 @@ struct SQLReader: StoreReader {
         try answer {
             let plan = plans[query.entity.index]
             let sql = try compile(for: query.entity) { try $0.objects(plan.selection, query) }
-            let rows = try connection.rows(sql, plan: plan).rows
-            return query.isSortedByReader ? rows.sorted(byUnique: \.key.number) : rows
+            let found = try connection.rows(sql, plan: plan).rows
+            let rows = query.isSortedByReader ? found.sorted(byUnique: \.key.number) : found
+            try check(rows, of: query) { $0.key.number }
+            return rows
         } otherwise: {
             try evaluate(query)
         }
@@ -26,15 +28,18 @@ struct SQLReader: StoreReader {
     func keys(matching query: Query) throws -> [ObjectKey] {
         try answer {
             let sql = try compile(for: query.entity) { try $0.keys(query) }
-            let keys = try connection.keys(sql, decoder: plans[query.entity.index].keys)
-            return query.isSortedByReader ? keys.sorted(byUnique: \.number) : keys
+            let found = try connection.keys(sql, decoder: plans[query.entity.index].keys)
+            let keys = query.isSortedByReader ? found.sorted(byUnique: \.number) : found
+            try check(keys, of: query) { $0.number }
+            return keys
         } otherwise: {
             try evaluate(query).map(\.key)
         }
     }
 
     func count(matching query: Query) throws -> Int {
-        try answer {
+        try checkSearches(of: query)
+        return try answer {
             Int(try connection.integers(compile(for: query.entity) { try $0.count(query) }).first ?? 0)
         } otherwise: {
             try evaluate(query).count
@@ -42,7 +47,8 @@ struct SQLReader: StoreReader {
     }
 
     func values(matching query: Query, projection: Projection) throws -> [[Value]] {
-        try answer {
+        try checkSearches(of: query)
+        return try answer {
             let (sql, kinds) = try compile(for: query.entity) { try $0.values(query, projection) }
             return try connection.values(sql, as: kinds)
         } otherwise: {
@@ -55,32 +61,11 @@ struct SQLReader: StoreReader {
         let root = schema.root(of: schema.entities[first.entity])
         let plan = plans[root.index]
         let sql = compile(for: root) { $0.select(plan.selection, primaryKeys: keys.map { .integer($0.number) }) }
-        return try connection.rows(sql, plan: plan).rows
-    }
-
-    func members(of relationship: Property, owners: [ObjectKey]) throws -> [[Row]] {
-        guard !owners.isEmpty else { return [] }
-        let plan = plans[relationship.destination]
-        let sql = try compile(for: schema.destination(of: relationship)) {
-            try $0.members(of: relationship, owners: owners.map { .integer($0.number) }, columns: plan.selection)
+        let rows = try connection.rows(sql, plan: plan).rows
+        if rows.count < keys.count {
+            try confirmAbsence(of: Set(keys.map(\.number)).subtracting(rows.map(\.key.number)), in: root)
         }
-        let (rows, extras) = try connection.rows(sql, plan: plan)
-        // Sorting small lists here is cheaper than having the database sort whole rows.
-        var runs = KeyMap<[Range<Int>]>()
-        var start = 0
-        for end in stride(from: 1, through: rows.count, by: 1)
-        where end == rows.count || extras[2 * end] != extras[2 * start] {
-            let owner = ObjectKey(entity: 0, number: extras[2 * start])
-            var known = runs.removeValue(forKey: owner) ?? []
-            known.append(start..<end)
-            (runs[owner], start) = (known, end)
-        }
-        return owners.map { owner in
-            let positions = Array((runs[owner.number] ?? []).joined())
-            let places = positions.map { (extras[2 * $0 + 1], rows[$0].key.number) }
-            guard zip(places, places.dropFirst()).contains(where: >) else { return positions.map { rows[$0] } }
-            return places.indices.sorted { places[$0] < places[$1] }.map { rows[positions[$0]] }
-        }
+        return rows
     }
 
     private func answer<Result>(_ inDatabase: () throws -> Result, otherwise onRows: () throws -> Result) throws
@@ -108,7 +93,9 @@ struct SQLReader: StoreReader {
             try candidates(unfiltered)
         }
         .filter { try evaluator.accepts($0, query.condition) }
-        return query.window(of: try evaluator.sorted(accepted, by: query.orderings))
+        let rows = try evaluator.sorted(accepted, by: query.orderings)
+        try check(rows, of: query) { $0.key.number }
+        return query.window(of: rows)
     }
 
     private func compile<Result>(for entity: Entity, _ body: (inout QueryCompiler) throws -> Result) rethrows -> Result

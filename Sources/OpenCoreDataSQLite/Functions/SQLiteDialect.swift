@@ -8,6 +8,7 @@ import OpenCoreDataStorage
 /// The exact form of a decimal is its text.
 package struct SQLiteDialect: SQLDialect {
     package let parameterLimit: Int = 999
+    package let canMissRows: Bool = true
 
     package init() {}
 
