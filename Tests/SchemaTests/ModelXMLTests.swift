@@ -116,12 +116,20 @@ struct ModelXMLTests {
             ])
     }
 
-    @Test(arguments: [String.Encoding.utf8, .utf16LittleEndian, .utf16BigEndian], ["", "\u{FEFF}"])
-    func readsAnyEncodingAndLineEnding(encoding: String.Encoding, mark: String) throws {
+    @Test(arguments: ["", "\u{FEFF}"]) func readsAByteOrderMarkAndAnyLineEnding(mark: String) throws {
         let text = mark + modelXML(libraryXML).replacingOccurrences(of: "\n", with: "\r\n")
-        #expect(try readModel(#require(text.data(using: encoding))) == readModel(libraryXML))
-        let broken = try #require(text.replacingOccurrences(of: "Decimal", with: "Money").data(using: encoding))
+        #expect(try readModel(Data(text.utf8)) == readModel(libraryXML))
+        let broken = Data(text.replacingOccurrences(of: "Decimal", with: "Money").utf8)
         #expect(try failure { try readModel(broken) }.contains("line 5"))
+    }
+
+    /// libxml2 refuses more than 10 MB in one piece.
+    @Test func readsALargeFile() throws {
+        let note = String(repeating: "é", count: 50_000)
+        let entities = (0..<105).map {
+            #"<entity name="E\#($0)"><userInfo><entry key="k" value="\#(note)"/></userInfo></entity>"#
+        }
+        #expect(try readModel(entities.joined()).entities.count { $0.userInfo == ["k": .string(note)] } == 105)
     }
 
     @Test(arguments: [
@@ -161,12 +169,11 @@ struct ModelXMLTests {
         #expect(model.entities.map(\.name) == ["?>"])
     }
 
-    @Test func latin1IsReadOnlyWhereItIsDeclared() throws {
-        let text = modelXML(#"<entity name="Café"/>"#)
-        let declared = try #require(text.replacingOccurrences(of: "UTF-8", with: "ISO-8859-1").data(using: .isoLatin1))
-        #expect(try readModel(declared).entities.map(\.name) == ["Café"])
-        let undeclared = try #require(text.data(using: .isoLatin1))
-        #expect(try failure { try readModel(undeclared) }.contains("line 3: it is not text in UTF-8"))
+    @Test(arguments: [(String.Encoding.isoLatin1, 3), (.utf16, 1), (.utf16BigEndian, 1)])
+    func onlyUTF8IsRead(encoding: String.Encoding, line: Int) throws {
+        let data = try #require(modelXML(#"<entity name="Café"/>"#).data(using: encoding))
+        let message = try failure { try readModel(data) }
+        #expect(message.contains("line \(line): it is not text in UTF-8"), "\(message)")
     }
 
     @Test func corruptInputGivesAModelOrAnError() throws {

@@ -20,10 +20,11 @@ struct XMLTree {
 }
 
 extension XMLTree {
-    /// Parses a document. Nothing outside it is ever read.
+    /// Parses a document in UTF-8, which is what Xcode writes. Nothing outside it is ever read.
     init(_ data: Data) throws {
         let builder = TreeBuilder()
-        let parser = XMLParser(data: try Self.plainMarkup(of: Self.decoded(data)))
+        // From a stream, the parser takes a piece at a time. It refuses more than 10 MB in one piece.
+        let parser = XMLParser(stream: InputStream(data: try Self.plainMarkup(of: data)))
         parser.shouldResolveExternalEntities = false
         parser.delegate = builder
         let succeeded = parser.parse()
@@ -37,13 +38,14 @@ extension XMLTree {
     ///
     /// It traps on an empty processing instruction, drops references to declared entities, and would believe the
     /// encoding in the XML declaration, which editors do not update.
-    private static func plainMarkup(of text: String) throws -> Data {
-        var rest = Array(text.utf8)[...]
-        if rest.starts(with: "\u{FEFF}".utf8) { rest.removeFirst(3) }
-        // The parser takes zero bytes for a sign of UTF-32, and crashes on what follows.
-        if let zero = rest.firstIndex(of: 0) {
-            throw FormatError("it is not text in UTF-8 or UTF-16", line: 1 + rest[..<zero].count { $0 == newline })
+    private static func plainMarkup(of data: Data) throws -> Data {
+        guard !data.isEmpty else { throw FormatError("it is empty") }
+        var rest = Array(data)[...]
+        // The parser traps on invalid UTF-8. It takes zero bytes for a sign of UTF-32, and crashes on what follows.
+        if let offset = [data.invalidUTF8Offset, rest.firstIndex(of: 0)].compactMap(\.self).min() {
+            throw FormatError("it is not text in UTF-8", line: 1 + rest[..<offset].count { $0 == newline })
         }
+        if rest.starts(with: "\u{FEFF}".utf8) { rest.removeFirst(3) }
         if rest.count > ModelLimits.xmlTags {
             let opening = UInt8(ascii: "<")
             try ModelLimits.require(rest.count { $0 == opening }, atMost: ModelLimits.xmlTags, "tags")
@@ -92,27 +94,6 @@ extension XMLTree {
 
     private static let sections: [(String, String)] = [("<?", "?>"), ("<!--", "-->"), ("<![CDATA[", "]]>")]
     private static let newline: UInt8 = UInt8(ascii: "\n")
-
-    /// The parser also traps on invalid UTF-8.
-    private static func decoded(_ data: Data) throws -> String {
-        let encoding: String.Encoding
-        switch Array(data.prefix(2)) {
-        case []: throw FormatError("it is empty")
-        case [0xFF, 0xFE], [0x3C, 0]: encoding = .utf16LittleEndian
-        case [0xFE, 0xFF], [0, 0x3C]: encoding = .utf16BigEndian
-        default:
-            let repaired = String(decoding: data, as: UTF8.self)
-            if Data(repaired.utf8) == data { return repaired }
-            let declaration = String(decoding: data.prefix { $0 != UInt8(ascii: ">") }, as: UTF8.self).lowercased()
-            guard declaration.contains(/iso-8859-1\b|windows-1252/) else {
-                let sound = zip(data, repaired.utf8).lazy.prefix { $0 == $1 }
-                throw FormatError("it is not text in UTF-8 or UTF-16", line: 1 + sound.count { $0.0 == newline })
-            }
-            encoding = .windowsCP1252
-        }
-        guard let text = String(data: data, encoding: encoding) else { throw FormatError("its text is damaged") }
-        return text
-    }
 }
 
 private final class TreeBuilder: NSObject, XMLParserDelegate {
