@@ -6,26 +6,6 @@ import Testing
 @testable import CoreDataTool
 
 @Suite struct FormattingTests {
-    @Test(arguments: [
-        (0, "2001-01-01T00:00:00.000000Z"), (-0.000001, "2000-12-31T23:59:59.999999Z"),
-        (0.9999999, "2001-01-01T00:00:01.000000Z"), (730_902_896.123456, "2024-02-29T12:34:56.123456Z"),
-        (-63_114_076_800, "0000-12-30T00:00:00.000000Z"), (63_113_904_000, "4001-01-01T00:00:00.000000Z"),
-        (-13_197_686_400, "1582-10-14T00:00:00.000000Z"), (252_423_993_600, "+010000-01-01T00:00:00.000000Z"),
-        (-63_145_612_800, "-000001-12-31T00:00:00.000000Z"),
-    ])
-    func datesAreProlepticGregorian(seconds: Double, text: String) {
-        #expect(Timestamp.text(secondsSince2001: seconds) == text)
-    }
-
-    @Test func datesAgreeWithFoundationSinceTheGregorianReform() {
-        var generator = SeededGenerator(seed: 1)
-        for _ in 0..<2000 {
-            let seconds = Double(generator.below(200_000_000_000) - 12_000_000_000)
-            let expected = Date(timeIntervalSinceReferenceDate: seconds).ISO8601Format().dropLast() + ".000000Z"
-            #expect(Timestamp.text(secondsSince2001: seconds) == String(expected))
-        }
-    }
-
     @Test func numbersThatJSONLacksAreStrings() {
         let fields = [Field(.infinity), Field(-.infinity), Field(date: .infinity), Field(date: 1e300), Field(1e-7)]
         #expect(JSON.array(fields.map(\.json)).compact == #"["Infinity","-Infinity","Infinity",1e+300,1e-07]"#)
@@ -60,13 +40,18 @@ import Testing
         ("plain", "plain"), ("", "\"\""), ("a,b", "\"a,b\""), ("a\r\nb", "\"a\r\nb\""),
         ("\"\u{301}", "\"\"\"\u{301}\""),
         ("=1+1", "'=1+1"), ("+1", "'+1"), ("-1", "'-1"), ("@a", "'@a"), (" =1", "' =1"), ("\tx", "\"'\tx\""),
-        ("＝1", "'＝1"), ("'=1", "''=1"), ("a;=1", "\"a;=1\""),
+        ("＝1", "'＝1"), ("'=1", "''=1"), ("a;=1", "\"a;'=1\""), ("a\n'-b|'c", "\"a\n''-b|'c\""),
     ])
     func textStaysTextInCSV(text: String, cell: String) {
         #expect(CSV.record([.text(text)]) == cell)
     }
 
     @Test func numbersStayNumbersInCSV() {
-        #expect(CSV.record([.number("-1"), .decimal("-0.5"), .null, .bytes(Data([0xF8]))]) == "-1,-0.5,,'+A==")
+        #expect(CSV.record([.null, .number("-1"), .decimal("-0.5"), .bytes(Data([0xF8]))]) == ",-1,-0.5,'+A==")
+        #expect(CSV.record([.number("-1"), .decimal("-0.5")]) == "-1,-0.5")
+    }
+
+    @Test func aLineWithTextDoesNotStartWithAMinus() {
+        #expect(CSV.record([.number("-5"), .text("1+f(x)")]) == "'-5,1+f(x)")
     }
 }

@@ -18,7 +18,7 @@ struct ImportCommand: Command {
         name: "--time-zone", placeholder: "ZONE", help: "For times without an offset. The default is UTC.")
     private static let decimal = Option("--decimal", of: NumberSpelling.Mark.self, help: "How to read 1,234 and 1.234.")
     private static let encoding = Option(
-        name: "--encoding", placeholder: "NAME", help: "For a file that is neither Unicode nor Windows-1252.")
+        name: "--encoding", placeholder: "NAME", help: "For a file that is not UTF-8: a name from iconv -l.")
     private static let noValidation = Option(
         name: "--no-validation", help: "Take objects that lack required values or break the model's rules.")
 
@@ -63,7 +63,6 @@ struct ImportCommand: Command {
         let tally = Tally(on: messages)
         let binder = RecordBinder(schema: store.schema, entity: entity, ignored: arguments.values(of: Self.ignore))
         let file = try ImportFile(text, binder: binder, tally: tally)
-        if text.isGuessed { messages.note("The file is not Unicode, and is read as Windows-1252.") }
         if let offset = file.table?.headerOffset, offset > 0 {
             messages.note("The header is on line \(file.line(at: offset)), and what is above it is left out.")
         }

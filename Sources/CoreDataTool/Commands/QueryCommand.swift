@@ -20,8 +20,8 @@ struct QueryCommand: Command {
         details: """
             STORE is a SQLite store, a document package or a postgres:// URL. It is opened read-only.
             In a predicate, write dates, UUIDs and URIs as strings: added > "2024-01-31T00:00:00Z".
-            A table cuts long values; jsonl and csv hold them whole. In csv, text that could run as
-            a spreadsheet formula, or starts with an apostrophe, gets an apostrophe in front.
+            A table cuts long values; jsonl and csv hold them whole. In csv, an apostrophe goes before
+            whatever a spreadsheet could run as a formula, and "coredata import" drops it again.
             """,
         example: "coredata query Library.sqlite Book --where 'year >= 2000' --sort year:desc --limit 10")
 

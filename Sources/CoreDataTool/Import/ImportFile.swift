@@ -27,7 +27,8 @@ final class ImportFile {
         let names = binder.columnNames
         table = CSVRecords(text.data) { names.contains(ColumnPath.simplified($0)) }
         guard table != nil else {
-            throw text.failure("No header was found. Put a row of property names above the data, and check --entity.")
+            throw text.failure(
+                "No header was found. Put a row of property names above the data, and check --entity and --encoding.")
         }
     }
 

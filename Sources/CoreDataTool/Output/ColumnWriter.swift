@@ -24,11 +24,10 @@ struct ColumnWriter {
     }
 
     func write(to output: Output, tally: Tally) throws {
-        let isTerminal = output.isTerminal
-        try CSV.write(paths.map { .text($0?.name ?? ObjectReader.identifierKey) }, to: output, isTerminal: isTerminal)
+        let table = try CSV(header: paths.map { $0?.name ?? ObjectReader.identifierKey }, to: output)
         try reader.forEachPage(of: entity, tally: tally) { rows in
             let columns = try paths.map { try column($0, of: rows) }
-            for row in rows { try CSV.write(columns.map { try $0(row) }, to: output, isTerminal: isTerminal) }
+            for row in rows { try table.write(columns.map { try $0(row) }) }
         }
     }
 

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// One property of one object, ready for any of the output formats.
@@ -29,7 +30,8 @@ enum Field: Equatable {
         // A float is stored widened, and 0.1 would show as 0.10000000149011612.
         // Its digits are spelt as a double's, which do not take an exponent from 2²⁴ up.
         let shortest = isFloat ? Float(exactly: real).flatMap { Double($0.description) } : nil
-        self = .number((shortest ?? real).description)
+        // Read as a double and then narrowed, a few floats' shortest digits round twice and give a neighbour.
+        self = .number((shortest.flatMap { Double(Float($0)) == real ? $0 : nil } ?? real).description)
     }
 
     init(uuid bytes: Data) {

@@ -34,10 +34,8 @@ enum ObjectFormat: String, CaseIterable {
 
     private func writeRecords(_ objects: ObjectReader, to output: Output) throws {
         let columns = Columns(objects.properties)
-        let isTerminal = output.isTerminal
-        func write(_ fields: [Field]) throws { try CSV.write(fields, to: output, isTerminal: isTerminal) }
-        try write(([ObjectReader.identifierKey] + columns.properties.map { $0[0].name }).map(Field.text))
-        try objects.forEachObject { try write(columns.fields(of: $0).map { $0 ?? .null }) }
+        let table = try CSV(header: [ObjectReader.identifierKey] + columns.properties.map { $0[0].name }, to: output)
+        try objects.forEachObject { try table.write(columns.fields(of: $0).map { $0 ?? .null }) }
     }
 }
 

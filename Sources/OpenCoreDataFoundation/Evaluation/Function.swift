@@ -129,7 +129,7 @@ enum Function: String, CaseIterable {
         return members[Int(offset)]
     }
 
-    /// Nil for text that is not a number.
+    /// Nil for text that is not a number, or for `NSDate` neither a number nor a date.
     private static func cast(_ value: Constant, to type: Constant) throws -> Constant {
         let typeName = try type.string(for: "The type in CAST")
         func number() throws -> Number {
@@ -137,6 +137,8 @@ enum Function: String, CaseIterable {
             return Constant(numeral: text).flatMap { Number($0) } ?? .double(.nan)
         }
         switch (typeName, value) {
+        case ("NSDate", .string(let text)) where Constant(numeral: text) == nil:
+            return Number.double(DateSpelling(text)?.evidentSecondsSince2001 ?? .nan).date
         case ("NSDate", _): return try number().date
         case ("NSNumber", _): return try number().constant
         case ("NSDecimalNumber", _): return try number().adding(.decimal(0)).constant

@@ -49,8 +49,8 @@ extension Binding {
             // Text that is no UUID equals none.
             return UUID(uuidString: text).flatMap { Value.natural(.uuid($0))?.value } ?? .bytes(Data())
         case .string(let text) where type == .date:
-            guard let date = Self.date(text) else { break }
-            return .real(date.timeIntervalSinceReferenceDate)
+            guard let seconds = DateSpelling(text)?.evidentSecondsSince2001 else { break }
+            return .real(seconds)
         case .string(let text) where type.isNumeric:
             guard let number = Int64(text).map(Constant.integer) ?? Double(text).map(Constant.double) else { break }
             return try value(number, comparedWith: subject)
@@ -66,12 +66,6 @@ extension Binding {
         }
         let hint = type == .date ? " Pass a Date, or text such as 2024-05-31T12:00:00Z." : ""
         throw failure("\(describe(subject)) cannot be compared with \(Self.kind(of: constant)).\(hint)")
-    }
-
-    /// An ISO 8601 time, or a day, which starts at midnight UTC.
-    private static func date(_ text: String) -> Date? {
-        let time = text.utf8.count == 10 ? text + "T00:00:00Z" : text
-        return try? Date.ISO8601FormatStyle(includingFractionalSeconds: time.contains(".")).parse(time)
     }
 
     private func root(of operand: Operand) -> Int? {

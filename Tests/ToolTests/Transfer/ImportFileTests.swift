@@ -12,24 +12,41 @@ import Testing
     init() throws { workspace = try Workspace(entities: Workspace.shop) }
 
     @Test(arguments: [
-        (String.Encoding.utf8, "\u{FEFF}"), (.utf16LittleEndian, "\u{FEFF}"), (.utf16LittleEndian, ""),
-        (.utf16BigEndian, "\u{FEFF}"), (.utf16BigEndian, ""), (.utf32LittleEndian, "\u{FEFF}"), (.windowsCP1252, ""),
-        (.utf32LittleEndian, ""), (.utf32BigEndian, "\u{FEFF}"), (.utf32BigEndian, ""),
+        (String.Encoding.utf16LittleEndian, "\u{FEFF}", "UTF-16"), (.utf16LittleEndian, "\u{FEFF}", "UTF-16LE"),
+        (.utf16BigEndian, "", "UTF-16BE"), (.utf32LittleEndian, "\u{FEFF}", "UTF-32"),
+        (.windowsCP1252, "", "windows-1252"),
     ])
-    func anyEncoding(encoding: String.Encoding, mark: String) throws {
-        let outcome = try workspace.importing(#require((mark + Self.clean).data(using: encoding)), ["--entity=Item"])
-        #expect(outcome.messages.contains("Windows-1252") == (encoding == .windowsCP1252))
+    func anotherEncodingIsReadOnlyWhenItIsNamed(encoding: String.Encoding, mark: String, name: String) throws {
+        let data = try #require((mark + Self.clean).data(using: encoding))
+        let unnamed = try workspace.importing(data, ["--entity=Item"])
+        #expect(unnamed.status == .failure && unnamed.messages.contains("--encoding"), "\(unnamed.messages)")
+        #expect(try workspace.importing(data, ["--entity=Item", "--encoding", name]).status == .success)
         #expect(try workspace.table("Item", "name,weight,sold") == Self.rows)
     }
 
-    @Test func mixedEncodingsAreRefusedAndAnOptionNamesOne() throws {
+    /// Without a byte-order mark, these are valid UTF-8.
+    @Test(arguments: ["name\na\n", #"{"name":"a"}"#], [String.Encoding.utf16LittleEndian, .utf16BigEndian])
+    func wideASCIINamesTheOptionToo(text: String, encoding: String.Encoding) throws {
+        let outcome = try workspace.importing(#require(text.data(using: encoding)), ["--entity=Tag"])
+        #expect(outcome.status == .failure && outcome.messages.contains("--encoding"), "\(outcome.messages)")
+    }
+
+    @Test func aWrongEncodingNamesItsLine() throws {
         let mixed = try workspace.importing(Data("name\né\n".utf8) + [0xE9], ["--entity=Tag"])
         #expect(mixed.status == .failure && mixed.messages.contains("Line 3 is not UTF-8"))
         _ = try workspace.importing(Data("name\n".utf8) + [0x8E], ["--entity=Tag", "--encoding=macintosh"])
-        #expect(try workspace.refusal(of: "name\n", "--entity=Tag", "--encoding=morse").contains("no encoding"))
+        #expect(try workspace.refusal(of: "name\n", "--entity=Tag", "--encoding=morse").contains("knows no"))
         #expect(
             try workspace.refusal(of: "name\nü", "--entity=Tag", "--encoding=ascii").contains("Line 2 is not ascii"))
         #expect(try workspace.table("Tag", "name") == ["é"])
+    }
+
+    @Test(arguments: [
+        "name\r\n%\r\n", "\"name\"\n\"%\"\n", "name;count\n%;1\n", "{\"name\":\"%\"}\n", #"[{"name":"%"}]"#,
+    ])
+    func joinedFilesMayEachHaveAByteOrderMark(file: String) throws {
+        try workspace.load(["a", "b"].map { "\u{FEFF}" + file.replacing("%", with: $0) }.joined(), "--entity=Item")
+        #expect(try workspace.table("Item", "name") == ["a", "b"])
     }
 
     @Test(arguments: [
@@ -119,6 +136,7 @@ import Testing
         ("serial\n9223372036854775808\n", "outside the range"), ("serial\n1.23457E+15\n", "lost digits"),
         ("weight\n1e999\n", "outside the range"), ("ratio\n1e99\n", "outside the range of Float"),
         ("price\n0.12345678901234567\n", "more digits"), ("added\n2025-02-30\n", "not a date"),
+        ("price\n1." + String(repeating: "0", count: 44) + "1\n", "more digits than a Decimal"),
         ("sold\nmaybe\n", "not a Boolean"), ("photo\n???\n", "not Base64"),
         ("name,count\na,-1\n", "line 2, column 2 (count): Item.count must satisfy"),
         ("name,cont\na,1\n", #"Did you mean "count"? To leave it out, pass --ignore "cont""#),

@@ -18,7 +18,7 @@ import Testing
             "--entity=Item")
         #expect(try workspace.table("Owner", "items.name") == [#""[""b"",""a""]""#, "[]"])
         #expect(try workspace.table("Tag", "items") == [#""[""Item/p1"",""Tool/p2""]""#, #""[""Tool/p2""]""#])
-        #expect(try workspace.table("Item", "owner.email") == ["ann@x", "ann@x", ""])
+        #expect(try workspace.table("Item", "owner.email") == ["ann@x", "ann@x", "'"])
     }
 
     @Test func anyLabelServesAsAnIDAndOneSideIsEnough() throws {

@@ -1,6 +1,8 @@
 import Foundation
 
 /// The rows of a table under its header, which is the early row that names the most properties.
+///
+/// A first row of two or more properties and nothing else is the header, whatever the text in the rows below it.
 struct CSVRecords: RecordSource {
     private struct Header {
         let separator: UInt8
@@ -10,7 +12,6 @@ struct CSVRecords: RecordSource {
     }
 
     private static let searchedRows: Int = 50
-    private static let totalLabels: Set<String> = ["total", "totals", "total:", "grand total", "sum"]
 
     private let data: Data
     private let header: Header
@@ -31,7 +32,8 @@ struct CSVRecords: RecordSource {
                         scanner.skipLine()
                         continue
                     }
-                    let score = Set(cells.map(\.text).filter { $0.utf8.count < 256 && isColumn($0) }).count
+                    let names = cells.map(\.text).filter { $0.utf8.count < 256 && isColumn($0) }
+                    let score = start == 0 && names.count == cells.count && names.count > 1 ? .max : Set(names).count
                     guard score > best?.score ?? 0 || score == best?.score && start < best?.span.lowerBound ?? 0
                     else { continue }
                     best = Header(separator: separator, cells: cells, span: start..<scanner.position, score: score)
@@ -54,15 +56,26 @@ struct CSVRecords: RecordSource {
             var last: [CSVScanner.Cell] = []
             while !scanner.isAtEnd {
                 let start = scanner.position
-                let cells = try scanner.row()
-                // Files that were joined repeat their header.
-                let isHeader = cells.count > 1 && cells.elementsEqual(header.cells) { $0.text == $1.text }
-                if isHeader || cells.allSatisfy(isBlank) { continue }
+                var cells = try scanner.row()
+                if cells.allSatisfy(isBlank) || repeatsHeader(cells, isMarked: bytes.hasByteOrderMark(at: start)) {
+                    continue
+                }
+                if cells[0].text == CSV.emptyRecordMark, !cells[0].isQuoted, cells.dropFirst().allSatisfy(isBlank) {
+                    cells[0] = CSVScanner.Cell(text: "", isQuoted: false, offset: cells[0].offset)
+                }
                 try body(Record(span: start..<scanner.position, cells: named(cells)))
                 last = cells
             }
             try refuseTotals(in: last)
         }
+    }
+
+    /// Files that were joined repeat their header. A single name could be a value, unless a byte-order mark opens it.
+    private func repeatsHeader(_ cells: [CSVScanner.Cell], isMarked: Bool) -> Bool {
+        guard cells.elementsEqual(header.cells, by: { $0.text == $1.text }) else { return false }
+        // `CSV` quotes only the first cell of a record that equals its header.
+        let isRecord = cells.count == 1 || cells[0].isQuoted && !cells[1].isQuoted && !header.cells[0].isQuoted
+        return isMarked || !isRecord
     }
 
     private func isBlank(_ cell: CSVScanner.Cell) -> Bool { cell.text.isEmpty && (!cell.isQuoted || quotesEverything) }
@@ -80,7 +93,7 @@ struct CSVRecords: RecordSource {
                     "\(cell.text.quoted) is in a column without a name. A cell that holds the separator needs quotes.",
                     at: cell.offset, column: index + 1)
             }
-            let value: JSON = isBlank(cell) ? .null : .string(CSV.unguarded(cell.text))
+            let value: JSON = isBlank(cell) ? .null : .string(FormulaGuard.removing(from: cell.text))
             return Record.Cell(name: names[index], value: value, offset: cell.offset, column: index + 1)
         }
     }
@@ -88,7 +101,7 @@ struct CSVRecords: RecordSource {
     /// A spreadsheet's row of sums could pass for an object.
     private func refuseTotals(in row: [CSVScanner.Cell]) throws {
         let filled = row.filter { !$0.text.isEmpty }
-        guard let label = filled.first, !label.isQuoted, Self.totalLabels.contains(label.text.lowercased()),
+        guard let label = filled.first, !label.isQuoted, CSV.totalLabels.contains(label.text.lowercased()),
             filled.count > 1, filled.dropFirst().allSatisfy({ NumberSpelling($0.text) != nil })
         else { return }
         throw InputProblem(

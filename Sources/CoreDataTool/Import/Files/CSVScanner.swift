@@ -15,6 +15,8 @@ struct CSVScanner {
     var isAtEnd: Bool { position >= bytes.count }
 
     mutating func row() throws(InputProblem) -> [Cell] {
+        // Files that were joined have a byte-order mark at the start of each.
+        while bytes.hasByteOrderMark(at: position) { position += 3 }
         var cells: [Cell] = []
         while true {
             cells.append(try cell(number: cells.count + 1))
@@ -68,6 +70,8 @@ struct CSVScanner {
 }
 
 extension UnsafeRawBufferPointer {
+    func hasByteOrderMark(at offset: Int) -> Bool { self[offset...].starts(with: "\u{FEFF}".utf8) }
+
     func text(_ range: Range<Int>) -> String {
         String(decoding: UnsafeRawBufferPointer(rebasing: self[range]), as: UTF8.self)
     }

@@ -8,6 +8,7 @@ struct JSONRecords: RecordSource {
         try data.withUnsafeBytes { bytes in
             var scanner = JSONScanner(bytes: bytes)
             while scanner.peek() != nil {
+                if scanner.takeByteOrderMark() { continue }
                 if scanner.take("[") {
                     try scanner.items(until: "]") { try body(Self.record(from: &$0)) }
                 } else {

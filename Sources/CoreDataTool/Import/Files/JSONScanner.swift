@@ -1,3 +1,5 @@
+import OpenCoreDataFoundation
+
 /// Reads JSON a value at a time. Unlike Foundation's parser, it keeps numbers as they are spelt and knows its place.
 struct JSONScanner {
     private static let depthLimit: Int = 64
@@ -31,6 +33,13 @@ struct JSONScanner {
             position += 1
         }
         return nil
+    }
+
+    /// Files that were joined have a byte-order mark at the start of each.
+    mutating func takeByteOrderMark() -> Bool {
+        guard bytes.hasByteOrderMark(at: position) else { return false }
+        position += 3
+        return true
     }
 
     mutating func take(_ symbol: Unicode.Scalar) -> Bool {
@@ -88,7 +97,9 @@ struct JSONScanner {
     func expected(_ what: String) -> InputProblem {
         let rest = bytes[position...].prefix(64).prefix { !$0.isLineEnd }
         let found = position < bytes.count ? String(decoding: rest, as: UTF8.self).quoted : "the end"
-        return InputProblem("JSON needs \(what) here, not \(found).", at: position)
+        // ASCII in UTF-16 is valid UTF-8, with a zero in every other byte.
+        let hint = rest.first == 0 ? " If the file is not UTF-8, pass --encoding." : ""
+        return InputProblem("JSON needs \(what) here, not \(found).\(hint)", at: position)
     }
 
     private static func isInWord(_ byte: UInt8) -> Bool {

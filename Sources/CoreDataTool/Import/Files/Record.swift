@@ -55,6 +55,4 @@ struct InputProblem: Error {
 
 extension UInt8 {
     var isLineEnd: Bool { self == 0x0A || self == 0x0D }
-
-    var isDigit: Bool { self >= 0x30 && self <= 0x39 }
 }

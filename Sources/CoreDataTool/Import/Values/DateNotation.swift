@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 
 /// How one file writes dates: as the user says, or as its other dates prove. Nothing is guessed.
 struct DateNotation {
@@ -29,9 +30,9 @@ struct DateNotation {
     /// Nil for text that is not a date.
     func secondsSince2001(_ text: String) throws(BadValue) -> Double? {
         guard let date = DateSpelling(text), let day = try day(of: date, text: text) else { return nil }
-        let clock = day * Self.secondsPerDay + date.second
+        let clock = date.clock(on: day)
         let offset = if let stated = date.offset { stated } else { try self.offset(at: clock, text: text) }
-        return Double(clock - offset) + date.fraction
+        return date.secondsSince2001(on: day, offset: offset)
     }
 
     /// Whether the user has said what a bare number means.
@@ -73,9 +74,8 @@ struct DateNotation {
         guard !date.hasShortYear else {
             throw BadValue("\(text.quoted) has a year of two digits. Pass --dates dmy, mdy or ymd to say where it is.")
         }
-        guard let dayFirst = date.day(in: .dmy), let monthFirst = date.day(in: .mdy), dayFirst != monthFirst else {
-            return date.day(in: .dmy) ?? date.day(in: .mdy)
-        }
+        if let day = date.evidentDay { return day }
+        guard let dayFirst = date.day(in: .dmy), let monthFirst = date.day(in: .mdy) else { return nil }
         guard provenOrders.count == 1 else {
             throw BadValue("\(text.quoted) could have the day or the month first. Pass --dates dmy or --dates mdy.")
         }

@@ -1,3 +1,5 @@
+import OpenCoreDataFoundation
+
 /// How one file writes numbers: as the user says, or as its other numbers prove.
 struct NumberNotation {
     var mark: NumberSpelling.Mark?

@@ -1,3 +1,5 @@
+import OpenCoreDataFoundation
+
 /// A number as people write it, and what it means under each decimal mark.
 struct NumberSpelling {
     enum Mark: String, CaseIterable {

@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataCommandLine
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
@@ -115,9 +116,21 @@ struct ValueParser {
         guard !isSpeltOut else { return nil }
         // A real is how a value says that it is beyond the type's range.
         guard let decimal = Decimal(string: plain) else { return .real(real) }
-        if type == .decimal { return .decimal(decimal) }
         let digits = decimal.description
+        if type == .decimal {
+            // Decimal drops the digits that it cannot hold.
+            guard Self.significantDigits(of: digits) == Self.significantDigits(of: plain) else {
+                throw BadValue("\(plain.quoted) has more digits than a Decimal holds. Round it to 38.")
+            }
+            return .decimal(decimal)
+        }
         return digits.contains(".") ? nil : Int64(digits).map(Value.integer) ?? .real(real)
+    }
+
+    private static func significantDigits(of plain: String) -> ArraySlice<UInt8> {
+        var digits = plain.utf8.prefix { $0 | 0x20 != UInt8(ascii: "e") }.filter(\.isDigit).drop { $0 == 0x30 }
+        while digits.last == 0x30 { digits.removeLast() }
+        return digits
     }
 
     /// With or without braces and hyphens.

@@ -1,6 +1,8 @@
 /// A date as people write it, with or without a time: ISO 8601, three numbers, or an English month's name.
-struct DateSpelling {
-    enum Order: String {
+///
+/// Predicates and imported files share it, so that one spelling is one moment in both.
+package struct DateSpelling {
+    package enum Order: String {
         case dmy, mdy, ymd
     }
 
@@ -21,12 +23,13 @@ struct DateSpelling {
     private var numbers: [Number] = []
     private var namedMonth: Int?
     /// Since midnight.
-    private(set) var second: Int = 0
-    private(set) var fraction: Double = 0
+    private var second: Int = 0
+    /// The digits after the seconds' point.
+    private var fraction: String = ""
     /// In seconds east of UTC, if the text says.
-    private(set) var offset: Int?
+    package private(set) var offset: Int?
 
-    init?(_ text: String) {
+    package init?(_ text: String) {
         // Apple's formatters put a narrow no-break space before AM and PM.
         let bytes: [UInt8] = text.unicodeScalars.map {
             $0.isASCII ? UInt8($0.value) | (("A"..."Z").contains($0) ? 0x20 : 0) : $0.properties.isWhitespace ? 0x20 : 0
@@ -40,16 +43,35 @@ struct DateSpelling {
     }
 
     /// Whether the year has only two digits, so that nothing shows which number it is.
-    var hasShortYear: Bool { numbers.allSatisfy { $0.width <= 2 } }
+    package var hasShortYear: Bool { numbers.allSatisfy { $0.width <= 2 } }
 
     /// The order that the spelling itself settles.
-    var evidentOrder: Order? {
+    package var evidentOrder: Order? {
         if numbers[0].width > 2 { return .ymd }
         return namedMonth != nil && !hasShortYear ? .dmy : nil
     }
 
+    /// The days since 2001, if the spelling can mean only one day.
+    package var evidentDay: Int? {
+        if let evidentOrder { return day(in: evidentOrder) }
+        guard !hasShortYear else { return nil }
+        let days = Set([day(in: .dmy), day(in: .mdy)].compactMap(\.self))
+        return days.count == 1 ? days.first : nil
+    }
+
+    /// The moment, if the spelling can mean only one day. A time without an offset is in UTC.
+    package var evidentSecondsSince2001: Double? { evidentDay.map { secondsSince2001(on: $0, offset: offset ?? 0) } }
+
+    /// The whole seconds since 2001 that a clock shows at this time of the day.
+    package func clock(on day: Int) -> Int { day * 86_400 + second }
+
+    /// The moment at which a clock that is `offset` seconds east of UTC shows this time of the day.
+    package func secondsSince2001(on day: Int, offset: Int) -> Double {
+        Timestamp.seconds(whole: clock(on: day) - offset, fraction: fraction)
+    }
+
     /// The days since 2001, or nil if there is no such day.
-    func day(in order: Order) -> Int? {
+    package func day(in order: Order) -> Int? {
         var parts = numbers
         if let namedMonth { parts.insert(Number(value: namedMonth, width: 2), at: order == .mdy ? 0 : 1) }
         let (year, month, day) =
@@ -103,7 +125,7 @@ struct DateSpelling {
             if rest.take(".") || rest.take(",") {
                 let digits = rest.prefix(while: \.isDigit)
                 rest = rest.dropFirst(digits.count)
-                fraction = Double("0." + String(decoding: digits, as: UTF8.self)) ?? 0
+                fraction = String(decoding: digits, as: UTF8.self)
             }
         }
         var word = rest.takeSpacedWord()
@@ -124,6 +146,10 @@ struct DateSpelling {
         offset = sign * (hours * 3600 + minutes * 60)
         return rest.isEmpty
     }
+}
+
+extension UInt8 {
+    package var isDigit: Bool { self >= 0x30 && self <= 0x39 }
 }
 
 extension ArraySlice<UInt8> {

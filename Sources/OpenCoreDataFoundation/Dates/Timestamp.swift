@@ -1,20 +1,48 @@
-/// Spells dates as ISO 8601 in UTC, to the microsecond.
+/// Spells dates as ISO 8601 in UTC, with six decimals or as many more as it takes to read back the same date.
 ///
 /// Foundation's formatters stop at milliseconds, and switch to the Julian calendar before 1582.
-enum Timestamp {
+package enum Timestamp {
     /// The seconds from which on a date has no spelling: about three billion years.
-    static let limit: Double = 1e17
+    package static let limit: Double = 1e17
 
     /// Nil for a value that is not finite, or is beyond the limit.
-    static func text(secondsSince2001 seconds: Double) -> String? {
+    package static func text(secondsSince2001 seconds: Double) -> String? {
         guard abs(seconds) < limit else { return nil }
-        let floor = seconds.rounded(.down)
-        let (carry, microsecond) = Int(((seconds - floor) * 1e6).rounded()).flooredDivision(by: 1_000_000)
-        let (days, second) = (Int(floor) + carry).flooredDivision(by: 86_400)
+        let (days, second) = Int(seconds.rounded(.down)).flooredDivision(by: 86_400)
+        let fraction = seconds < 0 ? complement(decimals(of: -seconds)) : decimals(of: seconds)
+        let padding = String(repeating: "0", count: max(0, 6 - fraction.utf8.count))
         let (year, month, day) = date(daysSince2001: days)
         let yearText = (0...9999).contains(year) ? digits(year, 4) : (year < 0 ? "-" : "+") + digits(abs(year), 6)
         let time = "\(digits(second / 3600, 2)):\(digits(second / 60 % 60, 2)):\(digits(second % 60, 2))"
-        return "\(yearText)-\(digits(month, 2))-\(digits(day, 2))T\(time).\(digits(microsecond, 6))Z"
+        return "\(yearText)-\(digits(month, 2))-\(digits(day, 2))T\(time).\(fraction)\(padding)Z"
+    }
+
+    /// The double nearest to whole seconds plus the digits of a fraction. Adding two doubles would round twice.
+    static func seconds(whole: Int, fraction: String) -> Double {
+        guard fraction.utf8.contains(where: { $0 != UInt8(ascii: "0") }) else { return Double(whole) }
+        return Double(whole < 0 ? "-\(-whole - 1).\(complement(fraction))" : "\(whole).\(fraction)") ?? .nan
+    }
+
+    /// The digits after the point in the shortest spelling that reads back as this positive number.
+    private static func decimals(of number: Double) -> String {
+        guard number != number.rounded(.down) else { return "" }
+        let parts = number.description.split(separator: "e")
+        // A small number is spelt like 1.25e-07.
+        guard parts.count == 2, let exponent = Int(parts[1]) else {
+            return String(parts[0].drop { $0 != "." }.dropFirst())
+        }
+        return String(repeating: "0", count: -exponent - 1) + parts[0].filter { $0 != "." }
+    }
+
+    /// The digits of 1 minus a fraction. Before 2001 the number counts backward, while a clock's fraction counts forward.
+    private static func complement(_ fraction: String) -> String {
+        let zero = UInt8(ascii: "0")
+        var digits = Array(fraction.utf8)
+        while digits.last == zero { digits.removeLast() }
+        for index in digits.indices {
+            digits[index] = zero + (index == digits.count - 1 ? 10 : 9) - (digits[index] - zero)
+        }
+        return String(decoding: digits, as: UTF8.self)
     }
 
     /// Nil if there is no such day.
