@@ -2,6 +2,9 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 
 /// Gives each of a coordinator's stores its share of a context's changes, so that all of them are written or none.
+///
+/// The stores commit one after another, and a crash can come in between. An object that is moved is a deletion in one
+/// store and an insertion in another, so no deletion is committed before an insertion.
 final class RoutedSave {
     private let context: NSManagedObjectContext
     private let stores: StoreList
@@ -17,6 +20,7 @@ final class RoutedSave {
         var write = JointWrite()
         var checks: [() throws -> [ObjectKey]] = []
         let metadata = stores.stores.map(\.unsavedMetadata)
+        let postponing = storesThatCommitBeforeAnInsertion(among: shares)
         for (entry, metadata) in zip(stores.entries, metadata) {
             let (store, tag) = (entry.store, entry.member.tag)
             var changes = shares[tag] ?? ChangeSet()
@@ -25,13 +29,26 @@ final class RoutedSave {
             // Metadata that can never be written is refused once, or it would block the other stores for ever.
             if store.isReadOnly { store.didSave(metadata) }
             try store.requireWritable([])
+            let postpones = !changes.deletions.isEmpty && postponing.contains(store)
             if let backing = store.backing {
+                let postponed = postpones ? try changes.postponeDeletions(reading: backing) : []
                 write.add(store) { try self.save(changes, to: backing, tag: tag, beforeCommit: $0) }
+                guard !postponed.isEmpty else { continue }
+                write.addFollowUp { [context] in
+                    let number = try backing.save(postponed: postponed, as: changes.author).transactionNumber
+                    if let number { context.savedPositions[backing.identifier] = number }
+                }
             } else if let custom = store as? NSIncrementalStore {
                 let reader = try IncrementalReader(custom, context: context)
-                let request = request(for: changes, tag: tag)
                 checks.append { try reader.staleKeys(in: changes).map { $0.tagged(tag) } }
-                write.addFinal(store) { _ = try custom.exclusively { try custom.execute(request, with: self.context) } }
+                var early = changes
+                let postponed = postpones ? try early.postponeDeletions(reading: reader) : []
+                let (first, second) = requests(for: changes, tag: tag, postponing: postponed.map(\.key))
+                func execute(_ request: NSSaveChangesRequest) throws {
+                    _ = try custom.exclusively { try custom.execute(request, with: context) }
+                }
+                write.addFinal(store) { try execute(first) }
+                if !postponed.isEmpty { write.addFollowUp { try execute(second) } }
             }
         }
         if let coordinator = context.persistentStoreCoordinator, !checks.isEmpty {
@@ -47,6 +64,12 @@ final class RoutedSave {
         }
         for (store, metadata) in zip(stores.stores, metadata) { store.didSave(metadata) }
         return keys
+    }
+
+    /// What is in memory is lost in a crash anyway.
+    private func storesThatCommitBeforeAnInsertion(among shares: [Int: ChangeSet]) -> ArraySlice<NSPersistentStore> {
+        let order = JointWrite.commitOrder(of: stores.stores.filter { $0.type != NSInMemoryStoreType })
+        return order.prefix(order.lastIndex { shares[$0.origin.tag]?.inserts.isEmpty == false } ?? 0)
     }
 
     /// Finds every reason to refuse that needs no store to be asked, and has incremental stores name their new objects.
@@ -86,7 +109,9 @@ final class RoutedSave {
         }
     }
 
-    private func request(for changes: ChangeSet, tag: Int) -> NSSaveChangesRequest {
+    private func requests(for changes: ChangeSet, tag: Int, postponing postponed: [ObjectKey]) -> (
+        first: NSSaveChangesRequest, second: NSSaveChangesRequest
+    ) {
         func objects(_ keys: [ObjectKey]) -> Set<NSManagedObject> {
             Set(keys.compactMap { context.registeredObject(for: $0.tagged(tag)) })
         }
@@ -96,8 +121,11 @@ final class RoutedSave {
         let deleted = context.pending.objects(.deleted).filter {
             $0.key.tag == tag && $0.flags.contains(.stored) && !$0.isInaccessible
         }
-        return NSSaveChangesRequest(
-            inserted: objects(changes.inserts.map(\.key)), updated: updated, deleted: Set(deleted),
+        let keys = Set(postponed.map { $0.tagged(tag) })
+        let late = Set(deleted.filter { keys.contains($0.key) })
+        let first = NSSaveChangesRequest(
+            inserted: objects(changes.inserts.map(\.key)), updated: updated, deleted: Set(deleted).subtracting(late),
             locked: checked.subtracting(updated))
+        return (first, NSSaveChangesRequest(inserted: [], updated: [], deleted: late, locked: []))
     }
 }

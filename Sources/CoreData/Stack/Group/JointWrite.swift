@@ -11,6 +11,7 @@ struct JointWrite {
 
     private var steps: [(store: NSPersistentStore, write: Step)] = []
     private var finalSteps: [(store: NSPersistentStore, write: () throws -> Void)] = []
+    private var followUps: [() throws -> Void] = []
 
     mutating func add(_ store: NSPersistentStore, _ write: @escaping Step) { steps.append((store, write)) }
 
@@ -18,13 +19,23 @@ struct JointWrite {
         finalSteps.append((store, write))
     }
 
+    /// Work for when every store has committed.
+    mutating func addFollowUp(_ write: @escaping () throws -> Void) { followUps.append(write) }
+
+    /// The order in which stores that are added in this order commit.
+    static func commitOrder(of stores: [NSPersistentStore]) -> [NSPersistentStore] {
+        stores.filter { $0.backing == nil } + stores.filter { $0.backing != nil }.sorted(by: isLockedFirst).reversed()
+    }
+
+    /// The same order in every process, so that two writers cannot wait for each other. Stores in memory come first,
+    /// and so commit last, because their commits cannot fail.
+    private static func isLockedFirst(_ store: NSPersistentStore, _ other: NSPersistentStore) -> Bool {
+        (store.type, store.origin.identifier) < (other.type, other.origin.identifier)
+    }
+
     /// - Throws: The refusal of a store, after which nothing is written; or `SplitWrite`.
     func run() throws {
-        // The same order in every process, so that two writers cannot wait for each other. Stores in memory come
-        // first, and so commit last, because their commits cannot fail.
-        let ordered = steps.sorted {
-            ($0.store.type, $0.store.origin.identifier) < ($1.store.type, $1.store.origin.identifier)
-        }
+        let ordered = steps.sorted { Self.isLockedFirst($0.store, $1.store) }
         var committed: [NSPersistentStore] = []
         func write(from index: Int) throws {
             guard index < ordered.count else {
@@ -40,6 +51,7 @@ struct JointWrite {
         }
         do {
             try write(from: 0)
+            for followUp in followUps { try followUp() }
         } catch  where !committed.isEmpty {
             throw SplitWrite(committed: committed, cause: error)
         }
