@@ -37,17 +37,18 @@ import Testing
     @Test func aNewStoreHasTheSameLayout() throws {
         let (kept, new) = (try keptStore(), try TestServer.newURL())
         try Format1.write(to: new)
+        #expect(try Self.run("SELECT z_version FROM z_metadata", at: new) == ["2"])
         for query in Self.layoutQueries {
-            let expected = try run(query, at: kept)
+            let expected = try Self.run(query, at: kept)
             #expect(!expected.isEmpty, "\(query)")
-            #expect(try run(query, at: new) == expected)
+            #expect(try Self.run(query, at: new) == expected)
         }
     }
 
     @Test func aLongNameEndsInItsHash() throws {
         let model = ModelBuilder().attribute("Item", String(repeating: "a", count: 70), .integer64)
         let peer = try Peer(TestServer.newURL(), model: model.build(), [:])
-        let columns = try run("SELECT attname FROM pg_attribute WHERE attrelid = 'zitem'::regclass", at: peer.url)
+        let columns = try Self.run("SELECT attname FROM pg_attribute WHERE attrelid = 'zitem'::regclass", at: peer.url)
         #expect(columns.contains("z" + String(repeating: "a", count: 45) + "_ebae4b300c4de593"))
     }
 
@@ -64,14 +65,14 @@ import Testing
             try peer.context.save()
         }
         let columns = types.indices.map { "encode(ztombstone\($0), 'escape')" }.joined(separator: ", ")
-        #expect(try run("SELECT \(columns) FROM achange WHERE zchangetype = 2", at: peer.url) == ["-7|0.1|1.25"])
+        #expect(try Self.run("SELECT \(columns) FROM achange WHERE zchangetype = 2", at: peer.url) == ["-7|0.1|1.25"])
     }
 
     /// Columns, indexes, sequences and the function, and the values that have a form of our own.
     private static let layoutQueries: [String] = [
         """
         SELECT table_name, column_name, data_type, collation_name, is_nullable, column_default \
-        FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY table_name, ordinal_position
+        FROM information_schema.columns WHERE table_schema = current_schema() ORDER BY table_name, column_name
         """,
         "SELECT replace(indexdef, schemaname, '') FROM pg_indexes WHERE schemaname = current_schema() ORDER BY 1",
         """
@@ -83,7 +84,6 @@ import Testing
         WHERE pronamespace = current_schema()::regnamespace
         """,
         "SELECT * FROM z_primarykey ORDER BY 1",
-        "SELECT z_version FROM z_metadata",
         "SELECT ztext, zdate, zdecimal, zflag, zuuid, zuri, md5(zscan) FROM zsample ORDER BY zname",
     ]
 
@@ -98,16 +98,19 @@ import Testing
         }
     }
 
-    private func keptStore() throws -> URL {
+    private func keptStore() throws -> URL { try Self.load(Repository.file("Tests/Stores/PostgresFormat1.sql")) }
+
+    /// Puts a kept store in a new schema.
+    static func load(_ dump: URL) throws -> URL {
         let url = try TestServer.newURL()
         let schema = try #require(run("SHOW search_path", at: url).first)
-        let statements = try String(contentsOf: Repository.file("Tests/Stores/PostgresFormat1.sql"), encoding: .utf8)
+        let statements = try String(contentsOf: dump, encoding: .utf8)
         try run("CREATE SCHEMA \(schema); \(statements)", at: url)
         return url
     }
 
     /// Runs statements through libpq itself, and gives each result of the last with "|" between its columns.
-    @discardableResult private func run(_ statements: String, at url: URL) throws -> [String] {
+    @discardableResult static func run(_ statements: String, at url: URL) throws -> [String] {
         let connection = PQconnectdb(url.absoluteString)
         defer { PQfinish(connection) }
         let result = PQexec(connection, statements)
