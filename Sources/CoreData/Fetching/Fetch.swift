@@ -118,7 +118,7 @@ struct Fetch {
             do {
                 conditions.append(try binder.condition(part))
             } catch is NeedsObjects {
-                residualFilters.append(part)
+                residualFilters.append(try binder.readingText(in: part))
             }
         }
         query.condition = conditions.count > 1 ? .and(conditions) : conditions.first

@@ -53,7 +53,9 @@ extension Binding {
             return .real(seconds)
         case .string(let text) where type.isNumeric:
             guard let number = Int64(text).map(Constant.integer) ?? Double(text).map(Constant.double) else { break }
-            return try value(number, comparedWith: subject)
+            // A double would round the digits that a decimal keeps.
+            let exact = type == .decimal && !text.lowercased().contains("x") ? Decimal(string: text) : nil
+            return try value(exact.map(Constant.decimal) ?? number, comparedWith: subject)
         case .integer(let number) where type.isText:
             return .text(String(number))
         case .uuid(let uuid) where type.isText:

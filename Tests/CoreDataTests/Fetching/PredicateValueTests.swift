@@ -38,6 +38,26 @@ struct PredicateValueTests {
         }
     }
 
+    @Test(arguments: StoreKind.allCases) func textIsReadAlikeWhenObjectsAreTested(kind: StoreKind) throws {
+        let model = ModelBuilder.items.attribute("Item", "date", .date).attribute("Item", "uuid", .uuid)
+            .attribute("Item", "price", .decimal).attribute("Item", "mood", .string) { $0.isTransient = true }
+        try kind.run(model) { scene in
+            let uuid = UUID()
+            let values: [String: Any] = [
+                "rank": 5, "date": Date(timeIntervalSinceReferenceDate: 0), "uuid": uuid, "price": Decimal(5) / 4,
+            ]
+            scene.context.add("Item", "full", values)
+            scene.context.add("Item", "empty")
+            try scene.bring(to: .saved)
+            for test in [
+                "date == '2001-01-01'", "'2002-01-01' > date", "rank IN {'4', '5'}", "uuid IN {'\(uuid)', 'none'}",
+                "price == '1.25' AND price < '1.2500000000000000000001'",
+            ] {
+                #expect(try scene.context.all("Item", where: "\(test) OR mood == 'glad'").labels == ["full"], "\(test)")
+            }
+        }
+    }
+
     /// The second alternative matches, but the first fills ICU's stack before it is tried.
     private static let pattern: String = "(a|b)*c|.*"
     private static let text: String = String(repeating: "ab", count: 500_000)
