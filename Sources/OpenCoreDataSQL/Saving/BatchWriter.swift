@@ -64,6 +64,7 @@ struct BatchWriter {
     {
         do {
             if !needsKeys, !history.isRecording, let filter = try QueryCompiler.filter(query, layout, reader.dialect) {
+                try reader.checkSearches(of: query)
                 return BatchOutcome([], count: try reader.connection.countChanges("\(statement)\(filter)"))
             }
         } catch  where reader.dialect.needsEvaluator(after: error) {
@@ -74,7 +75,9 @@ struct BatchWriter {
         try record(keys)
         let isListed = reader.dialect.isIn(keys.map { .integer($0.number) })
         let table = layout.table(of: query.entity.index)
-        try reader.connection.execute("\(statement) WHERE \(table).\(.primaryKey) \(isListed)")
+        if try reader.connection.countChanges("\(statement) WHERE \(table).\(.primaryKey) \(isListed)") < keys.count {
+            try reader.confirmAbsence(of: keys.map(\.number), in: query.entity)
+        }
         return BatchOutcome(keys)
     }
 }

@@ -102,6 +102,19 @@ struct HiddenRowTests {
         }
     }
 
+    @Test func aBatchDoesNotPassOverRows() throws {
+        try hide(40, behind: 90)
+        try withContext { context in
+            let update = NSBatchUpdateRequest(entityName: "Item")
+            update.propertiesToUpdate = ["rank": 0]
+            update.predicate = NSPredicate(format: "SELF == %@", try itemID(40, in: context))
+            try expectDamage { try context.execute(update) }
+            (update.predicate, update.resultType) = (NSPredicate(format: "rank > 30"), .updatedObjectIDsResultType)
+            try expectDamage { try context.execute(update) }
+            try expectDamage { try context.execute(NSBatchDeleteRequest(objectIDs: [itemID(40, in: context)])) }
+        }
+    }
+
     @Test func aScanDoesNotShowRowsTwice() throws {
         try hide(40, behind: 90, .overwritten)
         try withContext { context in
