@@ -66,6 +66,7 @@ struct LimitTests {
                 }
                 try refuse(model: "<a/>" * 1_000_000, "more than 1000000 tags")
                 try refuse(model: "<a \(list(2000) { "a\($0)='>' " })/>", "attributes in one tag")
+                try refuse(model: "<a b='\("x" * (9 << 20))'/>", "bytes in one tag")
                 try refuse(model: "<entity name='\("n" * 1001)'/>", "bytes in a name")
                 try refuse(
                     model: list(101) { "<entity name='E\($0)' parentEntity='E\($0 + 1)'/>" }, "levels of inheritance")

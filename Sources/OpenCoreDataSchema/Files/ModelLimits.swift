@@ -8,6 +8,7 @@ enum ModelLimits {
     static let fileSize: Int = 64 << 20
     static let xmlTags: Int = 1_000_000
     static let xmlAttributesOfTag: Int = 1000
+    static let xmlBytesOfTag: Int = 9 << 20
     static let nameLength: Int = 1000
     static let inheritanceDepth: Int = 100
     /// These two count the elements of composites, and an inherited property in each entity that has it.

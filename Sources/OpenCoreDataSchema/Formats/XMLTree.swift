@@ -36,8 +36,8 @@ extension XMLTree {
 
     /// The document without the markup that Foundation's parser mishandles, on the same lines.
     ///
-    /// It traps on an empty processing instruction, drops references to declared entities, and would believe the
-    /// encoding in the XML declaration, which editors do not update.
+    /// It traps on an empty processing instruction, refuses a very long comment, drops references to declared entities,
+    /// and would believe the encoding in the XML declaration, which editors do not update.
     private static func plainMarkup(of data: Data) throws -> Data {
         guard !data.isEmpty else { throw FormatError("it is empty") }
         var rest = Array(data)[...]
@@ -59,28 +59,29 @@ extension XMLTree {
                     throw FormatError("DTD declarations are not allowed", line: 1 + output.count { $0 == newline })
                 }
                 output.append(rest.removeFirst())
-                try checkAttributeCount(ofTagAt: rest)
+                try checkSize(ofTagAt: rest)
                 continue
             }
             guard let end = rest.dropFirst(opening.utf8.count).firstRange(of: closing.utf8)?.upperBound else {
                 throw FormatError("\(opening) is never closed", line: 1 + output.count { $0 == newline })
             }
             output +=
-                opening == "<?"
-                ? Array("<!--".utf8) + rest[..<end].filter { $0 == newline } + "-->".utf8 : Array(rest[..<end])
+                opening == "<![CDATA["
+                ? Array(rest[..<end]) : Array("<!--".utf8) + rest[..<end].filter { $0 == newline } + "-->".utf8
             rest = rest[end...]
         }
         return output + rest
     }
 
-    /// The parser compares each attribute of a tag with all the others.
-    private static func checkAttributeCount(ofTagAt rest: ArraySlice<UInt8>) throws {
+    /// The parser compares each attribute of a tag with all the others, and calls a tag of 10 MB malformed.
+    private static func checkSize(ofTagAt rest: ArraySlice<UInt8>) throws {
         // No tag holds a "<", and most are too short to have that many.
         let tag = rest[..<(rest.firstIndex(of: UInt8(ascii: "<")) ?? rest.endIndex)]
         guard tag.count > ModelLimits.xmlAttributesOfTag else { return }
         var count = 0
         var quote: UInt8?
-        for byte in tag {
+        for (length, byte) in zip(1..., tag) {
+            try ModelLimits.require(length, atMost: ModelLimits.xmlBytesOfTag, "bytes in one tag")
             if quote != nil {
                 if byte == quote { quote = nil }
             } else if byte == UInt8(ascii: ">") {
