@@ -12,7 +12,7 @@ extension FuzzTarget {
         case .archive: try Self.archives()
         case .model: try Self.models()
         case .mapping: try Self.mappings()
-        case .csv: Self.tables.map { Data($0.utf8) } + [Self.tables[0].data(using: .utf16)].compactMap(\.self)
+        case .csv: Self.tables.map { Data($0.utf8) } + [Data(("\u{FEFF}" + Self.tables[0]).utf8)]
         }
     }
 
