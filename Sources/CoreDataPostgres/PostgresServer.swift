@@ -62,31 +62,28 @@ package final class PostgresServer: StoreServer {
     }
 
     package static func migrate(
-        _ url: URL, to schema: Schema, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference
-    ) throws {
-        func difference(_ tables: StoreTables, _ contents: ServerContents) throws -> SchemaDifference? {
-            guard contents.metadata.entityHashes != schema.entityHashes else { return nil }
-            try tables.refuseReturn(to: schema)
-            return try plan(contents)
+        _ url: URL, through steps: [SchemaDifference], options: ServerOptions, progress: (Double) throws -> Void
+    ) throws -> Bool {
+        // Of many servers that start together most find nothing to do, and should not wait for readers to learn that.
+        try alone(with: url, options: options, if: { $0.metadata.entityHashes == steps.first?.source.entityHashes }) {
+            tables, _ in
+            try tables.migrate(through: steps, lineage: options.lineage, progress: progress)
         }
-        // Of many servers that start together most find nothing to do, and should not stop the others for that.
-        guard let connection = try connect(to: url, options: options),
-            try connection.transaction(
-                forWriting: false, { try difference(StoreTables(on: connection), connection.contents()) }) != nil
-        else { return }
-        try alone(with: url, options: options) { try difference($0, $1).map($0.migrate) }
     }
 
-    /// Runs `body` in a transaction during which nobody else reads or writes the store, if there is one.
-    private static func alone(
-        with url: URL, options: ServerOptions, _ body: (StoreTables, ServerContents) throws -> Void
-    )
-        throws
-    {
+    /// Runs `body` in a transaction during which nobody else reads or writes the store.
+    ///
+    /// - Returns: False, with nothing done, if there is no store or it is not the one that is wanted.
+    @discardableResult private static func alone(
+        with url: URL, options: ServerOptions, if isWanted: (ServerContents) -> Bool = { _ in true },
+        _ body: (StoreTables, ServerContents) throws -> Void
+    ) throws -> Bool {
         try requireWritable(url, options: options)
-        guard let connection = try connect(to: url, options: options) else { return }
-        try connection.transaction(forWriting: true) {
-            guard try connection.hasStore() else { return }
+        guard let connection = try connect(to: url, options: options) else { return false }
+        return try connection.transaction(forWriting: true) {
+            guard try connection.hasStore() else { return false }
+            let contents = try connection.contents()
+            guard isWanted(contents) else { return false }
             do {
                 try connection.execute("LOCK z_metadata IN ACCESS EXCLUSIVE MODE")
             } catch let error as NSError where error.code == ErrorCode.timeout.rawValue {
@@ -94,7 +91,8 @@ package final class PostgresServer: StoreServer {
                     .timeout, "Another connection is still reading the store. A pinned query generation never lets go.",
                     userInfo: error.userInfo)
             }
-            try body(StoreTables(on: connection), connection.contents())
+            try body(StoreTables(on: connection), contents)
+            return true
         }
     }
 
@@ -117,11 +115,11 @@ package final class PostgresServer: StoreServer {
             // Until there is a schema, the lock is the one of the whole database.
             try connection.transaction(forWriting: true) { try connection.createSchema() }
             guard try connection.enterSchema() else {
-                throw connection.address.error(.storeOpen, "The search path names no schema that this role may use.")
+                throw connection.address.error(.storeOpen, "The store's schema was dropped as soon as it was made.")
             }
         }
         try connection.transaction(forWriting: true) {
-            if try !connection.hasStore() { try StoreTables(on: connection).create(schema) }
+            if try !connection.hasStore() { try StoreTables(on: connection).create(schema, lineage: options.lineage) }
         }
         return connection
     }

@@ -147,6 +147,11 @@ extension UIManagedDocument {
     }
 
     private func openStore(of package: DocumentPackage) throws {
+        guard !stack.coordinator.managedObjectModel.entities.isEmpty else {
+            throw ErrorCode.storeOpen.error(
+                file: package.url,
+                "The document has no model. Ship the program with its resources, or override managedObjectModel.")
+        }
         try configurePersistentStoreCoordinator(
             for: package.storeURL, ofType: package.url.pathExtension, modelConfiguration: modelConfiguration,
             storeOptions: persistentStoreOptions)

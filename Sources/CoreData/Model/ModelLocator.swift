@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSchema
 
 /// Finds the models that ship with a program.
 ///
@@ -30,11 +31,14 @@ struct ModelLocator {
         self.init(folders: programFolders.compactMap(\.self) + bundles)
     }
 
-    /// The folders in which SwiftPM has put the targets' resources.
+    /// The folders in which SwiftPM has put the resources of this program's targets.
     static func resourceBundles(in programFolders: [URL?]) -> [URL] {
         var seen: Set<String> = []
-        return programFolders.compactMap(\.self).flatMap { contents(of: $0, withExtensions: ["resources", "bundle"]) }
-            .filter { seen.insert($0.resolvingSymlinksInPath().path).inserted }
+        return programFolders.compactMap(\.self).flatMap { folder in
+            let bundles = contents(of: folder, withExtensions: ["resources", "bundle"])
+            return bundles.isEmpty ? [] : bundles.filter(ProgramFolder(folder).isOwn)
+        }
+        .filter { seen.insert($0.resolvingSymlinksInPath().path).inserted }
     }
 
     private init(folders: [URL]) {
@@ -55,11 +59,11 @@ struct ModelLocator {
     }
 
     /// Where the mapping models of a model are expected: beside it, and among the program's resources.
-    static func mappingFolders(forModelAt url: URL?) -> [URL] {
-        var folder = url?.absoluteURL.deletingLastPathComponent()
-        // One version of several.
-        if ["momd", "xcdatamodeld"].contains(folder?.pathExtension) { folder?.deleteLastPathComponent() }
-        return ModelLocator(folders: [folder].compactMap(\.self) + ModelLocator(bundles: nil).folders).folders
+    static func mappingFolders(for files: [ModelFile]) -> [URL] {
+        let homes = files.map { $0.current.url.deletingLastPathComponent() }.map {
+            ["momd", "xcdatamodeld"].contains($0.pathExtension) ? $0.deletingLastPathComponent() : $0
+        }
+        return ModelLocator(folders: homes + ModelLocator(bundles: nil).folders).folders
             .filter { FileManager.default.isReadableFile(atPath: $0.path) }
     }
 

@@ -7,9 +7,9 @@ import OpenCoreDataStorage
 extension NSManagedObjectModel {
     /// Loads a model as `init(validatingContentsOf:)` does. On failure it writes the cause to standard error.
     public convenience init?(contentsOf url: URL) {
-        guard let definition = Log.failure(of: { try Self.definition(at: url) }) else { return nil }
+        guard let (definition, files) = Log.failure(of: { try Self.read(url) }) else { return nil }
         self.init(definition)
-        fileURL = url
+        self.files = files
     }
 
     /// Loads an `.xcdatamodel` or `.mom`, the current version of an `.xcdatamodeld` or `.momd`, or the model that a
@@ -17,8 +17,9 @@ extension NSManagedObjectModel {
     ///
     /// - Throws: An error that names the file and what is wrong with it.
     public convenience init(validatingContentsOf url: URL) throws {
-        self.init(try Self.definition(at: url))
-        fileURL = url
+        let (definition, files) = try Self.read(url)
+        self.init(definition)
+        self.files = files
     }
 
     /// Combines copies of models. If they conflict, it writes the cause to standard error and gives nil.
@@ -47,7 +48,7 @@ extension NSManagedObjectModel {
 
     /// Combines the current versions of all models in the bundles.
     ///
-    /// Nil stands for the main bundle and the SwiftPM resource bundles beside it. If a model cannot be read, this
+    /// Nil stands for the main bundle and the resources of this program's targets. If a model cannot be read, this
     /// writes the cause to standard error and gives nil.
     public class func mergedModel(from bundles: [Bundle]?) -> NSManagedObjectModel? {
         let models = Log.failure {
@@ -58,7 +59,7 @@ extension NSManagedObjectModel {
 
     /// Combines the versions of the bundles' models that together describe a store, or gives nil if none do.
     ///
-    /// Nil stands for the main bundle and the SwiftPM resource bundles beside it.
+    /// Nil stands for the main bundle and the resources of this program's targets.
     public class func mergedModel(from bundles: [Bundle]?, forStoreMetadata metadata: [String: Any])
         -> NSManagedObjectModel?
     {
@@ -73,12 +74,11 @@ extension NSManagedObjectModel {
         StoreMetadata(metadata).entityHashes
     }
 
-    private static func definition(at url: URL) throws -> ModelDefinition {
-        let definition =
-            try SQLiteFile.isDatabase(at: url) ? SQLiteFile.cachedModel(at: url) : ModelFile(at: url).current.load()
-        guard let definition else {
+    private static func read(_ url: URL) throws -> (ModelDefinition, ModelFiles) {
+        let file = try SQLiteFile.isDatabase(at: url) ? nil : ModelFile(at: url)
+        guard let definition = try file?.current.load() ?? SQLiteFile.cachedModel(at: url) else {
             throw ErrorCode.fileReadCorrupt.error(file: url, "The store holds no model. Load the app's model file.")
         }
-        return try Schema(definition, file: url).definition
+        return (try Schema(definition, file: url).definition, ModelFiles([file].compactMap(\.self)))
     }
 }

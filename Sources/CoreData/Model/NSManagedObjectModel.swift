@@ -15,8 +15,8 @@ open class NSManagedObjectModel: NSObject, NSCopying {
         let byName: [String: NSEntityDescription]
     }
 
-    /// Where it was loaded from. Its older versions and its mapping models are looked for there.
-    final var fileURL: URL?
+    /// What it was loaded or merged from.
+    final var files: ModelFiles = ModelFiles()
 
     private var listed: [NSEntityDescription] = []
     private var members: [String: [NSEntityDescription]] = [:]
@@ -115,16 +115,14 @@ open class NSManagedObjectModel: NSObject, NSCopying {
 
     /// Whether a store with this metadata opens without migration.
     ///
-    /// With a named configuration, only its entities are compared.
+    /// With a configuration that the model declares, only its entities are compared. Any other name stands for all.
     open func isConfiguration(withName configuration: String?, compatibleWithStoreMetadata metadata: [String: Any])
         -> Bool
     {
-        guard let stored = Self.entityHashes(inStoreMetadata: metadata),
-            let names = entities(forConfigurationName: configuration).map({ Set($0.compactMap(\.name)) })
-        else { return false }
+        guard let stored = Self.entityHashes(inStoreMetadata: metadata) else { return false }
         let hashes = entityVersionHashesByName
-        let isDefault = configuration.flatMap { members[$0] } == nil
-        return isDefault ? stored == hashes : names.allSatisfy { stored[$0] == hashes[$0] }
+        guard let entities = configuration.flatMap({ members[$0] }) else { return stored == hashes }
+        return entities.compactMap(\.name).allSatisfy { stored[$0] == hashes[$0] }
     }
 
     // MARK: Copying and comparing
@@ -173,7 +171,7 @@ extension NSManagedObjectModel {
         members = definition.configurations.mapValues { $0.compactMap { byName[$0] } }
         templates = definition.fetchTemplates.mapValues { NSFetchRequest(sharing: FetchSettings($0)) }
         versionIdentifiers = Set(definition.versionIdentifiers)
-        fileURL = originals.count == 1 ? originals[0].fileURL : nil
+        files = ModelFiles(originals.flatMap(\.files.parts))
         // Reversed, so that the first model with a name wins.
         for original in originals.reversed() {
             for (name, entity) in original.entitiesByName { byName[name]?.takeUserInfo(from: entity) }

@@ -177,7 +177,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
 
     /// - Parameter tag: What tells its keys from those of the coordinator's other stores.
     final func open(_ request: StoreRequest, schema: Schema, tag: Int) throws {
-        entities = try request.entityNames(in: schema).map { Set($0.compactMap { schema.entity(named: $0)?.index }) }
+        entities = request.entityNames(in: schema).map { Set($0.compactMap { schema.entity(named: $0)?.index }) }
         if request.customClass == nil { backing = try request.open(schema: schema) }
         state.withLock { [type = request.type, options = request.sqliteOptions] state in
             (state.type, state.tag, state.tracksHistory) = (type, tag, options.tracksHistory)

@@ -62,7 +62,11 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         ofType storeType: String, configurationName configuration: String?, at storeURL: URL?,
         options: [AnyHashable: Any]? = nil
     ) throws -> NSPersistentStore {
-        let request = try StoreRequest(type: storeType, configuration: configuration, url: storeURL, options: options)
+        var request = try StoreRequest(type: storeType, configuration: configuration, url: storeURL, options: options)
+        if request.isDurable {
+            try request.refuseDoubtfulModel(managedObjectModel)
+            request = request.remembering(managedObjectModel.lineage(stagedBy: request.stagedManager))
+        }
         let added: NSPersistentStore
         do {
             added = try queue.sync { try add(request) }

@@ -71,8 +71,21 @@ struct StoreRequest {
         (options.isReadOnly, options.timeout) = (isReadOnly, sqliteOptions.timeout)
         (options.tracksHistory, options.trace) = (sqliteOptions.tracksHistory, sqliteOptions.trace)
         options.ignoresVersionHashes = sqliteOptions.ignoresVersionHashes
+        options.lineage = sqliteOptions.lineage
         options.connectionLimit = connectionLimit ?? options.connectionLimit
         return options
+    }
+
+    /// Whether it names a built-in store that outlasts the program.
+    var isDurable: Bool {
+        customClass == nil && (server != nil || type == NSSQLiteStoreType && url?.path != "/dev/null")
+    }
+
+    /// The same request, for a store that is to remember these versions if it is made or migrated.
+    func remembering(_ lineage: ModelLineage) -> StoreRequest {
+        var request = self
+        request.sqliteOptions.lineage = lineage
+        return request
     }
 
     /// Where a store on a server is.
@@ -100,24 +113,20 @@ struct StoreRequest {
         return url.isFileURL ? url : URL(fileURLWithPath: url.path)
     }
 
-    func entityNames(in schema: Schema) throws -> Set<String>? {
-        let configurations = schema.definition.configurations
-        guard let configuration else { return nil }
-        if let names = configurations[configuration] { return Set(names) }
-        if configuration == NSManagedObjectModel.defaultConfigurationName || configuration == "Default" { return nil }
-        let hint = Suggestion.sentence(for: configuration, among: configurations.keys)
-        throw ErrorCode.general.error("The model has no configuration named \"\(configuration)\".\(hint)")
+    /// Nil for all. As on Apple's platforms, a configuration that the model does not declare has them all.
+    func entityNames(in schema: Schema) -> Set<String>? {
+        configuration.flatMap { schema.definition.configurations[$0] }.map(Set.init)
     }
 
     func open(schema: Schema) throws -> any Store {
         if let server {
             var options = serverOptions
-            options.entityNames = try entityNames(in: schema)
+            options.entityNames = entityNames(in: schema)
             return try server.open(address(), schema: schema, options: options)
         }
         guard type == NSSQLiteStoreType else { return try MemoryStore(schema: schema) }
         var options = sqliteOptions
-        options.entityNames = try entityNames(in: schema)
+        options.entityNames = entityNames(in: schema)
         return try SQLiteFile.open(file(), schema: schema, options: options)
     }
 

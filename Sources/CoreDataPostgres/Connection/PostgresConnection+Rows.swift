@@ -10,6 +10,9 @@ extension PostgresConnection: SQLConnection {
 
     func execute(_ sql: SQL) throws { _ = try result(of: sql) }
 
+    /// Runs commands as they are written, with the case of their quoted names.
+    func execute(commands: [String]) throws { try exchange { try commands.forEach(send) } }
+
     func countChanges(_ sql: SQL) throws -> Int { try result(of: sql).changeCount }
 
     func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]] {

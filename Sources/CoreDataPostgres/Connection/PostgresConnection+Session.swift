@@ -6,6 +6,8 @@ import OpenCoreDataStorage
 
 /// What a connection knows about its store.
 struct StoreSession {
+    /// The name of the schema that holds the store.
+    var schema: String = ""
     /// The schema's object identifier, which tells this store's locks and notifications from those of others.
     var namespace: Int64 = 0
     /// `z_model` as it was when the store was opened. Nil for a connection that checks nothing.
@@ -57,10 +59,11 @@ extension PostgresConnection {
     /// Starts a transaction with these statements, and checks the model after them.
     func begin(_ statements: [SQL]) throws {
         guard session.model != nil else {
-            try run(statements)
+            try run(statements, beginsTransaction: true)
             return
         }
-        try checkModel(explainingFailure { try run(statements + [Self.modelCheck]) }[statements.count])
+        try checkModel(
+            explainingFailure { try run(statements + [Self.modelCheck], beginsTransaction: true) }[statements.count])
     }
 
     /// Starts a transaction whose view stays as it is now. `LOCK` comes before the view is fixed, since a view from
@@ -78,7 +81,7 @@ extension PostgresConnection {
 
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
         do {
-            try forWriting ? begin(["BEGIN", locking(.writing)]) : beginReading()
+            try forWriting ? begin([Self.beginWriting, locking(.writing)]) : beginReading()
             let result = try body()
             try commit()
             return result

@@ -8,10 +8,16 @@ import OpenCoreDataStorage
 ///
 /// It is always in libpq's pipeline mode, so that any number of statements cost one round trip. Unchecked because its
 /// owner lends it to one thread at a time.
+///
+/// A pooler may run each transaction in another session of the server, which other clients use too. Behind one, the
+/// connection leaves nothing in a session and relies on nothing there: its statements have no name, and each
+/// transaction makes its own settings.
 final class PostgresConnection: @unchecked Sendable {
     struct Statement {
+        /// Empty behind a pooler.
         let name: String
         let text: String
+        let serverForm: String
         let types: [PostgresType]
     }
 
@@ -20,6 +26,9 @@ final class PostgresConnection: @unchecked Sendable {
         /// Nil for a parameter that is nil. None at all where the server infers each.
         let types: [PostgresType?]
     }
+
+    /// It names its level, whatever the session's default is.
+    static let beginWriting: SQL = "BEGIN ISOLATION LEVEL READ COMMITTED"
 
     /// The most bytes of statements that stay prepared between uses of the connection.
     private static let cacheLimit: Int = 256 << 10
@@ -33,6 +42,11 @@ final class PostgresConnection: @unchecked Sendable {
     private var statements: [Signature: Statement] = [:]
     private var cachedBytes: Int = 0
     private var hasFailed: Bool = false
+    /// With names of its own, a statement that reaches another client's session fails, and does not run that client's.
+    private let namePrefix: String = "s\(UInt64.random(in: 0...UInt64.max))_"
+    private var isPooled: Bool = false
+    /// What each transaction starts with behind a pooler.
+    private var localSettings: [String] = []
 
     init(_ address: PostgresAddress, options: ServerOptions) throws {
         // 0 would mean waiting for ever.
@@ -47,12 +61,14 @@ final class PostgresConnection: @unchecked Sendable {
         guard PQparameterStatus(handle, "server_encoding").map({ String(cString: $0) }) == "UTF8" else {
             throw address.error(.storeOpen, "The database must have the encoding UTF8.")
         }
-        try exchange {
-            try send("SET lock_timeout = \(milliseconds)")
-            try send("SET default_transaction_isolation = 'read committed'")
+        // A pooler makes up the process ID that it tells its clients.
+        isPooled = try exchange { try send("SELECT pg_backend_pid()") }[0].integer(0, 0) != PQbackendPID(handle)
+        let ofSession = [
+            "default_transaction_isolation = 'read committed'",
             // A client that has vanished must not keep its locks for hours.
-            for setting in ["idle = 30", "interval = 10", "count = 3"] { try send("SET tcp_keepalives_\(setting)") }
-        }
+            "tcp_keepalives_idle = 30", "tcp_keepalives_interval = 10", "tcp_keepalives_count = 3",
+        ]
+        try apply(settings: ["lock_timeout = \(milliseconds)"] + (isPooled ? [] : ofSession))
     }
 
     deinit { PQfinish(handle) }
@@ -61,25 +77,56 @@ final class PostgresConnection: @unchecked Sendable {
 
     var isInTransaction: Bool { !isLost && PQtransactionStatus(handle) != PQTRANS_IDLE }
 
+    /// Each is `name = value`, and holds for all later statements. Not during a transaction.
+    func apply(settings: [String]) throws {
+        guard !isPooled else { return localSettings += settings.map { "SET LOCAL \($0)" } }
+        try exchange { for setting in settings { try send("SET \(setting)") } }
+    }
+
     /// Runs the statements in one round trip.
-    @discardableResult func run(_ batch: [SQL]) throws -> [PostgresResult] {
+    ///
+    /// - Parameter beginsTransaction: Whether the first is a `BEGIN`.
+    @discardableResult func run(_ batch: [SQL], beginsTransaction: Bool = false) throws -> [PostgresResult] {
         let prepared = try batch.map { try prepare($0.text, types: $0.bindings.map(PostgresType.init(of:))) }
-        return try exchange {
-            for (sql, statement) in zip(batch, prepared) {
-                parameters.restart(for: statement.types)
-                for binding in sql.bindings {
+        func sendStatements(_ positions: Range<Int>) throws {
+            for position in positions {
+                parameters.restart(for: prepared[position].types)
+                for binding in batch[position].bindings {
                     switch binding {
                     case .value(let value): if !value.isNull, !value.isNotANumber { try parameters.append(value) }
                     case .set(let values): try parameters.append(set: values)
                     }
                 }
-                try send(statement)
+                try send(prepared[position])
             }
         }
+        guard beginsTransaction else { return try exchange { try sendStatements(batch.indices) } }
+        let results = try roundTrip {
+            try sendStatements(0..<1)
+            try localSettings.forEach(send)
+            try sendStatements(1..<batch.count)
+        }
+        return [results[0]] + results.suffix(batch.count - 1)
     }
 
     /// Runs `body`, which sends statements, and then reads their results. After an error the server skips the rest.
     @discardableResult func exchange(_ body: () throws -> Void) throws -> [PostgresResult] {
+        guard isPooled, !isInTransaction else { return try roundTrip(body) }
+        let opening = [Self.beginWriting.text] + localSettings
+        do {
+            let results = try roundTrip {
+                try opening.forEach(send)
+                try body()
+                try send("COMMIT")
+            }
+            return Array(results.dropFirst(opening.count).dropLast())
+        } catch {
+            if isInTransaction { _ = try? roundTrip { try send("ROLLBACK") } }
+            throw error
+        }
+    }
+
+    private func roundTrip(_ body: () throws -> Void) throws -> [PostgresResult] {
         var failure: (any Error)?
         do { try body() } catch { failure = error }
         try check(PQpipelineSync(handle))
@@ -105,6 +152,13 @@ final class PostgresConnection: @unchecked Sendable {
     /// Sends a statement with the current parameters.
     func send(_ statement: Statement) throws {
         trace?(statement.text)
+        guard !isPooled else {
+            let types = statement.types.map(\.identifier)
+            return try check(
+                parameters.withPointers {
+                    PQsendQueryParams(handle, statement.serverForm, Int32($0.count), types, $0, $1, $2, 1)
+                })
+        }
         try check(
             parameters.withPointers { PQsendQueryPrepared(handle, statement.name, Int32($0.count), $0, $1, $2, 1) })
     }
@@ -116,7 +170,7 @@ final class PostgresConnection: @unchecked Sendable {
     func prepare(_ text: String, types: [PostgresType?] = []) throws -> Statement {
         let signature = Signature(text: text, types: types)
         if let statement = statements[signature] { return statement }
-        let (name, declared) = ("s\(statements.count)", types.compactMap { $0?.identifier })
+        let (name, declared) = (isPooled ? "" : "\(namePrefix)\(statements.count)", types.compactMap { $0?.identifier })
         let form = text.inServerForm { $0 < types.count && types[$0] == nil }
         guard declared.count <= UInt16.max else { throw BeyondDialect() }
         // A statement that the server refuses must not end the transaction, since there may be another way.
@@ -131,7 +185,7 @@ final class PostgresConnection: @unchecked Sendable {
             let described = results[isGuarded ? 2 : 1]
             let found = (0..<PQnparams(described.handle)).map { PostgresType(PQparamtype(described.handle, $0)) }
             withExtendedLifetime(described) {}
-            let statement = Statement(name: name, text: text, types: found)
+            let statement = Statement(name: name, text: text, serverForm: form, types: found)
             statements[signature] = statement
             cachedBytes += max(text.utf8.count, 1024)
             return statement
@@ -147,7 +201,7 @@ final class PostgresConnection: @unchecked Sendable {
     func tidy() -> Bool {
         if isInTransaction { _ = try? exchange { try send("ROLLBACK") } }
         if cachedBytes > Self.cacheLimit {
-            guard (try? exchange { try send("DEALLOCATE ALL") }) != nil else { return false }
+            guard isPooled || (try? exchange { try send("DEALLOCATE ALL") }) != nil else { return false }
             (statements, cachedBytes) = ([:], 0)
         }
         return !isLost && !isInTransaction

@@ -63,7 +63,7 @@ final class ConnectionPool: @unchecked Sendable {
     /// A connection that does not count towards the limit.
     func connect() throws -> PostgresConnection {
         let connection = try PostgresConnection(address, options: options)
-        _ = try connection.enterSchema()
+        try connection.enter(schema: session.schema, namespace: session.namespace)
         (connection.session.model, connection.session.uniqueColumns) = (session.model, session.uniqueColumns)
         return connection
     }

@@ -18,12 +18,20 @@ extension PostgresConnection {
 
     func metadata() throws -> StoreMetadata {
         let row = try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first
-        return try StoreMetadata(stored: row, type: Self.storeType).withCurrentHashes(modelCache: modelCache)
+        var metadata = try StoreMetadata(stored: row, type: Self.storeType)
+        metadata.formerVersions = try names("SELECT '', unnest(z_former) FROM z_metadata")[""] ?? []
+        return try metadata.withCurrentHashes(modelCache: modelCache)
     }
 
     func setMetadata(_ metadata: StoreMetadata) throws { try write(self.metadata().updated(with: metadata)) }
 
-    func write(_ metadata: StoreMetadata) throws { try execute(metadata.update(type: Self.storeType)) }
+    /// The former versions have a column of their own.
+    func write(_ metadata: StoreMetadata) throws {
+        var rest = metadata
+        rest.formerVersions = []
+        let former = SQL(.set(metadata.formerVersions.map(Value.text)))
+        try execute("\(try rest.update(type: Self.storeType)), z_former = \(former)::text[]")
+    }
 
     func contents() throws -> ServerContents {
         guard let cache = try modelCache() else {

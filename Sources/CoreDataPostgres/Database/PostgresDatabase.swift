@@ -52,7 +52,7 @@ final class PostgresDatabase: SQLDatabase {
         var doubtful: (result: Result, receipt: Receipt)?
         func attempt(on connection: PostgresConnection) throws -> Result {
             let lock = connection.locking(.writing, isExclusive: isExclusive)
-            try connection.begin(["BEGIN", lock, connection.session.receipt.issue()])
+            try connection.begin([PostgresConnection.beginWriting, lock, connection.session.receipt.issue()])
             let result = try body(connection)
             isFinal = true
             try beforeCommit?()

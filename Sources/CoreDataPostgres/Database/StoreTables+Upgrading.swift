@@ -16,7 +16,7 @@ extension StoreTables {
     func run(_ upgrade: FormatUpgrade) throws {
         switch upgrade {
         case .tables(let difference):
-            try migrate(difference)
+            try migrate(through: [difference], lineage: ModelLineage()) { _ in }
         case .history(let layout):
             try connection.upgradeHistory(of: layout)
             // This also stops the programs that have the store open, and would go on recording in format 1.

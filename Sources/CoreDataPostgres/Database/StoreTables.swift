@@ -13,7 +13,7 @@ struct StoreTables {
 
     static func sequence(of table: String) -> String { "Z_KEYS_\(table)" }
 
-    func create(_ schema: Schema) throws {
+    func create(_ schema: Schema, lineage: ModelLineage) throws {
         let layout = try Layout(predicting: schema)
         let own: [SQL] = [
             """
@@ -25,8 +25,10 @@ struct StoreTables {
         ]
         // Each statement is prepared before any is run, so each needs a round trip of its own.
         for statement in layout.tableStatements(in: dialect) + own { try connection.execute(statement) }
-        try createSequences(for: layout)
-        try record(schema, in: StoreMetadata([StoreMetadata.identifierKey: UUID().uuidString]))
+        try createSequences(for: layout.hierarchies)
+        var metadata = StoreMetadata([StoreMetadata.identifierKey: UUID().uuidString])
+        metadata.formerVersions = metadata.formerVersions(onceOf: schema, lineage: lineage)
+        try record(schema, in: metadata)
     }
 
     func addHistory(for schema: Schema) throws {
@@ -36,23 +38,22 @@ struct StoreTables {
         }
     }
 
-    /// A server that is restarted with its old model must not drop what the newer ones have stored.
-    func refuseReturn(to schema: Schema) throws {
-        guard
-            try !connection.integers("SELECT 1 FROM z_metadata WHERE \(Self.mark(of: schema)) = ANY(z_former)").isEmpty
-        else { return }
-        throw connection.address.error(
-            .incompatibleVersionHash,
-            "The store has been migrated from this model to a newer one, and is not migrated back. Use the newer model."
-        )
+    /// - Parameter progress: Is given the part that is done. It stops the work by throwing.
+    func migrate(through steps: [SchemaDifference], lineage: ModelLineage, progress: (Double) throws -> Void) throws {
+        guard let schema = steps.last?.destination else { return }
+        // A policy that hides rows must fail the migration. A double's text must have every digit.
+        try connection.execute(commands: ["SET LOCAL row_security = off", "SET LOCAL extra_float_digits = 1"])
+        let former = try connection.metadata().formerVersions(onceOf: schema, lineage: lineage)
+        for (position, difference) in steps.enumerated() {
+            try migrate(difference) { try progress((Double(position) + $0) / Double(steps.count)) }
+        }
+        var metadata = try connection.metadata()
+        metadata.formerVersions = former
+        try connection.write(metadata)
+        try progress(1)
     }
 
-    private static func mark(of schema: Schema) -> SQL {
-        "\(bind: .text(schema.versionChecksum))::text"
-    }
-
-    func migrate(_ difference: SchemaDifference) throws {
-        try connection.execute("UPDATE z_metadata SET z_former = z_former || \(Self.mark(of: difference.source))")
+    private func migrate(_ difference: SchemaDifference, progress: (Double) throws -> Void) throws {
         let old = try connection.layout(expecting: difference.source)
         let tables = Dictionary(old.tables.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
         let found = try connection.names(
@@ -63,15 +64,30 @@ struct StoreTables {
         let change = try LayoutChange(
             difference, catalog: connection.catalog(expecting: old),
             indexTables: Dictionary(indexTables) { first, _ in first }, dialect: dialect)
+        let plans = try change.plans()
+        let additions = TableAdditions(connection: connection, change: change, plans: plans)
+        try additions.refuseLosses()
+        let grants = try additions.grantsForNewTables()
         // The change carries the last keys over in Z_PRIMARYKEY.
         for (table, number) in change.old.hierarchies {
             let sequence = SQL(name: Self.sequence(of: table))
             try connection.execute(
                 "UPDATE Z_PRIMARYKEY SET Z_MAX = (SELECT last_value FROM \(sequence)) WHERE Z_ENT = \(literal: number)")
-            try connection.execute("DROP SEQUENCE \(sequence)")
+            if !plans.contains(where: { $0.predecessor == table }) {
+                try connection.execute("DROP SEQUENCE \(sequence)")
+            }
         }
-        try change.run(on: connection) { _ in }
-        try createSequences(for: change.new)
+        try additions.suspending { try change.run(on: connection, progress: progress) }
+        // A sequence stays with its table, and so keeps its grants.
+        let continued = plans.filter { $0.table.keyCount == 1 }.compactMap { plan in
+            plan.predecessor.map { (old: Self.sequence(of: $0), new: Self.sequence(of: plan.table.name)) }
+        }
+        for statement in LayoutChange.renamings(continued, by: { "ALTER SEQUENCE \(name: $0) RENAME TO \(name: $1)" }) {
+            try connection.execute(statement)
+        }
+        try createSequences(
+            for: change.new.hierarchies.filter { !continued.map(\.new).contains(Self.sequence(of: $0.table)) })
+        try connection.execute(commands: grants)
         try record(difference.destination, in: connection.metadata())
     }
 
@@ -87,8 +103,8 @@ struct StoreTables {
     }
 
     /// A sequence holds the last key that was issued.
-    private func createSequences(for layout: Layout) throws {
-        for (table, number) in layout.hierarchies {
+    private func createSequences(for hierarchies: [(table: String, number: Int64)]) throws {
+        for (table, number) in hierarchies {
             let last = try connection.integers("SELECT Z_MAX FROM Z_PRIMARYKEY WHERE Z_ENT = \(literal: number)")
             try connection.execute(
                 """

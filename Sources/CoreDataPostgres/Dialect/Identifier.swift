@@ -3,7 +3,7 @@ import OpenCoreDataSQL
 /// The names that tables, columns and indexes have on the server.
 enum Identifier {
     /// The server cuts longer names off, which could make two alike.
-    private static let byteLimit: Int = 63
+    static let byteLimit: Int = 63
 
     /// In lower case, as the server folds a name without quotes. A long one ends in a hash of the whole.
     static func stored(_ name: String) -> String {

@@ -1,6 +1,7 @@
 import CoreData
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
@@ -16,12 +17,6 @@ struct MigrationRequest {
     /// - Parameter note: Is given what the user should know of the plan.
     func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
         let store = try StoreFile(path: storePath, key: keySource.read())
-        guard !store.isOnServer else {
-            throw ErrorCode.featureUnsupported.error(
-                at: store.url,
-                "This command migrates SQLite stores. Let the app migrate this one when it opens it, or copy it to a "
-                    + "file, migrate that, and copy it back.")
-        }
         let given = try ModelFile(at: URL(fileURLWithPath: modelPath))
         if version == nil { try given.requireSoundMark(otherwise: "pass --to") }
         // One version is taken with its siblings, or the mappings between those would be passed over.
@@ -37,10 +32,15 @@ struct MigrationRequest {
         let later = versions.names.drop { $0 != target }.dropFirst()
         let hashes = try versions.names.map { try versions.model(named: $0).entityVersionHashesByName }
         let fitting = zip(versions.names, hashes).filter { $1 == store.metadata.entityHashes }.map(\.0)
-        if version == nil, let own = fitting.first, later.contains(own) {
+        // A version that the model puts after the store's may repeat an earlier one.
+        let isForward = versions.names.prefix { $0 != target }.contains(where: fitting.contains)
+        let checksum = try versions.model(named: target).versionChecksum
+        let isBack = fitting.contains(where: later.contains) || store.metadata.formerVersions.contains(checksum)
+        if version == nil, isBack, !isForward, !fitting.contains(target) {
             throw ErrorCode.migration.error(
-                file: store.url,
-                "The store is at \(own), which is later than \(target). To take it back, pass --to \"\(target)\".")
+                at: store.url,
+                "The store is at \(fitting.first ?? "a version of its own"), which is later than \(target). "
+                    + "To take it back, pass --to \"\(target)\".")
         }
         if version == nil, let last = later.last {
             note("The model has a later version than \(target). To go there, pass --to \"\(last)\".")

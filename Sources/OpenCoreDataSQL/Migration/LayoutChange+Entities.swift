@@ -10,15 +10,15 @@ extension LayoutChange {
         }
         var plan = TablePlan(table: table)
         let entities = difference.origins(under: root)
-        guard let oldRoot = entities.first.map(old.schema.root) else {
-            plan.filling = [plan.creation(in: dialect)]
-            return plan
-        }
+        guard let oldRoot = entities.first.map(old.schema.root) else { return plan }
         let (oldName, row) = (old.tableNames[oldRoot.index], old.table(of: oldRoot.index))
         let strangers = unknownColumns(of: oldRoot).filter { column in !table.columns.contains { $0.name == column } }
+        (plan.origin, plan.strangers) = (oldName, strangers)
         var values = try values(for: root, row: row, plan: &plan)
         for column in ["Z_PK", "Z_OPT"] + strangers { values[column] = "\(row).\(name: column)" }
         values["Z_ENT"] = keepNumbers(entities) ? "\(row).\(.entityNumber)" : number(of: row, among: entities)
+        for column in ["Z_PK", "Z_ENT", "Z_OPT"] { plan.formerColumns[column] = .init(name: column, type: .integer64) }
+        plan.unchangedColumns = Set(plan.formerColumns.filter { values[$0] == "\(row).\(name: $1.name)" }.keys)
 
         let present = catalog.columns[oldName] ?? []
         plan.isKept =
@@ -35,14 +35,16 @@ extension LayoutChange {
             if !assignments.isEmpty { plan.filling.append("UPDATE \(row) SET \(assignments)") }
             return plan
         }
-        let columns = table.columns.map(\.name) + strangers
-        plan.filling = [
-            plan.creation(in: dialect, adding: strangers.map { Layout.Column(name: $0, type: .undefined) }),
-            """
-            INSERT INTO \(name: Self.temporaryName(for: name)) (\(columns.map(SQL.init(name:)))) \
-            SELECT \(columns.map { values[$0] ?? .null }) FROM \(row) WHERE \(test(that: row, isOf: entities))
-            """,
-        ]
+        let rows: SQL = "\(row) WHERE \(test(that: row, isOf: entities))"
+        plan.insertions = { [values] table in
+            let columns = table.columns.map(\.name)
+            return [
+                """
+                INSERT INTO \(name: table.name) (\(columns.map(SQL.init(name:)))) \
+                SELECT \(columns.map { values[$0] ?? .null }) FROM \(rows)
+                """
+            ]
+        }
         return plan
     }
 
@@ -51,7 +53,7 @@ extension LayoutChange {
         var values: [String: SQL] = [:]
         let cells = new.schema.properties.filter { $0.hasCell && root.subtree.contains($0.owner) }
         for attribute in cells where attribute.kind == .attribute {
-            values[new.cell(of: attribute).column] = try value(of: attribute, row: row)
+            values[new.cell(of: attribute).column] = try value(of: attribute, row: row, plan: &plan)
         }
         for toOne in cells where toOne.kind == .toOne {
             let side = Side(of: toOne, in: new.schema)
@@ -62,11 +64,32 @@ extension LayoutChange {
             let side = Side(membersOf: toMany, in: new.schema)
             values.merge(self.values(of: membership.owner, holding: side, row: row, plan: &plan)) { $1 }
         }
+        continueLinkColumns(among: values, row: row, plan: &plan)
         plan.preparation += cells.compactMap { requirement(of: $0, value: values[new.cell(of: $0).column], row: row) }
         return values
     }
 
-    private func value(of attribute: Property, row: SQL) throws -> SQL {
+    /// A column of keys or places continues the old one that it copies, or else one of its name that also held links.
+    private func continueLinkColumns(among values: [String: SQL], row: SQL, plan: inout TablePlan) {
+        func attributeColumns(of table: String?, in layout: Layout) -> [String] {
+            layout.schema.properties.filter {
+                $0.hasCell && $0.kind == .attribute && layout.tableNames[$0.owner] == table
+            }
+            .map { layout.cell(of: $0).column }
+        }
+        let open = Set(values.keys).subtracting(attributeColumns(of: plan.table.name, in: new)).sorted()
+        let former = Set(plan.origin.flatMap { catalog.columns[$0] } ?? [])
+            .subtracting(attributeColumns(of: plan.origin, in: old) + plan.strangers + ["Z_PK", "Z_ENT", "Z_OPT"])
+        for column in open {
+            guard let copied = former.first(where: { values[column] == "\(row).\(name: $0)" }) else { continue }
+            plan.continueColumn(.init(name: copied, type: .integer64), as: column)
+        }
+        for column in open where former.contains(column) {
+            plan.continueColumn(.init(name: column, type: .integer64), as: column)
+        }
+    }
+
+    private func value(of attribute: Property, row: SQL, plan: inout TablePlan) throws -> SQL {
         let fallback = try defaultValue(of: attribute)
         let holders = new.schema.entities[new.schema.owner(of: attribute).subtree]
         let sources: [(entity: Entity, value: SQL)] = holders.compactMap { entity in
@@ -74,8 +97,12 @@ extension LayoutChange {
             guard let origin = difference.origin(of: attribute, in: entity), !attribute.isDerived || origin.isDerived
             else { return (former, initialValue(fallback, of: attribute, in: entity, row: row)) }
             var value: SQL = "\(row).\(name: old.cell(of: origin).column)"
-            if dialect.columnType(for: origin.type) != dialect.columnType(for: attribute.type) {
-                value = dialect.cell(dialect.operand(value, of: origin.type), of: attribute.type)
+            plan.continueColumn(
+                .init(name: old.cell(of: origin).column, type: origin.type), as: new.cell(of: attribute).column)
+            if !attribute.type.keepsValues(of: origin.type) {
+                let converted = dialect.converted(value, from: origin.type, to: attribute.type)
+                plan.preparation.append(fitCheck(of: value, as: converted, in: attribute, for: former, row: row))
+                value = converted
             }
             if origin.isExternal != attribute.isExternal {
                 value = dialect.converted(value, toExternal: attribute.isExternal)
@@ -84,6 +111,18 @@ extension LayoutChange {
             return (former, isFilled ? "COALESCE(\(value), \(fallback))" : value)
         }
         return column(from: sources, in: new.schema.entities[new.schema.owner(of: attribute).root], row: row)
+    }
+
+    private func fitCheck(of value: SQL, as converted: SQL, in attribute: Property, for entity: Entity, row: SQL)
+        -> Step
+    {
+        .refuse(
+            """
+            SELECT 1 FROM \(row) WHERE \(test(that: row, isOf: [entity])) AND \(value) IS NOT NULL \
+            AND (\(converted)) IS NULL LIMIT 1
+            """,
+            reason: "\(new.schema.qualifiedName(of: attribute)) is of type \(attribute.type.name) now, and a stored "
+                + "value does not fit that. Change the value, choose a wider type, or write a mapping model.")
     }
 
     /// The default of a new element must not bring a composite that is nil to life.

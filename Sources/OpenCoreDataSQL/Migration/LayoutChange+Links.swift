@@ -25,11 +25,30 @@ extension LayoutChange {
             let links = oldLinks(of: side)
             plan.preparation = strayChecks(of: side)
             plan.isKept = serve(links, as: table, columns: columns)
-            if !plan.isKept {
-                let name = Self.temporaryName(for: table.name)
-                plan.filling = [plan.creation(in: dialect)] + insertions(of: links, into: name, columns: columns)
+            plan.insertions = { insertions(of: links, into: $0.name, columns: columns) }
+            plan.linkSources = Set(links.map(\.table))
+            if let first = links.first, plan.linkSources.count == 1, !old.tableNames.contains(first.table) {
+                plan.origin = first.table
+                keepAddedColumns(of: first.table, in: &plan)
+                let pairs = zip(
+                    [first.holder.column, first.target.column, first.holder.placeColumn, first.target.placeColumn],
+                    [columns.holder, columns.target, columns.holderPlace, columns.targetPlace])
+                for case (let former?, let column?) in pairs {
+                    plan.continueColumn(.init(name: former, type: .integer64), as: column)
+                }
             }
             return plan
+        }
+    }
+
+    /// Only a join table that is altered in place keeps the columns that were added to it by hand.
+    private func keepAddedColumns(of table: String, in plan: inout TablePlan) {
+        let added = (catalog.columns[table] ?? []).filter { old.isAddedByHand(column: $0, of: table) }
+        guard !dialect.altersTablesInPlace else { return plan.strangers = added }
+        plan.preparation += added.map {
+            Step.refuse(
+                "SELECT 1 FROM \(name: table) t WHERE t.\(name: $0) IS NOT NULL LIMIT 1",
+                reason: Layout.addedColumnReason($0, of: table))
         }
     }
 
@@ -37,6 +56,7 @@ extension LayoutChange {
     func values(of cell: Layout.Cell, holding side: Side, row: SQL, plan: inout TablePlan) -> [String: SQL] {
         plan.preparation += strayChecks(of: side)
         let links = oldLinks(of: side)
+        plan.linkSources.formUnion(links.map(\.table))
         let holders = links.flatMap(\.holder.entities).map(\.index)
         let root = new.schema.root(of: side.holder)
         func column(_ value: (OldLinks) -> SQL) -> SQL {

@@ -17,7 +17,7 @@ package struct LayoutChange {
     package let old: Layout
     package let new: Layout
     let catalog: Catalog
-    let dialect: any SQLDialect
+    let dialect: any MigrationDialect
     /// The table of each index in the database, by name, both in upper case.
     private let indexTables: [String: String]
     /// By root of the old version: for each column that holds a property, the topmost entity whose rows use it.
@@ -25,7 +25,7 @@ package struct LayoutChange {
 
     /// - Throws: An error when no mapping can be inferred, or the database lacks a part of the old version.
     package init(
-        _ difference: SchemaDifference, catalog: Catalog, indexTables: [String: String], dialect: any SQLDialect
+        _ difference: SchemaDifference, catalog: Catalog, indexTables: [String: String], dialect: any MigrationDialect
     ) throws {
         try difference.requireInferable()
         self.difference = difference
@@ -41,16 +41,55 @@ package struct LayoutChange {
     ///
     /// - Throws: An error when a default value cannot be stored.
     package func steps() throws -> [Step] {
-        let plans = try new.schema.entities.filter { $0.parent == nil }.map(tablePlan) + joinTablePlans()
+        let plans = try plans()
         let kept = Set(plans.filter(\.isKept).map(\.table.name))
-        let renamings: [SQL] = plans.filter { !$0.isKept }.map {
-            "ALTER TABLE \(name: Self.temporaryName(for: $0.table.name)) RENAME TO \(name: $0.table.name)"
-        }
-        let drops: [SQL] = (old.storedTableNames.filter { !kept.contains($0) } + plans.flatMap(\.scratchTables))
-            .map { "DROP TABLE \(name: $0)" }
+        let scratch: [SQL] = plans.flatMap(\.scratchTables).map { "DROP TABLE \(name: $0)" }
+        let changes = dialect.altersTablesInPlace ? alterations(by: plans) : replacements(by: plans)
         return plans.flatMap(\.preparation)
-            + (plans.flatMap(\.filling) + renumbering() + drops + renamings).map(Step.run)
+            + (plans.flatMap(\.filling) + renumbering() + changes + scratch).map(Step.run)
             + new.indexes.flatMap { indexSteps(for: $0, isTableKept: kept.contains($0.table)) }
+    }
+
+    /// One for each table of the new version.
+    ///
+    /// - Throws: An error when a default value cannot be stored.
+    package func plans() throws -> [TablePlan] {
+        var plans = try new.schema.entities.filter { $0.parent == nil }.map(tablePlan) + joinTablePlans()
+        for name in old.storedTableNames {
+            let heirs = plans.indices.filter { plans[$0].origin == name }
+            if let heir = heirs.first(where: { plans[$0].table.name == name }) ?? heirs.first {
+                plans[heir].predecessor = name
+            }
+        }
+        for index in plans.indices where !plans[index].isKept { plans[index].filling = filling(of: plans[index]) }
+        return plans
+    }
+
+    /// Makes a table under a temporary name, with what the new one will hold. Where the old table is altered, that is
+    /// only the keys and the columns whose values change.
+    private func filling(of plan: TablePlan) -> [SQL] {
+        let isAltered = dialect.altersTablesInPlace && plan.predecessor != nil
+        let columns =
+            isAltered
+            ? plan.keyColumns + plan.changedColumns
+            : plan.table.columns + plan.strangers.map { Layout.Column(name: $0, type: .undefined) }
+        let table = Layout.Table(
+            name: Self.temporaryName(for: plan.table.name), columns: columns, keyCount: plan.table.keyCount)
+        return [table.definition(in: dialect)] + plan.insertions(table)
+    }
+
+    /// Puts the temporary tables in the place of the old ones.
+    private func replacements(by plans: [TablePlan]) -> [SQL] {
+        let kept = plans.filter(\.isKept).map(\.table.name)
+        let drops: [SQL] = old.storedTableNames.filter { !kept.contains($0) }.map { "DROP TABLE \(name: $0)" }
+        return drops
+            + plans.filter { !$0.isKept }.map {
+                Self.renaming(Self.temporaryName(for: $0.table.name), to: $0.table.name)
+            }
+    }
+
+    static func renaming(_ table: String, to name: String) -> SQL {
+        "ALTER TABLE \(name: table) RENAME TO \(name: name)"
     }
 
     static func temporaryName(for table: String) -> String { "NEXT_" + table }
@@ -134,33 +173,24 @@ package struct LayoutChange {
     }
 }
 
-extension LayoutChange {
-    /// How one table of the new version comes about.
-    struct TablePlan {
-        let table: Layout.Table
-        /// Whether the old table of this name serves, with more columns at most.
-        var isKept: Bool = false
-        /// Reads the old tables, and changes none of them.
-        var preparation: [Step] = []
-        var filling: [SQL] = []
-        var scratchTables: [String] = []
-
-        /// Makes the table under a temporary name.
-        func creation(in dialect: any SQLDialect, adding columns: [Layout.Column] = []) -> SQL {
-            Layout.Table(
-                name: temporaryName(for: table.name), columns: table.columns + columns, keyCount: table.keyCount
-            )
-            .definition(in: dialect)
-        }
-    }
-}
-
 extension Layout {
     /// A test on `Z_PRIMARYKEY`. Core Data numbers entities of its own from 16001.
     package static let isModelEntity: SQL = "Z_ENT BETWEEN 1 AND 16000"
 
     /// The tables that hold the objects and their links, under the names that the store has for them.
     package var storedTableNames: [String] { Set(tableNames + memberships.compactMap { $0?.table }).sorted() }
+
+    /// An unknown column whose name starts with Z may be Core Data's, left over from an earlier version.
+    package func isAddedByHand(column: String, of table: String) -> Bool {
+        let name = column.uppercased()
+        return !name.hasPrefix("Z") && !name.hasSuffix(Self.reflexiveColumn)
+            && !tables.contains { $0.name == table && $0.columns.contains { $0.name == name } }
+    }
+
+    package static func addedColumnReason(_ column: String, of table: String) -> String {
+        "The column \(table).\(column) is not Core Data's, and this migration cannot keep its values. Move them to a "
+            + "table of your own, and migrate again."
+    }
 }
 
 extension SQL {

@@ -15,9 +15,11 @@ package protocol StoreServer: AnyObject {
     static func destroy(at url: URL, options: ServerOptions) throws
     /// Changes the store in one transaction. Other processes wait meanwhile, and then find it changed.
     ///
-    /// - Parameter plan: Gives the way to `schema`. It is asked again once the store is locked.
+    /// - Parameter progress: Is given the part that is done. It stops the work by throwing.
+    /// - Returns: False, with nothing done, if the store is not at the first step's source by the time it is locked.
     static func migrate(
-        _ url: URL, to schema: Schema, options: ServerOptions, plan: (ServerContents) throws -> SchemaDifference) throws
+        _ url: URL, through steps: [SchemaDifference], options: ServerOptions, progress: (Double) throws -> Void
+    ) throws -> Bool
 }
 
 /// What a store says about itself.

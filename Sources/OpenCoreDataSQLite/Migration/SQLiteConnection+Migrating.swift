@@ -21,6 +21,13 @@ extension SQLiteConnection {
             guard case .external(let name) = value else { return value }
             return .bytes(try files.external.read(name))
         }
+        try connection.addFunction("cd_convert", argumentCount: 3) { call in
+            guard let old = AttributeType(rawValue: UInt(clamping: call[1].integer)),
+                let new = AttributeType(rawValue: UInt(clamping: call[2].integer))
+            else { return .null }
+            // Any column can hold any class of value, and reading it as the old type could change it.
+            return call[0].value(as: old == .decimal ? .decimal : .natural).converted(from: old, to: new) ?? .null
+        }
         return connection
     }
 
@@ -30,13 +37,22 @@ extension SQLiteConnection {
         let change = try LayoutChange(
             difference, catalog: catalog(), indexTables: Dictionary(indexes) { first, _ in first },
             dialect: SQLiteDialect())
-        try replacingTables(of: change.old, with: change.new) { try change.run(on: self, progress: progress) }
+        let moved = try change.plans().flatMap { plan in
+            plan.linkSources.subtracting(change.old.tableNames).union([plan.origin].compactMap(\.self)).subtracting([
+                plan.table.name
+            ])
+        }
+        try replacingTables(of: change.old, with: change.new, moving: Set(moved)) {
+            try change.run(on: self, progress: progress)
+        }
         try recordModel(difference.destination)
     }
 
     /// Gives the store the objects, history and metadata of another. Tables that the model does not explain stay.
     func replaceContents(of old: Layout, with other: SQLiteConnection, layout new: Layout) throws {
-        try replacingTables(of: old, with: new) {
+        try refuseAddedColumns(in: old)
+        // A mapping may take the rows of any table anywhere.
+        try replacingTables(of: old, with: new, moving: Set(old.storedTableNames).subtracting(new.storedTableNames)) {
             for table in old.storedTableNames { try execute("DROP TABLE \(name: table)") }
             let tables = Set(new.storedTableNames + HistoryTables.names + ["Z_METADATA", "Z_MODELCACHE"])
             // The history of a store that a mapping replaces names keys that mean nothing now.
@@ -72,5 +88,14 @@ extension SQLiteConnection {
             for case .external(let name) in try values(query, as: [.external]).joined() { names.insert(name) }
         }
         return names
+    }
+}
+
+/// Only a connection that migrates has the function.
+extension SQLiteDialect: MigrationDialect {
+    package var altersTablesInPlace: Bool { false }
+
+    package func converted(_ cell: SQL, from old: AttributeType, to new: AttributeType) -> SQL {
+        "cd_convert(\(cell), \(literal: old.rawValue), \(literal: new.rawValue))"
     }
 }

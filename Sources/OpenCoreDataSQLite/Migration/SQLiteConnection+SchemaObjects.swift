@@ -10,9 +10,6 @@ extension SQLiteConnection {
         let name: String
         let table: String
         let definition: SQL
-
-        /// Whether Core Data made it, going by its name.
-        var isCoreDatas: Bool { name.hasPrefix("Z") }
     }
 
     /// Leaves out the indexes that SQLite makes by itself.
@@ -27,41 +24,117 @@ extension SQLiteConnection {
     }
 
     /// Runs `body` with no triggers in the store, and then gives the new tables theirs. Triggers and indexes that no
-    /// model explains are put back where their table still exists.
+    /// model explains are put back, unless their table has gone with its rows.
     ///
+    /// - Parameter moved: The old tables from which rows go to a table of another name.
     /// - Throws: An error when one that an app added no longer fits.
-    func replacingTables(of old: Layout, with new: Layout, _ body: () throws -> Void) throws {
+    func replacingTables(of old: Layout, with new: Layout, moving moved: Set<String>, _ body: () throws -> Void) throws
+    {
         let derivations = try Derivations(new.schema)
         let triggers = try schemaObjects(ofType: "trigger")
-        let indexes = try schemaObjects(ofType: "index").filter { !$0.isCoreDatas }
+        let indexes = try indexes(beyond: old)
+        let added =
+            triggers.filter { !isCoreDatas(trigger: $0, in: old) } + indexes.filter { !$0.isCoreDatas }.map(\.index)
+        if let stranded = added.first(where: { moved.contains($0.table.uppercased()) }) {
+            throw ErrorCode.migration.error(
+                "\(stranded.name), which is not Core Data's, is on the table \(stranded.table), whose rows move to "
+                    + "another table. Drop it, migrate, and make it anew there.")
+        }
         for trigger in triggers { try execute("DROP TRIGGER \(name: trigger.name)") }
         try body()
         for trigger in new.triggers(for: derivations) { try execute(trigger.definition) }
-
-        let present = Set(try schemaObjects(ofType: "index").map(\.name))
-        for index in indexes where try !present.contains(index.name) && !columnNames(of: index.table).isEmpty {
-            try restoring(index, "index") { try execute(index.definition) }
-        }
+        for index in indexes { try restore(index) }
         let stillDeriving = new.unknownTriggers(among: triggers.map(\.name), for: derivations)
         for trigger in triggers where !trigger.name.hasPrefix("Z_DA_") || stillDeriving.contains(trigger.name) {
             guard try !columnNames(of: trigger.table).isEmpty else { continue }
             try execute(trigger.definition)
             do {
-                try restoring(trigger, "trigger") { try compileTriggers(on: trigger.table) }
-            } catch  where trigger.isCoreDatas {
+                try compileTriggers(on: trigger.table)
+            } catch  where SQLiteFailure.namesMissingTableOrColumn(error) {
+                guard isCoreDatas(trigger: trigger, in: old) else { throw misfit(trigger, "trigger") }
                 try execute("DROP TRIGGER \(name: trigger.name)")
             }
         }
     }
 
-    private func restoring(_ object: SchemaObject, _ type: String, _ body: () throws -> Void) throws {
-        do {
-            try body()
-        } catch  where SQLiteFailure.namesMissingTableOrColumn(error) {
-            throw ErrorCode.migration.error(
-                "The \(type) \(object.name), which is not Core Data's, needs a table or column that the new model "
-                    + "lacks. Drop it, and migrate again.", userInfo: [NSUnderlyingErrorKey: error])
+    /// A mapping makes new objects under new keys, so it cannot carry over what the model does not describe.
+    func refuseAddedColumns(in layout: Layout) throws {
+        for table in layout.storedTableNames {
+            for column in try declaredColumns(of: table) where layout.isAddedByHand(column: column, of: table) {
+                let query: SQL = "SELECT 1 FROM \(name: table) t WHERE t.\(name: column) IS NOT NULL LIMIT 1"
+                guard try !integers(query).isEmpty else { continue }
+                throw ErrorCode.migration.error(Layout.addedColumnReason(column, of: table))
+            }
         }
+    }
+
+    /// An index that the model does not explain.
+    private struct OtherIndex {
+        let index: SchemaObject
+        /// The columns of its table that it uses, in upper case.
+        let columns: [String]
+        /// Whether Apple's framework may have made it for an earlier version. If so, it stays only while it fits.
+        let isCoreDatas: Bool
+    }
+
+    private func indexes(beyond layout: Layout) throws -> [OtherIndex] {
+        let all = try schemaObjects(ofType: "index")
+        let names = Set(all.map { $0.name.uppercased() })
+        return try all.compactMap { index in
+            let (name, table, text) = (
+                index.name.uppercased(), index.table.uppercased(), index.definition.text.uppercased()
+            )
+            let terms = try values("PRAGMA index_info(\(name: index.name))", as: [.integer, .integer, .text]).map {
+                if case .text(let column) = $0[2] { column.uppercased() } else { "" }
+            }
+            let isUnique = text.hasPrefix("CREATE UNIQUE")
+            let isExplained = layout.indexes.contains { own in
+                // Older stores have the model's indexes under other names.
+                own.name.uppercased() == name
+                    || !names.contains(own.name.uppercased()) && name.hasPrefix("Z") && own.table == table
+                        && own.isUnique == isUnique && own.terms.map(\.column) == terms
+            }
+            guard !isExplained, !(layout.hasEntityPrefix(name) && name.contains("_UNIQUE_")) else { return nil }
+            let plainName = ([table] + terms).joined(separator: "_")
+            let isNamedByApple =
+                [plainName, "\(table)_\(terms.first ?? "")_INDEX"].contains(name) || layout.hasEntityPrefix(name)
+            // SQLite would take the quoted name of a column that is gone for a string.
+            let quoted = try columnNames(of: index.table).filter { text.contains(SQL(name: $0).text) }
+            return OtherIndex(
+                index: index, columns: terms.filter { !$0.isEmpty } + quoted, isCoreDatas: isNamedByApple && !isUnique)
+        }
+    }
+
+    private func restore(_ other: OtherIndex) throws {
+        let (index, columns) = (other.index, try columnNames(of: other.index.table))
+        let namesakes = try schemaObjects(ofType: "index", where: "name = \(bind: .text(index.name)) COLLATE NOCASE")
+        guard !columns.isEmpty, namesakes.isEmpty else { return }
+        guard other.columns.allSatisfy(columns.contains) else {
+            if other.isCoreDatas { return }
+            throw misfit(index, "index")
+        }
+        do {
+            try execute(index.definition)
+        } catch is UniquenessViolation {
+            throw ErrorCode.migrationConstraintViolation.error(
+                "The migrated objects would break the unique index \(index.name), which is not Core Data's.")
+        } catch  where SQLiteFailure.namesMissingTableOrColumn(error) {
+            if !other.isCoreDatas { throw misfit(index, "index") }
+        }
+    }
+
+    /// Apple's framework has triggers for derived attributes, counts and R-tree indexes.
+    private func isCoreDatas(trigger: SchemaObject, in layout: Layout) -> Bool {
+        ["Z_DA_", "Z_RT_", "ZT_"].contains(where: trigger.name.hasPrefix)
+            || trigger.definition.text.contains("NSCoreData")
+            || layout.hasEntityPrefix(trigger.name)
+                && ["_INSERT", "_UPDATE", "_DELETE"].contains(where: trigger.name.hasSuffix)
+    }
+
+    private func misfit(_ object: SchemaObject, _ type: String) -> NSError {
+        ErrorCode.migration.error(
+            "The \(type) \(object.name), which is not Core Data's, needs a table or column that the new model lacks. "
+                + "Drop it, and migrate again.")
     }
 
     /// SQLite resolves the names in a trigger only when it prepares a statement that would run it.
@@ -77,5 +150,12 @@ extension SQLiteConnection {
                 try execute("EXPLAIN \(statement) -- \(literal: try schemaVersion())")
             } catch  where !SQLiteFailure.namesMissingTableOrColumn(error) {}
         }
+    }
+}
+
+extension Layout {
+    /// Whether a name starts as those of a model's own indexes do.
+    fileprivate func hasEntityPrefix(_ name: String) -> Bool {
+        schema.entities.contains { name.uppercased().hasPrefix("Z_\($0.name.uppercased())_") }
     }
 }

@@ -137,9 +137,7 @@ extension SchemaDifference {
             notes.append((new.derivation == nil ? "is no longer derived" : summary, isReplaced ? .drops : .keeps))
         }
         if old.type != new.type {
-            let summary = "changes from \(old.type.name) to \(new.type.name)"
-            let rule = ", and inference changes a type only to a number that holds every old value"
-            notes.append(new.type.holdsEveryValue(of: old.type) ? (summary, .keeps) : (summary + rule, .prevents))
+            notes.append(Self.note(onChangeFrom: old.type, to: new.type))
         }
         if old.allowsExternalStorage != new.allowsExternalStorage {
             notes.append(("\(new.allowsExternalStorage ? "may" : "may no longer") be stored externally", .keeps))
@@ -148,6 +146,15 @@ extension SchemaDifference {
             notes.append(("is \(new.isPreservedOnDeletion ? "now" : "no longer") preserved after deletion", .keeps))
         }
         return notes
+    }
+
+    private static func note(onChangeFrom old: AttributeType, to new: AttributeType) -> (String, SchemaChange.Effect) {
+        let summary = "changes from \(old.name) to \(new.name)"
+        guard old.isNumeric, new.isNumeric else {
+            return (summary + ", and inference changes a type only from one number to another", .prevents)
+        }
+        return new.fitsEveryValue(of: old)
+            ? (summary, .keeps) : (summary + ", so every stored value must fit that", .depends)
     }
 
     /// Nil if every entity that had the property, and lives on, still has it.

@@ -85,16 +85,3 @@ extension Schema {
         !property.definition.isOptional && property.container.map { isRequired(properties[$0]) } ?? true
     }
 }
-
-extension AttributeType {
-    /// Whether an attribute can take this type in place of another with no value changed.
-    func holdsEveryValue(of other: AttributeType) -> Bool {
-        switch (other, self) {
-        case (.boolean, .integer16), (.boolean, .integer32), (.boolean, .integer64): true
-        case (.integer16, .integer32), (.integer16, .integer64), (.integer32, .integer64): true
-        case (.integer16, .float), (.integer16, .double), (.integer32, .double), (.float, .double): true
-        case (.integer16, .decimal), (.integer32, .decimal), (.integer64, .decimal): true
-        default: self == other
-        }
-    }
-}

@@ -262,7 +262,7 @@ private final class Album: UIManagedDocument {
 
     @Test func aFailedCreationLeavesNothing() async throws {
         let album = Album(fileURL: url)
-        album.modelConfiguration = "Missing"
+        album.persistentStoreOptions = [NSSQLitePragmasOption: ["missing": 1]]
         #expect(await album.save(to: url, for: .forCreating) == false)
         #expect(!FileManager.default.fileExists(atPath: url.path))
     }

@@ -159,7 +159,7 @@ import Testing
                     try await onOwnThread {
                         let updates = Lock(0)
                         let trace: @Sendable (String) -> Void = { statement in
-                            if statement == "BEGIN" { begins.withLock { $0 += 1 } }
+                            if statement.hasSuffix("READ COMMITTED") { begins.withLock { $0 += 1 } }
                             guard statement.hasPrefix("UPDATE \"ZITEM"),
                                 updates.withLock({
                                     $0 += 1

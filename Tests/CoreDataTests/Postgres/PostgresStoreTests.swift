@@ -175,7 +175,11 @@ import Testing
             #expect(throws: NSError.self) { try context.aggregate("sum:", of: "size") }
             #expect(try context.all("Item").labels == ["a", "b"])
             let options = Peer.migrating.merging([NSPersistentStoreTimeoutOption: 0.2]) { $1 }
-            let error = try cocoaError { try Peer(peer.url, model: ModelBuilder.items.build(), options) }
+            let error = try cocoaError {
+                try Peer(
+                    peer.url, model: ModelBuilder.items.attribute("Item", "size", .double).entity("Added").build(),
+                    options)
+            }
             #expect(error.localizedDescription.contains("pinned query generation"))
         }
     }

@@ -8,73 +8,79 @@ import OpenCoreDataStorage
 /// What a coordinator does about a store of another version, as the store's options say.
 struct AutomaticMigration {
     let request: StoreRequest
-    let model: NSManagedObjectModel
+    let target: ModelVersion
+    private let files: ModelFiles
+    /// Those in the model's bundle, oldest first.
+    private let versions: [ModelVersion]
 
-    var target: ModelVersion {
-        get throws { try ModelVersion(model, name: "the current model") }
+    init(request: StoreRequest, model: NSManagedObjectModel) throws {
+        self.request = request
+        target = try ModelVersion(model, name: "the current model")
+        files = model.files
+        versions = files.versions
     }
 
     /// - Throws: An error that names the cause. The store is then as it was.
     func run() throws {
-        if let server = request.server { return try run(on: server) }
-        let (file, target) = (try request.file(), try target)
         // Another process may migrate the store at any time until it is locked.
-        while let hashes = try SQLiteFile.entityHashes(at: file, key: request.key), hashes != target.hashes {
-            let source =
-                try ModelVersion(cachedInStoreAt: file, key: request.key, hashes: hashes)
-                ?? shippedVersion(with: hashes)
-            guard try SQLiteFile.entityHashes(at: file, key: request.key) == hashes else { continue }
+        while let stored = try request.storedVersion(), stored.hashes != target.hashes {
+            guard !stored.hasLeft(target.schema.versionChecksum, order: request.sqliteOptions.lineage.earlier()) else {
+                throw try request.returnError()
+            }
+            let source = try stored.model ?? shippedVersion(with: stored.hashes)
             let (schema, steps) =
-                try request.stagedManager?.route(forStoreAt: file, hashes: hashes, known: source, in: self)
-                ?? (require(source).schema, [leg(from: require(source), to: target).step])
-            if try SQLiteMigration.run(steps, from: schema, at: file, options: request.sqliteOptions) { return }
+                try request.stagedManager?.route(from: stored, known: source, in: self)
+                ?? (require(source).schema, self.steps(from: require(source), to: target, of: stored))
+            if try request.migrate(steps, from: schema) { return }
         }
     }
 
-    /// Through a mapping model for just these two versions, or else by inference, as on Apple's platforms.
-    func leg(from source: ModelVersion, to destination: ModelVersion) throws -> MigrationLeg {
-        let found = try NamedMapping.all(
-            in: ModelLocator.mappingFolders(forModelAt: model.fileURL), among: [source, destination]
-        )
-        .filter { $0.maps(from: source, to: destination) }
-        let leg = MigrationLeg(from: source, to: destination, through: found)
-        guard found.count < 2 else {
+    /// Takes every mapping model on the way, and infers the rest.
+    ///
+    /// - Parameter isCustomStage: Whether the app has named both versions, and may carry the data over by itself.
+    func steps(
+        from source: ModelVersion, to destination: ModelVersion, of stored: StoredVersion, isCustomStage: Bool = false
+    ) throws -> [SQLiteMigration.Step] {
+        guard source.hashes != destination.hashes else { return [] }
+        let legs = try route(from: source, to: destination, formerVersions: stored.metadata.formerVersions)
+        if !isCustomStage { try request.refuseUnrelatedModels(in: legs) }
+        try request.requireSupport(for: legs.map(\.step))
+        let losses = request.server == nil ? [] : legs.flatMap(\.losses)
+        // Programs of several releases share a server, and one that lags behind cannot be told from a newer one.
+        guard losses.isEmpty else {
             throw try request.error(
-                .migration,
-                "There is more than one mapping model for the store: \(found.map(\.name).joined(separator: ", ")). "
-                    + "Remove all but one, or choose with ModelVersions.")
+                .incompatibleVersionHash,
+                "A store on a server never drops values by itself. \(losses.map(\.description).joined(separator: " ")) "
+                    + "If no program needs them any more, run `coredata migrate` or use ModelVersions.")
         }
-        guard found.isEmpty else { return leg }
-        guard request.infersMapping || request.stagedManager != nil else {
+        return legs.map(\.step)
+    }
+
+    /// The versions of the coordinator's model, and of all models in the program's resources.
+    var shippedModels: some Sequence<(name: String, definition: ModelDefinition)> {
+        let others = ModelLocator(bundles: nil).models.flatMap { (try? ModelFile(at: $0).versions) ?? [] }
+        return (files.parts.flatMap(\.allVersions) + others).lazy
+            .compactMap { version in (try? version.load()).map { (version.name, $0) } }
+    }
+
+    private func route(from source: ModelVersion, to destination: ModelVersion, formerVersions: [String]) throws
+        -> [MigrationLeg]
+    {
+        // A model that was built or edited in code has no place among the bundle's versions.
+        let place = versions.lastIndex { $0.hashes == destination.hashes }
+        var known = place == nil ? [destination] : versions
+        known[place ?? 0] = destination
+        let mappings = try NamedMapping.all(in: ModelLocator.mappingFolders(for: files.parts), among: [source] + known)
+        let finder = RouteFinder(versions: known, mappings: mappings, formerVersions: formerVersions, isAutomatic: true)
+        let mayInfer = request.infersMapping || request.stagedManager != nil
+        let legs = try finder.route(from: source, to: place ?? 0)
+        guard mayInfer || legs.allSatisfy({ !$0.mappings.isEmpty }) else {
             throw try request.error(
                 .missingMappingModel,
                 "No mapping model leads from the store's version to the current one. Add one, or set "
                     + "NSInferMappingModelAutomaticallyOption.")
         }
-        try leg.requireInferable()
-        return leg
-    }
-
-    /// The versions of the coordinator's model, and of all models in the program's resources.
-    var shippedModels: some Sequence<(name: String, definition: ModelDefinition)> {
-        ([model.fileURL].compactMap(\.self) + ModelLocator(bundles: nil).models).lazy
-            .flatMap { (try? ModelFile(at: $0).versions) ?? [] }
-            .compactMap { version in (try? version.load()).map { (version.name, $0) } }
-    }
-
-    private func run(on server: any StoreServer.Type) throws {
-        let target = try target
-        try server.migrate(request.address(), to: target.schema, options: request.serverOptions) { found in
-            let source = ModelVersion(name: "the store's own model", schema: try Schema(found.model))
-            let leg = request.stagedManager == nil ? try leg(from: source, to: target) : nil
-            guard let leg, leg.mappings.isEmpty else {
-                throw try request.error(
-                    .featureUnsupported,
-                    "A store on a server migrates by inference only, not through a mapping model or stages. "
-                        + "Copy it to a SQLite store, migrate that, and copy it back.")
-            }
-            return leg.difference
-        }
+        return legs
     }
 
     private func shippedVersion(with hashes: [String: Data]) throws -> ModelVersion? {
@@ -90,7 +96,7 @@ struct AutomaticMigration {
     }
 
     private func require(_ source: ModelVersion?) throws -> ModelVersion {
-        guard let source else { throw ModelVersion.missingSourceError(forStoreAt: try request.file()) }
+        guard let source else { throw try request.missingSourceError() }
         return source
     }
 }

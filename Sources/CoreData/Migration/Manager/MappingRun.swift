@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -53,7 +54,10 @@ final class MappingRun {
             }
             defer { destination.close() }
             let carried = old.metadata.filter { !Self.ownMetadata.contains(where: $0.key.hasPrefix) }
-            new.metadata = new.metadata.merging(carried) { own, _ in own }
+            var metadata = StoreMetadata(new.metadata.merging(carried) { own, _ in own })
+            metadata.formerVersions = StoreMetadata(old.metadata)
+                .formerVersions(onceOf: destination.schema, lineage: target.sqliteOptions.lineage)
+            new.metadata = metadata.values
             try createInstances()
             try createRelationships()
             try validate()

@@ -68,6 +68,7 @@ open class NSMigrationManager: NSObject {
         try report(0)
         let origin = try StoreRequest(type: sStoreType, url: sourceURL, options: sOptions)
         let target = try StoreRequest(type: dStoreType, url: dURL, options: dOptions)
+            .remembering(destinationModel.lineage())
         if try migrateInSQL(by: mappings, from: origin, to: target) { return }
         let run = try MappingRun(mappings, from: models.source, to: models.destination, manager: self)
         self.run = run

@@ -20,6 +20,15 @@ struct MigrationLeg {
 
     var isInferable: Bool { !difference.changes.contains { $0.effect == .prevents } }
 
+    /// What inference would drop on this leg.
+    var losses: [SchemaChange] { difference.changes.filter { $0.effect == .drops } }
+
+    /// Whether inference would drop every object. The two models then belong to different apps.
+    var joinsUnrelatedModels: Bool {
+        let concrete = source.schema.entities.filter { !$0.definition.isAbstract }
+        return mappings.isEmpty && !concrete.isEmpty && concrete.allSatisfy { difference.successor(of: $0) == nil }
+    }
+
     var step: SQLiteMigration.Step {
         guard !mappings.isEmpty else { return .infer(difference) }
         return .rewrite(destination.schema) { sourceURL, destinationURL, key, progress in

@@ -1,6 +1,5 @@
 import Foundation
 import OpenCoreDataFoundation
-import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 /// The steps that take one store to a version of its model. This is an addition to Apple's API.
@@ -29,12 +28,13 @@ public struct MigrationPlan: CustomStringConvertible {
     public let steps: [Step]
 
     private let legs: [MigrationLeg]
-    private let options: SQLiteOptions
+    private let request: StoreRequest
 
-    init(_ legs: [MigrationLeg], storeURL: URL, options: SQLiteOptions) {
+    init(_ legs: [MigrationLeg], for request: StoreRequest) throws {
+        try request.requireSupport(for: legs.map(\.step))
         self.legs = legs
-        self.storeURL = storeURL
-        self.options = options
+        self.request = request
+        storeURL = try request.server == nil ? request.file() : request.address()
         steps = legs.map(Step.init)
     }
 
@@ -58,17 +58,16 @@ public struct MigrationPlan: CustomStringConvertible {
     /// - Throws: An error that names the cause, or the one that `progress` threw. The store is then as it was.
     public func run(progress: @escaping (Double) throws -> Void = { _ in }) throws {
         guard try !attempt(progress: progress),
-            try SQLiteFile.metadata(at: storeURL, key: options.key).entityHashes != legs.last?.destination.hashes
+            try request.storedVersion()?.hashes != legs.last?.destination.hashes
         else { return }
-        throw ErrorCode.migration.error(
-            file: storeURL, "The store has been migrated to another version since the plan was made. Make a new plan.")
+        throw try request.error(
+            .migration, "The store has been migrated to another version since the plan was made. Make a new plan.")
     }
 
     /// False if the store is no longer at the first step's version.
     func attempt(progress: @escaping (Double) throws -> Void) throws -> Bool {
         guard let first = legs.first else { return true }
-        return try SQLiteMigration.run(
-            legs.map(\.step), from: first.source.schema, at: storeURL, options: options, progress: progress)
+        return try request.migrate(legs.map(\.step), from: first.source.schema, progress: progress)
     }
 }
 

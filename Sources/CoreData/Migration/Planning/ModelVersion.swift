@@ -1,6 +1,4 @@
 import Foundation
-import OpenCoreDataFoundation
-import OpenCoreDataSQLite
 import OpenCoreDataSchema
 
 /// One version of a model, checked.
@@ -21,20 +19,4 @@ extension ModelVersion {
         self.init(name: name, schema: try model.schema ?? Schema(model.definition))
     }
 
-    /// The model that a store carries, if that is the one it was last written with.
-    init?(cachedInStoreAt url: URL, key: EncryptionKey?, hashes: [String: Data]) {
-        // A cache that cannot be read is as good as none.
-        guard let schema = try? SQLiteFile.cachedModel(at: url, key: key).map(Schema.init),
-            schema.entityHashes == hashes
-        else {
-            return nil
-        }
-        self.init(name: "the store's own model", schema: schema)
-    }
-
-    static func missingSourceError(forStoreAt url: URL) -> NSError {
-        ErrorCode.missingSourceModel.error(
-            file: url,
-            "No version of the model fits the store, and it carries none of its own. Add the version that wrote it.")
-    }
 }

@@ -1,6 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
-import OpenCoreDataSQLite
+import OpenCoreDataSQL
 import OpenCoreDataSchema
 
 /// The versions of a model and the mapping models between them, which together take any old store to a later
@@ -14,6 +14,8 @@ public struct ModelVersions {
 
     private let versions: [ModelVersion]
     private let current: Int
+    /// Nil for versions that were built in code.
+    private var file: ModelFile?
     private var mappings: [NamedMapping]
 
     /// Reads the model of this name, and the mapping models, from the program's resources.
@@ -31,8 +33,9 @@ public struct ModelVersions {
         versions = try readable.map { ModelVersion(name: $0.name, schema: try Schema($0.load(), file: $0.url)) }
         current = readable.firstIndex(of: file.current) ?? 0
         mappings = try NamedMapping.all(
-            in: mappingFolders ?? ModelLocator.mappingFolders(forModelAt: url), searchesDeep: mappingFolders != nil,
+            in: mappingFolders ?? ModelLocator.mappingFolders(for: [file]), searchesDeep: mappingFolders != nil,
             among: versions)
+        self.file = file
     }
 
     /// Takes versions that were built in code, oldest first. They are named "1", "2" and so on, and the last is current.
@@ -50,7 +53,10 @@ public struct ModelVersions {
 
     /// A new model of one version, or for nil of the current one.
     public func model(named name: String? = nil) throws -> NSManagedObjectModel {
-        try versions[index(of: name)].makeModel()
+        let model = try versions[index(of: name)].makeModel()
+        let named = try file?.versions.first { $0.name == name }.map { try ModelFile(at: $0.url) }
+        model.files = ModelFiles([named ?? file].compactMap(\.self))
+        return model
     }
 
     /// Adds a mapping model that was built in code. Its entity mappings need the version hashes of their entities.
@@ -69,34 +75,49 @@ public struct ModelVersions {
     /// Finds the way to a version, or for nil to the current one, without changing the store. Where there is no store
     /// yet, the plan is empty.
     ///
-    /// - Parameter options: Those with which the store is opened.
+    /// A store goes back to an earlier version only if that is named.
+    ///
+    /// - Parameters:
+    ///   - url: A SQLite store's file, or the `postgres://` URL of a store on a server.
+    ///   - version: One of `names`.
+    ///   - options: Those with which the store is opened.
     /// - Throws: An error that names the step which is impossible or has several mappings, and says why.
     public func plan(forStoreAt url: URL, to version: String? = nil, options: [AnyHashable: Any]? = nil) throws
         -> MigrationPlan
     {
         let target = try index(of: version)
-        let request = try StoreRequest(type: NSSQLiteStoreType, url: url, options: options)
-        let file = try request.file()
+        let checksums = versions.map(\.schema.versionChecksum)
+        let type = url.isFileURL || url.scheme == nil ? NSSQLiteStoreType : NSPostgreSQLStoreType
+        let request = try StoreRequest(type: type, url: url, options: options).remembering(
+            ModelLineage(
+                earlier: { Array(checksums[..<target]) }, later: version == nil ? [] : Array(checksums[(target + 1)...])
+            ))
         for name in preferredMappings where !mappings.contains(where: { $0.name == name }) {
             let hint = Suggestion.sentence(for: name, among: mappings.map(\.name))
             throw ErrorCode.missingMappingModel.error("There is no mapping model named \"\(name)\".\(hint)")
         }
-        guard let hashes = try SQLiteFile.entityHashes(at: file, key: request.key), hashes != versions[target].hashes
-        else {
-            return MigrationPlan([], storeURL: file, options: request.sqliteOptions)
+        guard let stored = try request.storedVersion(), stored.hashes != versions[target].hashes else {
+            return try MigrationPlan([], for: request)
         }
-        let start =
-            versions.first { $0.hashes == hashes }
-            ?? ModelVersion(cachedInStoreAt: file, key: request.key, hashes: hashes)
-        guard let start else {
-            // Another process may have migrated the store between the two looks at it.
-            if try SQLiteFile.entityHashes(at: file, key: request.key) != hashes {
-                return try plan(forStoreAt: url, to: version, options: options)
+        let shipped =
+            versions[...target].last { $0.hashes == stored.hashes } ?? versions.first { $0.hashes == stored.hashes }
+        // A server's tables follow the store's own model, indexes included.
+        let schema = request.server == nil ? shipped?.schema ?? stored.model?.schema : stored.model?.schema
+        guard let schema, let name = (shipped ?? stored.model)?.name else { throw try request.missingSourceError() }
+        if version == nil {
+            try request.refuseDoubtfulModel(model())
+            let isLater =
+                checksums[target...].contains(stored.checksum) && !checksums[..<target].contains(stored.checksum)
+            if isLater || stored.hasLeft(checksums[target], order: Array(checksums[...target])) {
+                throw try request.returnError()
             }
-            throw ModelVersion.missingSourceError(forStoreAt: file)
         }
-        let finder = RouteFinder(versions: versions, mappings: mappings, preferred: preferredMappings)
-        return MigrationPlan(try finder.route(from: start, to: target), storeURL: file, options: request.sqliteOptions)
+        let finder = RouteFinder(
+            versions: versions, mappings: mappings, preferred: preferredMappings,
+            formerVersions: stored.metadata.formerVersions)
+        let legs = try finder.route(from: ModelVersion(name: name, schema: schema), to: target)
+        if version == nil || shipped == nil { try request.refuseUnrelatedModels(in: legs) }
+        return try MigrationPlan(legs, for: request)
     }
 
     /// Makes the plan for a store and runs it.

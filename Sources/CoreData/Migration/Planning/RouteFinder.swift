@@ -8,7 +8,12 @@ struct RouteFinder {
     let versions: [ModelVersion]
     let mappings: [NamedMapping]
     /// The names of the mappings to take where several start.
-    let preferred: [String]
+    var preferred: [String] = []
+    /// The checksums of the versions that the store has left behind.
+    var formerVersions: [String] = []
+    /// Whether the store is being opened. Apple's framework then infers one leap and ignores mappings that do not fit,
+    /// and so does the route wherever that loses nothing.
+    var isAutomatic: Bool = false
 
     func route(from start: ModelVersion, to target: Int) throws -> [MigrationLeg] {
         let chain = chain(from: start, to: target)
@@ -37,20 +42,24 @@ struct RouteFinder {
         } else {
             all = [start] + versions[entry(for: start, before: target)...target]
         }
-        return all.indices.filter { $0 == all.count - 1 || all[$0].hashes != all[$0 + 1].hashes }.map { all[$0] }
+        let distinct = all.indices.filter { $0 == all.count - 1 || all[$0].hashes != all[$0 + 1].hashes }
+        // Versions with equal hashes can differ in their indexes, and the store has those of `start`.
+        return [start] + distinct.dropFirst().map { all[$0] }
     }
 
     /// Where a version that is no longer shipped joins the others: by a mapping, or where it loses least. Of equals
-    /// the oldest wins, so that no later mapping is skipped.
+    /// the oldest wins, so that no later mapping is skipped, but never one that the store has left behind.
     private func entry(for start: ModelVersion, before target: Int) -> Int {
         if let mapped = (0...target).first(where: { !mappings(from: start, to: versions[$0]).isEmpty }) {
             return mapped
         }
-        let kept = (0...target).map { index in
-            let leg = MigrationLeg(from: start, to: versions[index])
-            return leg.isInferable ? Self.kept(by: [leg]).count : -1
+        let passed = (0..<target).last { formerVersions.contains(versions[$0].schema.versionChecksum) } ?? -1
+        let legs = (passed + 1...target).map { (index: $0, leg: MigrationLeg(from: start, to: versions[$0])) }
+        // A model that was edited in place is nearest to its own later state, and must not take a mapping twice.
+        let costs = legs.map { index, leg in
+            (leg.isInferable ? -Self.kept(by: [leg]).count : 1, isAutomatic ? leg.difference.changes.count : 0, index)
         }
-        return kept.max().flatMap(kept.firstIndex) ?? target
+        return costs.min(by: <)?.2 ?? target
     }
 
     /// Those that take the whole step, and those that take it together, each with some of the entities.
@@ -89,6 +98,7 @@ struct RouteFinder {
             if !chosen.isEmpty { return (end, chosen) }
         }
         guard let (end, found) = options.last else {
+            if isAutomatic, MigrationLeg(from: source, to: chain[chain.count - 1]).losses.isEmpty { return nil }
             try refuseOutdatedMapping(from: source)
             // One that the source fits at both ends belongs to an earlier step.
             let partial = passes(from: source, to: chain[position + 1]).filter { !$0.fits(from: source, to: source) }
@@ -104,7 +114,8 @@ struct RouteFinder {
         guard rivals.count == 1 else {
             throw ErrorCode.migration.error(
                 "There is more than one mapping model for the step from \(source.name) to \(chain[end].name): "
-                    + "\(rivals.map(\.name).joined(separator: ", ")). Choose by name.")
+                    + "\(rivals.map(\.name).joined(separator: ", ")). "
+                    + (isAutomatic ? "Remove all but one, or choose with ModelVersions." : "Choose by name."))
         }
         return (end, found)
     }
@@ -142,7 +153,8 @@ struct RouteFinder {
             legs.append(leg)
             position = end
         }
-        return leap.isInferable && Self.kept(by: [leap]).isStrictSuperset(of: Self.kept(by: legs)) ? [leap] : legs
+        let (byLeap, bySteps) = (Self.kept(by: [leap]), Self.kept(by: legs))
+        return leap.isInferable && byLeap.isSuperset(of: bySteps) && (isAutomatic || byLeap != bySteps) ? [leap] : legs
     }
 
     /// The first version's entities, and the properties of each, that reach the last.

@@ -31,21 +31,22 @@ open class NSStagedMigrationManager: NSObject {
     /// Put it in a store's options, under `NSPersistentStoreStagedMigrationManagerOptionKey`.
     public init(_ stages: [NSMigrationStage]) { self.stages = stages }
 
+    /// The checksums of the versions that the stages name, oldest first. Empty if a stage is of an unknown class.
+    final var checksums: [String] { (try? stops())?.map(\.checksum) ?? [] }
+
     /// - Parameter known: The store's version, if that was found without the stages.
-    final func route(
-        forStoreAt url: URL, hashes: [String: Data], known: ModelVersion?, in migration: AutomaticMigration
-    )
-        throws -> (source: Schema, steps: [SQLiteMigration.Step])
+    final func route(from stored: StoredVersion, known: ModelVersion?, in migration: AutomaticMigration) throws
+        -> (source: Schema, steps: [SQLiteMigration.Step])
     {
-        let (stops, target) = (try stops(), try migration.target)
-        guard let first = stops.lastIndex(where: { $0.checksum == hashes.versionChecksum }) else {
-            throw ErrorCode.unknownStagedVersion.error(
-                file: url, "No stage names the store's version, whose checksum is \(hashes.versionChecksum).")
+        let (stops, target) = (try stops(), migration.target)
+        guard let first = stops.lastIndex(where: { $0.checksum == stored.checksum }) else {
+            throw try migration.request.error(
+                .unknownStagedVersion, "No stage names the store's version, whose checksum is \(stored.checksum).")
         }
         let last = stops.lastIndex { $0.checksum == target.schema.versionChecksum } ?? stops.count - 1
         guard first <= last else {
-            throw ErrorCode.migration.error(
-                file: url, "The store's version comes after the coordinator's model, and stages lead only forwards.")
+            throw try migration.request.error(
+                .migration, "The store's version comes after the coordinator's model, and stages lead only forwards.")
         }
         var current = try version(at: stops[first], known: known, in: migration)
         let source = current.schema
@@ -53,12 +54,11 @@ open class NSStagedMigrationManager: NSObject {
         for (stop, next) in zip(stops[first..<last], stops[(first + 1)...]) {
             let version = try version(at: next, known: target, in: migration)
             steps += step(running: \.willMigrateHandler, of: stop.leaving, at: current)
-            if version.hashes != current.hashes { steps.append(try migration.leg(from: current, to: version).step) }
+            steps += try migration.steps(from: current, to: version, of: stored, isCustomStage: stop.leaving != nil)
             steps += step(running: \.didMigrateHandler, of: next.arriving, at: version)
             current = version
         }
-        if current.hashes != target.hashes { steps.append(try migration.leg(from: current, to: target).step) }
-        return (source, steps)
+        return (source, try steps + migration.steps(from: current, to: target, of: stored))
     }
 
     /// A version with which one stage ends and the next begins is one stop.

@@ -67,7 +67,7 @@ import Testing
             <attribute name="rank" optional="YES" attributeType="Integer 64"/>\(extra)</entity></model>
             """.write(to: folder.appendingPathComponent("contents"), atomically: false, encoding: .utf8)
         }
-        let model = try NSManagedObjectModel(validatingContentsOf: bundle)
+        let model = try NSManagedObjectModel(validatingContentsOf: bundle.appendingPathComponent("Items 2.xcdatamodel"))
         #expect(try store.open(model, options: OldStore.automatic) { try $0.all("Item").labels } == ["a", "b"])
         #expect(try NSManagedObjectModel(validatingContentsOf: store.url).versionChecksum == model.versionChecksum)
     }
@@ -169,7 +169,7 @@ import Testing
         let error = try store.refusal(of: ModelBuilder.items.entity("Item") { $0.uniquenessConstraints = [["rank"]] })
         #expect(error.code == NSMigrationConstraintViolationError && error.localizedDescription.contains("Item.rank"))
         try store.migrate(to: ModelBuilder.items.entity("Item") { $0.uniquenessConstraints = [["name"]] })
-        try store.migrate(to: .items)
+        try store.migrate(to: ModelBuilder.items.entity("Item") { $0.versionHashModifier = "free again" })
     }
 
     @Test func externalValuesFollowTheirAttribute() throws {
@@ -190,7 +190,7 @@ import Testing
         #expect(store.externalFiles.count == 1)
         try store.migrate(to: model(isExternal: false), check)
         #expect(store.externalFiles.isEmpty)
-        try store.migrate(to: model(isExternal: true), check)
+        try store.migrate(to: model(isExternal: true).entity("Box"), check)
 
         let damaged = try filled()
         try FileManager.default.removeItem(at: damaged.directory.file(".Store_SUPPORT"))

@@ -62,12 +62,14 @@ import Testing
             try old.context.save()
         }
         let model = evolution.model(of: evolution.new).build()
+        let versions = try ModelVersions([old.coordinator.managedObjectModel, model])
         guard let kept else {
-            #expect(try cocoaError { try Peer(old.url, model: model, Peer.migrating) }.code == NSMigrationError)
+            #expect(try cocoaError { try versions.migrateStore(at: old.url) }.code == NSMigrationError)
             #expect(try old.context.performAndWait { try old.context.all(evolution.old.names[0] ?? "").count } >= 3)
             return
         }
-        let new = try Peer(old.url, model: model, Peer.migrating)
+        try versions.migrateStore(at: old.url)
+        let new = try Peer(old.url, model: model, [:])
         try new.context.performAndWait { try check(new.context, evolution: evolution, links: kept) }
     }
 

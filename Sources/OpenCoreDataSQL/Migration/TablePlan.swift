@@ -1,0 +1,40 @@
+/// How one table of a model's new version comes about.
+package struct TablePlan {
+    package let table: Layout.Table
+    /// The old table that its rows come from. Several tables have the same one when a hierarchy is split.
+    package internal(set) var origin: String?
+    /// The origin, if this is the one table that takes its place.
+    package internal(set) var predecessor: String?
+    /// The old tables that its links come from.
+    package internal(set) var linkSources: Set<String> = []
+    /// By the name of a column, the origin's column that it continues. None is continued twice.
+    package internal(set) var formerColumns: [String: Layout.Column] = [:]
+    /// The columns whose values are just those of the column that they continue.
+    var unchangedColumns: Set<String> = []
+    /// The origin's columns that no property explains. They stay.
+    package internal(set) var strangers: [String] = []
+    /// Whether the old table of this name serves, with more columns at most.
+    package internal(set) var isKept: Bool = false
+    /// Reads the old tables, and changes none of them.
+    var preparation: [LayoutChange.Step] = []
+    /// Gives the statements that put the new rows into a table which has some or all of the columns.
+    var insertions: (Layout.Table) -> [SQL] = { _ in [] }
+    var filling: [SQL] = []
+    var scratchTables: [String] = []
+
+    init(table: Layout.Table) { self.table = table }
+
+    var keyColumns: [Layout.Column] { Array(table.columns.prefix(table.keyCount)) }
+
+    var changedColumns: [Layout.Column] {
+        table.columns.dropFirst(table.keyCount).filter { !unchangedColumns.contains($0.name) }
+    }
+
+    /// The first claim on either column wins.
+    mutating func continueColumn(_ former: Layout.Column, as name: String) {
+        guard formerColumns[name] == nil, !formerColumns.values.contains(where: { $0.name == former.name }) else {
+            return
+        }
+        formerColumns[name] = former
+    }
+}
