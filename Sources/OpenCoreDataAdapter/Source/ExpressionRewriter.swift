@@ -38,17 +38,10 @@ final class ExpressionRewriter: SyntaxVisitor {
                 let type = elements.dropFirst(position + 1).first?.as(TypeExprSyntax.self)?.type.unwrapped,
                 let name = type.baseName
             else { continue }
-            if name == "Set" { makePlain(elements[position - 1]) }
             guard cast.questionOrExclamationMark != nil, index.erasedTypes.contains(name) else { continue }
             var start = position - 1
             while start >= 2, elements[start].is(TypeExprSyntax.self) { start -= 2 }
-            // `try` and `await` stay outside, where they cover the whole cast.
-            var operand = elements[start]
-            while let inner = operand.as(TryExprSyntax.self)?.expression ?? operand.as(AwaitExprSyntax.self)?.expression
-            {
-                operand = inner
-            }
-            document.insert("\(type.oneLine)._viewing(", before: operand)
+            document.insert("\(type.oneLine)._viewing(", before: elements[start].withoutEffectMarkers)
             document.insert(")", after: elements[position - 1])
         }
         return .visitChildren
@@ -82,13 +75,6 @@ final class ExpressionRewriter: SyntaxVisitor {
             document.replace(node.declName, with: "_libraryDirectory")
         }
         return .visitChildren
-    }
-
-    /// Foundation casts a relationship's own set to an empty `Set`.
-    private func makePlain(_ operand: ExprSyntax) {
-        let called = operand.as(FunctionCallExprSyntax.self)?.calledExpression
-        let callee = called?.as(MemberAccessExprSyntax.self)?.declName ?? called?.as(DeclReferenceExprSyntax.self)
-        if callee?.baseName.text == "mutableSetValue" { document.insert("._plain", after: operand) }
     }
 
     private func isRedirected(_ fullName: String, in call: FunctionCallExprSyntax) -> Bool {

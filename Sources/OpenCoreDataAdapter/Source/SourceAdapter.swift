@@ -32,6 +32,7 @@ package struct SourceAdapter {
         let index = TargetIndex(documents)
         for document in documents {
             AttributeRewriter(document, importableModules: importableModules).walk(document.tree)
+            SetCastRewriter(document, index: index).walk(document.tree)
             ExpressionRewriter(document, index: index).walk(document.tree)
         }
         ManagedMemberRewriter(index: index).rewrite()

@@ -128,3 +128,12 @@ extension FunctionDeclSyntax {
         (parameter.type.oneLine.hasPrefix("inout ") ? "&" : "") + "a\(position)"
     }
 }
+
+extension ExprSyntax {
+    /// What follows `try` and `await`. A call that is put around this leaves them outside, where they still cover the
+    /// rest of the expression.
+    var withoutEffectMarkers: ExprSyntax {
+        (self.as(TryExprSyntax.self)?.expression ?? self.as(AwaitExprSyntax.self)?.expression)?.withoutEffectMarkers
+            ?? self
+    }
+}

@@ -10,6 +10,10 @@ final class TargetIndex {
     private(set) var erasedTypes: Set<String> = erasedGenerics
     /// `name(label:)` of all functions, so that a call of the target's own is not taken for one of Foundation's.
     private(set) var functionNames: Set<String> = []
+    /// The names of all generic parameters and associated types, with those of the standard library that extensions use.
+    private(set) var genericNames: Set<String> = ["Element", "Value", "Wrapped", "Success"]
+    /// What each type alias stands for. Several may share a name.
+    private var aliases: [String: [TypeSyntax]] = [:]
     private var scopesByType: [String: [Scope]] = [:]
     /// The full names of the declared types, by their last part.
     private var declaredNames: [Substring: [String]] = [:]
@@ -24,6 +28,17 @@ final class TargetIndex {
     }
 
     lazy var members: [Member] = scopes.flatMap(\.members)
+
+    /// Whether `Set` occurs in the type, also by way of aliases.
+    func mentionsSet(_ type: TypeSyntax) -> Bool {
+        var (waiting, seen) = ([type], Set<String>())
+        while let next = waiting.popLast() {
+            for token in next.tokens(viewMode: .sourceAccurate) where seen.insert(token.text).inserted {
+                waiting += aliases[token.text] ?? []
+            }
+        }
+        return seen.contains("Set")
+    }
 
     /// The declarations of a class. There are several when `#if` chooses between them.
     func declarations(ofClass name: String) -> [Scope] {
@@ -81,7 +96,12 @@ final class TargetIndex {
 
         override func visitPost(_ node: FunctionDeclSyntax) { index.functionNames.insert(node.fullName) }
 
+        override func visitPost(_ node: GenericParameterSyntax) { index.genericNames.insert(node.name.name) }
+
+        override func visitPost(_ node: AssociatedTypeDeclSyntax) { index.genericNames.insert(node.name.name) }
+
         override func visitPost(_ node: TypeAliasDeclSyntax) {
+            index.aliases[node.name.name, default: []].append(node.initializer.value)
             index.typeNames.insert(node.name.name)
             if TargetIndex.erasedGenerics.contains(node.initializer.value.baseName ?? "") {
                 index.erasedTypes.insert(node.name.name)

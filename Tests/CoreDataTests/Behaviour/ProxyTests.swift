@@ -31,7 +31,7 @@ extension Behaviour {
             try expect([("abc", { (_: NSMutableSet, _: Items) in })], .inMemory, .many) {
                 $0.mutableSetValue(forKey: "items")
             } read: {
-                Array($0._plain as? Set<NSManagedObject> ?? []).labels.sorted()
+                Array(_RelationshipSets.plain($0) as? Set<NSManagedObject> ?? []).labels.sorted()
             }
         }
 
