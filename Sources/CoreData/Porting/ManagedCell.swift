@@ -41,6 +41,12 @@ struct ManagedCell {
         fatalError("\(problem), and holds a value of type \(type(of: value)).")
     }
 
+    func refuseNumber(for declared: Any.Type) -> Never {
+        fatalError(
+            "\(type(of: object)).\(property.name) is declared as \(declared), which cannot hold the number in "
+                + "\(object.runtime.schema.qualifiedName(of: property)). Declare a wider type, or use value(forKey:).")
+    }
+
     /// A to-many under another declaration than its own `NSSet` or `NSOrderedSet`.
     private func otherCollection<Value>(as type: Value.Type) -> Any {
         if type == NSMutableSet.self || type == NSMutableSet?.self {

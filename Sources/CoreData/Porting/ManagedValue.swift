@@ -7,7 +7,8 @@ import OpenCoreDataStorage
 
 /// A type that `@NSManaged` accessors read from a row and write to it without boxing.
 public protocol _ManagedValue {
-    /// What a property that is not optional reads as while it has no value.
+    /// What a property that is not optional reads as while it has no value. `URL` does not conform, because there is no
+    /// URL that an app could safely use in place of a missing one.
     static var _empty: Self { get }
 
     static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Self?
@@ -25,7 +26,8 @@ extension _ManagedValue {
 extension _ManagedValue where Self: FixedWidthInteger {
     public static var _empty: Self { 0 }
 
-    /// A stored number that the declared type cannot hold reads as the nearest one that it can.
+    /// A stored number that the declared type cannot hold stops the program. Any other number in its place
+    /// would be saved by the next `+= 1`.
     @_specialize(where Self == Int) @_specialize(where Self == Int64)
     @_specialize(where Self == Int32) @_specialize(where Self == Int16)
     public static func _read(_ key: _ManagedKey, of object: NSManagedObject) -> Self? {
@@ -34,8 +36,13 @@ extension _ManagedValue where Self: FixedWidthInteger {
         case .null: return nil
         case .integer:
             let stored = object.row.integer(at: cell.slot)
-            return usesBitPattern(in: cell) ? Self(truncatingIfNeeded: stored) : Self(clamping: stored)
-        case .real: return object.row.real(at: cell.slot) < 0 ? .min : .max
+            if let exact = Self(exactly: stored) { return exact }
+            // It is a bit pattern only if the attribute's own, signed type can hold it.
+            if usesBitPattern(in: cell), stored >> (bitWidth - 1) == -1 { return Self(truncatingIfNeeded: stored) }
+            ManagedCell(object, cell).refuseNumber(for: Self.self)
+        case .real:
+            // Only a number beyond 64 bits, or NaN, is left as a double in an integer's cell.
+            ManagedCell(object, cell).refuseNumber(for: Self.self)
         default: return ManagedCell(object, cell).bridgedValue()
         }
     }
@@ -185,8 +192,4 @@ extension Decimal: _ManagedValue {
 
 extension UUID: _ManagedValue {
     public static var _empty: UUID { UUID(uuid: (0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)) }
-}
-
-extension URL: _ManagedValue {
-    public static var _empty: URL { URL(fileURLWithPath: "/dev/null", isDirectory: false) }
 }

@@ -29,7 +29,9 @@ struct SQLiteValue {
         let storageClass = storageClass
         guard storageClass != SQLITE_NULL else { return .null }
         switch kind {
-        case .integer: return .integer(integer)
+        case .integer:
+            // SQLite would clamp a number beyond 64 bits. As a double it stays whole, and validation refuses it.
+            return storageClass == SQLITE_FLOAT && real.magnitude >= 0x1p63 ? .real(real) : .integer(integer)
         case .real: return .real(real)
         case .text: return .text(text)
         case .bytes: return .bytes(Data(bytes))
@@ -65,6 +67,7 @@ struct SQLiteValue {
         case .integer:
             // Null reads as 0, so other numbers need no second call.
             let integer = integer
+            guard integer != .max, integer != .min else { return nil }
             return integer == 0 && isNull ? .null : RowCell(integer)
         case .real:
             let real = real
