@@ -11,6 +11,7 @@ struct RecordMaker {
     private let attributeSlots: [Int]
     private let ranges: CellChecks
     private let hasComposites: Bool
+    private let hasUnfitDefault: Bool
 
     private var schema: Schema { runtime.schema }
 
@@ -21,6 +22,7 @@ struct RecordMaker {
         ranges = CellChecks(attributes.filter { $0.type.isNumeric || $0.type == .date })
         hasComposites = attributes.contains { $0.container != nil }
         defaults = runtime.defaultRow
+        hasUnfitDefault = !ranges.accept(defaults, allowingNil: true)
         for attribute in runtime.transformablesWithDefaults {
             let value = schema.defaultValue(of: attribute).publicValue
             defaults[attribute.slot] = try schema.cell(given: value, for: attribute)
@@ -38,6 +40,7 @@ struct RecordMaker {
             }
         }
         if hasComposites, Set(record.slots).count < record.slots.count { throw schema.overlap(in: runtime.entity) }
+        if hasUnfitDefault { try checkRanges(in: record.row) }
         return record
     }
 
@@ -57,11 +60,14 @@ struct RecordMaker {
             throw schema.unwritable(relationship)
         }
         try object.encodeTransformables()
-        if !ranges.accept(object.row, allowingNil: true) {
-            for attribute in attributes { try schema.checkRange(of: object.row[attribute.slot], for: attribute) }
-        }
+        try checkRanges(in: object.row)
         // While the object alone has the row, this does not copy it.
         object.row.key = object.key
         return BatchInsertion.Record(row: object.row, slots: attributeSlots)
+    }
+
+    private func checkRanges(in row: Row) throws {
+        guard !ranges.accept(row, allowingNil: true) else { return }
+        for attribute in attributes { try schema.checkRange(of: row[attribute.slot], for: attribute) }
     }
 }

@@ -123,7 +123,7 @@ private struct Failures {
             guard values.values.contains(where: { Constant($0) != .null }) else { return checkMissing(property) }
             for element in property.elements { check(values[element.definition.name], for: element) }
         } else if property.kind == .attribute, property.type != .transformable, property.type != .undefined {
-            if let stored = Value(constant, storedAs: property.type) {
+            if let stored = Value(constant, for: property) {
                 checkRange(of: stored, property)
             } else {
                 add(.validation, property, "must be of type \(property.type.name)")
@@ -159,6 +159,9 @@ private struct Failures {
     }
 
     mutating func checkRange(of value: Value, _ attribute: Property) {
+        guard !value.isMissingNumber(for: attribute) else {
+            return add(.missingMandatoryProperty, attribute, "is a required value, and NaN would be stored as nil")
+        }
         guard !value.fits(attribute.type), let number = value.double else { return }
         guard attribute.type != .date else { return add(.invalidDate, attribute, "is not a valid date") }
         add(

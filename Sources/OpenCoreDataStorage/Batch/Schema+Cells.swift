@@ -25,7 +25,7 @@ extension Schema {
 
     /// The stored form of a constant.
     package func cell(_ constant: Constant, for attribute: Property) throws -> Value {
-        guard let value = Value(constant, storedAs: attribute.type) else {
+        guard let value = Value(constant, for: attribute) else {
             throw mismatch(attribute, given: Binding.kind(of: constant))
         }
         try checkRange(of: value, for: attribute)
@@ -33,6 +33,10 @@ extension Schema {
     }
 
     package func checkRange(of value: Value, for attribute: Property) throws {
+        guard !value.isMissingNumber(for: attribute) else {
+            throw ErrorCode.missingMandatoryProperty.error(
+                "\(qualifiedName(of: attribute)) is a required value, and NaN would be stored as nil.")
+        }
         guard !value.fits(attribute.type), let number = value.double else { return }
         let code: ErrorCode = attribute.type == .date ? .invalidDate : number < 0 ? .numberTooSmall : .numberTooLarge
         throw code.error("A value for \(qualifiedName(of: attribute)) is outside the range of \(attribute.type.name).")
@@ -45,6 +49,29 @@ extension Schema {
 }
 
 extension Value {
+    /// What the attribute holds when it is given the constant, or nil when the types do not fit.
+    ///
+    /// NaN is kept where a number is required, even a decimal one, so that it can be refused by name.
+    package init?(_ constant: Constant, for attribute: Property) {
+        let isNaN =
+            switch constant {
+            case .decimal(let decimal): decimal.isNaN
+            case .double(let double): double.isNaN
+            default: false
+            }
+        guard isNaN, Value.real(.nan).isMissingNumber(for: attribute) else {
+            self.init(constant, storedAs: attribute.type)
+            return
+        }
+        self = .real(.nan)
+    }
+
+    /// Whether it is NaN in a required number. Stores keep NaN as nil, which would leave the object invalid.
+    package func isMissingNumber(for attribute: Property) -> Bool {
+        guard case .real(let real) = self, real.isNaN else { return false }
+        return attribute.hasCell && !attribute.definition.isOptional && attribute.type.isNumeric
+    }
+
     /// False for a number beyond the range of the type, and for a date that is not a number.
     package func fits(_ type: AttributeType) -> Bool {
         switch (self, type) {

@@ -26,7 +26,9 @@ struct CellChecks {
             switch row.kind(at: check.slot) {
             case .null: allowingNil || !check.isRequired
             case .integer: Value.integer(row.integer(at: check.slot)).fits(check.type)
-            case .real: Value.real(row.real(at: check.slot)).fits(check.type)
+            case .real:
+                Value.real(row.real(at: check.slot)).fits(check.type)
+                    && !(check.isRequired && row.real(at: check.slot).isNaN)
             default: true
             }
         }

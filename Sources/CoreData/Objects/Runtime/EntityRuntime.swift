@@ -62,7 +62,7 @@ final class EntityRuntime: @unchecked Sendable {
         let textCount = entity.cells.count { $0.type.isText || $0.type == .uuid }
         var row = Row(key: emptyRow.key, cellCount: entity.cells.count, byteCapacity: min(textCount * 24, 256))
         for cell in entity.cells where cell.type != .transformable {
-            row[cell.slot] = Value(schema.defaultValue(of: cell), storedAs: cell.type) ?? .null
+            row[cell.slot] = Value(schema.defaultValue(of: cell), for: cell) ?? .null
         }
         defaultRow = row
         transformablesWithDefaults = entity.cells.filter {
