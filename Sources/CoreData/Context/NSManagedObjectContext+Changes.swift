@@ -28,7 +28,9 @@ extension NSManagedObjectContext {
         checkQueue()
         if object.context === self {
             guard object.change == .deleted, !object.isInaccessible else { return }
-            return markInserted(object)
+            markInserted(object)
+            if object.flags.contains(.outdated) { refresh(object, mergeChanges: true) }
+            return
         }
         let name = object.runtime.entity.name
         guard object.context == nil else { fatalError("This \(name) belongs to another context.") }

@@ -18,7 +18,7 @@ extension NSManagedObjectContext {
 
     /// For a property access, which cannot throw.
     final func loadOrGiveUp(_ object: NSManagedObject) {
-        keepingError {
+        keepingError(of: object) {
             guard try !load(object), object.context === self else { return }
             guard shouldDeleteInaccessibleFaults else { throw Self.missingObject(object.objectID) }
             markInaccessible(object)
@@ -50,6 +50,11 @@ extension NSManagedObjectContext {
         }
     }
 
+    /// What the store, or for a child its parent, has for the key now.
+    final func storedRow(for key: ObjectKey) throws -> Row? {
+        try holdingAncestors { try rows(for: [key], in: reader()).first }
+    }
+
     /// Only a parent has rows with temporary keys.
     final func rows(for keys: [ObjectKey], in reader: any StoreReader) throws -> [Row] {
         let keys = parent == nil ? keys.filter { !$0.isTemporary } : keys
@@ -65,7 +70,7 @@ extension NSManagedObjectContext {
             let members = try store.members(of: relationship, owners: waiting.map(\.key))
             registry.reserve(members.reduce(0) { $0 + $1.count })
             for (owner, rows) in zip(waiting, members) {
-                owner.toMany(for: relationship).load(objects(for: rows))
+                owner.takeStoredMembers(objects(for: rows), of: relationship)
             }
         }
     }

@@ -7,16 +7,16 @@ extension NSManagedObjectContext {
         checkQueue()
         publishDiscarding()
         journal?.discard()
-        doubtfulSave = nil
+        (doubtfulSave, readFailures) = (nil, ReadFailures())
         let (stored, unsaved) = (
             pending.changed.filter { $0.flags.contains(.stored) },
             pending.changed.filter { !$0.flags.contains(.stored) }
         )
-        let inaccessible = stored.filter(\.isInaccessible)
+        let outdated = stored.filter { $0.isInaccessible || $0.flags.contains(.outdated) }
         event.unpropagated = []
         pending.removeAll()
         for object in stored { object.discardChanges() }
-        for object in inaccessible { object.turnIntoFault() }
+        for object in outdated { object.turnIntoFault(keepingTransients: true) }
         for object in stored {
             if object.flags.contains(.announced) { event.refreshed.append(object) } else { touch(object) }
         }
@@ -37,7 +37,7 @@ extension NSManagedObjectContext {
         temporaryLinkOwners = []
         pending.removeAll()
         (event.touched, event.refreshed, event.invalidated, event.unpropagated) = ([], [], [], [])
-        (keptError, doubtfulSave, event.materialized) = (nil, nil, [])
+        (lastingError, readFailures, doubtfulSave, event.materialized) = (nil, ReadFailures(), nil, [])
         advanceRevision()
         tellTrackers { $0.noteReset() }
         NotificationCenter.default.post(
@@ -62,6 +62,7 @@ extension NSManagedObjectContext {
         }
         // A new object has nothing stored to go back to, and a deletion is not a value.
         if object.change == .inserted, !keepingChanges { object.flags.insert(.fault) }
+        if object.change == .deleted, object.flags.contains(.stored) { object.flags.insert(.outdated) }
         guard object.change == .none || object.change == .updated else { return }
         tellTrackers { $0.note(stored: [object.key]) }
         let wasAwake = !object.isFault
@@ -75,8 +76,10 @@ extension NSManagedObjectContext {
             object.flags.remove(.unprepared)
             object.flags.remove(.unindexed)
             object.turnIntoFault(keepingTransients: keepingChanges)
+            readFailures.didRefresh(object)
         } else {
-            keepingError { try holdingAncestors { try reload(object) } }
+            readFailures.didRefresh(object)
+            keepingError(of: object) { try holdingAncestors { try reload(object) } }
         }
         guard wasAwake, object.isLive else { return }
         event.refreshed.append(object)

@@ -56,21 +56,9 @@ extension NSManagedObjectContext {
     private func settleDoubtfulSave() throws {
         guard let doubt = doubtfulSave else { return }
         if try doubt.wasCommitted() {
-            keptError = ErrorCode.save.error("The save that lost its connection was written after all.")
+            lastingError = ErrorCode.save.error("The save that lost its connection was written after all.")
         }
         doubtfulSave = nil
-    }
-
-    private func throwKeptError() throws {
-        guard let error = keptError else { return }
-        let cause = error as NSError
-        throw DescribedError(
-            domain: cause.domain, code: cause.code,
-            userInfo: [
-                NSLocalizedDescriptionKey:
-                    "The context cannot save until it is reset, because of an earlier error. \(cause.localizedDescription)",
-                NSUnderlyingErrorKey: cause,
-            ])
     }
 
     /// Runs `willSave`, the will-save notification and validation, until none of them changes anything more.
@@ -130,6 +118,7 @@ extension NSManagedObjectContext {
 
     /// Prepares and writes, and does both again whenever the merge policy has dealt with a conflict.
     private func write(to stores: StoreList) throws -> [NotificationKey: [NSManagedObject]] {
+        var firstWritten: Set<ObjectIdentifier>?
         for attempt in 0..<Self.roundLimit {
             try prepareObjects(isFirstAttempt: attempt == 0)
             try throwKeptError()
@@ -142,7 +131,9 @@ extension NSManagedObjectContext {
                     defer { parent?.processPendingChanges() }
                     return commit(assignment, in: stores)
                 } catch let conflict as SaveConflict {
-                    try withoutUndo { try holdingObservers { try resolve(conflict) } }
+                    let edited = firstWritten ?? Set(pending.checked.map(ObjectIdentifier.init))
+                    firstWritten = edited
+                    try withoutUndo { try holdingObservers { try resolve(conflict, edited: edited) } }
                     return nil
                 } catch let split as SplitWrite {
                     // Saving again would write that part twice.
@@ -197,6 +188,7 @@ extension NSManagedObjectContext {
         let hasChildren = !children.all.isEmpty
         let resolution = hasChildren ? resolution { assignment[reserved[$0.key]] } : nil
         pending.removeAll()
+        readFailures = ReadFailures()
         if hasChildren || TemporaryKey.areInUse {
             var renewal = Renewal()
             for object in inserted { renewal.assign(assignment[reserved[object.key]], to: object.key) }

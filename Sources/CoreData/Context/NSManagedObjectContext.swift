@@ -86,7 +86,7 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Whether delete rules are applied at the end of each event. When false they wait for the save.
     open var propagatesDeletesAtEndOfEvent: Bool = true
 
-    /// Whether a fault whose row is gone becomes a deleted object. When false, saves fail until a reset.
+    /// Whether a fault whose row is gone becomes a deleted object. When false, saves fail until a rollback.
     open var shouldDeleteInaccessibleFaults: Bool = true
 
     /// For how many seconds a fault may use the values that a fetch brought along. Negative, as at first, is for ever.
@@ -124,8 +124,9 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     final let pending: PendingChanges = PendingChanges()
     /// The stores that the stored objects came from.
     final var attachedStores: StoreList?
-    /// Why the objects cannot be trusted, as when a value could not be loaded. Saves throw it until a reset.
-    final var keptError: (any Error)?
+    /// Why the objects cannot be trusted, as when their store was removed. Saves throw it until a reset.
+    final var lastingError: (any Error)?
+    final var readFailures: ReadFailures = ReadFailures()
     /// The last save, while it is not known whether it was written.
     final var doubtfulSave: CommitDoubt?
     /// Where the latest save is in the history of each store that has one, by the store's identifier.
@@ -269,19 +270,5 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
             throw ErrorCode.general.error("The context has no persistent store coordinator. Set one before using it.")
         }
         return try coordinator.runtime.get()
-    }
-
-    final func keep(_ error: any Error) {
-        guard keptError == nil else { return }
-        keptError = error
-        Log.error("The context's saves will fail until it is reset. \(error.localizedDescription)")
-    }
-
-    final func keepingError(_ body: () throws -> Void) {
-        do {
-            try body()
-        } catch {
-            keep(error)
-        }
     }
 }

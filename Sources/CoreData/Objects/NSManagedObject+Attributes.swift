@@ -12,39 +12,45 @@ extension NSManagedObject {
             return row[attribute.slot].publicValue(as: attribute.type)
         }
         if case .box(let box)? = self[attachment: attribute] { return box.value }
-        guard let value = decode(row[attribute.slot], of: attribute) else { return nil }
+        guard row.kind(at: attribute.slot) != .null, let value = decode(row[attribute.slot], of: attribute) else {
+            return nil
+        }
+        context?.readFailures.didRead(attribute, of: self)
         self[attachment: attribute] = .box(ValueBox(value))
         return value
     }
 
-    /// A value that cannot be read is nil, and the context keeps the error so that no save builds on that nil.
-    final func decode(_ stored: Value, of attribute: Property) -> Any? {
+    /// Nil for a value that cannot be read. The context then keeps the error, so that no save builds on that nil.
+    final func decode(_ stored: Value, of attribute: Property) -> Any?? {
         let store = origin?.store?.backing
         do {
             do {
-                return try stored.publicValue(of: attribute, in: runtime.schema, store: store)
+                return .some(try stored.publicValue(of: attribute, in: runtime.schema, store: store))
             } catch {
                 // Files are read late, so another writer may have replaced or deleted this one since the row was.
                 guard case .external = stored, let store else { throw error }
                 let current = try store.rows(for: [key.untagged]).first?[attribute.slot] ?? .null
                 guard current != stored else { throw error }
-                return try current.publicValue(of: attribute, in: runtime.schema, store: store)
+                return .some(try current.publicValue(of: attribute, in: runtime.schema, store: store))
             }
         } catch {
             // The file of a deleted object goes with its row, and no save can build on that object.
-            if !flags.contains(.gone) { context?.keep(error) }
+            if !flags.contains(.gone) {
+                context?.readFailures.add(error, object: self, attribute: attribute, cell: stored)
+            }
             return nil
         }
     }
 
     final func setAttribute(_ attribute: Property, to value: Any?, isTracked: Bool) {
         guard attribute.type != .composite else { return setComposite(attribute, to: value, isTracked: isTracked) }
-        if isTracked { prepareChange(of: attribute) }
         let constant = Constant(value)
+        if constant == .null, hidesStoredValue(attribute) { return }
+        if isTracked { prepareChange(of: attribute) }
         if attribute.type == .transformable || attribute.type == .undefined || attribute.type == .objectID {
             setBoxed(attribute, to: constant == .null ? nil : value, isTracked: isTracked)
         } else {
-            guard let stored = Value(constant, storedAs: attribute.type) else {
+            guard let stored = Value(constant, for: attribute) else {
                 fatalError(
                     "\(runtime.schema.qualifiedName(of: attribute)) is of type \(attribute.type.name), "
                         + "and cannot be set to a value of type \(value.map { "\(type(of: $0))" } ?? "nil").")
@@ -58,6 +64,14 @@ extension NSManagedObject {
             }
         }
         if isTracked { noteChange() } else { noteUntrackedChange() }
+    }
+
+    /// Whether the attribute reads as nil though the store has something: text that is no URL, or data for which the
+    /// transformer gave nil, which is the only way in which it can fail. Setting nil again must not erase that.
+    private func hidesStoredValue(_ attribute: Property) -> Bool {
+        guard attribute.hasCell, row.kind(at: attribute.slot) != .null else { return false }
+        if case .box(let box)? = self[attachment: attribute] { return box.value == nil }
+        return attribute.type == .uri && row[attribute.slot].constant(as: .uri) == .null
     }
 
     private func setComposite(_ composite: Property, to value: Any?, isTracked: Bool) {
@@ -132,6 +146,7 @@ extension Value {
     func publicValue(as type: AttributeType) -> Any? {
         switch (self, type) {
         case (.real(let real), .float) where Double(Float(real)) == real: NSNumber(value: Float(real))
+        case (.real(let real), .decimal) where real.isNaN: NSDecimalNumber.notANumber
         default: constant(as: type).publicValue
         }
     }

@@ -41,7 +41,7 @@ extension NSManagedObject {
             return committed
         }
         let stored = snapshot ?? row
-        guard property.kind == .toOne else { return decode(stored[property.slot], of: property) }
+        guard property.kind == .toOne else { return decode(stored[property.slot], of: property) ?? nil }
         return stored.object(at: property.slot).flatMap { context?.object(for: $0) }
     }
 
@@ -71,38 +71,41 @@ extension NSManagedObject {
         }
     }
 
-    /// Puts the unsaved changes on top of newer stored values.
-    final func rebase(on stored: Row) {
-        willReplaceValues()
-        let changed = changedProperties.filter(\.hasCell)
-        var merged = stored
-        for property in changed { merged[property.slot] = row[property.slot] }
-        (row, snapshot) = (merged, stored)
-        for property in runtime.entity.properties where !property.isTransient && property.kind != .toMany {
-            if !changed.contains(property) { self[attachment: property] = nil }
-        }
-        unloadMembers()
-    }
-
-    /// Makes the stored to-manys ask the store again. Their unsaved changes stay.
-    final func unloadMembers() {
-        willReplaceValues()
-        for relationship in runtime.entity.relationships where relationship.isStored {
-            guard case .toMany(let toMany)? = self[attachment: relationship] else { continue }
-            toMany.unload { _ = loadedToMany(for: relationship) }
-        }
-    }
-
     /// Undoes the unsaved relationship changes on both of their sides. A link to a deleted object is not restored.
     final func revertRelationships() {
-        for relationship in changedProperties where relationship.isRelationship {
-            if relationship.kind == .toMany {
-                setMembers(loadedToMany(for: relationship).committedMembers.filter(\.isLive), of: relationship)
-            } else {
-                let committed = committedValue(of: relationship) as? NSManagedObject
-                setDestination(committed?.isLive == true ? committed : nil, of: relationship)
+        var restored: [(owner: NSManagedObject, relationship: Property)] = []
+        var seen = Set<ObjectIdentifier>()
+        // A link that is made anew goes to the end of an ordered inverse, where it was not before.
+        func willRestoreLink(by relationship: Property, to owner: NSManagedObject) {
+            guard let inverse = runtime.schema.inverse(of: relationship), inverse.isOrdered, owner.has(inverse) else {
+                return
             }
+            let toMany = owner.toMany(for: inverse)
+            guard seen.insert(ObjectIdentifier(toMany)).inserted, toMany.newOrder == nil else { return }
+            restored.append((owner, inverse))
         }
+        func revertDestination(of object: NSManagedObject, _ relationship: Property) {
+            let saved = (object.committedValue(of: relationship) as? NSManagedObject).flatMap { $0.isLive ? $0 : nil }
+            if let saved { willRestoreLink(by: relationship, to: saved) }
+            object.setDestination(saved, of: relationship)
+        }
+        for relationship in changedProperties where relationship.isRelationship {
+            guard relationship.kind == .toMany else {
+                revertDestination(of: self, relationship)
+                continue
+            }
+            let toMany = loadedToMany(for: relationship)
+            let saved = toMany.committedMembers.filter(\.isLive)
+            if let inverse = runtime.schema.storedInverse(of: relationship), inverse.kind == .toOne {
+                // A member that was moved here goes back to its former owner, and is not left without one.
+                for member in toMany.added.elements where member.isLive && member.has(inverse) {
+                    revertDestination(of: member, inverse)
+                }
+            }
+            for member in toMany.removed.elements where member.isLive { willRestoreLink(by: relationship, to: member) }
+            setMembers(saved, of: relationship)
+        }
+        for (owner, relationship) in restored { owner.toMany(for: relationship).restoreOrder() }
     }
 
     final func revertAttributes() {

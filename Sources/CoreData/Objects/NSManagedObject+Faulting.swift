@@ -74,7 +74,7 @@ extension NSManagedObject {
         willReplaceValues()
         row = runtime.emptyRow
         snapshot = nil
-        flags.remove(.hasRow)
+        flags.subtract([.hasRow, .outdated])
         flags.insert(.fault)
         if keepingTransients {
             for index in attachments.indices where !runtime.entity.properties[index].isTransient {

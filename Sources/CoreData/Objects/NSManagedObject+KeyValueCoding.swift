@@ -36,7 +36,8 @@ extension NSManagedObject {
 
     /// A live view of a to-many relationship: changing it changes the relationship and its inverse.
     ///
-    /// Foundation on Linux casts any subclass of `NSSet` to an empty `Set`. Use `allObjects` or `value(forKey:)`.
+    /// Foundation on Linux casts any subclass of `NSSet` to an empty `Set`. The plugin mends such casts. In source that it
+    /// does not adapt, use `allObjects` or `value(forKey:)`.
     public func mutableSetValue(forKey key: String) -> NSMutableSet {
         let relationship = relationship(named: key)
         guard relationship.kind == .toMany else {
@@ -163,7 +164,7 @@ extension NSManagedObject {
             self[attachment: property] = .box(ValueBox(objects, basis: basis))
             return objects
         } catch {
-            context.keep(error)
+            context.readFailures.add(error, object: self)
             return nil
         }
     }

@@ -36,6 +36,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         static let announced = Flags(rawValue: 1 << 9)
         /// A fault whose values can grow too old for its context.
         static let aging = Flags(rawValue: 1 << 10)
+        /// Deleted, and not refreshed when the store had newer values. It needs them if the deletion is taken back.
+        static let outdated = Flags(rawValue: 1 << 11)
         /// Its context has, or has had, an undo manager. Other objects' setters need not look for one.
         static let journaled = Flags(rawValue: 1 << 15)
 
@@ -169,8 +171,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Whether a setter has been used on the stored object since its last save, even to set the same value.
     open var isUpdated: Bool { change == .updated }
 
-    /// Whether the next save deletes the object.
-    open var isDeleted: Bool { change == .deleted }
+    /// Whether the next save deletes the object. It stays true in that save's `didSave()` and did-save notification.
+    open var isDeleted: Bool { change == .deleted || (flags.contains(.gone) && registry != nil) }
 
     /// Whether the object has yet to be filled. Reading or setting any property fills it.
     open var isFault: Bool { flags.contains(.fault) }
@@ -230,7 +232,10 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Sets a property and keeps its inverse. A value of the wrong type stops the program; one out of range fails
     /// validation.
     open func setValue(_ value: Any?, forKey key: String) {
-        if let set = customAccessor(forKey: key)?.set { return set(self, value) }
+        if let set = customAccessor(forKey: key)?.set {
+            // The accessor casts the value to its declared type, which may be `Set`.
+            return set(self, value is RelationshipSet ? _RelationshipSets.plain(value) : value)
+        }
         guard let property = runtime.entity.property(named: key) else { return setValue(value, forUndefinedKey: key) }
         setValue(value, of: property, isTracked: true)
     }

@@ -45,14 +45,16 @@ struct MemoryTables: RowSource, Sendable {
 
     func members(of relationship: Property, owner: ObjectKey) -> [Row] {
         let keys = links[relationship.id][owner.number] ?? []
-        // As in SQL, a member's own cell has the last word on a one-to-many.
-        let reference = schema.storedInverse(of: relationship).flatMap {
-            $0.hasCell && $0.inverse == relationship.id ? $0 : nil
-        }
+        let reference = reference(of: relationship)
         var seen = Set<Int64>()
         return (relationship.isOrdered ? keys : keys.sorted { $0.number < $1.number })
             .compactMap { seen.insert($0.number).inserted ? row(for: $0) : nil }
             .filter { row in reference.map { row.object(at: $0.slot)?.number == owner.number } ?? true }
+    }
+
+    /// The to-one inverse of a one-to-many. As in SQL, a member's own cell has the last word on who its owner is.
+    private func reference(of relationship: Property) -> Property? {
+        schema.storedInverse(of: relationship).flatMap { $0.hasCell && $0.inverse == relationship.id ? $0 : nil }
     }
 
     mutating func reserveKeys(count: Int, for entity: Entity) -> Range<Int64> {
@@ -90,9 +92,10 @@ struct MemoryTables: RowSource, Sendable {
             assignment.apply(to: &written[index])
             written[index].version += 1
         }
+        let moves = unreportedMoves(of: written, beside: changes.links, assignment)
         store(written, replacing: replaced)
         dropMemberships(of: changes.inserts.filter { $0.version > 0 }.map(\.key))
-        for link in changes.links { apply(link, assignment) }
+        for link in changes.links + moves { apply(link, assignment) }
         for deletion in changes.deletions where row(for: deletion.key) != nil {
             store(nil, at: deletion.key)
             for relationship in schema.entities[deletion.key.entity].relationships {
@@ -100,6 +103,31 @@ struct MemoryTables: RowSource, Sendable {
             }
         }
         return assignment
+    }
+
+    /// The changes to one-to-manys that only the members' cells tell of. Call it before the rows are stored.
+    private func unreportedMoves(of written: [Row], beside links: [ChangeSet.Link], _ assignment: KeyAssignment)
+        -> [ChangeSet.Link]
+    {
+        schema.properties.flatMap { relationship -> [ChangeSet.Link] in
+            guard relationship.kind == .toMany, relationship.isStored, let reference = reference(of: relationship)
+            else { return [] }
+            var reported: [Int64: Set<Int64>] = [:]
+            for link in links where link.relationship == relationship {
+                reported[assignment[link.owner].number] = Set((link.added + link.removed).map { assignment[$0].number })
+            }
+            var moves: [ChangeSet.Link] = []
+            for new in written where schema.owner(of: reference).subtree.contains(new.key.entity) {
+                let (from, to) = (row(for: new.key)?.object(at: reference.slot), new.object(at: reference.slot))
+                guard from?.number != to?.number else { continue }
+                for (owner, added, removed) in [(from, [], [new.key]), (to, [new.key], [])] {
+                    guard let owner, reported[owner.number]?.contains(new.key.number) != true else { continue }
+                    moves.append(
+                        ChangeSet.Link(relationship: relationship, owner: owner, added: added, removed: removed))
+                }
+            }
+            return moves
+        }
     }
 
     /// Deleted members stay listed and are skipped when read, so one that returns would be a member again.
@@ -132,7 +160,11 @@ struct MemoryTables: RowSource, Sendable {
         let owner = assignment[link.owner].number
         var members = links[link.relationship.id].removeValue(forKey: owner) ?? []
         let ordered = link.order?.map { assignment[$0] }
-        let displaced = Set((link.removed + (ordered ?? [])).map(\.number))
+        let reference = reference(of: link.relationship)
+        let removed = link.removed.filter { member in
+            reference.map { row(for: member)?.object(at: $0.slot)?.number != owner } ?? true
+        }
+        let displaced = Set((removed + (ordered ?? [])).map(\.number))
         if !displaced.isEmpty { members.removeAll { displaced.contains($0.number) } }
         if let ordered {
             members = ordered + members

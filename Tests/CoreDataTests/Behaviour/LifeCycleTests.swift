@@ -32,6 +32,20 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.everyWay) func didSaveCanTellADeletion(kind: StoreKind) throws {
+            try withProbe(kind) { context, probe in
+                var seen: [Bool] = []
+                probe.reactions["didSave"] = { seen.append($0.isDeleted) }
+                let log = NotificationLog(.NSManagedObjectContextDidSave, from: context) { _ in
+                    seen.append(probe.isDeleted)
+                }
+                try context.save()
+                context.delete(probe)
+                try context.save()
+                #expect(seen == [false, false, true, true] && log.notifications.count == 2 && !context.hasChanges)
+            }
+        }
+
         @Test(arguments: StoreKind.everyWay) func awakeFromFetchDirtiesNothing(kind: StoreKind) throws {
             try withProbe(kind) { context, probe in
                 try context.save()

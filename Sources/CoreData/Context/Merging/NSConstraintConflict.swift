@@ -147,6 +147,8 @@ open class NSConstraintConflict: NSObject {
             }
         }
         guard let context = losers.first?.context else { return }
+        // A duplicate whose value could not be read has passed on nil, and deleting it would hide that.
+        try context.throwKeptError()
         for object in context.pending.changed where object.isLive { object.redirectOneWayLinks(to: survivors) }
         for loser in losers { context.delete(loser) }
     }

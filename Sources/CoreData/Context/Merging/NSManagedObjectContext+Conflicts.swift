@@ -5,19 +5,23 @@ import OpenCoreDataStorage
 
 extension NSManagedObjectContext {
     /// Changes the objects so that the next attempt to write gets further, or throws the conflict's error.
-    final func resolve(_ conflict: SaveConflict) throws {
+    ///
+    /// - Parameter edited: The objects that the save was to write before it met any conflict.
+    final func resolve(_ conflict: SaveConflict, edited: Set<ObjectIdentifier>) throws {
         guard let policy = mergePolicy as? NSMergePolicy else {
             throw ErrorCode.general.error(
                 "The context's mergePolicy is of type \(type(of: mergePolicy)), not NSMergePolicy.")
         }
         switch conflict {
         case .versions(let keys):
-            let conflicts = try keys.compactMap(registeredObject).compactMap { try mergeConflict(of: $0) }
+            let conflicts = try keys.compactMap(registeredObject).compactMap {
+                try mergeConflict(of: $0, isEdited: edited.contains(ObjectIdentifier($0)))
+            }
             guard !conflicts.isEmpty else { return }
             try policy.resolve(mergeConflicts: conflicts)
             pending.conflicted += conflicts.map(\.sourceObject)
             // A subclass that has set the values itself wants them written.
-            for conflict in conflicts { try conflict.resolve(by: .mergeByPropertyObjectTrumpMergePolicyType) }
+            try NSMergeConflict.resolve(conflicts, by: .mergeByPropertyObjectTrumpMergePolicyType)
         case .uniqueness(let entity, let properties):
             let conflicts = try NSConstraintConflict.all(on: properties, of: entity, in: self)
             guard !conflicts.isEmpty else {
@@ -34,8 +38,13 @@ extension NSManagedObjectContext {
     }
 
     /// Another writer that changed only to-many relationships is no conflict, and the object just takes its version.
-    private func mergeConflict(of object: NSManagedObject) throws -> NSMergeConflict? {
+    private func mergeConflict(of object: NSManagedObject, isEdited: Bool) throws -> NSMergeConflict? {
         let stored = try reader().rows(for: [object.key]).first
+        // Resolving another conflict has drawn this object in. Its old values are not the app's, and must not win.
+        if stored != nil, !isEdited, object.isLive {
+            refresh(object, mergeChanges: true)
+            return nil
+        }
         let store = object.origin?.store?.backing
         guard let stored, try hasSameValues(stored, as: object.snapshot ?? object.row, in: store),
             try object.change != .deleted || !hasUnseenMembers(object)
@@ -43,7 +52,7 @@ extension NSManagedObjectContext {
         object.row.version = stored.version
         object.snapshot?.version = stored.version
         // With that version, nothing would tell any more that the loaded members are old.
-        if object.isLive { object.unloadMembers() }
+        if object.isLive { object.unloadMembers() } else { object.flags.insert(.outdated) }
         return nil
     }
 

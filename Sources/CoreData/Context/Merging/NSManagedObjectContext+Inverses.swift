@@ -62,9 +62,7 @@ extension NSManagedObjectContext {
         holdingObservers { refresh(object, mergeChanges: true) }
         // A refresh leaves a changed object's missing row to the save, which would not look at this one.
         keepingError {
-            if object.isUpdated, try holdingAncestors({ try reader().rows(for: [object.key]) }).isEmpty {
-                markInaccessible(object)
-            }
+            if object.isUpdated, try storedRow(for: object.key) == nil { markInaccessible(object) }
         }
         return object
     }

@@ -77,16 +77,24 @@ extension NSManagedObjectContext {
 
     /// Drops objects whose rows another writer has deleted.
     final func forgetDeleted(_ objects: [NSManagedObject]) {
-        // What this context has linked to one of them since is subject to its delete rules.
-        for object in objects where object.change == .updated { delete(object) }
-        propagateDeletes()
         let neighbours = objects.flatMap(\.loadedDestinations)
+        // Their saved links went with their rows. Only those that this context has made since are left, and get the
+        // delete rules: a member that the other writer moved away first must not be caught by a cascade.
+        for object in objects where object.hasChanges && !object.isInaccessible {
+            object.rebase(on: object.unlinkedRow)
+        }
+        let edited = objects.filter { $0.change == .updated }
+        for object in edited { delete(object) }
+        propagateDeletes()
+        for object in edited { object.leaveToManys() }
         for object in objects { touch(object) }
         unregister(objects)
         for object in objects { object.change = .deleted }
         var seen = Set<ObjectIdentifier>()
         for neighbour in neighbours where neighbour.isLive && seen.insert(ObjectIdentifier(neighbour)).inserted {
-            if !neighbour.isFault { refresh(neighbour, mergeChanges: true) }
+            guard !neighbour.isFault else { continue }
+            // During a save, a refresh would settle the neighbour's own conflict behind the merge policy's back.
+            if isSaving { bringUpToDate(neighbour) } else { refresh(neighbour, mergeChanges: true) }
         }
     }
 
@@ -150,8 +158,18 @@ extension NSManagedObjectContext {
 
     final func apply(_ saved: SavedKeys) {
         tellTrackers { $0.note(stored: saved.inserted + saved.updated + saved.deleted) }
-        forgetDeleted(saved.deleted.compactMap(registeredObject).filter(isReallyDeleted))
-        for object in saved.updated.compactMap(registeredObject) { refresh(object, mergeChanges: true) }
+        // The app has not asked for these refreshes, and may still hold what stood in for an unreadable value.
+        let failures = readFailures
+        defer { readFailures.formUnion(failures) }
+        let deleted = saved.deleted.compactMap(registeredObject).filter(isReallyDeleted)
+        var leaving = MemberList(deleted)
+        let updated = saved.updated.compactMap(registeredObject).filter { !leaving.contains($0) }
+        let edited = updated.flatMap { object in object.editedToManys.map { (object, $0) } }
+        for object in updated { refresh(object, mergeChanges: true) }
+        // After the refresh, so that delete rules follow the links as they are now.
+        forgetDeleted(deleted)
+        // Loading finds the edits that the other writer has made too.
+        for (owner, relationship) in edited where owner.isLive { _ = owner.loadedToMany(for: relationship) }
         for key in saved.inserted {
             if parent != nil, let known = registeredObject(for: key) {
                 // The child has had it since before its parent saved it, and may have made it.
@@ -181,6 +199,22 @@ extension NSManagedObjectContext {
 }
 
 extension NSManagedObject {
+    /// The saved values, without the to-one links.
+    fileprivate var unlinkedRow: Row {
+        var saved = snapshot ?? row
+        for cell in runtime.entity.cells where cell.kind == .toOne { saved.setNull(at: cell.slot) }
+        return saved
+    }
+
+    /// Takes the object out of the to-manys that no delete rule has cleared. They hide an object that is gone, so the
+    /// app could not remove it, and every save would fail.
+    fileprivate func leaveToManys() {
+        for relationship in runtime.entity.relationships {
+            guard let inverse = runtime.schema.inverse(of: relationship), inverse.kind == .toMany else { continue }
+            for owner in destinations(of: relationship) where owner.has(inverse) { owner.dropSide(inverse, self) }
+        }
+    }
+
     /// The objects that its relationships are known to lead to, without asking the store.
     fileprivate var loadedDestinations: [NSManagedObject] {
         runtime.entity.relationships.flatMap { relationship -> [NSManagedObject] in

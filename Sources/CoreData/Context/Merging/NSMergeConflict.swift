@@ -70,15 +70,36 @@ open class NSMergeConflict: NSObject {
             conflicts: conflicts, objects: conflicts.map(\.sourceObject))
     }
 
-    /// Does nothing once the object has moved on from the version in conflict.
-    final func resolve(by policy: NSMergePolicyType) throws {
+    /// Leaves alone the objects that have moved on from the version in conflict.
+    static func resolve(_ conflicts: [NSMergeConflict], by policy: NSMergePolicyType) throws {
+        let open = try conflicts.filter(\.isOpen).map { (conflict: $0, stored: try $0.storedRow()) }
+        // Delete rules must meet the links as the policy leaves them. So deletions are taken back before any link is
+        // decided, and the other writer's deletions are applied after the last.
+        if policy == .rollbackMergePolicyType {
+            for (conflict, stored) in open where stored != nil && conflict.sourceObject.change == .deleted {
+                conflict.sourceObject.flags.remove(.outdated)
+                conflict.sourceObject.context?.insert(conflict.sourceObject)
+            }
+        }
+        for case (let conflict, let stored?) in open where conflict.isOpen {
+            try conflict.resolve(against: stored, by: policy)
+        }
+        let deleted = open.filter { $0.stored == nil }.map(\.conflict.sourceObject)
+        for (context, objects) in Dictionary(grouping: deleted, by: \.context) { context?.forgetDeleted(objects) }
+    }
+
+    private var isOpen: Bool {
+        guard let context = sourceObject.context, sourceObject.flags.contains(.stored),
+            sourceObject.row.version == committed.version
+        else { return false }
+        return sourceObject.hasChanges || context.pending.watched.contains(sourceObject)
+    }
+
+    private func resolve(against stored: Row, by policy: NSMergePolicyType) throws {
         let object = sourceObject
-        guard let context = object.context, object.flags.contains(.stored), object.row.version == committed.version,
-            context.pending.watched.remove(object) || object.hasChanges
-        else { return }
-        guard let stored = try storedRow(in: context) else { return context.forgetDeleted([object]) }
+        guard let context = object.context else { return }
+        context.pending.watched.remove(object)
         guard object.hasChanges else { return context.refresh(object, mergeChanges: true) }
-        if object.change == .deleted, policy == .rollbackMergePolicyType { context.insert(object) }
         let wanted = object.row
         let clashes = object.changedProperties.filter { property in
             guard property.hasCell else { return false }
@@ -102,16 +123,13 @@ open class NSMergeConflict: NSObject {
             context.refresh(object, mergeChanges: false)
         } else if !policy.prefersStore {
             for (relationship, destination) in links { relink(relationship, to: destination) }
-            if policy == .overwriteMergePolicyType { overwrite(object, with: wanted) }
+            if policy == .overwriteMergePolicyType { try overwrite(object, with: wanted) }
         }
         applyDeleteRules(to: object)
         if !object.isFault { object.awake(fromSnapshotEvents: .mergePolicy) }
     }
 
-    private func storedRow(in context: NSManagedObjectContext) throws -> Row? {
-        if let found { return found }
-        return try context.holdingAncestors { try context.rows(for: [sourceObject.key], in: context.reader()).first }
-    }
+    private func storedRow() throws -> Row? { try found ?? sourceObject.context?.storedRow(for: sourceObject.key) }
 
     /// The other writer may have linked the object to one that this context is deleting.
     private func applyDeleteRules(to object: NSManagedObject) {
@@ -125,20 +143,24 @@ open class NSMergeConflict: NSObject {
         }
     }
 
-    /// The destination that the other writer chose must learn of that link before it can lose it.
+    /// The partner that the other writer chose for a one-to-one must learn of that link before it can lose it.
     private func relink(_ relationship: Property, to destination: NSManagedObject?) {
-        if let displaced = sourceObject.destination(of: relationship) {
+        if sourceObject.runtime.schema.inverse(of: relationship)?.kind == .toOne,
+            let displaced = sourceObject.destination(of: relationship)
+        {
             sourceObject.context?.refresh(displaced, mergeChanges: true)
         }
         sourceObject.setDestination(destination, of: relationship)
     }
 
-    private func overwrite(_ object: NSManagedObject, with wanted: Row) {
+    private func overwrite(_ object: NSManagedObject, with wanted: Row) throws {
         for slot in wanted.changedSlots(since: object.row) where slot < object.runtime.entity.cells.count {
             let property = object.runtime.entity.cells[slot]
             if property.isRelationship {
-                let destination = wanted.object(at: slot).flatMap { object.context?.object(for: $0) }
-                destination.flatMap { object.context?.bringUpToDate($0) }?.fireFault()
+                let destination = try wanted.object(at: slot).flatMap { key -> NSManagedObject? in
+                    guard let context = object.context, try context.storedRow(for: key) != nil else { return nil }
+                    return context.bringUpToDate(context.object(for: key))
+                }
                 relink(property, to: destination?.isLive == true ? destination : nil)
             } else if wanted.kind(at: slot) != .external {
                 // An external file that the other writer replaced is gone, and cannot be put back.

@@ -66,7 +66,7 @@ open class NSMergePolicy: NSObject {
     /// - Throws: `NSManagedObjectMergeError` under the error policy.
     open func resolve(optimisticLockingConflicts list: [NSMergeConflict]) throws {
         guard mergeType != .errorMergePolicyType else { throw NSMergeConflict.error(list) }
-        for conflict in list { try conflict.resolve(by: mergeType) }
+        try NSMergeConflict.resolve(list, by: mergeType)
     }
 
     /// Leaves one object of each set of duplicates.

@@ -53,6 +53,9 @@ final class PendingChanges {
         watched.elements.filter { $0.isLive && $0.flags.contains([.stored, .hasRow]) && !$0.hasChangesToWrite }
     }
 
+    /// The objects whose versions a save checks.
+    var checked: [NSManagedObject] { changed.filter { !$0.isLive || $0.hasChangesToWrite } + merelyWatched }
+
     /// For when keys in the rows have changed.
     func dropIndexes() {
         for family in families { family?.dropIndexes() }

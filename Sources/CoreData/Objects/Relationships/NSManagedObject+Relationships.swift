@@ -27,7 +27,7 @@ extension NSManagedObject {
         let toMany = toMany(for: relationship)
         guard let context = toMany.members == nil ? loadingContext : context else { return toMany }
         if toMany.members == nil {
-            context.keepingError { try context.loadMembers(of: relationship, owners: [self]) }
+            context.keepingError(of: self) { try context.loadMembers(of: relationship, owners: [self]) }
         }
         toMany.dropGoneMembers(deletionCount: context.deletionCount)
         return toMany
@@ -60,10 +60,12 @@ extension NSManagedObject {
     }
 
     final func addMember(_ member: NSManagedObject, to relationship: Property) {
+        reloadIfEndsDisagree(member, in: relationship)
         if !hasMember(member, in: relationship) { connect(to: member, by: relationship) }
     }
 
     final func removeMember(_ member: NSManagedObject, from relationship: Property) {
+        reloadIfEndsDisagree(member, in: relationship)
         if hasMember(member, in: relationship) { disconnect(from: member, by: relationship) }
     }
 
@@ -91,6 +93,27 @@ extension NSManagedObject {
             return member.destination(of: inverse) === self
         }
         return loadedToMany(for: relationship).members?.contains(member) ?? false
+    }
+
+    /// The two ends of a link may have been read before and after another writer's save. Going by the older one, an
+    /// edit would seem needless and be dropped.
+    private func reloadIfEndsDisagree(_ member: NSManagedObject, in relationship: Property) {
+        guard flags.contains(.stored), member.flags.contains(.stored), relationship.isStored, isLive, member.isLive,
+            member.context === context, let inverse = inverse(of: relationship, on: member), inverse.isStored,
+            member.has(inverse), let isListed = loadedMembership(of: member, in: relationship)
+        else { return }
+        let leadsBack =
+            inverse.kind == .toOne
+            ? member.destination(of: inverse) === self : member.loadedMembership(of: self, in: inverse)
+        guard leadsBack == !isListed else { return }
+        if inverse.kind == .toOne { context?.bringUpToDate(member) } else { member.unloadMembers(of: inverse) }
+        unloadMembers(of: relationship)
+    }
+
+    /// Nil when only the store could tell.
+    private func loadedMembership(of member: NSManagedObject, in relationship: Property) -> Bool? {
+        guard case .toMany(let toMany)? = self[attachment: relationship] else { return nil }
+        return toMany.members?.contains(member)
     }
 
     /// Makes a link on both sides, first breaking the links that a to-one side had.
@@ -130,11 +153,14 @@ extension NSManagedObject {
         fireFault()
         willChange(relationship)
         formerState?.noteAddition(of: other, to: relationship)
-        toMany(for: relationship).add(other)
+        // A member that comes back goes to the end, which is a change of order and needs the others.
+        let isReturning = relationship.isOrdered && toMany(for: relationship).hasEdit(of: other)
+        (isReturning ? loadedToMany(for: relationship) : toMany(for: relationship)).add(other)
         noteChange()
     }
 
-    private func dropSide(_ relationship: Property, _ other: NSManagedObject) {
+    /// Breaks one end of a link alone.
+    final func dropSide(_ relationship: Property, _ other: NSManagedObject) {
         guard relationship.kind == .toMany else {
             if destination(of: relationship) === other { setSide(relationship, to: nil) }
             return

@@ -8,8 +8,8 @@ final class ToMany {
     /// The difference from the saved members.
     private(set) var added: MemberList = MemberList()
     private(set) var removed: MemberList = MemberList()
-    /// The saved order, kept from the first change that is more than an addition at the end.
-    private var committedOrder: [NSManagedObject]?
+    /// The saved members in their order. Nil while undoing `added` and `removed` is enough to get them.
+    private var committed: [NSManagedObject]?
     /// The members as the collection that was last asked for.
     private var cachedValue: Any?
     /// The ordered set that was handed out for editing.
@@ -25,14 +25,16 @@ final class ToMany {
 
     /// The whole order, when the saved one with `added` at its end does not give it.
     var newOrder: [NSManagedObject]? {
-        guard let committedOrder, let current = members?.elements else { return nil }
-        let expected = committedOrder.filter { !removed.contains($0) } + added.elements
-        return expected.elementsEqual(current, by: ===) ? nil : current
+        guard isOrdered, let committed, let current = members?.elements else { return nil }
+        return applyingEdits(to: committed).withoutGone.elementsEqual(current.withoutGone, by: ===) ? nil : current
     }
 
     var committedMembers: [NSManagedObject] {
-        committedOrder ?? elements.filter { !added.contains($0) } + removed.elements
+        (committed ?? elements.filter { !added.contains($0) } + removed.elements).withoutGone
     }
+
+    /// Whether the object's addition or removal is waiting to be saved.
+    func hasEdit(of object: NSManagedObject) -> Bool { added.contains(object) || removed.contains(object) }
 
     /// An immutable copy for key-value coding, shared until the next change.
     var publicValue: NSObject {
@@ -59,14 +61,21 @@ final class ToMany {
 
     func load(_ stored: [NSManagedObject]) {
         guard !added.isEmpty || !removed.isEmpty else { return replace(with: stored) }
-        if isOrdered, !removed.isEmpty { committedOrder = stored }
-        replace(with: stored.filter { !removed.contains($0) && !added.contains($0) } + added.elements)
+        committed = stored
+        replace(with: applyingEdits(to: stored))
+    }
+
+    /// Drops the record of an addition or a removal. Members that are loaded must be unloaded with it.
+    func forgetEdit(of object: NSManagedObject) {
+        added.remove(object)
+        removed.remove(object)
     }
 
     /// Forgets the loaded members. An unsaved order cannot wait, so `reload` is called to put it on the new ones.
-    func unload(reload: () -> Void) {
+    func unload(forgettingEditOf object: NSManagedObject? = nil, reload: () -> Void) {
         let order = newOrder
-        (members, cachedValue, committedOrder) = (nil, nil, nil)
+        object.map(forgetEdit)
+        (members, cachedValue, committed) = (nil, nil, nil)
         guard let order else { return }
         reload()
         var merged = MemberList(order.filter { members?.contains($0) != false })
@@ -96,19 +105,26 @@ final class ToMany {
     /// The order must hold exactly the loaded members.
     func reorder(_ order: [NSManagedObject]) {
         keepOrder()
+        // A change of order among new members alone need not overrule another writer's order of the saved ones.
+        if !added.isEmpty { added = MemberList(order.filter { added.contains($0) }) }
         replace(with: order)
+    }
+
+    /// Puts the members back in their saved order, with the additions last.
+    func restoreOrder() {
+        if let committed, newOrder != nil { replace(with: applyingEdits(to: committed).withoutGone) }
     }
 
     /// Drops the members whose deletion was saved, which no inverse has removed.
     func dropGoneMembers(deletionCount current: Int) {
         guard deletionCount != current, members != nil else { return }
         deletionCount = current
-        let kept = elements.filter { !$0.flags.contains(.gone) }
+        let kept = elements.withoutGone
         if kept.count != members?.count { replace(with: kept) }
     }
 
     func commit() {
-        (added, removed, committedOrder) = (MemberList(), MemberList(), nil)
+        (added, removed, committed) = (MemberList(), MemberList(), nil)
     }
 
     func rollBack() {
@@ -117,7 +133,11 @@ final class ToMany {
     }
 
     private func keepOrder() {
-        if isOrdered, committedOrder == nil { committedOrder = committedMembers }
+        if isOrdered, committed == nil { committed = committedMembers }
+    }
+
+    private func applyingEdits(to saved: [NSManagedObject]) -> [NSManagedObject] {
+        saved.filter { !hasEdit(of: $0) } + added.elements
     }
 
     private func replace(with objects: [NSManagedObject]) {
@@ -125,4 +145,8 @@ final class ToMany {
         cachedValue = nil
         mirror?.relationshipDidChange(to: objects)
     }
+}
+
+extension [NSManagedObject] {
+    fileprivate var withoutGone: [NSManagedObject] { filter { !$0.flags.contains(.gone) } }
 }

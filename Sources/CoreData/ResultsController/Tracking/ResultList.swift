@@ -52,7 +52,7 @@ final class ResultList {
         if let object = objects[key.number] { return object }
         let object = context.object(for: key)
         if !object.flags.contains(.hasRow) || values[key.number] == nil {
-            context.keepingError { try loadPage(at: index) }
+            context.keepingError(of: object) { try loadPage(at: index) }
         }
         return object
     }
