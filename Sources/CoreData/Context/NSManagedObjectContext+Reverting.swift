@@ -16,7 +16,7 @@ extension NSManagedObjectContext {
         event.unpropagated = []
         pending.removeAll()
         for object in stored { object.discardChanges() }
-        for object in outdated { object.turnIntoFault(keepingTransients: true) }
+        for object in outdated { object.dropValues(keepingTransients: true) }
         for object in stored {
             if object.flags.contains(.announced) { event.refreshed.append(object) } else { touch(object) }
         }
@@ -75,8 +75,8 @@ extension NSManagedObjectContext {
         if object.change == .none {
             object.flags.remove(.unprepared)
             object.flags.remove(.unindexed)
-            object.turnIntoFault(keepingTransients: keepingChanges)
             readFailures.didRefresh(object)
+            object.dropValues(keepingTransients: keepingChanges)
         } else {
             readFailures.didRefresh(object)
             keepingError(of: object) { try holdingAncestors { try reload(object) } }

@@ -28,7 +28,12 @@ package struct BatchUpdate: Sendable {
         for index in rows.indices {
             for (attribute, value) in constants { rows[index][attribute.slot] = value }
             for (column, (attribute, _)) in expressions.enumerated() {
-                rows[index][attribute.slot] = try cell(results[index][column], for: attribute, in: reader.schema)
+                let value = try cell(results[index][column], for: attribute, in: reader.schema)
+                // Arithmetic gives nil in place of NaN, as when it divides by zero.
+                if value.isNull, attribute.needsNumber, rows[index].kind(at: attribute.slot) != .null {
+                    throw reader.schema.missingNumber(attribute)
+                }
+                rows[index][attribute.slot] = value
             }
         }
         let slots = (constants.map(\.attribute.slot) + expressions.map(\.attribute.slot)).sorted()

@@ -33,19 +33,25 @@ extension Schema {
     }
 
     package func checkRange(of value: Value, for attribute: Property) throws {
-        guard !value.isMissingNumber(for: attribute) else {
-            throw ErrorCode.missingMandatoryProperty.error(
-                "\(qualifiedName(of: attribute)) is a required value, and NaN would be stored as nil.")
-        }
+        guard !value.isMissingNumber(for: attribute) else { throw missingNumber(attribute) }
         guard !value.fits(attribute.type), let number = value.double else { return }
         let code: ErrorCode = attribute.type == .date ? .invalidDate : number < 0 ? .numberTooSmall : .numberTooLarge
         throw code.error("A value for \(qualifiedName(of: attribute)) is outside the range of \(attribute.type.name).")
+    }
+
+    func missingNumber(_ attribute: Property) -> NSError {
+        ErrorCode.missingMandatoryProperty.error(
+            "\(qualifiedName(of: attribute)) is a required value, and what is not a number would be stored as nil.")
     }
 
     func mismatch(_ attribute: Property, given: String) -> NSError {
         ErrorCode.general.error(
             "\(qualifiedName(of: attribute)) is of type \(attribute.type.name), and cannot be set to \(given).")
     }
+}
+
+extension Property {
+    var needsNumber: Bool { hasCell && !definition.isOptional && type.isNumeric }
 }
 
 extension Value {
@@ -59,7 +65,7 @@ extension Value {
             case .double(let double): double.isNaN
             default: false
             }
-        guard isNaN, Value.real(.nan).isMissingNumber(for: attribute) else {
+        guard isNaN, attribute.needsNumber else {
             self.init(constant, storedAs: attribute.type)
             return
         }
@@ -68,8 +74,8 @@ extension Value {
 
     /// Whether it is NaN in a required number. Stores keep NaN as nil, which would leave the object invalid.
     package func isMissingNumber(for attribute: Property) -> Bool {
-        guard case .real(let real) = self, real.isNaN else { return false }
-        return attribute.hasCell && !attribute.definition.isOptional && attribute.type.isNumeric
+        guard case .real(let real) = self else { return false }
+        return real.isNaN && attribute.needsNumber
     }
 
     /// False for a number beyond the range of the type, and for a date that is not a number.

@@ -33,6 +33,21 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases, [true, false])
+        func anOrderedSetThatIsHeldFollowsAMerge(kind: StoreKind, isEdited: Bool) throws {
+            try kind.run(.owners(.ordered)) { scene in
+                let owner = scene.context.add("Owner", "o")
+                let items = ["a", "b", "c"].map { scene.context.add("Item", $0, ["owner": owner]) }
+                try scene.context.save()
+                let held = owner.mutableOrderedSetValue(forKey: "items")
+                if isEdited { owner["name"] = "renamed" }
+                try merge(in: scene) { try $0.one("Item", "a")["owner"] = nil }
+                #expect(held.array.labels == ["b", "c"])
+                held.removeObject(at: held.index(of: items[1]))
+                #expect(owner.labels("items") == ["c"])
+            }
+        }
+
         @Test(arguments: StoreKind.allCases) func anEditIsNotDroppedBecauseOneEndIsOld(kind: StoreKind) throws {
             try kind.run(ModelBuilder().link(Side("Owner", "items", .many), Side("Item", "owners", .many))) { scene in
                 let (owner, item) = (scene.context.add("Owner", "o"), scene.context.add("Item", "i"))

@@ -36,6 +36,17 @@ extension Behaviour {
             }
         }
 
+        @Test(arguments: StoreKind.allCases) func aBatchDoesNotEraseARequiredNumberByArithmetic(kind: StoreKind) throws
+        {
+            try kind.run(ModelBuilder().attribute("Item", "value", .double) { $0.isOptional = false }) { scene in
+                scene.context.add("Item", "i", ["value": 0])
+                try scene.context.save()
+                let update = NSBatchUpdateRequest(entityName: "Item")
+                update.propertiesToUpdate = ["value": NSExpression(format: "value / value")]
+                #expect(try cocoaError { try scene.context.execute(update) }.code == 1570)
+            }
+        }
+
         @Test func aBatchRefusesADefaultThatDoesNotFit() throws {
             try StoreKind.sqlite.run(ModelBuilder().attribute("Item", "size", .integer16) { $0.defaultValue = 70_000 })
             {

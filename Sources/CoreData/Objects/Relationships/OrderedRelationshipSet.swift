@@ -62,7 +62,7 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
 
     /// Catches up after a refresh, which drops the `ToMany` that this set followed.
     @discardableResult
-    private func attach() -> NSManagedObject {
+    func attach() -> NSManagedObject {
         guard let owner = owner ?? context?.object(with: ownerID) else {
             fatalError("The ordered set of \"\(relationship.name)\" was used after its object's context was released.")
         }
@@ -186,5 +186,20 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
         _ range: NSRange, options: NSSortOptions = [], usingComparator comparator: (Any, Any) -> ComparisonResult
     ) {
         edit { super.sortRange(range, options: options, usingComparator: comparator) }
+    }
+}
+
+extension NSManagedObject {
+    /// Makes the object a fault, so that it reads the store again.
+    ///
+    /// An ordered set that the app holds is filled anew at once. Its indexes would otherwise be those of the old
+    /// members, and `removeObject(at:)` would remove the wrong one.
+    final func dropValues(keepingTransients: Bool) {
+        let held = attachments.compactMap { attachment -> OrderedRelationshipSet? in
+            guard case .toMany(let toMany)? = attachment else { return nil }
+            return toMany.heldMirror
+        }
+        turnIntoFault(keepingTransients: keepingTransients)
+        for set in held { set.attach() }
     }
 }

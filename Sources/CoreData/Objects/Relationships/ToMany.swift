@@ -21,6 +21,9 @@ final class ToMany {
 
     var isChanged: Bool { !added.isEmpty || !removed.isEmpty || newOrder != nil }
 
+    /// `mirror`, if the app still has it.
+    var heldMirror: OrderedRelationshipSet? { isKnownUniquelyReferenced(&mirror) ? nil : mirror }
+
     var elements: [NSManagedObject] { members?.elements ?? [] }
 
     /// The whole order, when the saved one with `added` at its end does not give it.
@@ -71,13 +74,14 @@ final class ToMany {
         removed.remove(object)
     }
 
-    /// Forgets the loaded members. An unsaved order cannot wait, so `reload` is called to put it on the new ones.
+    /// Forgets the loaded members. An unsaved order and an ordered set that the app holds cannot wait for the next
+    /// read, so for those `reload` is called.
     func unload(forgettingEditOf object: NSManagedObject? = nil, reload: () -> Void) {
         let order = newOrder
         object.map(forgetEdit)
         (members, cachedValue, committed) = (nil, nil, nil)
+        if order != nil || heldMirror != nil { reload() }
         guard let order else { return }
-        reload()
         var merged = MemberList(order.filter { members?.contains($0) != false })
         for member in elements { merged.append(member) }
         reorder(merged.elements)

@@ -10,6 +10,7 @@ final class MergePlayer {
     private let scene: Scene
     private let contexts: [NSManagedObjectContext]
     private var references: [ReferenceContext] = []
+    private var lastEdits: [LastEdits] = []
     private var store: LinkGraph = LinkGraph()
     private var remaining: ArraySlice<(context: Int, action: MergeScript.Action)>
     private var ids: [Int: NSManagedObjectID] = [:]
@@ -45,6 +46,8 @@ final class MergePlayer {
         remaining = (script.steps + ending)[...]
         store = try readStore()
         references = contexts.map { _ in ReferenceContext(store) }
+        lastEdits = contexts.map { _ in LastEdits() }
+        if !hasModel { for context in contexts { context.undoManager = UndoManager() } }
     }
 
     func play() throws {
@@ -78,6 +81,7 @@ final class MergePlayer {
     }
 
     private func didMerge(_ index: Int) throws {
+        lastEdits[index].noteMerge()
         guard hasModel else { return }
         references[index].merge(store)
         guard script.timing == .late else { return }
@@ -93,6 +97,7 @@ final class MergePlayer {
         case .save: try save(index)
         case .rollback:
             contexts[index].rollback()
+            lastEdits[index].forget()
             references[index] = ReferenceContext(store)
         default:
             let before = references[index].view
@@ -129,6 +134,7 @@ final class MergePlayer {
                 member.mutableSetValue(forKey: relationship.inverse).add(owner)
             }
             references[index].view.link(from, relationship, to)
+            lastEdits[index].set(from, relationship, to, isLinked: true)
         case .unlink(let from, let relationship, let to, let byInverse):
             guard let owner = object(from, in: index), let member = object(to, in: index) else { return }
             if !byInverse {
@@ -140,6 +146,7 @@ final class MergePlayer {
                 member.mutableSetValue(forKey: relationship.inverse).remove(owner)
             }
             references[index].view.unlink(from, relationship, to)
+            lastEdits[index].set(from, relationship, to, isLinked: false)
         case .moveToFront(let from, let relationship, let to):
             guard relationship.isOrdered, let owner = object(from, in: index), let member = object(to, in: index),
                 case let members = owner.mutableOrderedSetValue(forKey: relationship.name), members.contains(member)
@@ -149,6 +156,13 @@ final class MergePlayer {
             references[index].view[from, relationship.name] = [to] + others
         case .read(let node, let relationship):
             _ = object(node, in: index)?[relationship.name]
+        case .refresh(let node, let keepingChanges):
+            guard let object = object(node, in: index) else { return }
+            context.refresh(object, mergeChanges: keepingChanges)
+            if !keepingChanges { lastEdits[index].forget() }
+        case .undo:
+            context.undo()
+            lastEdits[index].forget()
         case .save, .rollback, .merge: break
         }
     }
@@ -175,13 +189,18 @@ final class MergePlayer {
                 throw Mismatch(description: "context \(index) has no conflict, but threw \(error.localizedDescription)")
             }
             for parent in contexts[index].levels.dropFirst() { parent.performAndWait(parent.rollback) }
+            if script.family != .roots { lastEdits[index].forget() }
             return try compare(readStore().contents(), with: store.contents(), "the store after a refused save")
         }
         for parent in contexts.compactMap(\.parent) { parent.performAndWait {} }
         let saved = try readStore()
         guard saved.oneSidedLinks.isEmpty else { throw Mismatch(description: "one-sided: \(saved.oneSidedLinks)") }
         if hasModel { try check(saved, savedBy: reference, certain: certain, possible: possible) }
-        for other in references.indices {
+        let lost = script.policy == .rollbackMergePolicyType ? [] : lastEdits[index].lost(in: saved)
+        guard lost.isEmpty else { throw Mismatch(description: "context \(index) lost its edits: \(lost)") }
+        lastEdits[index].forget()
+        for other in references.indices where other != index {
+            lastEdits[other].noteSave(from: store, to: saved)
             references[other].savedElsewhere.formUnion(Self.nodes(differingIn: store, saved))
         }
         (store, references[index]) = (saved, ReferenceContext(saved))

@@ -12,6 +12,9 @@ struct MergeScript: CustomStringConvertible {
         case unlink(Int, LinkGraph.Relationship, Int, byInverse: Bool)
         case moveToFront(Int, LinkGraph.Relationship, Int)
         case read(Int, LinkGraph.Relationship)
+        /// These two have no model, so only scripts with `mixed` timing have them.
+        case refresh(Int, keepingChanges: Bool)
+        case undo
         case save, rollback
         /// Lets the waiting merges run.
         case merge
@@ -22,8 +25,9 @@ struct MergeScript: CustomStringConvertible {
         case prompt
         /// Merges wait. Contexts have loaded everything, so they edit and save a known, older graph.
         case late
-        /// Merges wait, and contexts load as they go. They hold objects of mixed ages, so no model can tell what a
-        /// save will write. Saves must still succeed, and all contexts must come to agree with a consistent store.
+        /// Merges wait, and contexts load as they go. They hold objects of mixed ages, so no model can tell all that
+        /// a save will write. Saves must still succeed, with the edits that `LastEdits` vouches for, and all contexts
+        /// must come to agree with a consistent store.
         case mixed
     }
 
@@ -64,7 +68,9 @@ struct MergeScript: CustomStringConvertible {
                 case ..<59: .setRank(member, to: number)
                 case ..<62: .insert(number)
                 case ..<66: .delete(member)
-                case ..<70: .read(owner, relationship)
+                case ..<68 where timing == .mixed: .refresh(member, keepingChanges: random.chance(0.5))
+                case ..<70 where timing == .mixed && random.chance(0.7): .undo
+                case ..<71: .read(owner, relationship)
                 case ..<73: .rollback
                 case ..<82: .merge
                 default: .save

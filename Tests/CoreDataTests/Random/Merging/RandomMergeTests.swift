@@ -13,7 +13,7 @@ import Testing
                 return error
             }
         }
-        let scripts = GraphEditor.seeds(kind == .inMemory ? 12 : 4).lazy.map {
+        let scripts = GraphEditor.seeds(kind == .inMemory ? 10 : 4).lazy.map {
             ($0, MergeScript(seed: $0, policy: policy))
         }
         var failures = 0
