@@ -11,7 +11,9 @@ struct MappingCompilingTests {
 
     init() throws {
         project = try Project()
-        for path in [Self.first, Self.second, Self.mapping + "/xcmapping.xml"] {
+        for path in [
+            Self.first, Self.second, "App/Pantry.xcdatamodeld/.xccurrentversion", Self.mapping + "/xcmapping.xml",
+        ] {
             try project.write(Project.portedAppFile(String(path.trimmingPrefix("App/"))), to: path)
         }
     }

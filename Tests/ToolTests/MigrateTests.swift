@@ -71,7 +71,8 @@ import Testing
     }
 
     @Test func aRunSaysWhatItDroppedAndIsNotRepeated() throws {
-        let outcome = try migrate()
+        #expect(try migrate().messages.contains("marks no version as the current one") && isUntouched())
+        let outcome = try migrate("--to", "Library 2")
         #expect(outcome.status == .success && outcome.output.contains("dropped: Book.title"))
         #expect(outcome.messages.hasSuffix("\nStep 1 of 1: Library to Library 2\n"))
         #expect(try hasNovel(where: "heading == nil AND year == 1815 AND author.name == 'Austen'"))

@@ -27,7 +27,7 @@ public final class CoreDataStack {
         }
         let url = directory.appendingPathComponent("\(name).sqlite")
         let description = NSPersistentStoreDescription(url: url)
-        // The container would take one leap to the current version, past the mappings on the way.
+        // ModelVersions migrates the store below, with the mapping models of this bundle only.
         description.shouldMigrateStoreAutomatically = false
         for key in options { description.setOption(true as NSNumber, forKey: key) }
 

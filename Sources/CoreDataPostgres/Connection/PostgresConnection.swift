@@ -44,7 +44,7 @@ final class PostgresConnection: @unchecked Sendable {
     private var hasFailed: Bool = false
     /// With names of its own, a statement that reaches another client's session fails, and does not run that client's.
     private let namePrefix: String = "s\(UInt64.random(in: 0...UInt64.max))_"
-    private var isPooled: Bool = false
+    private(set) var isPooled: Bool = false
     /// What each transaction starts with behind a pooler.
     private var localSettings: [String] = []
 

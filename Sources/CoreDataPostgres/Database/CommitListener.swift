@@ -30,8 +30,11 @@ final class CommitListener: @unchecked Sendable {
     /// - Parameter reporting: Whether commits may have been missed.
     private func listen(reporting: Bool) throws {
         let connection = try pool.connect()
-        try connection.run(["LISTEN \(name: connection.session.channel)"])
+        // A pooler would hand the notifications to whichever client has the session at the time.
+        let writes = connection.isPooled ? try connection.integers(Receipt.writeCount) : nil
+        if writes == nil { try connection.run(["LISTEN \(name: connection.session.channel)"]) }
         if reporting { try report(on: connection) } else { lastTransaction = try connection.lastTransactionNumber() }
+        if let writes { return poll(on: connection, since: writes) }
         // libpq closes its own descriptor as soon as the connection fails, while the source would still watch it.
         let socket = fcntl(PQsocket(connection.handle), F_DUPFD_CLOEXEC, 0)
         guard socket >= 0 else { throw pool.address.error(.storeOpen, "The process has too many open files.") }
@@ -42,6 +45,19 @@ final class CommitListener: @unchecked Sendable {
         self.source = source
         // A notification may have come with the answers above.
         queue.async { [self] in receive(on: connection) }
+    }
+
+    private func poll(on connection: PostgresConnection, since known: [Int64]) {
+        queue.asyncAfter(deadline: .now() + .milliseconds(500)) { [self] in
+            guard !isClosed else { return }
+            do {
+                let writes = try connection.integers(Receipt.writeCount)
+                if writes != known { try report(on: connection) }
+                poll(on: connection, since: writes)
+            } catch {
+                reconnect()
+            }
+        }
     }
 
     private func receive(on connection: PostgresConnection) {

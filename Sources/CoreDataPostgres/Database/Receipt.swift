@@ -22,6 +22,9 @@ struct Receipt: Sendable {
         WHERE z_time < now() - make_interval(secs => \(literal: lifetime)) FOR UPDATE SKIP LOCKED)
         """
 
+    /// Selects a number that changes with every commit.
+    static let writeCount: SQL = "SELECT sum(z_number)::bigint FROM z_receipt"
+
     /// The statement for the start of the next write. The row then stays locked until that has ended.
     mutating func issue() -> SQL {
         (number, time) = (number + 1, Date())

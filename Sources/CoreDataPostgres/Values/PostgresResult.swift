@@ -57,7 +57,9 @@ final class PostgresResult {
         case (.text, .bytes(let data)): return .text(String(decoding: data, as: UTF8.self))
         case (.real, .text(let text)): return Double(text).map(Value.real) ?? .null
         case (.decimal, .text(let text)): return Decimal(string: text).map(Value.decimal) ?? .null
-        case (.integer, .text(let text)): return Int64(text).map(Value.integer) ?? .null
+        // A tombstone may be from before its attribute became an integer.
+        case (.integer, .text(let text)):
+            return (Int64(text) ?? Double(text).flatMap { Int64(exactly: $0) }).map(Value.integer) ?? .null
         case (.real, _): return value.double.map(Value.real) ?? .null
         case (.decimal, _): return value.decimal.map(Value.decimal) ?? .null
         default: return value

@@ -27,15 +27,13 @@ struct MigrateCommand: Command {
         example: "coredata migrate Library.sqlite --model Library.xcdatamodeld --dry-run")
 
     private let request: MigrationRequest
-    private let isDryRun: Bool
 
     init(_ arguments: Arguments) throws(UsageError) {
         request = MigrationRequest(
             storePath: arguments.operands[0], keySource: KeySource(arguments),
             modelPath: arguments.values(of: .requiredModel)[0],
             version: arguments.value(of: Self.version), mappingPaths: arguments.values(of: Self.mappings),
-            preferredMappings: arguments.values(of: Self.mapping))
-        isDryRun = arguments.contains(Self.dryRun)
+            preferredMappings: arguments.values(of: Self.mapping), isDryRun: arguments.contains(Self.dryRun))
     }
 
     func run(output: Output, messages: Output) throws {
@@ -43,6 +41,7 @@ struct MigrateCommand: Command {
         guard !plan.steps.isEmpty else {
             return try output.write(escaping: ["The store is already at \(target), and needs no migration."])
         }
+        let isDryRun = request.isDryRun
         if isDryRun { try output.write(escaping: plan.lines()) }
         try Self.refusePolicies(in: plan)
         if !isDryRun {

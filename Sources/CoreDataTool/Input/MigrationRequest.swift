@@ -13,6 +13,7 @@ struct MigrationRequest {
     let version: String?
     let mappingPaths: [String]
     let preferredMappings: [String]
+    let isDryRun: Bool
 
     /// - Parameter note: Is given what the user should know of the plan.
     func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
@@ -49,6 +50,11 @@ struct MigrationRequest {
             try refuseMappings(around: home, besides: mappings, for: url)
         }
         let plan = try Self.plan(for: store, to: target, among: versions)
+        if version == nil, given.isCurrentGuessed, !isDryRun, plan.steps.contains(where: { !$0.droppedData.isEmpty }) {
+            throw ErrorCode.migration.error(
+                "The model marks no version as the current one, and going to the last would drop data. "
+                    + "To go there, pass --to \"\(target)\".")
+        }
         if let unused = preferredMappings.first(where: { !plan.steps.flatMap(\.mappingNames).contains($0) }),
             !plan.steps.isEmpty
         {

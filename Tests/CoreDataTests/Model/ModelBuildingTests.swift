@@ -115,7 +115,7 @@ import Testing
         built.model.setEntities([built.author], forConfigurationName: "People")
         let (all, people) = (built.model.entityVersionHashesByName, ["Author": built.author.versionHash])
         #expect(fits(nil, all) && fits("People", all) && fits("People", people))
-        #expect(!fits(nil, people) && !fits("Unknown", all))
+        #expect(!fits(nil, people) && fits("Unknown", all) && !fits("Unknown", people))
         built.title.isOptional = false
         #expect(!fits(nil, all) && fits("People", all))
         #expect(!built.model.isConfiguration(withName: nil, compatibleWithStoreMetadata: [:]))

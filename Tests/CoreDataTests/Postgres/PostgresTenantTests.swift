@@ -59,6 +59,18 @@ import Testing
         #expect(try names(of: migrated) == ["a", "b"] && names(at: direct[1]) == ["x", "y"])
         withExtendedLifetime(pooler) {}
     }
+
+    @Test(.enabled(if: Pooler.isInstalled)) func remoteChangesArriveThroughAPooler() async throws {
+        let (pooler, writer) = (try Pooler(), try Peer(TestServer.newURL(), [:]))
+        let reader = try Peer(
+            pooler.url(for: writer.url), [NSPersistentStoreRemoteChangeNotificationPostOptionKey: true])
+        var changes = NotificationCenter.default
+            .notifications(named: .NSPersistentStoreRemoteChange, object: reader.coordinator).makeAsyncIterator()
+        try writer.save("a")
+        #expect(await changes.next() != nil)
+        try reader.close()
+        withExtendedLifetime(pooler) {}
+    }
 }
 
 /// PgBouncer in front of the tests' server. It gives every transaction of every client the same session.

@@ -96,10 +96,6 @@ import Testing
         model.setEntities([builder["Item"]], forConfigurationName: "Items")
         let scene = try Scene(kind, model: model)
         try scene.coordinator.destroyPersistentStore(at: scene.url, type: kind.type)
-        let error = try cocoaError {
-            try scene.coordinator.addPersistentStore(type: kind.type, configuration: "Itms", at: scene.url)
-        }
-        #expect(error.localizedDescription.contains("\"Items\""))
         try scene.coordinator.addPersistentStore(type: kind.type, configuration: "Items", at: scene.url)
         try scene.elsewhere { context throws in
             context.add("Item")

@@ -179,6 +179,14 @@ import Testing
         )
     }
 
+    @Test func thisBuildFolderTellsItsProgramsApart() {
+        let folder = Bundle.main.bundleURL
+        let own = ["CoreDataTests", "CoreDataAdapt"].map {
+            ProgramFolder(folder).isOwn(folder.appendingPathComponent("P_\($0).resources"))
+        }
+        #expect(own == [true, false])
+    }
+
     @Test(arguments: [false, true]) func theResourcesOfAnotherProgramAreLeftOut(isBuildFolder: Bool) throws {
         let directory = try TemporaryDirectory()
         func write(_ path: String, _ text: String = "") throws {
