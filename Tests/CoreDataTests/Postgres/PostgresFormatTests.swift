@@ -1,5 +1,4 @@
 import CoreData
-import OpenCoreDataCPostgres
 import OpenCoreDataTestSupport
 import Testing
 
@@ -37,18 +36,18 @@ import Testing
     @Test func aNewStoreHasTheSameLayout() throws {
         let (kept, new) = (try keptStore(), try TestServer.newURL())
         try Format1.write(to: new)
-        #expect(try Self.run("SELECT z_version FROM z_metadata", at: new) == ["2"])
+        #expect(try serverSQL(new, "SELECT z_version FROM z_metadata") == ["2"])
         for query in Self.layoutQueries {
-            let expected = try Self.run(query, at: kept)
+            let expected = try serverSQL(kept, query)
             #expect(!expected.isEmpty, "\(query)")
-            #expect(try Self.run(query, at: new) == expected)
+            #expect(try serverSQL(new, query) == expected)
         }
     }
 
     @Test func aLongNameEndsInItsHash() throws {
         let model = ModelBuilder().attribute("Item", String(repeating: "a", count: 70), .integer64)
         let peer = try Peer(TestServer.newURL(), model: model.build(), [:])
-        let columns = try Self.run("SELECT attname FROM pg_attribute WHERE attrelid = 'zitem'::regclass", at: peer.url)
+        let columns = try serverSQL(peer.url, "SELECT attname FROM pg_attribute WHERE attrelid = 'zitem'::regclass")
         #expect(columns.contains("z" + String(repeating: "a", count: 45) + "_ebae4b300c4de593"))
     }
 
@@ -65,7 +64,7 @@ import Testing
             try peer.context.save()
         }
         let columns = types.indices.map { "encode(ztombstone\($0), 'escape')" }.joined(separator: ", ")
-        #expect(try Self.run("SELECT \(columns) FROM achange WHERE zchangetype = 2", at: peer.url) == ["-7|0.1|1.25"])
+        #expect(try serverSQL(peer.url, "SELECT \(columns) FROM achange WHERE zchangetype = 2") == ["-7|0.1|1.25"])
     }
 
     /// Columns, indexes, sequences and the function, and the values that have a form of our own.
@@ -103,22 +102,9 @@ import Testing
     /// Puts a kept store in a new schema.
     static func load(_ dump: URL) throws -> URL {
         let url = try TestServer.newURL()
-        let schema = try #require(run("SHOW search_path", at: url).first)
+        let schema = try #require(serverSQL(url, "SHOW search_path").first)
         let statements = try String(contentsOf: dump, encoding: .utf8)
-        try run("CREATE SCHEMA \(schema); \(statements)", at: url)
+        try serverSQL(url, "CREATE SCHEMA \(schema); \(statements)")
         return url
-    }
-
-    /// Runs statements through libpq itself, and gives each result of the last with "|" between its columns.
-    @discardableResult static func run(_ statements: String, at url: URL) throws -> [String] {
-        let connection = PQconnectdb(url.absoluteString)
-        defer { PQfinish(connection) }
-        let result = PQexec(connection, statements)
-        defer { PQclear(result) }
-        let succeeded = [PGRES_COMMAND_OK, PGRES_TUPLES_OK].contains(PQresultStatus(result))
-        try #require(succeeded, "\(String(cString: PQerrorMessage(connection)))")
-        return (0..<PQntuples(result)).map { row in
-            (0..<PQnfields(result)).map { String(cString: PQgetvalue(result, row, $0)) }.joined(separator: "|")
-        }
     }
 }

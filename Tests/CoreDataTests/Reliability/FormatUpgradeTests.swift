@@ -103,7 +103,7 @@ import Testing
     }
 
     private func run(_ query: String, at url: URL) throws -> [String] {
-        try url.isFileURL ? plainSQL(url, query) : PostgresFormatTests.run(query, at: url)
+        try url.isFileURL ? plainSQL(url, query) : serverSQL(url, query)
     }
 
     private func check(_ peer: Peer, price: String) throws {

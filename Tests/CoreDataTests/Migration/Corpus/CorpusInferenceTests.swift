@@ -45,7 +45,8 @@ import Testing
         let before = try ObjectGraph(storeAt: url, model: old)
         #expect(before.nodes.count == count, comment)
         do {
-            try ModelVersions([old, new]).migrateStore(at: url, options: OldStore.plain)
+            // The version is named, since some repeat an earlier one, which a pair by itself does not show.
+            try ModelVersions([old, new]).migrateStore(at: url, to: "2", options: OldStore.plain)
         } catch {
             try ObjectGraph(storeAt: url, model: old).expect(equals: before, byKey: true, comment)
             return error.localizedDescription
