@@ -18,16 +18,23 @@ extension SQLiteFile {
     package static func destroy(at url: URL, options: SQLiteOptions) throws {
         let files = StoreFiles(url)
         guard !files.isNullDevice else { return }
+        let external = files.external
+        var names: Set<String> = []
         if try occupant(of: files, options: options) == .store {
             // The lock waits for a save in progress, and the next one finds the file gone.
             let connection = try SQLiteConnection(files.url, access: .readWrite, options: options)
-            try connection.transaction(forWriting: true) { try files.removeDatabase() }
+            try connection.transaction(forWriting: true) {
+                names = try external.ownNames { (try? connection.externalNames()) ?? [] }
+                try files.removeDatabase()
+            }
         } else {
             try files.removeDatabase()
         }
         MigrationFolder(for: files).sweep(for: StoreMetadata([:]))
-        let external = files.external
-        if FileManager.default.fileExists(atPath: external.support.path), !external.isShared {
+        DraftFolder.sweep(for: files)
+        external.release(names)
+        external.besideLink?.removeIfEmpty()
+        if FileManager.default.fileExists(atPath: external.support.path), external.sharers.stores.isEmpty {
             try FileManager.default.removeItem(at: external.support)
         }
     }
@@ -42,15 +49,15 @@ extension SQLiteFile {
     /// They are new files, so connections to the old ones still find that the store is gone.
     package static func empty(at url: URL, options: SQLiteOptions) throws {
         let files = StoreFiles(url)
-        var info = stat()
-        let existed = stat(files.path, &info) == 0
-        let mode: mode_t = existed ? info.st_mode & 0o777 : options.isPrivate ? 0o600 : 0o644
+        let permissions = files.permissions(forCopyOf: nil, options: options)
+        let existed = files.status != nil
         try destroy(at: url, options: options)
         guard !files.isNullDevice else { return }
         for path in ["-shm", "-wal", ""].map({ files.path + $0 }) {
-            // Without a descriptor, whose closing would drop the locks of a store that has been made here since.
-            guard mknod(path, S_IFREG | mode, 0) == 0 || errno == EEXIST || errno == EPERM || !existed else {
-                throw StoreFiles.systemError(path, "created")
+            do {
+                if let permissions { _ = try permissions.createFile(at: path) } else { mknod(path, S_IFREG | 0o644, 0) }
+            } catch let error as NSError where error.code == ErrorCode.fileWriteFileExists.rawValue || !existed {
+                // A new store has been made here since, or there was none to destroy.
             }
         }
     }

@@ -25,6 +25,7 @@ extension SQLiteFile {
         var lines: [String] = []
         do {
             try ReaderPool.inspect(StoreFiles(url), options: SQLiteOptions(key: key)) { connection in
+                lines = []
                 try connection.forEachResult(of: check) { statement in
                     lines += SQLiteValue(handle: sqlite3_column_value(statement, 0)).text.components(separatedBy: "\n")
                 }

@@ -71,8 +71,9 @@ package enum SQLiteFile {
     ) throws {
         let (files, options) = (StoreFiles(url), SQLiteOptions(key: key))
         try requireVacancy(at: url)
-        let staged = files.makeScratch()
-        defer { try? staged.removeDatabase() }
+        let folder = try DraftFolder(for: files)
+        defer { withExtendedLifetime(folder) {} }
+        let staged = StoreFiles(folder.url.appendingPathComponent("New.sqlite"))
         try SQLiteConnection(staged.url, reportingAs: url, access: .create, options: options)
             .initializeIfEmpty(schema: schema, pragmas: Pragmas(options, store: url), lineage: lineage)
         try files.install(staged)

@@ -23,6 +23,11 @@ package struct SQLiteOptions: Sendable {
     /// Called with the text of each statement that runs. It must not use the store.
     package var trace: (@Sendable (String) -> Void)?
 
+    /// Whether an open store keeps all other connections out, those that would copy or replace it too.
+    package var locksExclusively: Bool {
+        !isReadOnly && (try? Pragmas(self, store: URL(fileURLWithPath: "/dev/null")))?.isExclusive == true
+    }
+
     package init(key: EncryptionKey? = nil) { self.key = key }
 
     /// The same options for a store with another key, or none.

@@ -78,7 +78,9 @@ extension NSManagedObjectContext {
     /// What the did-save notification has besides objects. Apple has no constant for the history token's key.
     final var tokensOfSave: [AnyHashable: Any] {
         var tokens: [AnyHashable: Any] = [:]
-        if !savedPositions.isEmpty { tokens["newChangeToken"] = NSPersistentHistoryToken(positions: savedPositions) }
+        if !savedPositions.isEmpty, let stores = persistentStoreCoordinator?.persistentStores {
+            tokens["newChangeToken"] = NSPersistentHistoryToken(positions: savedPositions, in: stores)
+        }
         if generation.isPinned { tokens[NSManagedObjectContextQueryGenerationKey] = queryGenerationToken }
         return tokens
     }

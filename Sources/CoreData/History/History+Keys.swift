@@ -7,7 +7,11 @@ extension NSPersistentHistoryTransaction: KeyTable {
         "contextName": { $0.contextName }, "processID": { $0.processID }, "storeID": { $0.storeID },
         "timestamp": { $0.timestamp }, "transactionNumber": { NSNumber(value: $0.transactionNumber) },
         // Its own store's part alone, which has an order against any token that names that store.
-        "token": { NSPersistentHistoryToken(positions: [$0.storeID: $0.transactionNumber]) },
+        "token": {
+            NSPersistentHistoryToken(
+                positions: [$0.storeID: $0.transactionNumber],
+                timestamps: [$0.storeID: $0.timestamp.timeIntervalSinceReferenceDate])
+        },
     ]
 }
 

@@ -10,6 +10,8 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
         let selectsChanges = try selectsChanges()
         let stores = try stores(of: context)
         var transactions = try read(stores, runtime: runtime)
+        // After the reading, so that a restore cannot come in between.
+        if let token { for store in stores { try store.requireSameHistory(as: token) } }
         let changes: [NSPersistentHistoryChange]
         if selectsChanges {
             changes = try select(transactions.flatMap { $0.changes ?? [] })
@@ -93,9 +95,13 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
                 return (store, record, time)
             }
         }
+        let unmarked = stores.filter { isDeletion || token?.positions[$0.identifier] == nil }
+        var timestamps = NSPersistentHistoryToken(positions: positions, in: unmarked).timestamps
+        if !isDeletion, let token { timestamps.merge(token.timestamps) { $1 } }
         return entries.sorted { ($0.time, $0.record.number) < ($1.time, $1.record.number) }.map { store, record, _ in
             positions[store.identifier] = record.number
-            let token = NSPersistentHistoryToken(positions: positions)
+            timestamps[store.identifier] = record.timestamp.timeIntervalSinceReferenceDate
+            let token = NSPersistentHistoryToken(positions: positions, timestamps: timestamps)
             let heading = NSPersistentHistoryTransaction(record, storeID: store.identifier, token: token)
             let transaction = NSPersistentHistoryTransaction(record, storeID: store.identifier, token: token)
             transaction.adopt(

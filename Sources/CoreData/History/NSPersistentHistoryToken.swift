@@ -4,18 +4,38 @@ import OpenCoreDataFoundation
 /// A place in the history of one or more stores. Keep it, and fetch what came after it.
 ///
 /// An archive holds the integer `version`, which is 1, and the string `positions`: a JSON object from each store's
-/// identifier to a transaction number. Apps store these, so every later version must go on reading this one.
+/// identifier to a transaction number. The string `timestamps`, which older archives lack, has those transactions' times
+/// in the same way. Apps store these, so every later version must go on reading this one.
 ///
 /// Unchecked because it is immutable.
 public final class NSPersistentHistoryToken: NSObject, NSCopying, NSSecureCoding, @unchecked Sendable {
     private static let version: Int = 1
     private static let versionKey: String = "version"
     private static let positionsKey: String = "positions"
+    private static let timestampsKey: String = "timestamps"
 
     /// The last transaction that it covers, by store identifier.
     let positions: [String: Int64]
 
-    init(positions: [String: Int64]) { self.positions = positions }
+    /// When those transactions were written, or 0 for one that was deleted already. A store that was restored from a
+    /// backup gives their numbers to other transactions, and only this tells them apart.
+    let timestamps: [String: Double]
+
+    init(positions: [String: Int64], timestamps: [String: Double]) {
+        self.positions = positions
+        // JSON has no others, and only a damaged store does.
+        self.timestamps = timestamps.filter(\.value.isFinite)
+    }
+
+    /// Asks the stores for the timestamps.
+    convenience init(positions: [String: Int64], in stores: [NSPersistentStore]) {
+        var timestamps: [String: Double] = [:]
+        for store in stores {
+            guard let number = positions[store.identifier], number > 0, let history = store.history else { continue }
+            timestamps[store.identifier] = try? { try history.timestamp(ofTransaction: number) ?? 0 }()
+        }
+        self.init(positions: positions, timestamps: timestamps)
+    }
 
     /// True, so `unarchivedObject(ofClass:from:)` reads a token.
     public static var supportsSecureCoding: Bool { true }
@@ -23,34 +43,43 @@ public final class NSPersistentHistoryToken: NSObject, NSCopying, NSSecureCoding
     /// Nil for an archive of another version, or with damaged positions. Apple's archives cannot be read.
     public init?(coder: NSCoder) {
         guard coder.decodeInteger(forKey: Self.versionKey) == Self.version,
-            let text = coder.decodeObject(of: NSString.self, forKey: Self.positionsKey),
-            let positions = try? JSONDecoder().decode([String: Int64].self, from: Data(text.description.utf8)),
+            let positions: [String: Int64] = Self.decode(Self.positionsKey, from: coder),
             positions.values.allSatisfy({ $0 >= 0 })
         else { return nil }
         self.positions = positions
+        timestamps = Self.decode(Self.timestampsKey, from: coder) ?? [:]
     }
 
     /// Needs a keyed archiver.
     public func encode(with coder: NSCoder) {
         coder.encode(Self.version, forKey: Self.versionKey)
-        coder.encode(NSString(string: json), forKey: Self.positionsKey)
+        coder.encode(NSString(string: Self.json(positions)), forKey: Self.positionsKey)
+        coder.encode(NSString(string: Self.json(timestamps)), forKey: Self.timestampsKey)
     }
 
     /// Gives the same object, which never changes.
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
     public override func isEqual(_ object: Any?) -> Bool {
-        (object as? NSPersistentHistoryToken)?.positions == positions
+        guard let other = object as? NSPersistentHistoryToken, other.positions == positions else { return false }
+        return timestamps.allSatisfy { store, time in time == 0 || [nil, 0, time].contains(other.timestamps[store]) }
     }
 
     public override var hash: Int { positions.hashValue }
 
-    public override var description: String { "<NSPersistentHistoryToken: \(json)>" }
+    public override var description: String { "<NSPersistentHistoryToken: \(Self.json(positions))>" }
 
-    private var json: String {
+    private static func decode<Value: Decodable>(_ key: String, from coder: NSCoder) -> Value? {
+        guard coder.containsValue(forKey: key), let text = coder.decodeObject(of: NSString.self, forKey: key) else {
+            return nil
+        }
+        return try? JSONDecoder().decode(Value.self, from: Data(text.description.utf8))
+    }
+
+    private static func json(_ values: [String: some Encodable]) -> String {
         let encoder = JSONEncoder()
         encoder.outputFormatting = .sortedKeys
-        guard let data = try? encoder.encode(positions) else { preconditionFailure("Text and integers are JSON.") }
+        guard let data = try? encoder.encode(values) else { preconditionFailure("Text and finite numbers are JSON.") }
         return String(decoding: data, as: UTF8.self)
     }
 }

@@ -33,7 +33,7 @@ extension NSPersistentStoreCoordinator {
                 return nil
             }
         }
-        return positions.isEmpty ? nil : NSPersistentHistoryToken(positions: positions)
+        return positions.isEmpty ? nil : NSPersistentHistoryToken(positions: positions, in: persistentStores)
     }
 }
 
@@ -42,6 +42,17 @@ extension NSPersistentStore {
 
     /// Nil without history. A read-only store that was asked to have one, and has no tables yet, is at its start.
     final func historyPosition() throws -> Int64? { try history?.lastTransactionNumber() ?? (tracksHistory ? 0 : nil) }
+
+    /// - Throws: An error when the token's transaction has been lost, and another has its number.
+    final func requireSameHistory(as token: NSPersistentHistoryToken) throws {
+        guard let number = token.positions[identifier], let expected = token.timestamps[identifier],
+            try history?.lastTransactionNumber() != nil,
+            let found = try history?.timestamp(ofTransaction: number), found != expected
+        else { return }
+        throw ErrorCode.historyTokenExpired.error(
+            "The history token has expired: the store has been restored from a backup, or replaced. "
+                + "Read the objects afresh, and take a new token.")
+    }
 
     /// - Throws: An error when the request has options that this type of store cannot follow.
     final func startTracking(as request: StoreRequest) throws {
@@ -61,7 +72,9 @@ extension NSPersistentStore {
         else { return }
         var userInfo: [AnyHashable: Any] = [NSStoreUUIDKey: origin.identifier]
         userInfo[NSPersistentStoreURLKey] = url
-        userInfo[NSPersistentHistoryTokenKey] = position.map { NSPersistentHistoryToken(positions: [identifier: $0]) }
+        userInfo[NSPersistentHistoryTokenKey] = position.map {
+            NSPersistentHistoryToken(positions: [identifier: $0], in: [self])
+        }
         NotificationCenter.default.post(name: .NSPersistentStoreRemoteChange, object: coordinator, userInfo: userInfo)
     }
 }

@@ -47,9 +47,11 @@ extension NSPersistentStoreCoordinator {
         try setMetadata(metadata, forPersistentStoreOfType: storeType.rawValue, at: storeURL, options: options)
     }
 
-    /// Deletes a store's data with its log and external files, first removing it from this coordinator if it is there.
+    /// Deletes a store's data with its log and external files, and removes it from this coordinator if it is there.
     ///
     /// As on Apple's platforms, empty files keep the names of the store and its log, and the caller may delete them.
+    ///
+    /// - Throws: An error that names the cause. The coordinator then still has the store.
     public func destroyPersistentStore(at url: URL, ofType storeType: String, options: [AnyHashable: Any]? = nil) throws
     {
         let request = try StoreRequest(type: storeType, url: url, options: options)
@@ -57,9 +59,12 @@ extension NSPersistentStoreCoordinator {
         try performAndWait {
             // Several stores that are never written may have the same URL.
             let open = persistentStores.filter { $0.isAt(url) }
-            if let store = open.first(where: { $0.type == storeType }) ?? open.first { try remove(store) }
-            if let file { try SQLiteFile.empty(at: file, options: request.sqliteOptions) }
-            try request.server?.destroy(at: url, options: request.serverOptions)
+            let store = open.first { $0.type == storeType } ?? open.first
+            // A server drops no table that a pinned generation is reading.
+            try remove(store, closingFirst: request.server != nil) {
+                if let file { try SQLiteFile.empty(at: file, options: request.sqliteOptions) }
+                try request.server?.destroy(at: url, options: request.serverOptions)
+            }
         }
     }
 
@@ -72,23 +77,32 @@ extension NSPersistentStoreCoordinator {
 
     /// Makes the destination a complete copy of the source, with its log and external files. The source may be in use.
     ///
-    /// If this coordinator has the destination open, that store is removed; add it again to see the copy.
+    /// If this coordinator has the destination open, that store is removed; add it again to see the copy. Others who
+    /// have it open can no longer save, and must open it again too.
     ///
-    /// Each side has the `NSSQLiteEncryptionKeyOption` of its own options, or none. With one URL for both, the store is
-    /// encrypted, re-keyed or decrypted in place, wholly or not at all. It must not be open elsewhere then.
+    /// The copy has the source's permissions and `NSSQLiteEncryptionKeyOption`, unless its options give another key or
+    /// `NSNull()`. With one URL for both, the store gets the destination's key, or none, in place and wholly or not at
+    /// all. It must not be open elsewhere then.
+    ///
+    /// - Throws: An error that names the cause, such as a missing external file. The destination is then as it was, and
+    ///   the coordinator still has it.
     public func replacePersistentStore(
         at destinationURL: URL, destinationOptions: [AnyHashable: Any]? = nil, withPersistentStoreFrom sourceURL: URL,
         sourceOptions: [AnyHashable: Any]? = nil, ofType storeType: String
     ) throws {
         let source = try StoreRequest(type: storeType, url: sourceURL, options: sourceOptions)
-        let destination = try StoreRequest(type: storeType, url: destinationURL, options: destinationOptions)
+        let isInPlace = SQLiteFile.isSameFile(try source.file(), destinationURL)
+        // In place there is no copy, and the one purpose of leaving the key out is to decrypt.
+        let original = isInPlace ? try StoreRequest(type: storeType, url: sourceURL, options: nil) : source
+        let destination = try original.copy(ofType: storeType, at: destinationURL, options: destinationOptions)
         try performAndWait {
             // A source that is no store must not cost the caller the open one.
             _ = try SQLiteFile.metadata(at: source.file(), key: source.key)
-            if let store = persistentStore(for: destinationURL) { try remove(store) }
-            try SQLiteFile.replace(
-                at: destination.file(), withStoreAt: source.file(), sourceKey: source.key,
-                options: destination.sqliteOptions)
+            try remove(persistentStore(for: destinationURL), closingFirst: isInPlace) {
+                try SQLiteFile.replace(
+                    at: destination.file(), withStoreAt: source.file(), sourceKey: source.key,
+                    options: destination.sqliteOptions)
+            }
         }
     }
 
@@ -100,5 +114,26 @@ extension NSPersistentStoreCoordinator {
         try replacePersistentStore(
             at: destinationURL, destinationOptions: destinationOptions, withPersistentStoreFrom: sourceURL,
             sourceOptions: sourceOptions, ofType: sourceType.rawValue)
+    }
+
+    /// Removes a store once `change` has put an end to its contents, so that a failure leaves its objects valid.
+    ///
+    /// A store whose own connections would be in the way is removed first, and added again after a failure.
+    private func remove(_ store: NSPersistentStore?, closingFirst: Bool, after change: () throws -> Void) throws {
+        guard let store, let position = persistentStores.firstIndex(of: store) else { return try change() }
+        guard try closingFirst || store.request.sqliteOptions.locksExclusively else {
+            try change()
+            return try remove(store)
+        }
+        try remove(store)
+        do {
+            try change()
+        } catch {
+            let again = try? addPersistentStore(
+                ofType: store.type, configurationName: store.namedConfiguration, at: store.url, options: store.options)
+            // The order decides which store a new object goes to.
+            if let again { try move(again, to: position) }
+            throw error
+        }
     }
 }

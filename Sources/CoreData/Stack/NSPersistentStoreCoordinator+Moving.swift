@@ -8,65 +8,55 @@ extension NSPersistentStoreCoordinator {
     /// Copies a store's saved objects and the app's metadata to another place or type, and puts the copy in its place
     /// in this coordinator. The old store's files stay. A store that is at the URL already keeps its own objects too.
     ///
-    /// The copy is encrypted only if the options have a key.
+    /// Meanwhile this coordinator's saves to the store throw, and those of others wait, and then go to the old store.
+    /// The copy has the store's permissions and key, unless the options give another key or `NSNull()`.
     ///
     /// - Throws: An error that names the cause. The coordinator then still has the old store.
     @discardableResult
     public func migratePersistentStore(
         _ store: NSPersistentStore, to url: URL, options: [AnyHashable: Any]? = nil, withType storeType: String
     ) throws -> NSPersistentStore {
-        let request = try StoreRequest(type: storeType, url: url, options: options)
-        return try performAndWait {
+        try performAndWait {
+            let origin = try store.request
+            let request = try origin.copy(ofType: storeType, at: url, options: options)
             guard persistentStores.contains(store), let source = store.backing, request.customClass == nil else {
                 throw ErrorCode.storeOperation.error(
                     "Only a store of this coordinator can be moved, and only from one built-in type to another."
                 )
             }
-            let file = storeType == NSSQLiteStoreType ? try request.file() : nil
-            guard file == nil || url.path == "/dev/null" || persistentStore(for: url) == nil else {
+            let file = storeType == NSSQLiteStoreType && url.path != "/dev/null" ? try request.file() : nil
+            guard file == nil || persistentStore(for: url) == nil else {
                 throw ErrorCode.storeOperation.error(file: url, "The coordinator has the destination open already.")
             }
-            let wasEmpty = file.map(SQLiteFile.isEmpty) ?? false
-            let isNew = file.map { wasEmpty || !FileManager.default.fileExists(atPath: $0.path) } ?? false
-            // A copy of the file keeps history and unknown tables, and needs no memory.
-            let original = isNew && store.type == NSSQLiteStoreType && store.url?.path != "/dev/null" ? store.url : nil
+            // Set only where the move makes the file, which a failure then takes back.
+            var (newFile, wasEmpty): (URL?, Bool) = (nil, false)
             var added: NSPersistentStore?
             do {
-                if let file, let original {
-                    let key = try StoreRequest(type: store.type, url: original, options: store.options).key
-                    try SQLiteFile.replace(
-                        at: file, withStoreAt: original, sourceKey: key, options: request.sqliteOptions)
-                    let metadata = StoreMetadata(store.copiedMetadata(as: UUID().uuidString))
-                    try SQLiteFile.setMetadata(metadata, at: file, options: request.sqliteOptions)
+                try source.retire {
+                    wasEmpty = file.map(SQLiteFile.isEmpty) ?? false
+                    if let file, wasEmpty || !FileManager.default.fileExists(atPath: file.path) { newFile = file }
+                    let isFilled = try newFile.map { try store.prepareCopy(at: $0, from: origin, as: request) } ?? false
+                    let copy = try addPersistentStore(
+                        ofType: storeType, configurationName: store.namedConfiguration, at: url,
+                        options: request.options)
+                    added = copy
+                    let (old, new) = try isFilled ? source.unchangedKeys() : copy.addObjects(of: source, in: store)
+                    let ids = MovedIDs(
+                        old: old, new: new, from: store.origin, to: copy.origin, model: try runtime.get())
+                    postStoresDidChange([NSUUIDChangedPersistentStoresKey: [store, copy, ids]])
                 }
-                let configuration = managedObjectModel.configurations.first { $0 == store.configurationName }
-                let copy = try addPersistentStore(
-                    ofType: storeType, configurationName: configuration, at: url, options: options)
-                added = copy
-                var (old, new): ([ObjectKey], [ObjectKey]) = ([], [])
-                if original == nil, let destination = copy.backing {
-                    var changes = try ChangeSet(copying: source, originals: &old)
-                    changes.metadata = StoreMetadata(copy.metadata.merging(store.appMetadata) { $1 })
-                    let keys = try destination.add(changes)
-                    new = changes.inserts.map { keys[$0.key] }
-                } else {
-                    old = try source.schema.entities.filter { $0.parent == nil }.flatMap {
-                        try source.keys(matching: Query(entity: $0))
-                    }
-                    new = old
-                }
-                let ids = MovedIDs(old: old, new: new, from: store.origin, to: copy.origin, model: try runtime.get())
-                postStoresDidChange([NSUUIDChangedPersistentStoresKey: [store, copy, ids]])
-                try remove(store)
-                return copy
             } catch {
                 if let added { try? remove(added) }
-                if isNew, let file {
+                if let newFile {
                     let undo = wasEmpty ? SQLiteFile.empty : SQLiteFile.destroy
-                    try? undo(file, SQLiteOptions(key: request.key))
+                    try? undo(newFile, SQLiteOptions(key: request.key))
                 }
                 throw error
             }
+            // An observer may have removed it already.
+            if persistentStores.contains(store) { try remove(store) }
+            guard let added else { preconditionFailure("A move that succeeds has added a store.") }
+            return added
         }
     }
 
@@ -80,15 +70,44 @@ extension NSPersistentStoreCoordinator {
     }
 }
 
-extension NSPersistentStore {
-    fileprivate var appMetadata: [String: Any] { StoreMetadata(metadata).appValues }
+/// The key of each object in the old store, and in the new one.
+private typealias MovedKeys = (old: [ObjectKey], new: [ObjectKey])
 
-    fileprivate func copiedMetadata(as identifier: String) -> [String: Any] {
-        appMetadata.merging([NSStoreUUIDKey: identifier]) { $1 }
+extension NSPersistentStore {
+    private var appMetadata: [String: Any] { StoreMetadata(metadata).appValues }
+
+    /// Makes the file for a copy of this store, which is retired. Returns whether that holds the objects already.
+    fileprivate func prepareCopy(at file: URL, from origin: StoreRequest, as request: StoreRequest) throws -> Bool {
+        guard type == NSSQLiteStoreType, url?.path != "/dev/null" else { return false }
+        guard !origin.sqliteOptions.locksExclusively else {
+            try SQLiteFile.reserve(file, forCopyOf: origin.file())
+            return false
+        }
+        // A copy of the file keeps history and unknown tables, and needs no memory.
+        try SQLiteFile.replace(
+            at: file, withStoreAt: origin.file(), sourceKey: origin.key, isSourceLocked: !origin.isReadOnly,
+            options: request.sqliteOptions)
+        let metadata = StoreMetadata(appMetadata.merging([NSStoreUUIDKey: UUID().uuidString]) { $1 })
+        try SQLiteFile.setMetadata(metadata, at: file, options: request.sqliteOptions)
+        return true
+    }
+
+    fileprivate func addObjects(of source: any Store, in store: NSPersistentStore) throws -> MovedKeys {
+        guard let backing else { preconditionFailure("The destination is of a built-in type.") }
+        var old: [ObjectKey] = []
+        var changes = try ChangeSet(copying: source, originals: &old)
+        changes.metadata = StoreMetadata(metadata.merging(store.appMetadata) { $1 })
+        let keys = try backing.add(changes)
+        return (old, changes.inserts.map { keys[$0.key] })
     }
 }
 
 extension Store {
+    fileprivate func unchangedKeys() throws -> MovedKeys {
+        let all = try schema.entities.filter { $0.parent == nil }.flatMap { try keys(matching: Query(entity: $0)) }
+        return (all, all)
+    }
+
     fileprivate func add(_ changes: ChangeSet) throws -> KeyAssignment {
         do {
             return try save(changes)

@@ -189,6 +189,13 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         return url
     }
 
+    /// Changes the order of the stores.
+    final func move(_ store: NSPersistentStore, to position: Int) throws {
+        var stores = persistentStores.filter { $0 !== store }
+        stores.insert(store, at: min(position, stores.count))
+        try setStores(stores)
+    }
+
     private func setStores(_ stores: [NSPersistentStore]) throws {
         let list = StoreList(stores, schema: try runtime.get().schema)
         state.withLock { $0.stores = list }

@@ -6,9 +6,11 @@ import OpenCoreDataSQLite
 ///
 ///     description.setOption(passphrase as NSString, forKey: NSSQLiteEncryptionKeyOption)
 ///
-/// A new store is encrypted with it. To encrypt an existing one, change its key or decrypt it, use
-/// `replacePersistentStore`. A wrong key throws `NSFileReadNoPermissionError`, and a key for a store that is not
-/// encrypted `NSPersistentStoreTypeMismatchError`. Without the package trait `SQLCipher`, any key throws.
+/// A new store is encrypted with it, and so is a copy, unless its options give another key or `NSNull()`. To encrypt an
+/// existing store, change its key or decrypt it, use `replacePersistentStore`.
+///
+/// A wrong key throws `NSFileReadNoPermissionError`, and a key for a store that is not encrypted
+/// `NSPersistentStoreTypeMismatchError`. Without the package trait `SQLCipher`, any key throws.
 public let NSSQLiteEncryptionKeyOption: String = "NSSQLiteEncryptionKeyOption"
 
 /// A `FileProtectionType`. Any but `.none` makes a SQLite store's files private to the user. It does not encrypt them.

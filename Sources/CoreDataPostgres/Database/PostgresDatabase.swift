@@ -76,6 +76,11 @@ final class PostgresDatabase: SQLDatabase {
         }
     }
 
+    /// The lock has a connection of its own, since `body` may need the only one that the pool allows.
+    func excludingWriters(_ body: () throws -> Void) throws {
+        try pool.options.isReadOnly ? body() : pool.connect().transaction(forWriting: true, body)
+    }
+
     func externalData(named name: String) throws -> Data {
         throw pool.address.error(.fileReadNoSuchFile, "A PostgreSQL store keeps no value in a file.")
     }

@@ -11,6 +11,7 @@ struct CopyCommand: Command {
         details: """
             IDs, links, order, metadata and the UUID are kept. Nothing is ever overwritten, and the copy appears
             only when it is whole. It is one file, which holds the write-ahead log and the external values too.
+            It has the source's mode and, for root, its owner. A missing external file is an error.
             Either store may be a postgres:// URL. The copy is then made object by object.
             The copy has the source's key, unless it is given a new one or --decrypt, which a copy to a server needs.
             """,
@@ -38,7 +39,9 @@ struct CopyCommand: Command {
             }
             let store = try source.open(modelPath: modelPath)
             defer { store.close() }
-            try StoreFile.create(path: destination, key: key, schema: store.schema) {
+            try StoreFile.create(
+                path: destination, from: source.isOnServer ? nil : source.url, key: key, schema: store.schema
+            ) {
                 try StoreCopy.copy(store, into: $0.asBulkStore(), tally: tally)
             }
         }

@@ -24,7 +24,11 @@ extension StoreFile {
     ///
     /// On a server the empty store comes first and stays, and one that is there already is used. `fill` must refuse it
     /// unless it is empty.
-    static func create(path: String, key: EncryptionKey?, schema: Schema, fill: (any Store) throws -> Void) throws {
+    ///
+    /// - Parameter source: The file whose permissions the new one gets.
+    static func create(
+        path: String, from source: URL? = nil, key: EncryptionKey?, schema: Schema, fill: (any Store) throws -> Void
+    ) throws {
         let url = try locate(path, for: key)
         guard url.isFileURL else {
             let store = try PostgresServer.open(url, schema: schema, options: ServerOptions())
@@ -33,7 +37,7 @@ extension StoreFile {
         }
         try SQLiteFile.requireVacancy(at: url)
         var options = SQLiteOptions(key: key)
-        let draft = try DraftStore(for: url, schema: schema, options: options)
+        let draft = try DraftStore(for: url, from: source, schema: schema, options: options)
         options.pragmas = DraftStore.pragmas
         do {
             let store = try SQLiteFile.open(draft.url, schema: schema, options: options)
@@ -48,9 +52,8 @@ extension StoreFile {
     func copyWhole(
         to path: String, key newKey: EncryptionKey?, modelPath: String?, progress: @escaping (Double) throws -> Void
     ) throws {
-        if modelPath != nil { _ = try schema(modelPath: modelPath) }
         try SQLiteFile.copy(
-            url, toNewFile: Self.locate(path), keys: (key, newKey), schema: { try schema(modelPath: modelPath) },
+            url, toNewFile: Self.locate(path), keys: (key, newKey), schema: modelPath.map { try schema(modelPath: $0) },
             progress: progress)
     }
 }

@@ -15,9 +15,15 @@ extension SQLStore: HistoryStore {
         }
     }
 
+    package func timestamp(ofTransaction number: Int64) throws -> Double? {
+        let query: SQL =
+            "SELECT ZTIMESTAMP FROM \(HistoryTables.Table.transaction.sql) WHERE Z_PK = \(bind: .integer(number))"
+        return try database.read { try $0.values(query, as: [.real]).first.map { $0[0].double ?? 0 } }
+    }
+
     package func deleteTransactions(numbered numbers: [Int64]) throws {
         guard !numbers.isEmpty else { return }
-        try database.write(isExclusive: true, beforeCommit: nil) { connection in
+        try write(isExclusive: true, beforeCommit: nil) { connection in
             let isListed = database.dialect.isIn(numbers.map(Value.integer))
             let references: [(HistoryTables.Table, SQL)] = [(.change, "ZTRANSACTIONID"), (.transaction, "Z_PK")]
             for (table, column) in references {
@@ -38,7 +44,7 @@ extension SQLStore: HistoryStore {
         -> Result
     {
         do {
-            return try database.write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
+            return try write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
                 let history = try HistoryRecorder(reader: reader(on: connection), database: database)
                 let result = try body(connection, history)
                 try history.finish(as: author)

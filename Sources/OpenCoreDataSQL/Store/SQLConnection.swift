@@ -16,6 +16,8 @@ package protocol SQLDatabase: Sendable {
     /// - Parameter isExclusive: Whether no other writer may run meanwhile. Otherwise the locks on rows must do.
     func write<Result>(isExclusive: Bool, beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result)
         throws -> Result
+    /// Keeps the writers of other processes and coordinators waiting while `body` runs. Reading goes on.
+    func excludingWriters(_ body: () throws -> Void) throws
     func externalData(named name: String) throws -> Data
     /// Sets a connection aside whose view stays as it is now, without keeping writers waiting.
     func holdRead() throws -> any SQLLease

@@ -10,6 +10,7 @@ package final class SQLStore: Store, ForwardingReader {
     /// For each entity.
     private let plans: [RowPlan]
     private let derivations: Derivations
+    private let gate: WriteGate = WriteGate()
     private let snapshots: SnapshotList = SnapshotList()
 
     package init(database: any SQLDatabase, layout: Layout, derivations: Derivations) {
@@ -41,7 +42,7 @@ package final class SQLStore: Store, ForwardingReader {
     package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
-        try database.write(isExclusive: false, beforeCommit: nil) {
+        try write(isExclusive: false, beforeCommit: nil) {
             try writer(on: $0).rows.reserveKeys(count: count, for: entity)
         }
     }
@@ -64,9 +65,19 @@ package final class SQLStore: Store, ForwardingReader {
         }
     }
 
+    package func retire(during body: () throws -> Void) throws {
+        try gate.close { try database.excludingWriters(body) }
+    }
+
     package func close() {
         snapshots.close()
         database.close()
+    }
+
+    func write<Result>(isExclusive: Bool, beforeCommit: BeforeCommit?, _ body: (any SQLConnection) throws -> Result)
+        throws -> Result
+    {
+        try gate.pass { try database.write(isExclusive: isExclusive, beforeCommit: beforeCommit, body) }
     }
 
     func writer(on connection: any SQLConnection) -> DerivingWriter {

@@ -28,7 +28,9 @@ extension SQLiteConnection {
                 try progress?(1 - Double(sqlite3_backup_remaining(backup)) / Double(sqlite3_backup_pagecount(backup)))
             }
         }
-        try check(sqlite3_backup_finish(backup))
+        let outcome = sqlite3_backup_finish(backup)
+        if let error = source.unlockedView?.errorIfChanged { throw error }
+        try check(outcome)
         try steps.get()
         if status != SQLITE_DONE { try check(status) }
     }

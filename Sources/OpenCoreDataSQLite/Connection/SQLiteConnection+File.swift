@@ -6,6 +6,16 @@ import OpenCoreDataSQL
 ///
 /// SQLite finds the log by name. So once another store has that name, a connection must keep away from the log.
 extension SQLiteConnection {
+    /// A connection that holds the store's write lock until it is released.
+    static func locking(_ files: StoreFiles, options: SQLiteOptions) throws -> SQLiteConnection {
+        let connection = try SQLiteConnection(files.url, access: .readWrite, options: options)
+        try connection.execute("BEGIN IMMEDIATE")
+        try connection.checkFileIsInPlace()
+        return connection
+    }
+
+    var takesNoLocks: Bool { unlockedView != nil }
+
     /// Whether the file begins as an unencrypted database does.
     var hasPlainHeader: Bool {
         var header = [UInt8](repeating: 0, count: 16)

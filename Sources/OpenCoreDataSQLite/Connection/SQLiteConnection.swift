@@ -10,10 +10,8 @@ import OpenCoreDataSchema
 final class SQLiteConnection: @unchecked Sendable {
     enum Access {
         case create, readWrite, readOnly
-        /// Reads the file alone and takes no locks, for a folder in which the log cannot be made.
-        case immutable
-        /// Reads the file and its log and takes no locks, for a folder in which the log's index cannot be made.
-        case unshared
+        /// Reads through an `UnlockedView`, where the log or its index cannot be made.
+        case unlocked
         case memory
     }
 
@@ -30,6 +28,8 @@ final class SQLiteConnection: @unchecked Sendable {
     let handle: OpaquePointer
     /// Nil unless the file is encrypted.
     let key: EncryptionKey?
+    /// Nil for a connection that takes locks.
+    let unlockedView: UnlockedView?
     let state: CallbackState = CallbackState()
     /// The files of the transaction in progress.
     var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
@@ -49,18 +49,21 @@ final class SQLiteConnection: @unchecked Sendable {
         guard access != .memory || options.key == nil else {
             throw ErrorCode.featureUnsupported.error(file: url, "A store in memory has no use for an encryption key.")
         }
-        if access == .create, options.isPrivate { StoreFiles(location).reservePrivately() }
-        let (query, flags): (String, Int32) =
+        let files = StoreFiles(location)
+        if access == .create, options.isPrivate { files.reserve(with: FilePermissions()) }
+        let view = access == .unlocked ? UnlockedView(of: files) : nil
+        // A log that another user has made, or one with a read-only store's mode, would keep the owner from saving.
+        let (flags, mayMakeLog): (Int32, Bool) =
             switch access {
-            case .create: ("", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE)
-            case .readWrite, .memory: ("", SQLITE_OPEN_READWRITE)
-            case .readOnly: ("", SQLITE_OPEN_READONLY)
-            case .immutable: ("?immutable=1", SQLITE_OPEN_READONLY)
-            case .unshared: ("?vfs=unix-none", SQLITE_OPEN_READONLY)
+            case .create: (SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, files.status == nil || files.allows(W_OK))
+            case .readWrite, .memory: (SQLITE_OPEN_READWRITE, files.allows(W_OK))
+            case .readOnly, .unlocked: (SQLITE_OPEN_READONLY, files.isOwn)
             }
+        let system = mayMakeLog ? StoreVFS.standard : StoreVFS.guest
+        let query = view?.query ?? ""
         let name = access == .memory ? ":memory:" : URL(fileURLWithPath: location.path).absoluteString + query
         var opened: OpaquePointer?
-        let status = sqlite3_open_v2(name, &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nil)
+        let status = sqlite3_open_v2(name, &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, system)
         guard status == SQLITE_OK, let opened else {
             defer { sqlite3_close(opened) }
             throw SQLiteFailure.error(
@@ -69,14 +72,14 @@ final class SQLiteConnection: @unchecked Sendable {
         }
         self.url = url
         handle = opened
-        (key, trace) = (options.key, options.trace)
+        (key, trace, unlockedView) = (options.key, options.trace, view)
         sqlite3_extended_result_codes(handle, 1)
         sqlite3_busy_timeout(handle, options.timeout > 0 ? Int32(min(options.timeout * 1000, Double(Int32.max))) : 0)
         if let key { try use(key) }
         try SQLiteFunctions.register(on: self)
         try check(SetTable.register(on: handle, state: state))
         // In this mode SQLite keeps the log's index in memory.
-        if access == .unshared { try execute("PRAGMA locking_mode = EXCLUSIVE") }
+        if view?.readsLog == true { try execute("PRAGMA locking_mode = EXCLUSIVE") }
     }
 
     deinit {
@@ -146,7 +149,9 @@ final class SQLiteConnection: @unchecked Sendable {
             // Resetting finishes open aggregates, whose errors belong to no result.
             (state.sets, state.error) = ([], nil)
         }
-        return try body(statement)
+        let result = try body(statement)
+        if let error = unlockedView?.errorIfChanged { throw error }
+        return result
     }
 
     func check(_ status: Int32) throws {
@@ -162,7 +167,7 @@ final class SQLiteConnection: @unchecked Sendable {
     private func failure(_ status: Int32) -> any Error {
         // SQLite does not keep the system's error when a commit fails.
         let systemError = errno == ENOSPC || errno == EDQUOT ? errno : sqlite3_system_errno(handle)
-        if let thrown = state.error.take() { return thrown }
+        if let thrown = state.error.take() ?? unlockedView?.errorIfChanged { return thrown }
         if status == SQLITE_NOTADB, key != nil { return keyMismatch }
         let message = String(cString: sqlite3_errmsg(handle))
         let error = SQLiteFailure.error(status, message: message, systemError: systemError, file: url)

@@ -10,6 +10,7 @@ enum SQLiteFailure {
     /// Extended result codes, which are macros that Swift does not import.
     static let brokenUniqueIndex: Int32 = SQLITE_CONSTRAINT | 8 << 8
     static let unrecoveredJournal: Int32 = SQLITE_READONLY | 3 << 8
+    static let staleSnapshot: Int32 = SQLITE_BUSY | 2 << 8
     /// Flushing a file or its folder, and growing or mapping the log's index.
     private static let failuresAfterLastWrite: [Int32] = [4, 5, 19, 21].map { SQLITE_IOERR | $0 << 8 }
 

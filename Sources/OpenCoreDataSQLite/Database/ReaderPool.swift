@@ -5,12 +5,6 @@ import OpenCoreDataFoundation
 /// Read-only connections to one file, one for each thread that is reading. They change no byte of the store or of
 /// its log, even as they close.
 final class ReaderPool: Sendable {
-    struct Reader {
-        let connection: SQLiteConnection
-        /// For a connection that takes no locks, the state of the files for which its cache is right.
-        let snapshot: [StoreFiles.Status?]?
-    }
-
     private static let idleLimit: Int = 8
 
     private let files: StoreFiles
@@ -19,9 +13,9 @@ final class ReaderPool: Sendable {
     private let original: StoreFiles.Status?
     private let hadLog: Bool
     /// Nil once closed.
-    private let idle: Lock<[Reader]?> = Lock([])
+    private let idle: Lock<[SQLiteConnection]?> = Lock([])
     /// Set aside for `dataVersion()`, whose answers can be compared only if one connection gives them all.
-    private let witness: Lock<Reader?> = Lock(nil)
+    private let witness: Lock<SQLiteConnection?> = Lock(nil)
 
     init(_ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas) {
         self.files = files
@@ -52,22 +46,34 @@ final class ReaderPool: Sendable {
         }
     }
 
+    /// A reader without locks may find that the store has changed under it. `body` then runs again.
     func read<Result>(_ body: (SQLiteConnection) throws -> Result) throws -> Result {
-        let reader = try borrow()
-        defer { giveBack(reader) }
-        return try body(reader.connection)
+        var deadline: Date?
+        while true {
+            do {
+                let reader = try borrow()
+                defer { giveBack(reader) }
+                return try body(reader)
+            } catch  where SQLiteFailure.error(error, isAnyOf: SQLiteFailure.staleSnapshot) {
+                let end = deadline ?? Date(timeIntervalSinceNow: options.timeout)
+                guard Date() < end else { throw error }
+                deadline = end
+            }
+        }
     }
 
-    func borrow() throws -> Reader {
-        var reader = try idle.withLock { readers in
+    func borrow() throws -> SQLiteConnection {
+        let reader = try idle.withLock { readers in
             guard readers != nil else { throw Self.closedError(files.url) }
             return readers?.popLast()
         }
-        if let snapshot = reader?.snapshot, snapshot != currentSnapshot { reader = nil }
-        return try reader ?? connect()
+        if let reader, reader.unlockedView?.isNewest != false { return reader }
+        return try connect()
     }
 
-    func giveBack(_ reader: Reader) { idle.withLock { if $0?.count ?? .max < Self.idleLimit { $0?.append(reader) } } }
+    func giveBack(_ reader: SQLiteConnection) {
+        idle.withLock { if $0?.count ?? .max < Self.idleLimit { $0?.append(reader) } }
+    }
 
     /// Changes with each commit to the file. Nil where connections take no locks, and so would not notice one.
     func dataVersion() throws -> Int64? {
@@ -75,7 +81,7 @@ final class ReaderPool: Sendable {
         return try witness.withLock { witness in
             let reader = try witness ?? borrow()
             witness = reader
-            return reader.snapshot == nil ? try reader.connection.dataVersion() : nil
+            return reader.takesNoLocks ? nil : try reader.dataVersion()
         }
     }
 
@@ -88,23 +94,19 @@ final class ReaderPool: Sendable {
         guard idle.withLock({ $0.take() != nil }) else { return }
         witness.withLock { $0 = nil }
         // Reading made an empty log, which only a connection that may write can remove safely.
-        if !hadLog, files.logStatus?.size == 0, original?.isSameFile(as: files.status) == true {
+        if !hadLog, files.logStatus?.size == 0, files.isOwn, original?.isSameFile(as: files.status) == true {
             files.settle(key: options.key)
         }
     }
 
     static func closedError(_ url: URL) -> NSError { ErrorCode.storeOperation.error(file: url, "The store is closed.") }
 
-    private var currentSnapshot: [StoreFiles.Status?] { [files.status, files.logStatus] }
-
-    private func connect() throws -> Reader {
+    private func connect() throws -> SQLiteConnection {
         try checkFileIsInPlace()
         do {
-            return Reader(connection: try connect(.readOnly), snapshot: nil)
-        } catch  where isCausedByReadOnlyFolder(error) {
-            let snapshot = currentSnapshot
-            let hasLog = files.logStatus?.size ?? 0 > 0
-            return Reader(connection: try connect(hasLog ? .unshared : .immutable), snapshot: snapshot)
+            return try connect(.readOnly)
+        } catch  where isCausedByMissingLog(error) {
+            return try connect(.unlocked)
         }
     }
 
@@ -117,10 +119,10 @@ final class ReaderPool: Sendable {
         return connection
     }
 
-    /// To read a store in WAL mode, SQLite makes two files beside it unless they are there.
-    private func isCausedByReadOnlyFolder(_ error: any Error) -> Bool {
+    /// To read a store in WAL mode, SQLite needs two files beside it, which only the store's owner may make.
+    private func isCausedByMissingLog(_ error: any Error) -> Bool {
         SQLiteFailure.error(error, isAnyOf: SQLITE_READONLY, SQLITE_CANTOPEN)
             && !SQLiteFailure.error(error, isAnyOf: SQLiteFailure.unrecoveredJournal)
-            && !files.isInWritableFolder
+            && !(files.isInWritableFolder && files.isOwn)
     }
 }

@@ -19,6 +19,7 @@ final class SQLiteDatabase: SQLDatabase {
     /// Nil for a database in memory.
     private let external: ExternalFolder?
     private let model: OpenedModel
+    private let replacement: String?
     private let options: SQLiteOptions
     private let pragmas: Pragmas
     private let usesLog: Bool
@@ -40,7 +41,7 @@ final class SQLiteDatabase: SQLDatabase {
         self.options = options
         self.pragmas = pragmas
         self.writer = Lock(writer.map { Writer(connection: $0, schemaVersion: contents.schemaVersion) })
-        identifier = contents.metadata.identifier
+        (identifier, replacement) = (contents.metadata.identifier, contents.metadata.replacement)
         model = OpenedModel(
             url: files.url, hashes: contents.metadata.entityHashes, layoutRevision: contents.metadata.layoutRevision,
             schemaVersion: contents.schemaVersion)
@@ -91,6 +92,11 @@ final class SQLiteDatabase: SQLDatabase {
                 throw error
             }
         }
+    }
+
+    func excludingWriters(_ body: () throws -> Void) throws {
+        let locker = options.isReadOnly || hasOnlyWriter ? nil : try SQLiteConnection.locking(files, options: options)
+        try withExtendedLifetime(locker, body)
     }
 
     func externalData(named name: String) throws -> Data {
@@ -169,7 +175,9 @@ final class SQLiteDatabase: SQLDatabase {
         let version = try writer.connection.schemaVersion()
         guard version != writer.schemaVersion else { return }
         let metadata = try writer.connection.metadata()
-        guard metadata.identifier == identifier, model.isStill(in: metadata) else { throw model.error }
+        guard metadata.identifier == identifier, metadata.replacement == replacement, model.isStill(in: metadata) else {
+            throw model.error
+        }
         writer.schemaVersion = version
     }
 }

@@ -14,7 +14,6 @@ package final class DraftStore {
     private struct Original {
         let connection: SQLiteConnection
         let dataVersion: Int64
-        let status: StoreFiles.Status?
 
         var hasNoNewCommit: Bool { get throws { try connection.dataVersion() == dataVersion } }
     }
@@ -25,29 +24,31 @@ package final class DraftStore {
     ]
 
     package let url: URL
-    private let folder: URL
+    private let folder: DraftFolder
     private let target: StoreFiles
+    /// Nil to leave them to the umask.
+    private let permissions: FilePermissions?
     private let schema: Schema
     private let options: SQLiteOptions
     /// The statements that put the unique indexes and the triggers back.
     private var restoration: [SQL] = []
     private var original: Original?
 
+    /// - Parameter source: The store that the data comes from, whose permissions a new store gets.
     /// - Throws: An error when the destination is neither empty nor a store of this schema, or cannot be written.
-    package init(for destination: URL, schema: Schema, options: SQLiteOptions) throws {
+    package init(for destination: URL, from source: URL? = nil, schema: Schema, options: SQLiteOptions) throws {
         (target, self.schema, self.options) = (StoreFiles(destination), schema, options)
-        folder = target.makeScratch().url
-        url = folder.appendingPathComponent("Draft.sqlite")
+        permissions = target.permissions(forCopyOf: source.flatMap { FilePermissions(of: $0.path) }, options: options)
         let isTaken = try target.hasContent()
         try target.requireFolder()
-        guard mkdir(folder.path, 0o700) == 0 else { throw StoreFiles.systemError(target.path, "created") }
+        folder = try DraftFolder(for: target)
+        url = folder.url.appendingPathComponent("Draft.sqlite")
+        if let permissions { StoreFiles(url).reserve(with: permissions) }
         if isTaken { try copyOriginal() }
         let connection = try connect()
         try connection.initializeIfEmpty(schema: schema, pragmas: Pragmas(options, store: destination))
         try relax(connection)
     }
-
-    deinit { try? FileManager.default.removeItem(at: folder) }
 
     /// Puts the constraints and triggers back. The store must have been closed.
     ///
@@ -65,20 +66,19 @@ package final class DraftStore {
     package func install() throws {
         if let original { return try replace(original) }
         let draft = StoreFiles(url)
-        if options.isPrivate || target.isPrivate { try draft.makePrivate() }
+        if options.isPrivate { try draft.makePrivate() }
         try StoreFiles.synchronize(url)
         let hadFolder = FileManager.default.fileExists(atPath: target.external.support.path)
         let names = try draft.external.names()
         do {
-            let external = ExternalFolder(store: target.url, isPrivate: options.isPrivate)
-            for name in names { _ = try external.adopt(name, from: draft.external) }
+            let external = ExternalFolder(of: target, permissions: draft.permissions)
+            for name in names { try external.adopt(name, from: draft.external) }
             if !names.isEmpty { try target.external.synchronize() }
             if target.status?.size == 0 { try target.removeDatabase() }
             try target.install(draft)
         } catch {
             target.external.remove(names)
-            // These go only when they are empty.
-            if !hadFolder { for folder in [target.external.url, target.external.support] { rmdir(folder.path) } }
+            if !hadFolder { target.external.removeIfEmpty() }
             throw error
         }
     }
@@ -88,17 +88,15 @@ package final class DraftStore {
             _ = try StoreContents(of: $0, schema: schema, options: options)
         }
         let connection = try SQLiteConnection(target.url, access: .readWrite, options: options)
-        original = Original(connection: connection, dataVersion: try connection.dataVersion(), status: target.status)
+        original = Original(connection: connection, dataVersion: try connection.dataVersion())
         try SQLiteFile.replace(at: url, withStoreAt: target.url, sourceKey: options.key, options: options)
     }
 
     private func replace(_ original: Original) throws {
         let changed = ErrorCode.save.error(file: target.url, "Another writer has changed the store meanwhile.")
         guard try original.hasNoNewCommit else { throw changed }
-        let usesLog = try original.connection.usesLog()
-        try SQLiteFile.replace(at: target.url, withStoreAt: url, sourceKey: options.key, options: options) { [target] in
-            // Without a log, the lock keeps readers out too, but a commit shows in the file's time.
-            guard try usesLog ? original.hasNoNewCommit : target.status == original.status else { throw changed }
+        try SQLiteFile.replace(at: target.url, withStoreAt: url, sourceKey: options.key, options: options) {
+            guard try original.hasNoNewCommit else { throw changed }
         }
     }
 

@@ -7,113 +7,137 @@ struct ExternalFolder: Sendable {
     /// The hidden folder that contains it.
     let support: URL
     let url: URL
-    private let isForPrivateStore: Bool
+    let sharers: FolderSharers
+    /// The symbolic link by which the store was named, if it was.
+    private let link: URL?
+    private let givenPermissions: FilePermissions?
 
-    /// - Parameter isPrivate: For a store that is yet to come. Otherwise new files are private if the store's is.
-    init(store: URL, isPrivate: Bool = false) {
-        self.store = store
-        isForPrivateStore = isPrivate
+    /// - Parameter permissions: For a store that is yet to come. Otherwise new files get the store's.
+    init(of files: StoreFiles, permissions: FilePermissions? = nil) {
+        self.init(
+            beside: URL(fileURLWithPath: files.path, isDirectory: false), link: files.isLink ? files.url : nil,
+            permissions: permissions)
+    }
+
+    private init(beside store: URL, link: URL?, permissions: FilePermissions?) {
+        (self.store, self.link, givenPermissions) = (store, link, permissions)
         let name = ".\(store.deletingPathExtension().lastPathComponent)_SUPPORT"
         support = store.deletingLastPathComponent().appendingPathComponent(name, isDirectory: true)
         url = support.appendingPathComponent("_EXTERNAL_DATA", isDirectory: true)
+        sharers = FolderSharers(of: store)
     }
 
-    var exists: Bool { FileManager.default.fileExists(atPath: url.path) }
+    var exists: Bool { FileManager.default.fileExists(atPath: url.path) || besideLink != nil }
 
-    /// Stores whose names differ only in their extensions share the folder, so none of them may delete from it.
-    var isShared: Bool {
-        let (folder, stem) = (store.deletingLastPathComponent(), store.deletingPathExtension().lastPathComponent)
-        let names = (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? []
-        let similar = names.filter { $0.hasPrefix(stem) }
-        // Closing the index of a log would drop this process's locks on it, so logs are not looked into.
-        let logs = similar.flatMap { name in StoreFiles.logSuffixes.map { name + $0 } }
-        return Set(similar).subtracting(logs + [store.lastPathComponent]).map(folder.appendingPathComponent)
-            .contains { $0.deletingPathExtension().lastPathComponent == stem && StoreFiles($0).hasSQLiteHeader }
+    var permissions: FilePermissions { givenPermissions ?? FilePermissions(of: store.path) ?? FilePermissions() }
+
+    /// The folder beside the link, where earlier versions of this library put the files. Its other files may be those
+    /// of a store that the link once led to.
+    var besideLink: ExternalFolder? {
+        guard let folder = link.map({ ExternalFolder(beside: $0, link: nil, permissions: nil) }),
+            StoreFiles.Status(path: folder.url.path)?.isSameFile(as: StoreFiles.Status(path: url.path)) == false
+        else { return nil }
+        return folder
     }
 
     func names() throws -> [String] {
-        exists ? try FileManager.default.contentsOfDirectory(atPath: url.path).filter(Self.isFileName) : []
+        guard FileManager.default.fileExists(atPath: url.path) else { return [] }
+        return try FileManager.default.contentsOfDirectory(atPath: url.path).filter(Self.isFileName)
     }
+
+    /// All the files that go with the store.
+    ///
+    /// - Parameter named: Gives those that its rows name, where the folder does not tell.
+    func ownNames(named: () throws -> Set<String>) throws -> Set<String> {
+        guard exists else { return [] }
+        guard sharers.stores.isEmpty else { return try named() }
+        return try Set(names()).union(besideLink == nil ? [] : named())
+    }
+
+    func contains(_ name: String) -> Bool { existingFile(name) != nil }
 
     func read(_ name: String) throws -> Data {
         guard Self.isFileName(name) else {
             throw ErrorCode.fileReadCorrupt.error(file: store, "The name of an external value is not a UUID.")
         }
-        guard FileManager.default.fileExists(atPath: file(name).path) else {
+        guard let file = existingFile(name) else {
             throw ErrorCode.fileReadNoSuchFile.error(
                 file: file(name), "This file holds a value of \(store.lastPathComponent), and it is missing.")
         }
-        return try Data(contentsOf: file(name))
+        return try Data(contentsOf: file)
     }
 
     /// The folder must exist. The file's content is on disk when this returns; its name is after `synchronize`.
     func write(_ data: Data, named name: String) throws {
-        try writing(to: url) { try data.write(to: file(name), options: .withoutOverwriting) }
-        if isPrivate { try StoreFiles.makePrivate(file(name).path) }
-        try StoreFiles.synchronize(file(name))
+        let path = file(name).path
+        let handle = try permissions.createFile(at: path)
+        try StoreFiles.write(data, to: handle, at: path)
+        guard fsync(handle.fileDescriptor) == 0 else { throw StoreFiles.systemError(path, "flushed") }
     }
 
-    /// Gives this folder a file of another one. Returns false if it has that file already, or the file is gone.
-    func adopt(_ name: String, from other: ExternalFolder) throws -> Bool {
-        guard !FileManager.default.fileExists(atPath: file(name).path) else { return false }
+    /// Gives this folder a file of another one, unless it has that already. Returns false if neither has it.
+    @discardableResult func adopt(_ name: String, from other: ExternalFolder) throws -> Bool {
+        guard !FileManager.default.fileExists(atPath: file(name).path) else { return true }
+        guard let source = other.existingFile(name)?.path else { return false }
         try create()
-        if link(other.file(name).path, file(name).path) == 0 { return true }
-        // Another file system, or one without links. The copy gets its name only once it is whole.
+        // Both names of a hard link have the same permissions.
+        if FilePermissions(of: source) == permissions, Glibc.link(source, file(name).path) == 0 { return true }
+        // The copy gets its name only once it is whole.
         let scratch = UUID().uuidString
         defer { remove([scratch]) }
         do {
             try write(other.read(name), named: scratch)
-        } catch  where !FileManager.default.fileExists(atPath: other.file(name).path) {
+        } catch  where !other.contains(name) {
             return false
         }
-        try writing(to: url) { try FileManager.default.moveItem(at: file(scratch), to: file(name)) }
+        try move(scratch, from: self, as: name)
         return true
+    }
+
+    /// Both folders must exist, on one file system.
+    func move(_ name: String, from other: ExternalFolder, as newName: String) throws {
+        guard Self.isFileName(name), rename(other.file(name).path, file(newName).path) == 0 else {
+            throw StoreFiles.systemError(file(newName).path, "created")
+        }
     }
 
     func synchronize() throws {
         for folder in [url, support, support.deletingLastPathComponent()] { try StoreFiles.synchronize(folder) }
     }
 
-    /// A file that cannot be removed only wastes space.
+    /// For files that no other store can name. One that cannot be removed only wastes space.
     func remove(_ names: some Sequence<String>) {
         for name in names where Self.isFileName(name) { unlink(file(name).path) }
     }
 
-    /// For a store that no longer has any. The folders go too, unless something else is in them.
-    func removeAll() throws {
-        for name in try names() { try StoreFiles.remove(file(name).path) }
-        for note in PendingFiles.paths(in: self) { try StoreFiles.remove(note) }
+    /// Removes files that the store has given up, except those that another store names.
+    ///
+    /// - Returns: False, with the files kept, if another store could not be read.
+    @discardableResult func release(_ names: Set<String>) -> Bool {
+        guard !names.isEmpty else { return true }
+        guard let unneeded = sharers.unneeded(among: names) else { return false }
+        remove(unneeded)
+        return besideLink?.release(names) ?? true
+    }
+
+    /// The folders go only if nothing is in them.
+    func removeIfEmpty() {
+        besideLink?.removeIfEmpty()
         for folder in [url, support] { rmdir(folder.path) }
     }
 
-    /// Gives a file a new name that no row has, and returns that. Nil if it cannot be renamed.
-    func setAside(_ name: String) -> String? {
-        let scratch = UUID().uuidString
-        return Self.isFileName(name) && rename(file(name).path, file(scratch).path) == 0 ? scratch : nil
-    }
-
-    /// Foundation's own errors name neither the file nor the cause.
-    func writing(to target: URL, _ body: () throws -> Void) throws {
-        do {
-            try body()
-        } catch let error as NSError {
-            let cause = error.userInfo[NSUnderlyingErrorKey] as? any Error ?? error
-            throw (ErrorCode(rawValue: error.code) ?? .fileWriteUnknown).error(
-                file: target, "A value of \(store.lastPathComponent) cannot be written: \(cause.localizedDescription)",
-                userInfo: [NSUnderlyingErrorKey: error])
-        }
-    }
-
-    var isPrivate: Bool { isForPrivateStore || StoreFiles.isOpenToOthers(store.path) == false }
-
     func create() throws {
-        // If this fails, the next call names the cause.
-        if isPrivate { for folder in [support, url] { mkdir(folder.path, 0o700) } }
-        try writing(to: url) { try FileManager.default.createDirectory(at: url, withIntermediateDirectories: true) }
+        for folder in [support, url] { try permissions.createFolder(at: folder.path) }
     }
 
     private func file(_ name: String) -> URL { url.appendingPathComponent(name, isDirectory: false) }
 
+    private func existingFile(_ name: String) -> URL? {
+        guard Self.isFileName(name) else { return nil }
+        // A file that this user may not look for is not missing. Reading it names the cause.
+        return access(file(name).path, F_OK) == 0 || errno == EACCES ? file(name) : besideLink?.existingFile(name)
+    }
+
     /// Names come from the store, and must not lead out of the folder.
-    private static func isFileName(_ name: String) -> Bool { name.utf8.count == 36 && UUID(uuidString: name) != nil }
+    static func isFileName(_ name: String) -> Bool { name.utf8.count == 36 && UUID(uuidString: name) != nil }
 }

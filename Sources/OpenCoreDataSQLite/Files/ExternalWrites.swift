@@ -53,8 +53,14 @@ struct ExternalWrites {
     }
 
     func didCommit(sparing reads: HeldReads) {
-        if let folder, !released.isEmpty, !folder.isShared { reads.remove(released, from: folder) }
-        note?.discard()
+        guard let folder, !released.isEmpty else {
+            note?.discard()
+            return
+        }
+        // If another store in the folder cannot be read, the note stays for the next open.
+        guard let unneeded = folder.sharers.unneeded(among: released) else { return }
+        folder.besideLink?.release(released)
+        reads.remove(unneeded, from: folder, note: note)
     }
 
     func didRollBack() {

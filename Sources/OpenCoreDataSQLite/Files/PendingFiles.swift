@@ -5,7 +5,7 @@ import Foundation
 ///
 /// Whoever has the note holds a lock on it, which the system drops when the process dies. Notes are made and claimed
 /// only under the store's write lock.
-final class PendingFiles {
+final class PendingFiles: Sendable {
     private static let suffix: String = ".pending"
 
     private let path: String
@@ -14,11 +14,9 @@ final class PendingFiles {
     /// Starts a note. The folder must exist.
     init(in folder: ExternalFolder, identifier: String) throws {
         path = folder.support.appendingPathComponent(UUID().uuidString + Self.suffix, isDirectory: false).path
-        let descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, folder.isPrivate ? 0o600 : 0o666)
-        guard descriptor >= 0 else { throw StoreFiles.systemError(path, "created") }
-        handle = FileHandle(fileDescriptor: descriptor, closeOnDealloc: true)
+        handle = try folder.permissions.createFile(at: path)
         // Where the file system has no such locks, nobody can claim the note either.
-        flock(descriptor, LOCK_EX | LOCK_NB)
+        flock(handle.fileDescriptor, LOCK_EX | LOCK_NB)
         do {
             try append([identifier])
         } catch {
@@ -44,12 +42,7 @@ final class PendingFiles {
 
     /// It is not flushed, since a line that is lost only leaves a file behind.
     func append(_ lines: some Sequence<String>) throws {
-        var rest = Array(lines.map { $0 + "\n" }.joined().utf8)[...]
-        while !rest.isEmpty {
-            let count = rest.withUnsafeBytes { write(handle.fileDescriptor, $0.baseAddress, $0.count) }
-            guard count > 0 else { throw StoreFiles.systemError(path, "written") }
-            rest.removeFirst(count)
-        }
+        try StoreFiles.write(Data(lines.map { $0 + "\n" }.joined().utf8), to: handle, at: path)
     }
 
     /// The files in a claimed note. Nil if it cannot be read, or belongs to another store that has had this name.

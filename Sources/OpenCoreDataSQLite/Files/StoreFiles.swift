@@ -3,9 +3,6 @@ import OpenCoreDataCSQLite
 import OpenCoreDataFoundation
 
 /// The files of one store.
-///
-/// Closing any descriptor of a file drops all of this process's locks on it. So only SQLite may open the main file, and
-/// nothing may open the `-shm` file, not even SQLite as if it were a database.
 struct StoreFiles: Sendable {
     /// What the file system says about a file.
     struct Status: Equatable {
@@ -34,8 +31,17 @@ struct StoreFiles: Sendable {
 
     init(_ url: URL) {
         self.url = url.absoluteURL
-        path = url.resolvingSymlinksInPath().path
+        var file = url.resolvingSymlinksInPath()
+        // Foundation leaves a link whose file is yet to be made. The count ends a loop of links.
+        for _ in 0..<40 {
+            guard let next = try? FileManager.default.destinationOfSymbolicLink(atPath: file.path) else { break }
+            let folder = file.deletingLastPathComponent().resolvingSymlinksInPath()
+            file = URL(fileURLWithPath: next, relativeTo: folder).absoluteURL.resolvingSymlinksInPath()
+        }
+        path = file.path
     }
+
+    var isLink: Bool { (try? FileManager.default.destinationOfSymbolicLink(atPath: url.path)) != nil }
 
     /// Apple's name for a database in memory.
     var isNullDevice: Bool { path == "/dev/null" }
@@ -44,12 +50,19 @@ struct StoreFiles: Sendable {
 
     var logStatus: Status? { Status(path: path + "-wal") }
 
-    var external: ExternalFolder { ExternalFolder(store: url) }
+    var external: ExternalFolder { ExternalFolder(of: self) }
 
-    var isInWritableFolder: Bool { FileManager.default.isWritableFile(atPath: folder.path) }
+    var isInWritableFolder: Bool { faccessat(AT_FDCWD, folder.path, W_OK, AT_EACCESS) == 0 }
 
-    private var folder: URL { URL(fileURLWithPath: path).deletingLastPathComponent() }
+    /// Whether a log that this user makes for reading is one that the store's owner can write.
+    var isOwn: Bool { allows(W_OK) && [0, permissions?.owner].contains(geteuid()) }
 
+    /// - Parameter right: `R_OK` or `W_OK`.
+    func allows(_ right: Int32) -> Bool { faccessat(AT_FDCWD, path, right, AT_EACCESS) == 0 }
+
+    var folder: URL { URL(fileURLWithPath: path).deletingLastPathComponent() }
+
+    /// It asks SQLite, which knows when closing the file would drop a lock that predates `DescriptorLocks`.
     var hasSQLiteHeader: Bool {
         guard status?.isRegular == true,
             let connection = try? SQLiteConnection(url, access: .readOnly, options: SQLiteOptions())
@@ -102,9 +115,6 @@ struct StoreFiles: Sendable {
         try? SQLiteConnection(url, access: .readWrite, options: SQLiteOptions(key: key)).touch()
     }
 
-    /// A place in the same folder for a database that is to become this one.
-    func makeScratch() -> StoreFiles { StoreFiles(folder.appendingPathComponent(".\(UUID().uuidString).tmp")) }
-
     /// Gives a finished database this store's name, unless a file has it. After an error it does not have the name.
     func install(_ scratch: StoreFiles) throws {
         // SQLite would apply a log that an earlier store left behind.
@@ -132,6 +142,11 @@ struct StoreFiles: Sendable {
             (own.st_uid, own.st_gid) == (new.st_uid, new.st_gid) || chown(other.path, own.st_uid, own.st_gid) == 0,
             own.st_mode == new.st_mode || chmod(other.path, own.st_mode & 0o777) == 0
         else { throw Self.systemError(path, "replaced by one of the same owner and mode") }
+        try replace(with: other)
+    }
+
+    /// Puts a finished database in the place of this file in one step, which lasts once the folder is flushed.
+    func replace(with other: StoreFiles) throws {
         try Self.synchronize(other.url)
         // A journal that is no longer needed may still hold old pages.
         try removeLogs()
@@ -149,6 +164,16 @@ struct StoreFiles: Sendable {
 
     private func removeLogs() throws {
         for suffix in Self.logSuffixes { try Self.remove(path + suffix) }
+    }
+
+    /// Foundation's own errors would name neither the file nor the cause.
+    static func write(_ data: Data, to handle: FileHandle, at path: String) throws {
+        var rest = data[...]
+        while !rest.isEmpty {
+            let count = rest.withUnsafeBytes { Glibc.write(handle.fileDescriptor, $0.baseAddress, $0.count) }
+            guard count > 0 else { throw systemError(path, "written") }
+            rest = rest.dropFirst(count)
+        }
     }
 
     /// Flushes a file or a folder to the disk.

@@ -51,7 +51,7 @@ final class CommitWatcher: Sendable {
         }
     }
 
-    /// Wakes the watchers of all processes. It opens no descriptor, whose closing could drop SQLite's locks.
+    /// Wakes the watchers of all processes.
     static func announceCommit(to files: StoreFiles) { utimensat(AT_FDCWD, files.path + "-wal", nil, 0) }
 
     /// Reports a commit of the only writer.

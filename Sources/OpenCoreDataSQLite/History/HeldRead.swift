@@ -11,16 +11,16 @@ final class HeldRead: SQLLease, Sendable {
 
     var connection: any SQLConnection { held }
 
-    /// Holds a read transaction, which keeps no writer waiting only if the store has a write-ahead log.
+    /// Holds a read transaction, which keeps no writer waiting only with a write-ahead log or without locks.
     init(from pool: ReaderPool) throws {
         let reader = try pool.borrow()
-        held = reader.connection
+        held = reader
         giveBack = {
-            if (try? reader.connection.execute("ROLLBACK")) != nil { pool.giveBack(reader) }
+            if (try? reader.execute("ROLLBACK")) != nil { pool.giveBack(reader) }
         }
         try held.execute("BEGIN")
         // Asking reads the file, which fixes the view.
-        guard try held.usesLog() else { throw Self.unsupportedError(held.url) }
+        guard try held.usesLog() || held.takesNoLocks else { throw Self.unsupportedError(held.url) }
     }
 
     /// Copies a database in memory, which no second connection can reach.
@@ -52,14 +52,20 @@ private final class ReleasedFiles: Sendable {
     /// The present name of each file, by its former one.
     let names: [String: String]
     private let folder: ExternalFolder
+    /// It lists the new names too, so that the next open removes them after a kill.
+    private let note: PendingFiles?
 
-    init(_ released: Set<String>, in folder: ExternalFolder) {
-        self.folder = folder
-        names = Dictionary(
-            uniqueKeysWithValues: released.compactMap { name in folder.setAside(name).map { (name, $0) } })
+    init(_ released: Set<String>, in folder: ExternalFolder, note: PendingFiles?) {
+        (self.folder, self.note) = (folder, note)
+        let planned = Dictionary(uniqueKeysWithValues: released.map { ($0, UUID().uuidString) })
+        try? note?.append(planned.values)
+        names = planned.filter { (try? folder.move($0, from: folder, as: $1)) != nil }
     }
 
-    deinit { folder.remove(names.values) }
+    deinit {
+        folder.remove(names.values)
+        note?.discard()
+    }
 }
 
 /// The reads that one open store holds.
@@ -80,11 +86,16 @@ final class HeldReads: Sendable {
     }
 
     /// Removes files that a save gave up, but keeps their content for as long as any of the present reads lasts.
-    func remove(_ names: Set<String>, from folder: ExternalFolder) {
+    /// The save's note goes with them.
+    func remove(_ names: Set<String>, from folder: ExternalFolder, note: PendingFiles?) {
         entries.withLock { entries in
             let reads = entries.compactMap(\.read)
-            guard !reads.isEmpty else { return folder.remove(names) }
-            let released = ReleasedFiles(names, in: folder)
+            guard !reads.isEmpty else {
+                folder.remove(names)
+                note?.discard()
+                return
+            }
+            let released = ReleasedFiles(names, in: folder, note: note)
             for read in reads { read.keep(released) }
         }
     }

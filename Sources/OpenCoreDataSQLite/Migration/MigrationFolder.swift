@@ -51,9 +51,9 @@ struct MigrationFolder {
     }
 
     /// Says which files are not needed once the store is encrypted.
-    func note(plainFiles: [String], of metadata: StoreMetadata) throws {
+    func note(plainFiles: Set<String>, of metadata: StoreMetadata) throws {
         guard !plainFiles.isEmpty else { return }
-        try write(Leftovers(names: [metadata.encryptedState: plainFiles]))
+        try write(Leftovers(names: [metadata.encryptedState: Array(plainFiles)]))
         for flushed in [leftovers, url] { try StoreFiles.synchronize(flushed) }
     }
 
@@ -62,7 +62,7 @@ struct MigrationFolder {
         guard exists else { return }
         let noted = note.flatMap { try? JSONDecoder().decode(Leftovers.self, from: $0) }
         for state in [metadata.state] + (isEncrypted ? [metadata.encryptedState] : []) {
-            if let names = noted?.names[state], !store.external.isShared { store.external.remove(names) }
+            if let names = noted?.names[state] { store.external.release(Set(names)) }
         }
         try? FileManager.default.removeItem(at: url)
     }
@@ -72,14 +72,16 @@ struct MigrationFolder {
     private func write(_ note: Leftovers) throws {
         try create()
         // An earlier note must last until this one is whole.
-        try store.external.writing(to: leftovers) {
-            try JSONEncoder().encode(note).write(to: leftovers, options: .atomic)
-        }
+        let draft = url.appendingPathComponent(UUID().uuidString).path
+        try StoreFiles.write(JSONEncoder().encode(note), to: permissions.createFile(at: draft), at: draft)
+        guard rename(draft, leftovers.path) == 0 else { throw StoreFiles.systemError(leftovers.path, "written") }
     }
 
-    /// Private, whatever the store's own permissions are, since it holds copies of the data.
-    private func create() throws {
-        guard mkdir(url.path, 0o700) == 0 || errno == EEXIST else { throw StoreFiles.systemError(url.path, "created") }
+    private func create() throws { try permissions.createFolder(at: url.path) }
+
+    /// For the store's owner alone, who must be able to clear up after a run as root.
+    private var permissions: FilePermissions {
+        store.permissions?.removing(StoreFiles.sharedRights) ?? FilePermissions()
     }
 }
 

@@ -134,10 +134,12 @@ package struct SQLiteMigration {
     private mutating func writableCopy() throws -> StoreFiles {
         if let copy { return copy }
         let place = try folder.makePlace()
+        if let permissions = files.permissions { place.reserve(with: permissions) }
         let other = try SQLiteConnection(place.url, reportingAs: files.url, access: .create, options: options)
         // SQLite does not copy from a connection that is writing.
         try other.load(from: SQLiteConnection(files.url, access: .readOnly, options: options))
-        for name in try files.external.names() { _ = try place.external.adopt(name, from: files.external) }
+        let (external, own) = (files.external, place.external)
+        for name in try other.externalNames() { try own.adopt(name, from: external) }
         copy = place
         return place
     }
@@ -152,7 +154,7 @@ package struct SQLiteMigration {
         let layout = try StoreContents(of: other, schema: schema, options: SQLiteOptions()).layout
         let added = try other.externalNames(in: layout).subtracting(former).subtracting(files.external.names())
         try folder.note(added: added, before: before, released: [], after: other.metadata())
-        for name in added { _ = try files.external.adopt(name, from: place.external) }
+        for name in added { try files.external.adopt(name, from: place.external) }
         if !added.isEmpty { try files.external.synchronize() }
         try connection.replaceContents(of: old, with: other, layout: layout)
         return added

@@ -29,13 +29,13 @@ package struct KeyChange {
         guard !new.isReadOnly else {
             throw ErrorCode.fileWriteNoPermission.error(file: files.url, "A read-only store's key cannot be changed.")
         }
-        let hadLog = try swap(progress: progress)
+        let (hadLog, plainFiles) = try swap(progress: progress)
         do {
             // The old file must not come back after a loss of power, once its external files are gone.
             try files.synchronizeFolder()
             let connection = try SQLiteConnection(files.url, access: .readWrite, options: new)
             connection.tidy(files, restoringLog: hadLog)
-            if old.key == nil, !files.external.isShared { try files.external.removeAll() }
+            if old.key == nil { try remove(plainFiles) }
         } catch let error as NSError {
             throw (ErrorCode(rawValue: error.code) ?? .storeOperation).error(
                 file: files.url, "The key has been changed, but clearing up failed. \(error.localizedDescription)",
@@ -43,8 +43,8 @@ package struct KeyChange {
         }
     }
 
-    /// Returns whether the store had a write-ahead log.
-    private func swap(progress: ((Double) throws -> Void)?) throws -> Bool {
+    /// Returns whether the store had a write-ahead log, and the external files that have to go now.
+    private func swap(progress: ((Double) throws -> Void)?) throws -> (hadLog: Bool, plainFiles: Set<String>) {
         let connection = try SQLiteConnection(files.url, access: .readWrite, options: old)
         let hadLog = try connection.usesLog()
         do {
@@ -52,7 +52,8 @@ package struct KeyChange {
             defer { try? connection.execute("ROLLBACK") }
             let metadata = try connection.metadata()
             folder.sweep(for: metadata, isEncrypted: old.key != nil)
-            if old.key == nil { try folder.note(plainFiles: plainFiles(), of: metadata) }
+            let plainFiles = old.key == nil ? try plainFiles(of: connection) : []
+            try folder.note(plainFiles: plainFiles, of: metadata)
             let place = try folder.makePlace()
             do {
                 let copy = try SQLiteConnection(place.url, reportingAs: files.url, access: .create, options: new)
@@ -62,7 +63,7 @@ package struct KeyChange {
             }
             if new.isPrivate { try files.makePrivate() }
             try files.exchange(for: place)
-            return hadLog
+            return (hadLog, plainFiles)
         } catch {
             connection.tidy(files, restoringLog: hadLog)
             throw error
@@ -70,15 +71,27 @@ package struct KeyChange {
     }
 
     /// The external files that have to go once the store is encrypted.
-    private func plainFiles() throws -> [String] {
-        let names = try files.external.names()
-        guard names.isEmpty || !files.external.isShared else {
+    private func plainFiles(of connection: SQLiteConnection) throws -> Set<String> {
+        let names = try files.external.ownNames(named: connection.externalNames)
+        guard names.isEmpty || files.external.sharers.unneeded(among: names) == names else {
             throw ErrorCode.storeOperation.error(
                 file: files.url,
                 "Its external files would stay as plain text, since a store whose name differs only by extension "
                     + "shares them. Copy that store elsewhere with replacePersistentStore, and destroy it here.")
         }
         return names
+    }
+
+    private func remove(_ plainFiles: Set<String>) throws {
+        let external = files.external
+        external.release(plainFiles)
+        if let name = plainFiles.first(where: external.contains) {
+            throw ErrorCode.fileWriteNoPermission.error("The external file \(name) cannot be removed.")
+        }
+        if external.sharers.stores.isEmpty {
+            for note in PendingFiles.paths(in: external) { try StoreFiles.remove(note) }
+        }
+        external.removeIfEmpty()
     }
 
     /// SQLite gives up the log only when no other connection has the store open.

@@ -17,7 +17,7 @@ extension SQLiteConnection {
         for name: SQL in ["auto_vacuum", "user_version", "application_id"] {
             for value in try source.integers("PRAGMA \(name)") { try execute("PRAGMA \(name) = \(literal: value)") }
         }
-        let names = Set(try folder.names())
+        let hasFiles = folder.exists
         let tables = try source.schemaObjects(ofType: "table", where: "rootpage > 0")
         // SQLite makes this table itself, and adds to it while the others are filled.
         let isCounters: (SchemaObject) -> Bool = { $0.name == "sqlite_sequence" }
@@ -28,7 +28,7 @@ extension SQLiteConnection {
             for (position, table) in tables.filter({ !isCounters($0) }).enumerated() {
                 try execute(table.definition)
                 try copyRows(of: table.name, from: source) { cell in
-                    guard !names.isEmpty, let name = cell.externalName, names.contains(name) else { return nil }
+                    guard hasFiles, let name = cell.externalName, folder.contains(name) else { return nil }
                     return .bytes(ExternalCell.inline(try folder.read(name)))
                 } afterRow: {
                     try progress?(Double(position) / Double(tables.count))

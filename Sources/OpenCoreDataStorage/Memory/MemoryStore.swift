@@ -20,6 +20,7 @@ package final class MemoryStore: Store {
     private let state: Lock<State?>
     /// Held through each write, so that reads can go on while one waits for its commit.
     private let writer: NSLock = NSLock()
+    private let gate: WriteGate = WriteGate()
     private let snapshots: SnapshotList = SnapshotList()
 
     package init(schema: Schema) throws {
@@ -84,6 +85,8 @@ package final class MemoryStore: Store {
 
     package func changeStamp() throws -> ChangeStamp? { try withState { ChangeStamp(ownWrites: $0.writeCount) } }
 
+    package func retire(during body: () throws -> Void) throws { try gate.close(then: body) }
+
     package func close() {
         snapshots.close()
         writer.withLock { state.withLock { $0 = nil } }
@@ -100,13 +103,15 @@ package final class MemoryStore: Store {
             state.writeCount += 1
             return try body(&state)
         }
-        return try writer.withLock {
-            guard let beforeCommit else { return try withState(counted) }
-            var draft = try withState { $0 }
-            let result = try counted(&draft)
-            try beforeCommit()
-            try withState { $0 = draft }
-            return result
+        return try gate.pass {
+            try writer.withLock {
+                guard let beforeCommit else { return try withState(counted) }
+                var draft = try withState { $0 }
+                let result = try counted(&draft)
+                try beforeCommit()
+                try withState { $0 = draft }
+                return result
+            }
         }
     }
 

@@ -3,7 +3,7 @@ import OpenCoreDataSchema
 
 /// A store that can keep a record of its transactions, and tell when there is a new one.
 ///
-/// Transactions are numbered from 1 in the order of their commits, and no number is issued twice.
+/// Transactions are numbered from 1 in the order of their commits, and only a restored backup issues a number again.
 package protocol HistoryStore: Store {
     /// The number of the newest transaction, even if it was pruned; 0 before the first. Nil without history.
     func lastTransactionNumber() throws -> Int64?
@@ -11,6 +11,8 @@ package protocol HistoryStore: Store {
     ///
     /// - Throws: `historyTokenExpired` when the span starts after a number whose successor was pruned or never was.
     func transactions(in span: HistorySpan, includingChanges: Bool) throws -> [HistoryTransaction]?
+    /// In seconds since the reference date. Nil if the history, which must be there, has no such transaction.
+    func timestamp(ofTransaction number: Int64) throws -> Double?
     /// Deletes transactions with their changes.
     func deleteTransactions(numbered numbers: [Int64]) throws
 

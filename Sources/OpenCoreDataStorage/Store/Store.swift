@@ -68,6 +68,10 @@ package protocol Store: AnyObject, Sendable, StoreReader, ExternalFiles {
     /// Changes with every write by anyone, and is cheap to read. Nil when the store could miss a write.
     func changeStamp() throws -> ChangeStamp?
 
+    /// Runs `body` while the rows stay as they are: other writers wait, and this store refuses to write. It goes on
+    /// refusing afterwards, unless `body` throws.
+    func retire(during body: () throws -> Void) throws
+
     /// Gives up files and memory. Closing again does nothing.
     func close()
 }

@@ -125,7 +125,9 @@ extension Behaviour {
                 #expect(try FileManager.default.contentsOfDirectory(atPath: folder.path).isEmpty)
 
                 // Releasing a generation must not take a file that a restored backup names again.
-                try copier.replacePersistentStore(at: scene.url, withPersistentStoreFrom: backup, type: .sqlite)
+                try scene.coordinator.replacePersistentStore(
+                    at: scene.url, withPersistentStoreFrom: backup, type: .sqlite)
+                try scene.coordinator.addPersistentStore(type: .sqlite, at: scene.url)
                 try scene.context.setQueryGenerationFrom(.current)
                 _ = scene.context.queryGenerationToken
                 try scene.elsewhere { try $0.batchDelete("Item") }

@@ -63,8 +63,7 @@ import Testing
             from: url, type: .sqlite, options: nil,
             mapping: .inferredMappingModel(forSourceModel: old, destinationModel: new),
             to: migrated.file("New.sqlite"), type: .sqlite, options: Self.protected)
-        // The copy's external file is a link to the source's.
-        #expect(try modes(in: copied) == [0o600, 0o644, 0o700, 0o700])
+        #expect(try modes(in: copied) == [0o600, 0o600, 0o700, 0o700])
         #expect(try modes(in: migrated) == [0o600, 0o600, 0o700, 0o700])
         #expect(try modes(in: directory) == before)
     }

@@ -8,7 +8,7 @@ import Testing
 let largeValue: Data = Data(repeating: 7, count: 200_000)
 
 extension Fixture {
-    var externalNames: [String] { get throws { try ExternalFolder(store: url).names() } }
+    var externalNames: [String] { get throws { try StoreFiles(url).external.names() } }
 }
 
 extension Store {
@@ -91,7 +91,7 @@ struct ExternalDataTests {
     }
 
     @Test func aMissingFileIsAnErrorOnlyWhenItIsRead() throws {
-        ExternalFolder(store: fixture.url).remove(try fixture.externalNames)
+        StoreFiles(fixture.url).external.remove(try fixture.externalNames)
         try fixture.update(book, ["pages": .integer(1)])
         #expect(try failure { try fixture.store.scans() }.code == 260)
     }

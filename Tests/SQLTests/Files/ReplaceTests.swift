@@ -7,6 +7,10 @@ import Testing
 
 @testable import OpenCoreDataSQLite
 
+extension StoreFiles {
+    fileprivate var isPrivate: Bool { permissions?.mode == 0o600 }
+}
+
 struct ReplaceTests {
     private let source: Fixture
     private let book: ObjectKey
@@ -86,6 +90,15 @@ struct ReplaceTests {
         }
         writer.wait()
         #expect(try source.row(book).version == 41)
+    }
+
+    @Test func aDraftThatAKillLeftGoesAndOneInUseStays() throws {
+        let directory = try TemporaryDirectory()
+        let (url, left) = (directory.file("Copy.sqlite"), directory.file(".Copy.sqlite-\(UUID()).tmp"))
+        let draft = try DraftStore(for: url, schema: source.schema, options: SQLiteOptions())
+        try FileManager.default.copyItem(at: draft.url.deletingLastPathComponent(), to: left)
+        try copy(to: url)
+        #expect([left, draft.url].map { FileManager.default.fileExists(atPath: $0.path) } == [false, true])
     }
 
     @Test func aCopyThatFailsAtOnceReportsNoProgress() throws {

@@ -44,7 +44,9 @@ final class MappingRun {
         let draft = try writingStore {
             guard !target.isReadOnly else { throw ErrorCode.fileWriteNoPermission.error("Its options say read-only.") }
             guard try !old.isAt(target.file()) else { throw ErrorCode.fileWriteFileExists.error("It is the source.") }
-            return try DraftStore(for: target.file(), schema: Schema(model.definition), options: target.sqliteOptions)
+            return try DraftStore(
+                for: target.file(), from: origin.file(), schema: Schema(model.definition), options: target.sqliteOptions
+            )
         }
         do {
             let given = target.sqliteOptions.pragmas.filter { DraftStore.pragmas[$0.key.lowercased()] == nil }

@@ -67,7 +67,7 @@ open class NSMigrationManager: NSObject {
         defer { progress.cancellation = nil }
         try report(0)
         let origin = try StoreRequest(type: sStoreType, url: sourceURL, options: sOptions)
-        let target = try StoreRequest(type: dStoreType, url: dURL, options: dOptions)
+        let target = try origin.copy(ofType: dStoreType, at: dURL, options: dOptions)
             .remembering(destinationModel.lineage())
         if try migrateInSQL(by: mappings, from: origin, to: target) { return }
         let run = try MappingRun(mappings, from: models.source, to: models.destination, manager: self)

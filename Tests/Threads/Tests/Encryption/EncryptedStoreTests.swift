@@ -158,11 +158,43 @@ import Testing
         try fresh.replace(new, with: source, own)
         try taken.replace(new, with: source, own)
         try peer.coordinator.remove(
-            peer.coordinator.migratePersistentStore(peer.store, to: moved.url, options: new.options(), type: .sqlite))
+            peer.coordinator.migratePersistentStore(
+                peer.store, to: moved.url, options: new.copyOptions(), type: .sqlite))
         for copy in [fresh, taken, moved] {
             #expect(try copy.isWhole(with: new) && copy.readableFiles().isEmpty == (new != .plain))
         }
         #expect(try source.isWhole(with: own))
+    }
+
+    @Test func aCopyWhoseOptionsSayNothingHasTheSourcesKey() throws {
+        let (source, copied, moved, plain) = (try Vault(.first), try Vault(), try Vault(), try Vault(.plain))
+        let (peer, options) = (try source.open(.first), Key.first.options())
+        func copy(to vault: Vault) throws {
+            try peer.coordinator.replacePersistentStore(
+                at: vault.url, withPersistentStoreFrom: source.url, sourceOptions: options, type: .sqlite)
+        }
+        try copy(to: copied)
+        #expect(try cocoaError { try copy(to: plain) }.code == NSPersistentStoreTypeMismatchError)
+        let server = try #require(URL(string: "postgres:///unused?host=\(source.directory.url.path)"))
+        let error = try cocoaError {
+            try peer.coordinator.migratePersistentStore(peer.store, to: server, type: .postgreSQL)
+        }
+        #expect(error.code == NSFeatureUnsupportedError && error.localizedDescription.contains("NSNull"))
+        var migrated: [Vault] = []
+        for usesSQL in [false, true] {
+            let (model, vault) = (Vault.model.build(), try Vault())
+            let manager = NSMigrationManager(sourceModel: model, destinationModel: model)
+            manager.usesStoreSpecificMigrationManager = usesSQL
+            try manager.migrateStore(
+                from: source.url, type: .sqlite, options: options,
+                mapping: .inferredMappingModel(forSourceModel: model, destinationModel: model), to: vault.url,
+                type: .sqlite)
+            migrated.append(vault)
+        }
+        try peer.coordinator.migratePersistentStore(peer.store, to: moved.url, type: .sqlite)
+        for vault in [copied, moved] + migrated {
+            #expect(try vault.isWhole(with: .first) && vault.readableFiles().isEmpty)
+        }
     }
 
     @MainActor @Test func aDocumentKeepsItsKeyWhenItMovesAndReverts() async throws {

@@ -58,6 +58,15 @@ import Testing
         #expect(error.code == NSPersistentStoreTimeoutError && error.localizedDescription.contains("open elsewhere"))
         #expect(try Vault.isWhole(peer.context))
 
+        let other = try vault.open(.first)
+        let refusal = try cocoaError {
+            try other.coordinator.replacePersistentStore(
+                at: vault.url, destinationOptions: [NSPersistentStoreTimeoutOption: 0],
+                withPersistentStoreFrom: vault.url, sourceOptions: Key.first.options(), type: .sqlite)
+        }
+        #expect(try refusal.code == NSPersistentStoreTimeoutError && Vault.isWhole(other.context))
+        try other.coordinator.remove(#require(other.coordinator.persistentStores.first))
+
         try peer.coordinator.replacePersistentStore(
             at: vault.url, destinationOptions: Key.second.options(), withPersistentStoreFrom: vault.url,
             sourceOptions: Key.first.options(), type: .sqlite)

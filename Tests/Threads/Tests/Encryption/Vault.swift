@@ -16,6 +16,11 @@ enum Key: String, CaseIterable {
         if let data { options[NSSQLiteEncryptionKeyOption] = data }
         return options
     }
+
+    /// For a copy, which would otherwise have its source's key.
+    func copyOptions(_ others: [String: Any] = [:]) -> [String: Any] {
+        options(others.merging([NSSQLiteEncryptionKeyOption: NSNull()]) { $1 })
+    }
 }
 
 /// A store in a folder of its own, whose values can be recognised in any file.
@@ -70,7 +75,7 @@ struct Vault {
 
     func replace(_ key: Key, with source: Vault, _ sourceKey: Key, _ options: [String: Any] = [:]) throws {
         try NSPersistentStoreCoordinator(managedObjectModel: NSManagedObjectModel()).replacePersistentStore(
-            at: url, destinationOptions: key.options(options), withPersistentStoreFrom: source.url,
+            at: url, destinationOptions: key.copyOptions(options), withPersistentStoreFrom: source.url,
             sourceOptions: sourceKey.options(), type: .sqlite)
     }
 
