@@ -71,8 +71,7 @@ import Testing
     }
 
     @Test func aRunSaysWhatItDroppedAndIsNotRepeated() throws {
-        #expect(try migrate().messages.contains("marks no version as the current one") && isUntouched())
-        let outcome = try migrate("--to", "Library 2")
+        let outcome = try migrate()
         #expect(outcome.status == .success && outcome.output.contains("dropped: Book.title"))
         #expect(outcome.messages.hasSuffix("\nStep 1 of 1: Library to Library 2\n"))
         #expect(try hasNovel(where: "heading == nil AND year == 1815 AND author.name == 'Austen'"))
@@ -179,6 +178,11 @@ import Testing
         let outcome = try migrate()
         #expect(try outcome.status == .failure && outcome.messages.contains(".xccurrentversion") && isUntouched())
         #expect(try migrate("--to", "Library 2").status == .success)
+    }
+
+    @Test func nothingIsDroppedForAVersionThatOnlySortsLast() throws {
+        try workspace.addVersion("Library draft", ["year": "published"])
+        #expect(try migrate().messages.contains("marks no version as the current one") && isUntouched())
     }
 
     @Test func whatIsMissingIsNamed() throws {

@@ -34,7 +34,13 @@ struct PostgresDialect: SQLDialect {
         return "SELECT z_reserve(\(sequence), \(bind: .integer(Int64(count))), (\(used)))"
     }
 
-    func storedForm(of value: Value) -> Value { value.isNotANumber ? .null : value }
+    /// The view also answers a role that has no right to the sequence, with null.
+    func lastReservation(inTable table: String) -> SQL? {
+        let name = Identifier.stored(StoreTables.sequence(of: table))
+        return """
+            SELECT last_value FROM pg_sequences WHERE schemaname = current_schema() AND sequencename = \(bind: .text(name))
+            """
+    }
 
     /// The server is strict about types and grouping where the evaluator is not.
     func isTooComplex(_ error: any Error) -> Bool {

@@ -19,18 +19,21 @@ struct StoreCopy {
         var start = ChangeSet()
         start.metadata = StoreMetadata(try source.metadata().appValues)
         start.metadata?.values[StoreMetadata.identifierKey] = source.identifier
+        // The copy has the source's identifier, so the ID of a deleted object must not come to mean a new one.
+        let issued = try source.schema.roots.map { ($0.index, try source.asBulkStore().lastIssuedKey(for: $0)) }
         try destination.withTransaction(as: Author()) { target in
             try target.apply(start)
             try source.readingOneMoment {
-                try StoreCopy(source: source, reader: $0, target: target, tally: tally).run()
+                try StoreCopy(source: source, reader: $0, target: target, tally: tally)
+                    .run(issuedKeys: Dictionary(uniqueKeysWithValues: issued))
             }
         }
     }
 
-    private func run() throws {
+    private func run(issuedKeys: [Int: Int64]) throws {
         guard try target.reader.count(of: schema.roots) == 0 else { throw Self.usedError }
         try tally.start("Copying objects", total: reader.count(of: schema.roots))
-        var largest: [Int: Int64] = [:]
+        var largest = issuedKeys
         for root in schema.roots {
             try reader.forEachPage(of: root, tally: tally) { try insert($0, largest: &largest) }
         }

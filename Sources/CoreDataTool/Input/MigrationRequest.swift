@@ -50,7 +50,9 @@ struct MigrationRequest {
             try refuseMappings(around: home, besides: mappings, for: url)
         }
         let plan = try Self.plan(for: store, to: target, among: versions)
-        if version == nil, given.isCurrentGuessed, !isDryRun, plan.steps.contains(where: { !$0.droppedData.isEmpty }) {
+        // Numbers tell which version is the newest. Other names, such as "Notes original", do not.
+        let isInDoubt = given.isCurrentGuessed && Set(versions.names.map { $0.filter(\.isLetter) }).count > 1
+        if version == nil, isInDoubt, !isDryRun, plan.steps.contains(where: { !$0.droppedData.isEmpty }) {
             throw ErrorCode.migration.error(
                 "The model marks no version as the current one, and going to the last would drop data. "
                     + "To go there, pass --to \"\(target)\".")

@@ -110,6 +110,8 @@ final class HistoryRecorder {
                 switch row[attribute.slot] {
                 // The file goes with its row. One that is lost already must not make the object undeletable.
                 case .external(let name): (try? database.externalData(named: name)).map(Value.bytes)
+                case let value where connection.decimalDigits?.isLong(value) == true:
+                    reader.dialect.exactForm(of: value)
                 case let value: value
                 }
         }

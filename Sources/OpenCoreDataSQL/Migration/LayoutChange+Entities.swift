@@ -100,7 +100,8 @@ extension LayoutChange {
             plan.continueColumn(
                 .init(name: old.cell(of: origin).column, type: origin.type), as: new.cell(of: attribute).column)
             if !attribute.type.keepsValues(of: origin.type) {
-                let converted = dialect.converted(value, from: origin.type, to: attribute.type)
+                let converted = dialect.converted(
+                    wholeCell(of: origin, row: row), from: origin.type, to: attribute.type)
                 plan.preparation.append(fitCheck(of: value, as: converted, in: attribute, for: former, row: row))
                 value = converted
             }

@@ -11,14 +11,17 @@ extension LayoutChange {
     package func run(on connection: any SQLConnection, progress: (Double) throws -> Void) throws {
         let derivations = try Derivations(new.schema)
         let steps = try steps()
-        for (count, step) in steps.enumerated() {
-            try progress(Double(count) / Double(steps.count + 1))
-            try run(step, on: connection)
+        try keepingDigits(on: connection) {
+            for (count, step) in steps.enumerated() {
+                try progress(Double(count) / Double(steps.count + 1))
+                try run(step, on: connection)
+            }
         }
         if let tables = try connection.historyTables() {
             try HistoryChanger(change: self, connection: connection).run(tables)
         }
-        let reader = SQLReader(layout: new, plans: RowPlan.all(for: new), dialect: dialect, connection: connection)
+        let reader = SQLReader(
+            layout: new, plans: RowPlan.all(for: new, in: dialect), dialect: dialect, connection: connection)
         let rows = ChangeWriter(layout: new, dialect: dialect, connection: connection)
         var writer = DerivingWriter(reader: reader, rows: rows, derivations: derivations)
         do {

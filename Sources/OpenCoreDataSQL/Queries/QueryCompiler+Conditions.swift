@@ -105,7 +105,10 @@ extension QueryCompiler {
         }
         try dialect.checkComparison(of: left, with: right)
         guard left.isExact || right.isExact else { return "\(left.sql) \(relation.sql) \(right.sql)" }
-        return "\(dialect.compareExact(exact(left, leftOperand), exact(right, rightOperand))) \(relation.sql) 0"
+        let test: SQL =
+            "\(dialect.compareExact(exact(left, leftOperand), exact(right, rightOperand))) \(relation.sql) 0"
+        guard case .constant(let value, _) = rightOperand, let rounded = relation.afterRounding else { return test }
+        return narrowing(test, of: leftOperand, to: [value], by: "\(rounded.sql) \(bind: value)")
     }
 
     private mutating func member(
@@ -119,13 +122,16 @@ extension QueryCompiler {
                 return nil
             }
             if case .object(let key) = value { return key.number == 0 && operand.isToOne ? nil : .integer(key.rank) }
-            return term.isExact ? dialect.exactForm(of: value) : value
+            // Bound as it is, a long decimal would be rounded, and could then equal a short one.
+            return term.isExact || term.kind == .real || !isLong(value) ? value : nil
         }
         guard !candidates.isEmpty else {
             return use == .filter ? .truth(false) : "CASE WHEN \(term.sql) IS NOT NULL THEN \(.truth(false)) END"
         }
-        try dialect.checkMembership(of: term, in: candidates)
-        return "\(term.sql) \(dialect.isIn(candidates))"
+        let forms = term.isExact ? candidates.map(dialect.exactForm) : candidates
+        try dialect.checkMembership(of: term, in: forms)
+        let test: SQL = "\(term.sql) \(dialect.isIn(forms))"
+        return term.isExact ? narrowing(test, of: operand, to: candidates, by: dialect.isIn(candidates)) : test
     }
 
     private mutating func folded(_ operand: Operand, _ options: TextOptions, objects: ObjectForm) throws -> Term {
@@ -139,6 +145,16 @@ extension QueryCompiler {
 }
 
 extension Condition.Relation {
+    /// What still holds of two numbers in this relation when both are rounded.
+    fileprivate var afterRounding: Self? {
+        switch self {
+        case .less, .lessOrEqual: .lessOrEqual
+        case .greater, .greaterOrEqual: .greaterOrEqual
+        case .equal: .equal
+        case .notEqual: nil
+        }
+    }
+
     fileprivate var sql: SQL {
         switch self {
         case .less: "<"

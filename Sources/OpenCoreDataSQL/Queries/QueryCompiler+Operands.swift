@@ -16,9 +16,13 @@ extension QueryCompiler {
         switch operand {
         case .constant(.object(let key), _):
             return Term(sql: SQL(.value(.integer(form == .wholeKey ? key.bits : key.rank))), kind: .object)
-        case .constant(let value, _): return Term(sql: SQL(.value(value)), kind: ValueKind(of: value))
+        case .constant(let value, _):
+            let term = Term(sql: SQL(.value(value)), kind: ValueKind(of: value))
+            return isLong(value) ? exact(term, operand) : term
         case .attribute(let path, let attribute):
-            return Term(sql: cell(attribute, of: source(at: path)), kind: ValueKind(of: attribute))
+            let source = source(at: path)
+            let term = Term(sql: cell(attribute, of: source), kind: ValueKind(of: attribute))
+            return try attribute.type == .decimal ? withAllDigits(term, of: attribute, in: source) : term
         case .object(let path): return Term(sql: object(at: path, form: form), kind: .object)
         case .aggregate(let aggregate, let members, let argument):
             var result = Term(sql: "COUNT(*)", kind: .integer)
@@ -39,8 +43,7 @@ extension QueryCompiler {
             let kinds = Set(branches.map(\.kind)).subtracting([.natural])
             let isExact = kinds.contains(.decimal) && kinds.allSatisfy { $0.rank == ValueKind.decimal.rank }
             if isExact {
-                let zero = Term(sql: "0", kind: .integer)
-                branches = try branches.map { $0.isExact ? $0 : try apply(.add, to: [$0, zero], result: .decimal) }
+                branches = try branches.map(inExactForm)
             }
             return Term(
                 sql: try dialect.choose(branches[0].sql, if: test, else: branches[1].sql),
@@ -52,6 +55,10 @@ extension QueryCompiler {
     func exact(_ term: Term, _ operand: Operand) -> Term {
         guard case .constant(let value, _) = operand, term.kind == .decimal else { return term }
         return Term(sql: SQL(.value(dialect.exactForm(of: value))), kind: .decimal, isExact: true)
+    }
+
+    func inExactForm(_ number: Term) throws -> Term {
+        try number.isExact ? number : apply(.add, to: [number, Term(sql: "0", kind: .integer)], result: .decimal)
     }
 
     private func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> Term {

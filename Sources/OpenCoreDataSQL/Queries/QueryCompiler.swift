@@ -11,6 +11,8 @@ package struct QueryCompiler {
 
     let layout: Layout
     let dialect: any SQLDialect
+    /// Says which decimals have more digits than their columns. Nil for a statement that compares none.
+    let connection: (any SQLConnection)?
     let subject: Source
     var scopes: [Int: Source]
     var joins: [Hop: Source] = [:]
@@ -18,7 +20,11 @@ package struct QueryCompiler {
 
     var schema: Schema { layout.schema }
 
-    package init(for entity: Entity, layout: Layout, dialect: any SQLDialect, alias: SQL? = nil) {
+    package init(
+        for entity: Entity, layout: Layout, dialect: any SQLDialect, on connection: (any SQLConnection)? = nil,
+        alias: SQL? = nil
+    ) {
+        self.connection = connection
         self.layout = layout
         self.dialect = dialect
         subject = Source(number: 0, entity: entity, clause: FromClause(), alias: alias)
@@ -28,10 +34,11 @@ package struct QueryCompiler {
 
     /// The `WHERE` clause for an `UPDATE` or a `DELETE` of what the query finds, or nil when that needs a window or
     /// another table. Older versions of SQLite give the table of such a statement no alias.
-    static func filter(_ query: Query, _ layout: Layout, _ dialect: any SQLDialect) throws -> SQL? {
+    static func filter(_ query: Query, for reader: SQLReader) throws -> SQL? {
         guard query.offset <= 0, query.limit == nil else { return nil }
         var compiler = Self(
-            for: query.entity, layout: layout, dialect: dialect, alias: layout.table(of: query.entity.index))
+            for: query.entity, layout: reader.layout, dialect: reader.dialect, on: reader.connection,
+            alias: reader.layout.table(of: query.entity.index))
         let tests = try compiler.tests(query)
         return compiler.aliasCount == 1 ? .whereClause(tests) : nil
     }

@@ -45,18 +45,21 @@ package final class RowPlan: Sendable {
     private let firstEntity: Int
 
     /// A plan for each entity.
-    static func all(for layout: Layout) -> [RowPlan] {
+    static func all(for layout: Layout, in dialect: any SQLDialect) -> [RowPlan] {
         var entitiesByNumber = [Int](repeating: -1, count: Int(layout.numbers.max() ?? 0) + 1)
         for (entity, number) in layout.numbers.enumerated() where number != 0 { entitiesByNumber[Int(number)] = entity }
         let decoders = layout.schema.entities.map { KeyDecoder(declared: $0, entitiesByNumber: entitiesByNumber) }
-        return layout.schema.entities.map { RowPlan(for: $0, layout: layout, decoders: decoders) }
+        return layout.schema.entities.map { RowPlan(for: $0, layout: layout, dialect: dialect, decoders: decoders) }
     }
 
-    private init(for entity: Entity, layout: Layout, decoders: [KeyDecoder]) {
+    private init(for entity: Entity, layout: Layout, dialect: any SQLDialect, decoders: [KeyDecoder]) {
         let alias = Source.alias(0)
         var columns: [SQL] = ["\(alias).\(.primaryKey)", "\(alias).\(.entityNumber)", "\(alias).\(.version)"]
-        func select(_ name: String) -> Int {
-            columns.append("\(alias).\(name: name)")
+        func select(_ name: String, of property: Property) -> Int {
+            let cell: SQL = "\(alias).\(name: name)"
+            columns.append(
+                property.type == .decimal
+                    ? dialect.whole(cell, in: layout.qualifiedColumn(of: property), row: columns[0]) : cell)
             return columns.count - 1
         }
         var known: [Property: Cell] = [:]
@@ -67,8 +70,8 @@ package final class RowPlan: Sendable {
                 let cell =
                     known[property]
                     ?? Cell(
-                        column: select(stored.column), kind: ValueKind(of: property),
-                        entityColumn: stored.entityColumn.map(select) ?? -1,
+                        column: select(stored.column, of: property), kind: ValueKind(of: property),
+                        entityColumn: stored.entityColumn.map { select($0, of: property) } ?? -1,
                         target: property.kind == .toOne ? decoders[property.destination] : nil)
                 known[property] = cell
                 return cell

@@ -15,9 +15,9 @@ struct BatchWriter {
 
     func write(_ batch: Batch) throws -> BatchOutcome {
         switch batch {
-        case .update(let update) where isPlain(update):
+        case .update(let update) where try isPlain(update):
             return try set(update)
-        case .delete(let deletion) where deletion.queries.allSatisfy({ isSelfContained($0.entity) }):
+        case .delete(let deletion) where try deletion.queries.allSatisfy({ try isSelfContained($0.entity) }):
             return BatchOutcome(joining: try deletion.queries.map { try delete($0, needsKeys: deletion.needsKeys) })
         default:
             let plan = try batch.plan(reading: reader)
@@ -26,17 +26,22 @@ struct BatchWriter {
         }
     }
 
-    private func isPlain(_ update: BatchUpdate) -> Bool {
+    private func isPlain(_ update: BatchUpdate) throws -> Bool {
         let unique = Set(schema.entities.flatMap(\.uniquenessConstraints).joined())
-        return update.expressions.isEmpty && !writer.derivations.concern(update.query.entity)
+        return try update.expressions.isEmpty && !writer.derivations.concern(update.query.entity)
             && !update.constants.contains { $0.attribute.isExternal || unique.contains($0.attribute) }
+            && !update.constants.contains {
+                try reader.connection.decimalDigits?.isLong($1) == true
+                    || reader.connection.hasDigits(of: $0, in: layout)
+            }
     }
 
-    /// Whether its objects can have no link and no file.
-    private func isSelfContained(_ entity: Entity) -> Bool {
+    /// Whether its objects have no link, no file and no long decimal.
+    private func isSelfContained(_ entity: Entity) throws -> Bool {
         let family = schema.root(of: entity).subtree
-        return !schema.properties.contains {
-            family.contains($0.destination) || (family.contains($0.owner) && ($0.isRelationship || $0.isExternal))
+        return try !schema.properties.contains {
+            guard family.contains($0.owner) else { return family.contains($0.destination) }
+            return try $0.isRelationship || $0.isExternal || reader.connection.hasDigits(of: $0, in: layout)
         }
     }
 
@@ -63,7 +68,7 @@ struct BatchWriter {
         throws -> BatchOutcome
     {
         do {
-            if !needsKeys, !history.isRecording, let filter = try QueryCompiler.filter(query, layout, reader.dialect) {
+            if !needsKeys, !history.isRecording, let filter = try QueryCompiler.filter(query, for: reader) {
                 try reader.checkSearches(of: query)
                 return BatchOutcome([], count: try reader.connection.countChanges("\(statement)\(filter)"))
             }

@@ -48,6 +48,7 @@ struct ChangeWriter {
                 let statement = layout.update(of: group.entity, writing: group.properties)
                 try connection.execute(statement, rows: group.rows[...], keys: keys)
             }
+            for group in groups { try writeDigits(of: group.properties, in: group.rows) }
             try insert(changes.inserts, keys: keys)
         } catch let violation as UniquenessViolation {
             throw layout.conflict(for: violation)
@@ -64,6 +65,7 @@ struct ChangeWriter {
         let vacated = isUnique ? rows.map { Row(key: $0.key, cellCount: $0.cellCount) } : []
         do {
             try connection.execute(layout.overwriting(attribute), rows: (vacated + rows)[...], keys: KeyAssignment())
+            try writeDigits(of: [attribute], in: rows)
         } catch let violation as UniquenessViolation {
             throw layout.conflict(for: violation)
         }
@@ -122,7 +124,9 @@ struct ChangeWriter {
             // Records the largest key before its row can go.
             try reserveKeys(count: 0, for: entity)
             let family = schema.entities[entity.subtree].filter { layout.numbers[$0.index] != 0 }
-            try releaseExternalData(of: family.flatMap(\.ownProperties).flatMap(\.cells), in: deletions.lazy.map(\.key))
+            let cells = family.flatMap(\.ownProperties).flatMap(\.cells)
+            try releaseExternalData(of: cells, in: deletions.lazy.map(\.key))
+            try deleteDigits(of: cells, in: deletions.lazy.map(\.key))
             let tuples = deletions.flatMap { [$0.key.number, $0.version] }
             let missed = try connection.execute(IntegerBatch(layout.deletion(from: root), width: 2, tuples))
                 .map { deletions[$0].key }
@@ -149,6 +153,7 @@ struct ChangeWriter {
             for (size, run) in dialect.insertionRuns(of: rows, width: width) {
                 try connection.execute(layout.insertion(of: entity, rowCount: size), rows: run, keys: keys)
             }
+            try insertDigits(of: rows, in: entity, keys: keys)
         }
     }
 
@@ -176,7 +181,7 @@ extension Layout {
     package func conflict(for violation: UniquenessViolation) -> any Error {
         for entity in schema.entities {
             for properties in entity.uniquenessConstraints {
-                let columns = properties.map { "\(tableNames[entity.index]).\(cell(of: $0).column)" }
+                let columns = properties.map(qualifiedColumn)
                 if Set(columns) == Set(violation.columns) { return SaveConflict.uniqueness(entity, properties) }
             }
         }

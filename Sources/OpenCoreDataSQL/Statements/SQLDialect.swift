@@ -27,8 +27,10 @@ package protocol SQLDialect: Sendable {
     func indexed(_ column: SQL, isAscending: Bool?) -> SQL
     /// Selects the last of `count` new keys in a row that are all above `used`, or nil where `Z_PRIMARYKEY` counts keys.
     func reservation(of count: Int, inTable table: String, above used: SQL) -> SQL?
-    /// What reading a column gives after this value was written to it.
-    func storedForm(of value: Value) -> Value
+    /// Selects the last key that was reserved in that way.
+    func lastReservation(inTable table: String) -> SQL?
+    /// A decimal's cell with all its digits, in either form. See `DecimalDigits`.
+    func whole(_ cell: SQL, in column: String, row: SQL) -> SQL
     /// Whether the database refused a statement for its form alone, such as its depth or size.
     func isTooComplex(_ error: any Error) -> Bool
     /// An insertion that skips rows whose primary key is taken.
@@ -80,6 +82,8 @@ package struct Term: Sendable {
 extension SQLDialect {
     package var hasRowLocks: Bool { false }
     package var canMissRows: Bool { false }
+
+    package func whole(_ cell: SQL, in column: String, row: SQL) -> SQL { cell }
 
     func needsEvaluator(after error: any Error) -> Bool { error is BeyondDialect || isTooComplex(error) }
 

@@ -38,6 +38,8 @@ package protocol SQLLease: AnyObject {
 /// A write that breaks a unique index throws `UniquenessViolation`.
 package protocol SQLConnection: AnyObject {
     var isInTransaction: Bool { get }
+    /// Nil where a column holds every digit of a decimal.
+    var decimalDigits: (any DecimalDigits)? { get }
 
     /// Runs `body` in a transaction, and commits unless it throws.
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result
@@ -71,6 +73,10 @@ package protocol SQLConnection: AnyObject {
     func metadata() throws -> StoreMetadata
     /// Replaces the app's keys. Core Data's own keys stay when they are left out.
     func setMetadata(_ metadata: StoreMetadata) throws
+}
+
+extension SQLConnection {
+    package var decimalDigits: (any DecimalDigits)? { nil }
 }
 
 /// A write that a unique index refused.

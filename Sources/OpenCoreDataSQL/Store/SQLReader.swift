@@ -73,6 +73,8 @@ struct SQLReader: StoreReader {
     {
         do {
             return try inDatabase()
+        } catch is NeedsTransaction {
+            return try connection.transaction(forWriting: false) { try answer(inDatabase, otherwise: onRows) }
         } catch  where dialect.needsEvaluator(after: error) {
             return try connection.isInTransaction ? onRows() : connection.transaction(forWriting: false, onRows)
         }
@@ -100,7 +102,7 @@ struct SQLReader: StoreReader {
 
     private func compile<Result>(for entity: Entity, _ body: (inout QueryCompiler) throws -> Result) rethrows -> Result
     {
-        var compiler = QueryCompiler(for: entity, layout: layout, dialect: dialect)
+        var compiler = QueryCompiler(for: entity, layout: layout, dialect: dialect, on: connection)
         return try body(&compiler)
     }
 }

@@ -10,6 +10,13 @@ extension SQLStore: BulkStore {
         }
     }
 
+    package func lastIssuedKey(for root: Entity) throws -> Int64 {
+        let query =
+            database.dialect.lastReservation(inTable: layout.tableNames[root.index])
+            ?? "SELECT Z_MAX FROM Z_PRIMARYKEY WHERE Z_ENT = \(literal: layout.numbers[root.index])"
+        return try database.read { try $0.integers(query).reduce(0, max) }
+    }
+
     package func danglingLinks(of relationship: Property) throws -> [(owner: Int64, member: Int64)] {
         guard let stored = layout.membership(of: relationship), stored.form != .inverseCell else { return [] }
         let (owner, member): (SQL, SQL) = ("link.\(name: stored.owner.column)", "link.\(name: stored.member)")

@@ -16,7 +16,7 @@ package final class SQLStore: Store, ForwardingReader {
     package init(database: any SQLDatabase, layout: Layout, derivations: Derivations) {
         self.database = database
         self.layout = layout
-        plans = RowPlan.all(for: layout)
+        plans = RowPlan.all(for: layout, in: database.dialect)
         self.derivations = derivations
     }
 
@@ -39,7 +39,7 @@ package final class SQLStore: Store, ForwardingReader {
 
     package func externalData(named name: String) throws -> Data { try database.externalData(named: name) }
 
-    package func storedForm(of value: Value) -> Value { database.dialect.storedForm(of: value) }
+    package func storedForm(of value: Value) -> Value { value.isNotANumber ? .null : value }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
         try write(isExclusive: false, beforeCommit: nil) {

@@ -35,12 +35,10 @@ package struct SQLiteDialect: SQLDialect {
 
     package func reservation(of count: Int, inTable table: String, above used: SQL) -> SQL? { nil }
 
-    package func storedForm(of value: Value) -> Value {
-        switch value {
-        case .real(let real) where real.isNaN: .null
-        case .decimal(let decimal): StoredDecimal.roundTrip(decimal).map(Value.decimal) ?? .null
-        default: value
-        }
+    package func lastReservation(inTable table: String) -> SQL? { nil }
+
+    package func whole(_ cell: SQL, in column: String, row: SQL) -> SQL {
+        "cd_whole(\(cell), \(bind: .text(column)), \(row))"
     }
 
     package func isTooComplex(_ error: any Error) -> Bool { SQLiteFailure.exceedsLimit(error) }

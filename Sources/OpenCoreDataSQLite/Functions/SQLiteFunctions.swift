@@ -17,6 +17,7 @@ enum SQLiteFunctions {
         for name in triggerFunctions { try connection.addFunction(name, argumentCount: -1) { _ in .null } }
         try registerText(on: connection)
         try registerNumbers(on: connection)
+        try connection.addDigitsFunction()
     }
 
     private static func registerText(on connection: SQLiteConnection) throws {

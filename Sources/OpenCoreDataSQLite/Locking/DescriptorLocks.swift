@@ -45,7 +45,7 @@ enum DescriptorLocks {
     }
 
     /// Returns the error number, or 0.
-    private static func perform(_ request: flock, on descriptor: Int32) -> Int32 {
+    static func perform(_ request: flock, on descriptor: Int32) -> Int32 {
         // A length of 0 stands for the whole file. All other locks are released through the descriptor that took them.
         guard request.l_start == sharedRangeStart || request.l_len == 0, let file = FileID(descriptor) else {
             return set(request, on: descriptor)

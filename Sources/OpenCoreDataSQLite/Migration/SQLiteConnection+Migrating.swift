@@ -54,7 +54,9 @@ extension SQLiteConnection {
         // A mapping may take the rows of any table anywhere.
         try replacingTables(of: old, with: new, moving: Set(old.storedTableNames).subtracting(new.storedTableNames)) {
             for table in old.storedTableNames { try execute("DROP TABLE \(name: table)") }
-            let tables = Set(new.storedTableNames + HistoryTables.names + ["Z_METADATA", "Z_MODELCACHE"])
+            let tables = Set(
+                new.storedTableNames + HistoryTables.names + ["Z_METADATA", "Z_MODELCACHE", DigitTable.name])
+            try execute("DROP TABLE IF EXISTS \(name: DigitTable.name)")
             // The history of a store that a mapping replaces names keys that mean nothing now.
             for table in HistoryTables.names where try hasTable(table) { try execute("DELETE FROM \(name: table)") }
             for table in try other.schemaObjects(ofType: "table") where tables.contains(table.name.uppercased()) {

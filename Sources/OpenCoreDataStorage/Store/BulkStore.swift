@@ -5,6 +5,9 @@ package protocol BulkStore: Store {
     /// Applies all that `body` writes, or nothing if it throws. It must keep nothing from a run that is taken back.
     func withTransaction<Result>(as author: Author, _ body: (any StoreTransaction) throws -> Result) throws -> Result
 
+    /// The largest primary key that the store has recorded as issued for a root entity. Its object may be gone.
+    func lastIssuedKey(for root: Entity) throws -> Int64
+
     /// The primary keys in a to-many's links whose owner or member is gone. Links in a to-one's cell are left out.
     func danglingLinks(of relationship: Property) throws -> [(owner: Int64, member: Int64)]
 }

@@ -25,7 +25,8 @@ import Testing
         for uri in different.prefix(3) { #expect(actual[uri] == expected[uri], "\(uri)") }
         try store.open(CorpusStore.checkDerivedValues)
         try #expect(store.schema() == schema)
-        try #expect(store.metadataKeys() == metadataKeys)
+        // A history with inherited properties is marked, so that our own transactions in it are read in the right format.
+        try #expect(store.metadataKeys().subtracting(["_NSOpenCoreDataFormat"]) == metadataKeys)
 
         if let folder = ProcessInfo.processInfo.environment["COREDATA_EDITED_STORES"] {
             let copy = URL(fileURLWithPath: folder).appendingPathComponent(entry.path)

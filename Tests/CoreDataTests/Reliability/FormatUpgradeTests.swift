@@ -4,7 +4,8 @@ import Testing
 
 /// Stores with composites and a history of inherited properties, which format 2 keeps in another way than format 1.
 @Suite(.endsEventually) struct FormatUpgradeTests {
-    private static let fixtures: [String] = ["Format1.sqlite"] + (TestServer.isRunning ? ["PostgresFormat1.sql"] : [])
+    private static let fixtures: [String] =
+        ["Format1.sqlite", "Format2.sqlite"] + (TestServer.isRunning ? ["PostgresFormat1.sql", "PostgresFormat2.sql"] : [])
     private static var readOnly: [String: Any] { [NSReadOnlyPersistentStoreOption: true] }
 
     private let folder: TemporaryDirectory
@@ -41,7 +42,7 @@ import Testing
         }
     }
 
-    @Test(arguments: fixtures) func aStoreOfFormat1MigratesToAnotherVersion(fixture: String) throws {
+    @Test(arguments: fixtures) func aKeptStoreMigratesToAnotherVersion(fixture: String) throws {
         let next = try model()
         next.entitiesByName["Trip"]?.properties.append(NSAttributeDescription.element("added", .string))
         let peer = try Peer(store(fixture), model: next, Peer.migrating)

@@ -49,9 +49,12 @@ struct LeftoverTests {
         try expectAllToStay()
     }
 
-    @Test func nothingGoesFromAFolderThatTwoStoresShare() throws {
-        try FileManager.default.copyItem(at: store.url, to: store.directory.file("Store.backup"))
-        try expectAllToStay()
+    @Test func aFileStaysThatAnotherStoreInTheFolderNames() throws {
+        let backup = store.directory.file("Store.backup")
+        try plainSQL(store.url, "VACUUM INTO '\(backup.path)'")
+        try plainSQL(backup, "UPDATE ZENTRY SET ZSCAN = CAST(x'02' || '\(noted.lastPathComponent)' || x'00' AS BLOB)")
+        #expect(try store.open().check() == 2)
+        #expect(remaining == [noted, unnoted])
     }
 
     @Test func aModelThatLacksTheAttributeRemovesNothing() throws {

@@ -127,14 +127,28 @@ import Testing
         }
     }
 
-    @Test func followsAStoreThatIsReplacedWhileOpen() throws {
+    @Test func followsAStoreThatIsRestoredWhileOpen() throws {
+        try run { peer, context in
+            let backup = peer.url.appendingPathExtension("backup")
+            let other = NSPersistentStoreCoordinator(managedObjectModel: peer.coordinator.managedObjectModel)
+            try other.replacePersistentStore(at: backup, withPersistentStoreFrom: peer.url, type: .sqlite)
+            context.add("Item", "d", ["rank": 1])
+            try context.save()
+            try fetch(in: context)
+            try other.replacePersistentStore(at: peer.url, withPersistentStoreFrom: backup, type: .sqlite)
+            try #expect(fetch(in: context).layout == Self.original)
+        }
+    }
+
+    /// The keys of the context's objects would stand for other objects.
+    @Test func failsOnceAnotherStoreHasTakenTheFilesPlace() throws {
         try run { peer, context in
             let other = try Peer(peer.url.appendingPathExtension("other"), trace.options())
             try other.save("x")
             try fetch(in: context)
             try other.coordinator.replacePersistentStore(
                 at: peer.url, withPersistentStoreFrom: other.url, type: .sqlite)
-            try #expect(fetch(in: context).layout == [": x"])
+            #expect(try cocoaError { try fetch(in: context) }.code == NSPersistentStoreIncompatibleSchemaError)
         }
     }
 

@@ -34,6 +34,12 @@ private struct LockByte {
         let status = fcntl(handle.fileDescriptor, command, &lock)
         try #require(status == 0)
     }
+
+    /// Returns the error number, or 0.
+    func setAsSQLiteWould(_ type: Int32) -> Int32 {
+        let lock = flock(l_type: Int16(type), l_whence: 0, l_start: offset, l_len: 1, l_pid: 0)
+        return DescriptorLocks.perform(lock, on: handle.fileDescriptor)
+    }
 }
 
 struct LockTests {
@@ -94,11 +100,12 @@ struct LockTests {
 
     /// As when other code in the process has used SQLite first.
     @Test func anOrdinaryLockOfThisProcessIsUpgradedAndReleased() throws {
-        let (connection, shared) = (try connect("delete"), try LockByte.shared(url))
-        try shared.set(F_RDLCK, command: F_SETLK)
-        try connection.execute("INSERT INTO t VALUES (1)")
-        try LockByte.shared(url).set(F_WRLCK)
-        withExtendedLifetime((connection, shared)) {}
+        let (own, other) = (try LockByte.shared(url), try LockByte.shared(url))
+        try own.set(F_RDLCK, command: F_SETLK)
+        #expect(own.setAsSQLiteWould(F_WRLCK) == 0)
+        #expect(own.setAsSQLiteWould(F_UNLCK) == 0)
+        try other.set(F_WRLCK)
+        withExtendedLifetime(own) {}
     }
 
     @Test func theLogIsNotResetDuringAnyonesCheckpoint() throws {

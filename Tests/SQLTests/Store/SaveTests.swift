@@ -104,7 +104,7 @@ struct SaveTests {
 
     @Test func metadataKeepsCoreDatasKeys() throws {
         let original = try fixture.store.metadata().values
-        #expect(original.count == 10 && original["_NSAutoVacuumLevel"] as? String == "2")
+        #expect(original.count == 12 && original["_NSAutoVacuumLevel"] as? String == "2")
         var changes = ChangeSet()
         changes.metadata = StoreMetadata(["old": 1])
         _ = try fixture.store.save(changes)

@@ -37,14 +37,12 @@ struct ValueTests {
         #expect(try [fixture.value("Book.weight", of: key), fixture.value("Book.price", of: key)] == [.null, .null])
     }
 
-    @Test func decimalsKeepFifteenDigitsAndWholeNumbers() throws {
+    @Test func decimalsKeepEveryDigit() throws {
         let written = [
             "0.1", "10", "9", "1234567.89012345", "9007199254740993", "0.12345678901234567", "1e-30", "1e40",
         ]
         let keys = try fixture.insert("Book", "price", written.map(decimal))
-        var expected = written
-        expected[5] = "0.123456789012346"
-        #expect(try keys.map { try fixture.value("Book.price", of: $0) } == expected.map(decimal))
+        #expect(try keys.map { try fixture.value("Book.price", of: $0) } == written.map(decimal))
         let price = try fixture.attribute("Book.price")
         for (text, key) in zip(written, keys) {
             #expect(try fixture.find("Book", equals(price, decimal(text))) == [key.number])

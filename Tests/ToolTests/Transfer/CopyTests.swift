@@ -43,6 +43,8 @@ import Testing
         defer { source.close() }
         var changes = ChangeSet()
         changes.metadata = StoreMetadata(["seed": 3])
+        // As if these had been saved and deleted.
+        _ = try source.reserveKeys(count: 5, for: #require(source.schema.roots.first { $0.name == "Item" }))
         _ = try source.save(changes)
         #expect(try workspace.run(["copy", workspace.store, copy] + options).status == .success)
         #expect(try workspace.exported(copy) == workspace.exported())
@@ -50,7 +52,7 @@ import Testing
         #expect(metadata.values["seed"] as? Int == 3)
         #expect(metadata.values[StoreMetadata.identifierKey] as? String == source.identifier)
         try workspace.load("name\nnew\n", "--entity=Item", into: copy)
-        #expect(try workspace.exported(copy).contains(#""Item/p10","name":"new""#))
+        #expect(try workspace.exported(copy).contains(#""Item/p15","name":"new""#))
         #expect(try workspace.importing(Data("email\na\n".utf8), ["--entity=Owner"], into: copy).status == .failure)
     }
 

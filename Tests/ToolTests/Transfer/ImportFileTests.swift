@@ -135,7 +135,7 @@ import Testing
         ("name,count\na,1.5\n", "not a whole number"), ("name,count\na,40000\n", "outside the range of Integer 16"),
         ("serial\n9223372036854775808\n", "outside the range"), ("serial\n1.23457E+15\n", "lost digits"),
         ("weight\n1e999\n", "outside the range"), ("ratio\n1e99\n", "outside the range of Float"),
-        ("price\n0.12345678901234567\n", "more digits"), ("added\n2025-02-30\n", "not a date"),
+        ("added\n2025-02-30\n", "not a date"),
         ("price\n1." + String(repeating: "0", count: 44) + "1\n", "more digits than a Decimal"),
         ("sold\nmaybe\n", "not a Boolean"), ("photo\n???\n", "not Base64"),
         ("name,count\na,-1\n", "line 2, column 2 (count): Item.count must satisfy"),

@@ -62,9 +62,6 @@ struct ValueParser {
         }
         guard let result else { throw BadValue("\(value.shown) is not \(Self.expectation(of: type)).") }
         guard result.fits(type) else { throw BadValue("\(value.shown) is outside the range of \(type.name).") }
-        if type == .decimal, store.storedForm(of: result) != result {
-            throw BadValue("\(value.shown) has more digits than the store keeps. Round it to 15.")
-        }
         return result
     }
 
