@@ -37,7 +37,9 @@ extension SQLiteConnection {
         let change = try LayoutChange(
             difference, catalog: catalog(), indexTables: Dictionary(indexes) { first, _ in first },
             dialect: SQLiteDialect())
-        let moved = try change.plans().flatMap { plan in
+        let plans = try change.plans()
+        try refuseUsesOfReassignedColumns(in: plans, from: change.old)
+        let moved = plans.flatMap { plan in
             plan.linkSources.subtracting(change.old.tableNames).union([plan.origin].compactMap(\.self)).subtracting([
                 plan.table.name
             ])

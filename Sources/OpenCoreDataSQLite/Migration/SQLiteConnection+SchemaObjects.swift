@@ -57,6 +57,27 @@ extension SQLiteConnection {
         }
     }
 
+    /// A column's name can pass to other data, as when `ZNAME` and `ZNAME1` change places. SQL that was added by hand
+    /// would then still run, on the wrong values.
+    func refuseUsesOfReassignedColumns(in plans: [TablePlan], from old: Layout) throws {
+        let added =
+            try schemaObjects(ofType: "view") + indexes(beyond: old).filter { !$0.isCoreDatas }.map(\.index)
+            + schemaObjects(ofType: "trigger").filter { !isCoreDatas(trigger: $0, in: old) }
+        for object in added {
+            let words = Set(object.definition.text.uppercased().split { !$0.isLetter && !$0.isNumber && $0 != "_" })
+            for plan in plans where plan.origin == plan.table.name && words.contains(plan.table.name[...]) {
+                let renamed = plan.formerColumns.filter { $0 != $1.name }.flatMap { [$0, $1.name] }
+                let former = try columnNames(of: plan.table.name)
+                for column in plan.table.columns.map(\.name)
+                where renamed.contains(column) && former.contains(column) && words.contains(column[...]) {
+                    throw ErrorCode.migration.error(
+                        "\(object.name), which is not Core Data's, uses \(plan.table.name).\(column), and that name "
+                            + "passes to another property. Drop it, migrate, and make it anew.")
+                }
+            }
+        }
+    }
+
     /// A mapping makes new objects under new keys, so it cannot carry over what the model does not describe.
     func refuseAddedColumns(in layout: Layout) throws {
         for table in layout.storedTableNames {

@@ -5,7 +5,8 @@ import Testing
 /// Stores with composites and a history of inherited properties, which format 2 keeps in another way than format 1.
 @Suite(.endsEventually) struct FormatUpgradeTests {
     private static let fixtures: [String] =
-        ["Format1.sqlite", "Format2.sqlite"] + (TestServer.isRunning ? ["PostgresFormat1.sql", "PostgresFormat2.sql"] : [])
+        ["Format1.sqlite", "Format2.sqlite"]
+        + (TestServer.isRunning ? ["PostgresFormat1.sql", "PostgresFormat2.sql"] : [])
     private static var readOnly: [String: Any] { [NSReadOnlyPersistentStoreOption: true] }
 
     private let folder: TemporaryDirectory

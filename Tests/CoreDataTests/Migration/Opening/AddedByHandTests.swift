@@ -44,6 +44,18 @@ import Testing
         }
     }
 
+    @Test(arguments: [
+        "CREATE UNIQUE INDEX mine ON ZITEM (ZRANK)", "CREATE VIEW mine AS SELECT zrank FROM zitem",
+        "CREATE TRIGGER mine AFTER INSERT ON ZITEM BEGIN SELECT NEW.ZRANK; END",
+    ])
+    func sqliteFailsWhereAColumnsNamePassesToOtherData(statement: String) throws {
+        let store = try OldStore(.items.attribute("Item", "size", .integer64)) { $0.add("Item", "a") }
+        try plainSQL(store.url, statement)
+        let swapped = ModelBuilder.items.attribute("Item", "place", .integer64)
+            .renamed("Item", "place", from: "rank").renamed("Item", "rank", from: "size")
+        #expect(try store.refusal(of: swapped).localizedDescription.contains("mine, which is not Core Data's, uses"))
+    }
+
     @Test func aMappingDoesNotDropAnAddedColumn() throws {
         let store = try OldStore(.items) { $0.add("Item", "a") }
         try plainSQL(store.url, "ALTER TABLE ZITEM ADD COLUMN note", "UPDATE ZITEM SET note = 'mine'")
