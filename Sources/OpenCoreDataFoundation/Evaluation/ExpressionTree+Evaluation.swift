@@ -88,12 +88,11 @@ extension ExpressionTree {
         if let function = Function(rawValue: name) {
             return { scope in try function.apply(to: values.map { try $0(scope) }) }
         }
-        guard let statistic = Statistic(rawValue: name) else { throw unsupported("The function \(name)") }
-        return { scope in
-            // A single value counts as a collection of one, as it does for each row of a grouped fetch.
-            let value = try values[0](scope)
-            return try statistic.apply(to: value == .null || value.isCollection ? value.members(for: name) : [value])
+        if let function = ScalarFunction(rawValue: name) {
+            return { scope in try function.apply(to: values.map { try $0(scope) }) }
         }
+        guard let aggregate = Aggregate(rawValue: name) else { throw unsupported("The function \(name)") }
+        return { try aggregate.apply(to: values[0]($0).valuesToReduce(for: name)) }
     }
 
     private static func compileSubquery(_ collection: ExpressionTree, variable: String, _ condition: PredicateTree)

@@ -131,7 +131,7 @@ struct FormatWriter {
 
     private mutating func write(function name: String, _ arguments: [ExpressionTree]) {
         let function = arguments.count == 2 ? Function(rawValue: name) : nil
-        if let sign = function?.sign {
+        if arguments.count == 2, let sign = ScalarFunction(rawValue: name)?.sign {
             write(arguments, separator: " \(sign) ") { $0.write(operand: $1) }
         } else if function == .index {
             write(base: arguments[0])
@@ -154,7 +154,7 @@ struct FormatWriter {
     private mutating func write(operand: ExpressionTree) {
         switch operand {
         case .setOperation: write([operand], between: "(", and: ")")
-        case .function(let name, _) where Function(rawValue: name)?.sign != nil:
+        case .function(let name, _) where ScalarFunction(rawValue: name)?.sign != nil:
             write([operand], between: "(", and: ")")
         // Here a whole double keeps its point, since 7 / 2.0 is not 7 / 2.
         case .constant(.double(let double)): text += double.description
@@ -189,7 +189,7 @@ extension Comparison.Operator {
     }
 }
 
-extension Function {
+extension ScalarFunction {
     /// The sign of a function that is written between its two arguments.
     fileprivate var sign: String? {
         switch self {

@@ -35,10 +35,10 @@ enum CollectionOperator: String, CaseIterable {
         }
         switch self {
         case .count: return .integer(Int64(members.count))
-        case .sum: return try Statistic.sum.apply(to: members)
-        case .average: return try Statistic.average.apply(to: members)
-        case .minimum: return try Statistic.minimum.apply(to: members)
-        case .maximum: return try Statistic.maximum.apply(to: members)
+        case .sum: return try Aggregate.sum.apply(to: members)
+        case .average: return try Aggregate.average.apply(to: members)
+        case .minimum: return try Aggregate.minimum.apply(to: members)
+        case .maximum: return try Aggregate.maximum.apply(to: members)
         case .unionOfObjects, .distinctUnionOfObjects: return union(of: members, isDistinct: self != .unionOfObjects)
         case .unionOfArrays, .distinctUnionOfArrays, .unionOfSets, .distinctUnionOfSets:
             let values = try members.flatMap { try $0.members(for: rawValue) }

@@ -56,7 +56,7 @@ package enum KeyPathReader {
                 members.allSatisfy(\.isObject)
             else { return constant }
             return .set(members)
-        case (.string(let string), "length"): return .integer(Int64(string.utf16.count))
+        case (.string(let string), "length"): return .integer(ScalarFunction.length(of: string))
         case (.string(let string), "lowercaseString"): return .string(string.lowercased())
         case (.string(let string), "uppercaseString"): return .string(string.uppercased())
         case (.data(let data), "length"): return .integer(Int64(data.count))

@@ -31,8 +31,8 @@ extension Parser {
     private mutating func prefixed() throws -> ExpressionTree {
         let isNegation = advance().kind == .minus
         let operand = try expression(above: .max)
-        guard isNegation else { return .function(Function.complement.rawValue, [operand]) }
-        return .function(Function.subtract.rawValue, [.constant(.integer(0)), operand])
+        guard isNegation else { return .function(ScalarFunction.complement.rawValue, [operand]) }
+        return .function(ScalarFunction.subtract.rawValue, [.constant(.integer(0)), operand])
     }
 
     private mutating func leaf() throws -> ExpressionTree {

@@ -71,7 +71,7 @@ extension Token.Kind {
 
     /// How tightly an operator between two expressions binds, and what it builds.
     var infix: (precedence: Int, build: (ExpressionTree, ExpressionTree) -> ExpressionTree)? {
-        func call(_ function: Function) -> (ExpressionTree, ExpressionTree) -> ExpressionTree {
+        func call(_ function: ScalarFunction) -> (ExpressionTree, ExpressionTree) -> ExpressionTree {
             { .function(function.rawValue, [$0, $1]) }
         }
         return switch self {

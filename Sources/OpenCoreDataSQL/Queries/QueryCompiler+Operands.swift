@@ -1,3 +1,4 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 

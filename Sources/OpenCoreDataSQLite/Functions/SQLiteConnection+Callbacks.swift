@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataCSQLite
+import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -91,9 +92,9 @@ extension SQLiteConnection {
                     return sqlite3_result_error_nomem(context)
                 }
                 call.answer { (reduction: Reduction) in
-                    let accumulator = slot.pointee ?? Box.retain(Accumulator(reduction.aggregate))
+                    let accumulator = slot.pointee ?? Box.retain(Accumulator<Value>(reduction.aggregate))
                     slot.pointee = accumulator
-                    try Box<Accumulator>.borrow(accumulator).item.add(call.tagged(0))
+                    try Box<Accumulator<Value>>.borrow(accumulator).item.add(call.tagged(0))
                     return nil
                 }
             },
@@ -103,7 +104,8 @@ extension SQLiteConnection {
                 defer { releaseBox(accumulator) }
                 call.answer { (reduction: Reduction) in
                     let finished =
-                        accumulator.map { Box<Accumulator>.borrow($0).item } ?? Accumulator(reduction.aggregate)
+                        accumulator.map { Box<Accumulator<Value>>.borrow($0).item }
+                        ?? Accumulator<Value>(reduction.aggregate)
                     return reduction.present(try finished.result())
                 }
             }, releaseBox)

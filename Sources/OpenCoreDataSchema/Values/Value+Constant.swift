@@ -40,14 +40,7 @@ extension Value {
     }
 
     /// The number without its fraction, if that fits.
-    package var truncatedInteger: Int64? {
-        switch self {
-        case .integer(let integer): integer
-        case .real(let real): Int64(exactly: real.rounded(.towardZero))
-        case .decimal(let decimal): Int64(decimal.description.prefix { $0 != "." })
-        default: nil
-        }
-    }
+    package var truncatedInteger: Int64? { number.truncated }
 
     /// What this value means in an attribute of the type. Objects and external bytes are left to the caller, as nil.
     package func constant(as type: AttributeType) -> Constant {

@@ -87,7 +87,7 @@ package final class Evaluator {
             guard let last = path.hops.last else { return try row(at: path).map { .object($0.key) } ?? .null }
             return try row(at: Path(scope: path.scope, hops: path.hops.dropLast()), having: last)?[last.slot] ?? .null
         case .aggregate(let aggregate, let members, let operand):
-            var accumulator = Accumulator(aggregate)
+            var accumulator = Accumulator<Value>(aggregate)
             _ = try visit(members) {
                 try accumulator.add(operand.map(value) ?? .integer(1))
                 return true
@@ -95,7 +95,7 @@ package final class Evaluator {
             return try accumulator.result()
         case .total(let aggregate, let operand):
             defer { subject = group.first }
-            var accumulator = Accumulator(aggregate)
+            var accumulator = Accumulator<Value>(aggregate)
             for row in group { try accumulator.add(value(of: operand, for: row)) }
             return try accumulator.result()
         case .function(let function, let arguments): return try function.apply(arguments.map(argument))

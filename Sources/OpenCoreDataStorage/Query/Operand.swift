@@ -1,3 +1,4 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// A bound expression with a single value.

@@ -4,7 +4,7 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 import Testing
 
-/// Stores and `evaluate(with:)` each have their own functions, which must go by one name and give one result.
+/// A function gives the same result on a store's values as on the constants of `evaluate(with:)`.
 struct FunctionAgreementTests {
     private let texts: [Constant] = [.null, .string(""), .string("Café 📚")]
     private let numbers: [Constant] =
@@ -42,7 +42,7 @@ struct FunctionAgreementTests {
     @Test(arguments: Aggregate.allCases) func aggregatesAgree(aggregate: Aggregate) throws {
         let lists: [[Constant]] = [[], [.null], [.integer(3), .null, .integer(1)], [.double(0.5), .double(2.5)]]
         for members in lists {
-            var accumulator = Accumulator(aggregate)
+            var accumulator = Accumulator<Value>(aggregate)
             for value in members.compactMap(stored) { try accumulator.add(value) }
             let expected = try accumulator.result()
             #expect(evaluated(aggregate.rawValue, [.array(members)]) == expected, "\(members)")

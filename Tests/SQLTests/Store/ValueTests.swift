@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 import Testing

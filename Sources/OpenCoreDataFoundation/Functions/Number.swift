@@ -1,17 +1,23 @@
 import Foundation
 
-/// A constant as arithmetic sees it: Booleans are 0 and 1, and dates are seconds since 2001.
-enum Number {
+/// A value as arithmetic sees it: Booleans are 0 and 1, and dates are seconds since 2001.
+///
+/// A double's NaN stands for an undefined result. A decimal is never NaN.
+@usableFromInline package enum Number {
     case integer(Int64)
     case double(Double)
     case decimal(Decimal)
+
+    package static var undefined: Number { .double(.nan) }
+
+    package init(_ decimal: Decimal) { self = decimal.isNaN ? .undefined : .decimal(decimal) }
 
     init?(_ constant: Constant) {
         switch constant {
         case .boolean(let boolean): self = .integer(boolean ? 1 : 0)
         case .integer(let integer): self = .integer(integer)
         case .double(let double): self = .double(double)
-        case .decimal(let decimal): self = decimal.isNaN ? .double(.nan) : .decimal(decimal)
+        case .decimal(let decimal): self = Number(decimal)
         case .date(let date): self = .double(date.timeIntervalSinceReferenceDate)
         default: return nil
         }
@@ -30,7 +36,7 @@ enum Number {
         switch self {
         case .integer(let integer): .integer(integer)
         case .double(let double): double.isNaN ? .null : .double(double)
-        case .decimal(let decimal): decimal.isNaN ? .null : .decimal(decimal)
+        case .decimal(let decimal): .decimal(decimal)
         }
     }
 
@@ -48,7 +54,7 @@ enum Number {
     }
 
     /// The number without its fraction, if that fits 64 bits.
-    var truncated: Int64? {
+    package var truncated: Int64? {
         switch self {
         case .integer(let integer): integer
         case .double(let double): Int64(exactly: double.rounded(.towardZero))
@@ -57,7 +63,8 @@ enum Number {
         }
     }
 
-    private var decimal: Decimal {
+    /// A double gives its shortest exact spelling, or NaN if a decimal cannot hold it.
+    var decimal: Decimal {
         switch self {
         case .integer(let integer): Decimal(integer)
         case .double(let double): Decimal(string: double.description).flatMap { double.isFinite ? $0 : nil } ?? .nan
@@ -79,33 +86,6 @@ enum Number {
             let (left, right) = (double, other.double)
             guard left.isNaN || right.isNaN else { return ComparisonResult(left, right) }
             return ComparisonResult(left.isNaN ? 0 : 1, right.isNaN ? 0 : 1)
-        }
-    }
-
-    func adding(_ other: Number) throws -> Number { try combine(other, +, +, +) }
-    func subtracting(_ other: Number) throws -> Number { try combine(other, -, -, -) }
-    func multiplied(by other: Number) throws -> Number { try combine(other, *, Decimal.product, *) }
-
-    func divided(by other: Number) throws -> Number {
-        other.double == 0 ? .double(.nan) : try combine(other, /, /, /)
-    }
-
-    /// - Throws: An error when the integer does not fit 64 bits.
-    static func narrowing(_ wide: Int128) throws -> Number {
-        guard let integer = Int64(exactly: wide) else {
-            throw ErrorCode.general.error("The result of a calculation does not fit a 64-bit integer.")
-        }
-        return .integer(integer)
-    }
-
-    private func combine(
-        _ other: Number, _ integers: (Int128, Int128) -> Int128, _ decimals: (Decimal, Decimal) -> Decimal,
-        _ doubles: (Double, Double) -> Double
-    ) throws -> Number {
-        switch (self, other) {
-        case (.integer(let left), .integer(let right)): try .narrowing(integers(Int128(left), Int128(right)))
-        case (.decimal, _), (_, .decimal): .decimal(decimals(decimal, other.decimal))
-        default: .double(doubles(double, other.double))
         }
     }
 }

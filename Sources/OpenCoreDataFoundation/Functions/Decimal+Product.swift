@@ -2,7 +2,7 @@ import Foundation
 
 extension Decimal {
     /// Rounds off the places that a decimal cannot hold, where Foundation's `*` would stop the program.
-    package static func product(_ left: Decimal, _ right: Decimal) -> Decimal {
+    static func product(_ left: Decimal, _ right: Decimal) -> Decimal {
         let exponent = left.exponent + right.exponent
         guard exponent < Int8.min, !left.isNaN, !right.isNaN else { return left * right }
         var (exact, digits) = (left.significand.magnitude * right.significand.magnitude, Decimal())
