@@ -95,6 +95,8 @@ extension KeyedCollection {
 }
 
 /// A value that predicates compare by a stand-in, so that a managed object equals its object ID.
+///
+/// A value that is its own stand-in, as an object ID is, must never change its hash.
 package protocol PredicateIdentity {
     var predicateIdentity: AnyHashable { get }
 }

@@ -106,8 +106,12 @@ extension Comparison {
         case .contains: return { try contains(right, in: $0) }
         case .in:
             guard isReused, let members = right.members else { return { try contains($0, in: right) } }
-            let hashed = Set(members.lazy.map { Equivalence(folded($0)) })
-            return { hashed.contains(Equivalence(folded($0))) }
+            // Not a `Set`, which would keep only one of two equal objects, though either may change later.
+            let byHash = Dictionary(grouping: members.lazy.map { Equivalence(folded($0)) }, by: \.hashValue)
+            return { value in
+                let wanted = Equivalence(folded(value))
+                return byHash[wanted.hashValue]?.contains(wanted) ?? false
+            }
         }
     }
 

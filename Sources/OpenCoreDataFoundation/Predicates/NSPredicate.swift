@@ -6,6 +6,8 @@ import Foundation
 open class NSPredicate: NSObject, NSCopying {
     /// Nil when only a subclass's code can answer.
     let storedTree: PredicateTree?
+    /// Nil until the first evaluation.
+    private let compiled: Lock<CompiledPredicate?> = Lock(nil)
 
     /// The predicate as a value. A subclass from another module is opaque, since it may override evaluation.
     package var tree: PredicateTree { transparentTree ?? .opaque(Opaque(self)) }
@@ -78,14 +80,23 @@ open class NSPredicate: NSObject, NSCopying {
     open override var description: String { predicateFormat }
 
     /// Tests an object. Traps if a key is unknown or a value does not suit its operator.
+    ///
+    /// The first call hashes the constant list of an `IN`, so later calls take the same time however long it is. That
+    /// holds for plain values and object IDs. Other objects can change, and each call checks them.
     open func evaluate(with object: Any?) -> Bool { evaluate(with: object, substitutionVariables: nil) }
 
     /// Tests an object, with values for the predicate's variables.
     open func evaluate(with object: Any?, substitutionVariables bindings: [String: Any]?) -> Bool {
-        trappingErrors {
-            guard let storedTree else { throw Self.emptyError }
-            return try storedTree.evaluate(with: object, variables: bindings?.mapValues { Constant($0) } ?? [:])
-        }
+        trappingErrors { try currentTest()(Scope(object, variables: bindings?.mapValues { Constant($0) } ?? [:])) }
+    }
+
+    /// Works outside the lock, since hashing an object runs the app's code. Two threads may both compile.
+    private func currentTest() throws -> (Scope) throws -> Bool {
+        if let kept = compiled.withLock({ $0 }), kept.isCurrent { return kept.test }
+        guard let storedTree else { throw Self.emptyError }
+        let fresh = try CompiledPredicate(storedTree)
+        compiled.withLock { $0 = fresh }
+        return fresh.test
     }
 
     /// Returns a predicate with values in place of variables. Use `NSNull()` for nil.
