@@ -42,6 +42,16 @@ struct PropertyListTests {
         #expect(error?.cause == "its property list is nested too deeply")
     }
 
+    @Test func xmlIsHeldToTheLimitsOfAModel() {
+        func cause(of text: String) -> String? {
+            #expect(throws: FormatError.self) { try PropertyList(reading: Data(text.utf8)) }?.cause
+        }
+        let deep = String(repeating: "<array>", count: 100) + String(repeating: "</array>", count: 100)
+        #expect(cause(of: deep) == "its property list is nested too deeply")
+        let wide = "<array>\(String(repeating: "<true/>", count: ModelLimits.xmlTags))</array>"
+        #expect(cause(of: wide) == "it has more than 1000000 tags")
+    }
+
     @Test(arguments: [0, 1, 1 << 16, 300_000]) func deflateRoundTripsWithinItsLimit(size: Int) throws {
         let data = Data((0..<size).map { UInt8(truncatingIfNeeded: $0 * $0 >> 9) })
         let compressed = try Deflate.compress(data)

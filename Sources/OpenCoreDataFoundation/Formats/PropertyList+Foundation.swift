@@ -1,10 +1,10 @@
 import Foundation
 
 extension PropertyList {
-    /// Reads a list that a store holds.
+    /// Reads the binary or the XML form.
     ///
-    /// Foundation's reader of the binary form crashes or hangs on some damage. It still reads the XML form, in which
-    /// Apple writes characters that an XML parser would refuse.
+    /// Foundation's reader of the binary form crashes or hangs on some damage, so that form has a reader here. The XML
+    /// form is left to Foundation, because Apple writes characters in it that a general XML parser would refuse.
     package init(stored data: Data) throws {
         if data.starts(with: "bplist".utf8) {
             self = try BinaryPropertyListReader.read(data)

@@ -118,7 +118,7 @@ extension ModelDefinition {
             let root = try XMLTree(data)
             self =
                 try root.tag == "plist"
-                ? Self(archive: PropertyList(root), size: data.count) : ModelXMLReader.read(root)
+                ? Self(archive: PropertyList(stored: data), size: data.count) : ModelXMLReader.read(root)
         }
     }
 }

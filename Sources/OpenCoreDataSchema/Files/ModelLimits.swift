@@ -18,6 +18,12 @@ enum ModelLimits {
     static func require(_ count: Int, atMost limit: Int, _ things: @autoclosure () -> String) throws {
         guard count <= limit else { throw FormatError("it has more than \(limit) \(things())") }
     }
+
+    static func checkTags(in xml: Data) throws {
+        guard xml.count > xmlTags else { return }
+        let opening = UInt8(ascii: "<")
+        try require([UInt8](xml).count { $0 == opening }, atMost: xmlTags, "tags")
+    }
 }
 
 extension ModelDefinition {

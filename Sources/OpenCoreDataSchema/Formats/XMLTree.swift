@@ -46,10 +46,7 @@ extension XMLTree {
             throw FormatError("it is not text in UTF-8", line: 1 + rest[..<offset].count { $0 == newline })
         }
         if rest.starts(with: "\u{FEFF}".utf8) { rest.removeFirst(3) }
-        if rest.count > ModelLimits.xmlTags {
-            let opening = UInt8(ascii: "<")
-            try ModelLimits.require(rest.count { $0 == opening }, atMost: ModelLimits.xmlTags, "tags")
-        }
+        try ModelLimits.checkTags(in: data)
         var output = Data()
         while let start = rest.firstIndex(of: UInt8(ascii: "<")) {
             output += rest[..<start]

@@ -62,9 +62,7 @@ package struct MappingFile: Sendable {
     static func contents(_ data: Data) throws -> (MappingDefinition, MappingDocument?) {
         guard !data.starts(with: PropertyList.binaryMagic) else { return (try MappingDefinition(.root(of: data)), nil) }
         let root = try XMLTree(data)
-        guard root.tag != "plist" else {
-            return (try MappingDefinition(.root(of: PropertyList(root), size: data.count)), nil)
-        }
+        guard root.tag != "plist" else { return (try MappingDefinition(.root(of: data)), nil) }
         let document = try MappingDocument(root)
         return (
             MappingCompiler(document, from: document.sourceModel, to: document.destinationModel).definition, document

@@ -1,0 +1,10 @@
+import Foundation
+import OpenCoreDataFoundation
+
+extension PropertyList {
+    /// Reads a list that is part of a model or a mapping, within `ModelLimits`.
+    init(reading data: Data) throws {
+        if !data.starts(with: Self.binaryMagic) { try ModelLimits.checkTags(in: data) }
+        try self.init(stored: data)
+    }
+}
