@@ -10,6 +10,16 @@ final class Link: NSObject, NSSecureCoding {
     func encode(with coder: NSCoder) { coder.encode(next, forKey: "next") }
 }
 
+/// Encodes its one key twice, as a subclass may after its superclass.
+final class RepeatingLink: NSObject, NSSecureCoding {
+    static let supportsSecureCoding: Bool = true
+    let next: Link?
+
+    init(next: Link) { self.next = next }
+    init?(coder: NSCoder) { next = coder.decodeObject(of: Link.self, forKey: "next") }
+    func encode(with coder: NSCoder) { for _ in 1...2 { coder.encode(next, forKey: "next") } }
+}
+
 final class Reading: NSObject, NSSecureCoding {
     static let supportsSecureCoding: Bool = true
     let count: Int
@@ -141,6 +151,15 @@ struct TransformerTests {
         let link = Link()
         let decoded = try #require(try roundTrip([Bookmark(target: link), Bookmark(target: Link()), link]))
         #expect(decoded.compactMap { $0 as? Bookmark }.map(\.target) == [decoded.last as? Link, nil])
+    }
+
+    @Test func anObjectSurvivesWhenItsFirstFieldIsOverwritten() throws {
+        #expect(try roundTrip(RepeatingLink(next: Link()))?.next != nil)
+    }
+
+    @Test func aRelativeURLKeepsItsBase() throws {
+        let url = try #require(URL(string: "b", relativeTo: URL(string: "https://example.com/a/")))
+        #expect(try roundTrip(url)?.baseURL == url.baseURL && roundTrip(url)?.relativeString == "b")
     }
 
     @Test func agreesWithFoundationsArchivers() throws {

@@ -1,17 +1,21 @@
 import Foundation
 
-/// Reads Foundation's values and collections from Apple's layouts, and lets other classes decode themselves.
+/// The `NSCoder` that reads a transformable value. It makes Foundation's values and collections from `ArchivedValue`s,
+/// and lets other classes decode themselves.
+///
+/// It owns the objects made so far, so that each is made once, and it checks each class before it is instantiated.
 final class ArchiveDecoder: NSCoder {
     private struct Frame {
         let type: AnyClass
-        let fields: [String: Archive.Entry]
+        let object: ArchivedValue
         let allowedClasses: [AnyClass]
         var unkeyedCount: Int = 0
         /// Nil unless the object is a collection.
         var members: Extent?
     }
 
-    private let archive: Archive
+    private static let subject: String = "The keyed archive of a transformable value"
+
     private let isSecure: Bool
     /// The objects being decoded, innermost last.
     private var frames: [Frame] = []
@@ -22,58 +26,65 @@ final class ArchiveDecoder: NSCoder {
     private var failure: (any Error)?
 
     /// - Parameter size: The archive's size in bytes.
-    init(_ archive: Archive, size: Int, isSecure: Bool) {
+    init(size: Int, isSecure: Bool) {
         memberLimit = size + KeyedCoding.sharingLimit
-        self.archive = archive
         self.isSecure = isSecure
     }
 
-    func root(of classes: [AnyClass]) throws -> Any? {
-        let value = try object(.reference(archive.root), of: classes)
+    func root(of data: Data, classes: [AnyClass]) throws -> Any? {
+        let list = try FormatError.reporting(Self.subject) { try PropertyList(stored: data) }
+        // Each object is decoded once, so the work needs no limit of its own.
+        guard let top = ArchivedValue.top(of: list, steps: .max), case .uid? = top.content["root"] else {
+            throw unreadable("it is damaged or in another format")
+        }
+        let value = try object(field("root", of: top), of: classes)
         if let failure { throw failure }
         return value
     }
 
-    private func object(_ reference: Archive.Entry, of classes: [AnyClass]) throws -> Any? {
+    private func object(_ archived: ArchivedValue?, of classes: [AnyClass]) throws -> Any? {
         if let failure { throw failure }
-        if case .value(let constant) = reference { return Archive.plain(constant) }
-        guard case .reference(let index) = reference, archive.objects.indices.contains(index) else { throw damage }
-        if case .value(.string("$null")) = archive.objects[index] { return nil }
-        if case .value(let constant) = archive.objects[index] { return Archive.plain(constant) }
-        guard case .fields(let fields) = archive.objects[index] else { throw damage }
-        let type: AnyClass = try self.type(of: fields, among: classes)
-        let value = try decoded[index] ?? newObject(at: index, type: type, fields: fields, of: classes)
+        guard let archived else { return nil }
+        switch archived.content {
+        case .string("$null") where archived.uid != nil: return nil
+        case .array, .uid: throw damage
+        case .dictionary: break
+        default: return try archived.content.plain()
+        }
+        guard let uid = archived.uid else { throw damage }
+        let type: AnyClass = try self.type(named: archived.className, among: classes)
+        let value =
+            try decoded[uid] ?? newObject(Frame(type: type, object: archived, allowedClasses: classes), uid: uid)
         if let holder = frames.last?.type, let reason = FoundationScreen.objection(to: value, of: type, in: holder) {
-            throw Archive.unreadable(reason)
+            throw unreadable(reason)
         }
         return value
     }
 
-    private func newObject(at index: Int, type: AnyClass, fields: [String: Archive.Entry], of classes: [AnyClass])
-        throws -> Any
-    {
+    private func newObject(_ frame: Frame, uid: Int) throws -> Any {
         guard frames.count < KeyedCoding.maximumDepth else { throw tooDeep }
-        frames.append(Frame(type: type, fields: fields, allowedClasses: classes))
+        frames.append(frame)
         defer { frames.removeLast() }
-        guard let value = try instance(of: type) else {
-            throw failure ?? Archive.unreadable("an object of the class \(type) could not be decoded")
+        guard let value = try instance(of: frame.type, from: frame.object) else {
+            throw failure ?? unreadable("an object of the class \(frame.type) could not be decoded")
         }
-        decoded[index] = value
-        extents[index] = frames.last?.members?.enclosed
+        decoded[uid] = value
+        extents[uid] = frames.last?.members?.enclosed
         return value
     }
 
-    private var damage: NSError { Archive.unreadable("an object in it is missing or malformed") }
+    private func unreadable(_ reason: String) -> NSError {
+        ErrorCode.fileReadCorrupt.error("\(Self.subject) cannot be read: \(reason).")
+    }
+
+    private var damage: NSError { unreadable("an object in it is missing or malformed") }
 
     private var tooDeep: NSError {
-        Archive.unreadable("its objects form a cycle or nest more than \(KeyedCoding.maximumDepth) deep")
+        unreadable("its objects form a cycle or nest more than \(KeyedCoding.maximumDepth) deep")
     }
 
-    private func type(of fields: [String: Archive.Entry], among classes: [AnyClass]) throws -> AnyClass {
-        guard case .reference(let index)? = fields["$class"], archive.objects.indices.contains(index),
-            case .fields(let description) = archive.objects[index],
-            case .value(.string(let name))? = description["$classname"]
-        else { throw damage }
+    private func type(named name: String, among classes: [AnyClass]) throws -> AnyClass {
+        guard !name.isEmpty else { throw damage }
         func refusal(_ reason: String) -> NSError {
             ErrorCode.general.error("The class \(name.debugDescription) in a keyed archive \(reason).")
         }
@@ -98,7 +109,7 @@ final class ArchiveDecoder: NSCoder {
         return found
     }
 
-    private func instance(of type: AnyClass) throws -> Any? {
+    private func instance(of type: AnyClass, from object: ArchivedValue) throws -> Any? {
         switch ObjectIdentifier(type) {
         case ObjectIdentifier(NSArray.self): NSArray(array: try members("NS.object"))
         case ObjectIdentifier(NSMutableArray.self): NSMutableArray(array: try members("NS.object"))
@@ -108,24 +119,20 @@ final class ArchiveDecoder: NSCoder {
         case ObjectIdentifier(NSMutableOrderedSet.self): NSMutableOrderedSet(array: try members("NS.object"))
         case ObjectIdentifier(NSDictionary.self): try dictionary()?.copy()
         case ObjectIdentifier(NSMutableDictionary.self): try dictionary()
-        default: scalar(of: type)
+        default: try? scalar(of: type, from: object)
         }
     }
 
-    private func scalar(of type: AnyClass) -> Any? {
-        switch (type, constant("NS.string") ?? constant("NS.data") ?? constant("NS.bytes") ?? constant("NS.uuidbytes"))
-        {
-        case (is NSString.Type, .string(let string)): NSMutableString(string: string)
-        case (is NSString.Type, .data(let data)): String(data: data, encoding: .utf8)
-        case (is NSData.Type, .data(let data)): NSMutableData(data: data)
-        case (is NSUUID.Type, .data(let data)) where data.count == 16: NSUUID(uuidBytes: [UInt8](data)) as UUID
-        case (is NSDecimalNumber.Type, _): Decimal(archivedField: constant).map { HashableDecimalNumber(decimal: $0) }
-        case (is NSDate.Type, _): constant("NS.time").flatMap { Number($0) }?.date.publicValue
-        case (is NSURL.Type, _):
-            (decodeObject(forKey: "NS.relative") as? String).flatMap {
-                URL(string: $0, relativeTo: decodeObject(forKey: "NS.base") as? URL)
-            }
-        case (is NSString.Type, _), (is NSData.Type, _), (is NSUUID.Type, _), (is NSNumber.Type, _): nil
+    private func scalar(of type: AnyClass, from object: ArchivedValue) throws -> Any? {
+        switch type {
+        case is NSString.Type where object.has("NS.string"): NSMutableString(string: try object.string())
+        case is NSString.Type: String(data: try object.bytes(), encoding: .utf8)
+        case is NSData.Type: NSMutableData(data: try object.bytes())
+        case is NSUUID.Type: try object.uuid()
+        case is NSDecimalNumber.Type: HashableDecimalNumber(decimal: try object.decimal())
+        case is NSDate.Type: try object.date()
+        case is NSURL.Type: try object.url(relativeTo: decodeObject(forKey: "NS.base") as? URL)
+        case is NSNumber.Type: nil
         default: FoundationScreen(coder: self).passes(type) ? (type as? any NSCoding.Type)?.init(coder: self) : nil
         }
     }
@@ -142,46 +149,35 @@ final class ArchiveDecoder: NSCoder {
         return dictionary
     }
 
-    /// A collection has either one list, `NS.objects`, or numbered fields from `NS.object.0`.
     private func members(_ stem: String) throws -> [Any] {
-        guard let frame = frames.last else { return [] }
-        var references: [Archive.Entry] = []
-        while let reference = frame.fields["\(stem).\(references.count)"] { references.append(reference) }
-        if case .list(let list)? = frame.fields[stem + "s"] {
-            references = list
-        } else if references.isEmpty, frame.fields.count > 1 {
-            throw damage
-        }
+        guard let frame = frames.last, let references = try? frame.object.members(stem) else { throw damage }
         var extent = frame.members ?? Extent()
         defer { frames[frames.count - 1].members = extent }
         return try references.map { reference in
             guard let member = try object(reference, of: frame.allowedClasses) else { throw damage }
-            if case .reference(let index) = reference { extent.include(extents[index] ?? .leaf) }
+            if let uid = reference?.uid { extent.include(extents[uid] ?? .leaf) }
             guard extent.height < KeyedCoding.maximumDepth else { throw tooDeep }
             guard extent.count <= memberLimit else {
-                throw Archive.unreadable("it repeats its collections to more than \(KeyedCoding.sharingLimit) members")
+                throw unreadable("it repeats its collections to more than \(KeyedCoding.sharingLimit) members")
             }
             return member
         }
     }
 
-    private func field(_ key: String) -> Archive.Entry? { frames.last?.fields[key.hasPrefix("$") ? "$" + key : key] }
-
-    /// A plain value, whether it lies in the field or in the table.
-    private func constant(_ key: String) -> Constant? {
-        var entry = field(key)
-        if case .reference(let index)? = entry, index != 0, archive.objects.indices.contains(index) {
-            entry = archive.objects[index]
-        }
-        guard case .value(let constant)? = entry else { return nil }
-        return constant
+    private func field(_ name: String, of object: ArchivedValue?) throws -> ArchivedValue? {
+        do { return try object?.child(name) } catch { throw damage }
     }
 
-    private func number(_ key: String) -> Number { constant(key).flatMap { Number($0) } ?? .integer(0) }
+    /// Names that start with a dollar sign are the archive's own, so such a key is stored with another before it.
+    private func name(for key: String) -> String { key.hasPrefix("$") ? "$" + key : key }
 
-    private func decode(_ entry: Archive.Entry?, of classes: [AnyClass]?) -> Any? {
+    private func plainField(_ key: String) -> ArchivedValue? { try? frames.last?.object.child(name(for: key)) }
+
+    private func number(_ key: String) -> Number { plainField(key)?.number ?? .integer(0) }
+
+    private func decode(_ name: String, of classes: [AnyClass]?) -> Any? {
         do {
-            return try entry.flatMap { try object($0, of: classes ?? allowedClasses ?? []) }
+            return try object(field(name, of: frames.last?.object), of: classes ?? allowedClasses ?? [])
         } catch {
             failWithError(error)
             return nil
@@ -196,23 +192,25 @@ final class ArchiveDecoder: NSCoder {
     override var error: (any Error)? { failure }
 
     override func failWithError(_ error: any Error) { failure = failure ?? error }
-    override func containsValue(forKey key: String) -> Bool { field(key) != nil }
+    override func containsValue(forKey key: String) -> Bool { frames.last?.object.has(name(for: key)) == true }
 
-    override func decodeObject(forKey key: String) -> Any? { decode(field(key), of: nil) }
-    override func decodeObject(of classes: [AnyClass]?, forKey key: String) -> Any? { decode(field(key), of: classes) }
+    override func decodeObject(forKey key: String) -> Any? { decode(name(for: key), of: nil) }
+    override func decodeObject(of classes: [AnyClass]?, forKey key: String) -> Any? {
+        decode(name(for: key), of: classes)
+    }
 
     override func decodeObject<Object: NSObject & NSCoding>(of type: Object.Type, forKey key: String) -> Object? {
-        decode(field(key), of: [type]) as? Object
+        decode(name(for: key), of: [type]) as? Object
     }
 
     override func decodePropertyList(forKey key: String) -> Any? {
-        decode(field(key), of: [NSArray.self, NSDictionary.self, NSDate.self, NSNumber.self])
+        decode(name(for: key), of: [NSArray.self, NSDictionary.self, NSDate.self, NSNumber.self])
     }
 
     override func decodeObject() -> Any? {
         guard let count = frames.last?.unkeyedCount else { return nil }
         frames[frames.count - 1].unkeyedCount += 1
-        return decode(frames.last?.fields["$\(count)"], of: nil)
+        return decode("$\(count)", of: nil)
     }
 
     override func decodeData() -> Data? { decodeObject() as? Data }
@@ -227,7 +225,7 @@ final class ArchiveDecoder: NSCoder {
     override func withDecodedUnsafeBytes<Result>(forKey key: String, body: (UnsafeRawBufferPointer?) throws -> Result)
         rethrows -> Result
     {
-        guard case .data(let data)? = constant(key) else { return try body(nil) }
+        guard case .data(let data)? = plainField(key)?.content else { return try body(nil) }
         return try data.withUnsafeBytes(body)
     }
 
@@ -238,6 +236,6 @@ final class ArchiveDecoder: NSCoder {
     }
 
     override func decodeValue(ofObjCType type: UnsafePointer<Int8>, at address: UnsafeMutableRawPointer) {
-        failWithError(Archive.unreadable("a class in it reads a C value without a key"))
+        failWithError(unreadable("a class in it reads a C value without a key"))
     }
 }

@@ -4,19 +4,19 @@ import Foundation
 extension Decimal {
     static let archivedClasses: [String] = ["NSDecimalNumberPlaceholder", "NSDecimalNumber", "NSNumber", "NSValue"]
 
-    var archivedFields: [String: Archive.Entry] {
+    var archiveNode: ArchiveNode {
         let mantissa = isNaN ? 0 : UInt128(significand.magnitude.description) ?? 0
-        let fields: [String: Constant] = [
-            "NS.exponent": Constant(exponent), "NS.length": Constant((128 - mantissa.leadingZeroBitCount + 15) / 16),
-            "NS.negative": .boolean(isNaN || self < 0), "NS.compact": .boolean(!mantissa.isMultiple(of: 10)),
-            "NS.mantissa": .data(Data((0..<16).map { UInt8(truncatingIfNeeded: mantissa >> (8 * $0)) })),
-            "NS.mantissa.bo": .integer(1),
+        let fields: [String: ArchiveNode] = [
+            "NS.mantissa": .inline(.data(Data((0..<16).map { UInt8(truncatingIfNeeded: mantissa >> (8 * $0)) }))),
+            "NS.mantissa.bo": .integer(1), "NS.length": .integer((128 - mantissa.leadingZeroBitCount + 15) / 16),
+            "NS.exponent": .integer(exponent), "NS.negative": .flag(isNaN || self < 0), "NS.compact": .flag(false),
         ]
-        return fields.mapValues(Archive.Entry.value)
+        return .object(classes: Self.archivedClasses, fields)
     }
 
     /// Nil when a field is missing or out of range.
-    package init?(archivedField field: (String) throws -> Constant?) rethrows {
+    init?(archived object: ArchivedValue) throws {
+        func field(_ key: String) throws -> PropertyList? { try object.child(key)?.content }
         guard case .data(let data)? = try field("NS.mantissa"), data.count == 16,
             case .integer(let length)? = try field("NS.length"), (0...8).contains(length),
             case .integer(let exponent)? = try field("NS.exponent"), (-128...127).contains(exponent),

@@ -15,13 +15,13 @@ struct KeyedCoding: Sendable {
     let isSecure: Bool
 
     func data(from value: Any) throws -> Data {
-        let data = try ArchiveEncoder(isSecure: isSecure).archive(value).data()
+        let data = try ArchiveEncoder(isSecure: isSecure).archive(value)
         // Storing what cannot be read back would lose the value.
         _ = try self.value(from: data)
         return data
     }
 
     func value(from data: Data) throws -> Any? {
-        try ArchiveDecoder(Archive(data), size: data.count, isSecure: isSecure).root(of: allowedClasses)
+        try ArchiveDecoder(size: data.count, isSecure: isSecure).root(of: data, classes: allowedClasses)
     }
 }

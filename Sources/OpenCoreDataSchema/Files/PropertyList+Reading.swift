@@ -8,3 +8,10 @@ extension PropertyList {
         try self.init(stored: data)
     }
 }
+
+extension ArchivedValue {
+    /// The root of an archive in the binary or the XML form.
+    static func root(of archive: Data) throws -> ArchivedValue {
+        try root(of: PropertyList(reading: archive), size: archive.count)
+    }
+}

@@ -1,14 +1,13 @@
 import Foundation
-import OpenCoreDataFoundation
 
 /// Writes a `bplist00` file. Equal values give equal bytes.
-struct BinaryPropertyListWriter {
+package struct BinaryPropertyListWriter {
     /// An object's own bytes, then the objects that it refers to, whose width is known only at the end.
     private var objects: [(head: [UInt8], members: [Int])] = []
     /// The numbers of the objects without members, by their bytes.
     private var shared: [Data: Int] = [:]
 
-    static func write(_ value: PropertyList) -> Data {
+    package static func write(_ value: PropertyList) -> Data {
         var writer = BinaryPropertyListWriter()
         let top = writer.add(value)
         let referenceSize = width(of: writer.objects.count)

@@ -1,11 +1,10 @@
 import Foundation
-import OpenCoreDataFoundation
 
 /// A place in a keyed archive's object graph, which is followed on demand because it has cycles.
 ///
 /// No class is instantiated. Depth and total work are limited, so a reader may recurse freely.
-struct ArchivedValue {
-    static let depthLimit: Int = 256
+package struct ArchivedValue {
+    package static let depthLimit: Int = 256
     private static let stepLimit: Int = 20_000_000
 
     private final class Table {
@@ -20,52 +19,53 @@ struct ArchivedValue {
     }
 
     /// A plain value, or an object's fields.
-    let content: PropertyList
+    package let content: PropertyList
+    /// The value's position in the archive's table, which identifies it. Nil for one that lies in an object's fields.
+    let uid: Int?
     /// The key that led here, for messages.
     private let key: String
     private let table: Table
     private let depth: Int
 
     /// - Parameter size: The archive's size in bytes, which bounds the work that reading it may take.
-    static func root(of archive: PropertyList, size: Int) throws -> ArchivedValue {
-        let steps = min(100_000 + 4 * size, stepLimit)
-        guard case .array(let objects) = archive["$objects"], let top = archive["$top"],
-            let root = try ArchivedValue(
-                content: top, key: "$top", table: Table(objects: objects, stepsLeft: steps), depth: 0
-            ).child("root")
-        else { throw FormatError("it is not a keyed archive") }
+    package static func root(of archive: PropertyList, size: Int) throws -> ArchivedValue {
+        guard let root = try top(of: archive, steps: min(100_000 + 4 * size, stepLimit))?.child("root") else {
+            throw FormatError("it is not a keyed archive")
+        }
         return root
     }
 
-    /// The root of an archive in the binary or the XML form.
-    static func root(of archive: Data) throws -> ArchivedValue {
-        try root(of: PropertyList(reading: archive), size: archive.count)
+    /// The object that holds the root under "root". Nil unless the list is a keyed archive.
+    static func top(of archive: PropertyList, steps: Int) -> ArchivedValue? {
+        guard case .array(let objects) = archive["$objects"], let top = archive["$top"] else { return nil }
+        return ArchivedValue(
+            content: top, uid: nil, key: "$top", table: Table(objects: objects, stepsLeft: steps), depth: 0)
     }
 
     /// The object's class; empty for a plain value.
-    var className: String {
+    package var className: String {
         guard case .uid(let uid) = content["$class"], table.objects.indices.contains(uid) else { return "" }
         return table.objects[uid]["$classname"]?.string ?? ""
     }
 
-    var keys: [String] {
+    package var keys: [String] {
         if case .dictionary(let fields) = content { fields.keys.sorted() } else { [] }
     }
 
-    func has(_ key: String) -> Bool { content[key] != nil }
+    package func has(_ key: String) -> Bool { content[key] != nil }
 
     /// The value under a key, unless it is absent or nil.
-    func child(_ key: String) throws -> ArchivedValue? { try content[key].flatMap { try follow($0, key: key) } }
+    package func child(_ key: String) throws -> ArchivedValue? { try content[key].flatMap { try follow($0, key: key) } }
 
-    func require(_ key: String) throws -> ArchivedValue {
+    package func require(_ key: String) throws -> ArchivedValue {
         guard let child = try child(key) else { throw FormatError("an object under \(self.key) lacks \(key)") }
         return child
     }
 
-    func string(_ key: String) throws -> String? { try child(key)?.string() }
+    package func string(_ key: String) throws -> String? { try child(key)?.string() }
 
     /// 0 when absent, as for a keyed unarchiver.
-    func integer(_ key: String) throws -> Int {
+    package func integer(_ key: String) throws -> Int {
         guard let child = try child(key) else { return 0 }
         switch child.content {
         case .integer(let integer): return Int(clamping: integer)
@@ -74,10 +74,10 @@ struct ArchivedValue {
         }
     }
 
-    func flag(_ key: String) throws -> Bool { try integer(key) != 0 }
+    package func flag(_ key: String) throws -> Bool { try integer(key) != 0 }
 
     /// The enumeration case whose raw value is under a key.
-    func choice<Choice: RawRepresentable<UInt>>(_ key: String) throws -> Choice {
+    package func choice<Choice: RawRepresentable<UInt>>(_ key: String) throws -> Choice {
         let number = try integer(key)
         guard let choice = UInt(exactly: number).flatMap(Choice.init) else {
             throw FormatError.unsupported("the value \(number) for \(key)")
@@ -86,27 +86,38 @@ struct ArchivedValue {
     }
 
     /// The members of the array or set under a key; none when it is absent.
-    func elements(_ key: String) throws -> [ArchivedValue] { try child(key)?.elements() ?? [] }
+    package func elements(_ key: String) throws -> [ArchivedValue] { try child(key)?.elements() ?? [] }
 
     /// The entries of the dictionary under a key; none when it is absent.
-    func entries(_ key: String) throws -> [(key: String, value: ArchivedValue)] { try child(key)?.entries() ?? [] }
+    package func entries(_ key: String) throws -> [(key: String, value: ArchivedValue)] {
+        try child(key)?.entries() ?? []
+    }
 
-    func string() throws -> String {
+    package func string() throws -> String {
         guard let string = try content.string ?? child("NS.string")?.content.string else { throw mismatch("a string") }
         return string
     }
 
-    func elements() throws -> [ArchivedValue] {
+    package func elements() throws -> [ArchivedValue] {
         if case .array(let members) = content["NS.objects"] ?? content {
             return try members.compactMap { try follow($0, key: key) }
         }
-        // Ordered sets number their members' keys.
         guard className.hasSuffix("OrderedSet") else { throw mismatch("a collection") }
-        return try (0..<keys.count).compactMap { try child("NS.object.\($0)") }
+        return try members("NS.object").compactMap(\.self)
+    }
+
+    /// The members of a collection, nil ones included. For the stem `NS.object`, they are either in one list,
+    /// `NS.objects`, or in numbered fields from `NS.object.0`.
+    func members(_ stem: String) throws -> [ArchivedValue?] {
+        if case .array(let list) = content[stem + "s"] { return try list.map { try follow($0, key: key) } }
+        var members: [ArchivedValue?] = []
+        while let field = content["\(stem).\(members.count)"] { members.append(try follow(field, key: key)) }
+        guard !members.isEmpty || keys == ["$class"] else { throw mismatch("a collection") }
+        return members
     }
 
     /// In the archive's order.
-    func entries() throws -> [(key: String, value: ArchivedValue)] {
+    package func entries() throws -> [(key: String, value: ArchivedValue)] {
         // The second form is the entity dictionary of model caches.
         let keys = try child("NS.keys") ?? child("searchMapping")?.child("keys")
         let values = try child("NS.objects") ?? child("values")
@@ -119,10 +130,12 @@ struct ArchivedValue {
         }
     }
 
-    func mismatch(_ expected: String) -> FormatError { FormatError("the value under \(key) is not \(expected)") }
+    package func mismatch(_ expected: String) -> FormatError {
+        FormatError("the value under \(key) is not \(expected)")
+    }
 
     /// Counts work against the archive's limit.
-    func spend(steps: Int) throws {
+    package func spend(steps: Int) throws {
         table.stepsLeft -= steps
         guard table.stepsLeft >= 0, depth < Self.depthLimit else {
             throw FormatError("its objects are nested too deeply, or contain themselves")
@@ -131,12 +144,11 @@ struct ArchivedValue {
 
     private func follow(_ reference: PropertyList, key: String) throws -> ArchivedValue? {
         try spend(steps: 1)
-        var content = reference
-        if case .uid(let uid) = reference {
-            guard table.objects.indices.contains(uid) else { throw FormatError("\(key) refers to no object") }
-            guard uid != 0 else { return nil }
-            content = table.objects[uid]
+        guard case .uid(let uid) = reference else {
+            return ArchivedValue(content: reference, uid: nil, key: key, table: table, depth: depth + 1)
         }
-        return ArchivedValue(content: content, key: key, table: table, depth: depth + 1)
+        guard table.objects.indices.contains(uid) else { throw FormatError("\(key) refers to no object") }
+        return uid == 0
+            ? nil : ArchivedValue(content: table.objects[uid], uid: uid, key: key, table: table, depth: depth + 1)
     }
 }
