@@ -20,7 +20,9 @@ struct TextMatcherTests {
         #expect(try matching(.like, "50%", in: texts) == ["50%"])
     }
 
-    @Test(arguments: TextOperation.allCases) func emptyPattern(operation: TextOperation) throws {
+    @Test(arguments: TextOperation.allCases) func anEmptyPatternMatchesOnlyAWholeEmptyText(operation: TextOperation)
+        throws
+    {
         let isWhole = operation == .like || operation == .matches
         #expect(try matching(operation, "", in: ["", "a"]) == (isWhole ? [""] : []))
     }

@@ -9,7 +9,7 @@ import Testing
 
 /// Input beyond a limit is refused in a process with little memory, processor time and stack.
 struct LimitTests {
-    @Test func predicates() async {
+    @Test func hugePredicatesAreRefused() async {
         await #expect(processExitsWith: .success) {
             try await capped {
                 expectRefusal("longer than 4 MB") { try PredicateTree(parsing: "a == 1" + " " * (4 << 20)) }
@@ -28,7 +28,7 @@ struct LimitTests {
         }
     }
 
-    @Test func archives() async {
+    @Test func hugeArchivesAreRefused() async {
         await #expect(processExitsWith: .success) {
             try await capped {
                 let coder = TransformableCoder(transformerName: nil)

@@ -29,13 +29,13 @@ extension Behaviour {
             try expectRoundTrip(.uri, [try #require(URL(string: "https://example.com/a%20b?c=d"))], kind, state)
         }
 
-        @Test("Scenario 6: dates are exact", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("Dates are exact", arguments: StoreKind.everyWay, DataState.allCases)
         func dates(kind: StoreKind, state: DataState) throws {
             let precise = [0.000_000_1, 700_000_000.123_456_7].map(Date.init(timeIntervalSinceReferenceDate:))
             try expectRoundTrip(.date, [.distantPast] + precise + [.distantFuture], kind, state)
         }
 
-        @Test("Scenario 7: decimals are exact and sort as numbers", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("Decimals are exact and sort as numbers", arguments: StoreKind.everyWay, DataState.allCases)
         func decimals(kind: StoreKind, state: DataState) throws {
             let values = ["0.1", "0.2", "9", "10", "1234567890.12345"].compactMap { Decimal(string: $0) }
             try expectRoundTrip(.decimal, values, kind, state)
@@ -47,7 +47,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 8: integers compare exactly and never wrap", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("Integers compare exactly and never wrap", arguments: StoreKind.everyWay, DataState.allCases)
         func integers(kind: StoreKind, state: DataState) throws {
             try expectRoundTrip(.integer64, [Int64.min, 1 << 53, 1 << 53 + 1, .max], kind, state)
             try kind.run(.items.attribute("Item", "small", .integer16)) { scene in
@@ -64,7 +64,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 9: NUL, empty, nil and NaN stay distinct", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("NUL, empty, nil and NaN stay distinct", arguments: StoreKind.everyWay, DataState.allCases)
         func awkwardValues(kind: StoreKind, state: DataState) throws {
             try expectRoundTrip(.string, ["", "007", "a", "a\0b"], kind, state)
             try expectRoundTrip(.binaryData, [Data(), Data([0]), Data([0, 255])], kind, state)

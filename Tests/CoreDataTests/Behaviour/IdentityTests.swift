@@ -83,7 +83,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 27: a fault whose row is gone acts as deleted", arguments: StoreKind.everyWay)
+        @Test("A fault whose row is gone acts as deleted", arguments: StoreKind.everyWay)
         func lostFault(kind: StoreKind) throws {
             try kind.run(.owners()) { scene in
                 let item = scene.context.add("Item", "old", ["rank": 1])

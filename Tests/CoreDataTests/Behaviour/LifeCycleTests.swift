@@ -89,7 +89,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 40: a willSave that never settles is an error", arguments: StoreKind.everyWay)
+        @Test("A willSave that never settles is an error", arguments: StoreKind.everyWay)
         func endlessWillSave(kind: StoreKind) throws {
             try withProbe(kind) { context, probe in
                 probe.reactions["willSave"] = { $0["name"] = UUID().uuidString }

@@ -20,21 +20,21 @@ extension Behaviour {
     @Suite(.serialized) struct Memory {
         private var living: Int { Counted.living.load(ordering: .relaxed) }
 
-        @Test("Scenario 36: a chain of 100,000 needs no deep stack", arguments: StoreKind.sample, [false, true])
+        @Test("A chain of 100,000 needs no deep stack", arguments: StoreKind.sample, [false, true])
         func chain(kind: StoreKind, hasInverse: Bool) async throws {
             try await onOwnThread(stackSize: 512 * 1024) { try buildAndDeleteChain(kind, hasInverse) }
             #expect(living == 0)
         }
 
         @Test(
-            "Scenario 36: undoing a long cascade needs no deep stack",
+            "Undoing a long cascade needs no deep stack",
             arguments: StoreKind.sample.filter { $0.way != .grandchild })
         func undoneChain(kind: StoreKind) async throws {
             try await onOwnThread(stackSize: 512 * 1024) { try deleteAndRestoreChain(kind) }
             #expect(living == 0)
         }
 
-        @Test("Scenario 37: an import that resets keeps no objects", arguments: StoreKind.everyWay)
+        @Test("An import that resets keeps no objects", arguments: StoreKind.everyWay)
         func importing(kind: StoreKind) throws {
             try kind.run(.owners(.ordered).entity("Item", class: Counted.self)) { scene in
                 for _ in 0..<5 {

@@ -26,7 +26,7 @@ extension Behaviour {
             return item
         }
 
-        @Test("Scenario 24: each policy stores its own result", arguments: StoreKind.allCases, resolving)
+        @Test("Each policy stores its own result", arguments: StoreKind.allCases, resolving)
         func policies(kind: StoreKind, type: NSMergePolicyType) throws {
             let expected = [[1, 1, 2], [1, 2, 2], [0, 2, 2], [1, 1, 0]][Int(type.rawValue) - 1]
             try kind.run(Self.counters) { scene in
@@ -38,7 +38,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 24: the error policy lists the conflict", arguments: StoreKind.allCases)
+        @Test("The error policy lists the conflict", arguments: StoreKind.allCases)
         func errorPolicy(kind: StoreKind) throws {
             try kind.run(Self.counters) { scene in
                 let item = try clash(in: scene)
@@ -183,7 +183,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 25: a duplicate fails, or updates the stored row", arguments: StoreKind.allCases, resolving)
+        @Test("A duplicate fails, or updates the stored row", arguments: StoreKind.allCases, resolving)
         func duplicates(kind: StoreKind, type: NSMergePolicyType) throws {
             try kind.run(Self.unique) { scene in
                 let stored = scene.context.add("Owner", "o", ["size": 1])
@@ -304,7 +304,9 @@ extension Behaviour {
             }
         }
 
-        @Test(arguments: StoreKind.allCases, [true, false]) func automaticMerging(kind: StoreKind, isOn: Bool) throws {
+        @Test(arguments: StoreKind.allCases, [true, false]) func savesAreMergedAutomaticallyOnlyOnRequest(
+            kind: StoreKind, isOn: Bool
+        ) throws {
             let scene = try Scene(kind, model: ModelBuilder.items.build())
             scene.context.automaticallyMergesChangesFromParent = isOn
             let item = try scene.context.performAndWait {

@@ -45,7 +45,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 21: both IDs resolve, to one instance in each context", arguments: StoreKind.allCases, 1...3)
+        @Test("Both IDs resolve, to one instance in each context", arguments: StoreKind.allCases, 1...3)
         func identities(kind: StoreKind, depth: Int) throws {
             try kind.run(.owners()) { scene in
                 let levels = Array(sequence(first: scene.context) { $0.makeChild() }.prefix(depth + 1))
@@ -263,7 +263,7 @@ extension Behaviour {
             #expect(try scene.elsewhere { try $0.all("Item").labels } == ["a"])
         }
 
-        @Test("Scenario 22: statements grow with batches, at every depth", arguments: 0...2)
+        @Test("Statements grow with batches, at every depth", arguments: 0...2)
         func statementCounts(depth: Int) throws {
             let stack = try GraphStack(NSSQLiteStoreType)
             try stack.withContext { root in

@@ -14,7 +14,7 @@ import Testing
         String(decoding: result?.standardErrorContent ?? [], as: UTF8.self)
     }
 
-    @Test("Scenario 38: an object that is read off its queue stops the program") func anObject() async {
+    @Test("An object that is read off its queue stops the program") func anObject() async {
         let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent]) {
             let (scene, item) = try QueueCheckTests.stack()
             withExtendedLifetime(scene) { _ = item["name"] }

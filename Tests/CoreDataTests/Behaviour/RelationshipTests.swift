@@ -99,7 +99,7 @@ extension Behaviour {
         }
 
         @Test(
-            "Scenario 41: order and inverse are kept from either side", arguments: StoreKind.everyWay,
+            "Order and inverse are kept from either side", arguments: StoreKind.everyWay,
             DataState.allCases)
         func order(kind: StoreKind, state: DataState) throws {
             try kind.run(.owners(.ordered)) { scene in

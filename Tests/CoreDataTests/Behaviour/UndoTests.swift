@@ -29,7 +29,7 @@ extension Scene {
 extension Behaviour {
     @Suite struct Undo {
         @Test(
-            "Scenario 20: a saved cascade comes back", arguments: StoreKind.allCases,
+            "A saved cascade comes back", arguments: StoreKind.allCases,
             [NSDeleteRule.nullifyDeleteRule, .cascadeDeleteRule, .noActionDeleteRule])
         func savedCascade(kind: StoreKind, inverseRule: NSDeleteRule) throws {
             let model = ModelBuilder.items.link(

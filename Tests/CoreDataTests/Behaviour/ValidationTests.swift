@@ -23,7 +23,7 @@ extension Behaviour {
             </model>
             """
 
-        @Test("Scenario 39: several failures arrive together, and nothing is written", arguments: StoreKind.everyWay)
+        @Test("Several failures arrive together, and nothing is written", arguments: StoreKind.everyWay)
         func severalFailures(kind: StoreKind) throws {
             try withXMLModel(kind) { scene in
                 let items = [scene.context.add("Item"), scene.context.add("Item", "secret")]

@@ -64,7 +64,7 @@ import Testing
         try expectTotals(of: 8, in: scene.context)
     }
 
-    @Test("Scenario 35: four processes create one store and lose no increment")
+    @Test("Four processes create one store and lose no increment")
     func fourProcesses() async throws {
         let directory = try TemporaryDirectory()
         let path = directory.file("Shared.sqlite").path

@@ -3,7 +3,7 @@ import Synchronization
 import Testing
 
 @Suite(.endsEventually) struct FamilyQueueTests {
-    @MainActor @Test("Scenario 23: main fetches while its child and its parent save", arguments: StoreKind.allCases)
+    @MainActor @Test("Main fetches while its child and its parent save", arguments: StoreKind.allCases)
     func noDeadlock(kind: StoreKind) async throws {
         let scene = try Scene(kind, model: ModelBuilder.owners().build())
         let root = scene.context

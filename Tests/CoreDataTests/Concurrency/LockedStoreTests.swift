@@ -4,7 +4,7 @@ import OpenCoreDataTestSupport
 import Testing
 
 @Suite struct LockedStoreTests {
-    @Test("Scenario 35: a writer gives up at its timeout, with its changes pending") func timeout() throws {
+    @Test("A writer gives up at its timeout, with its changes pending") func timeout() throws {
         let directory = try TemporaryDirectory()
         let path = directory.file("Shared.sqlite").path
         let context = try CounterTests.open(path, options: [NSPersistentStoreTimeoutOption: 0.01])

@@ -161,7 +161,7 @@ private final class Album: UIManagedDocument {
         #expect(try await opened().names == ["a"])
     }
 
-    @Test("Scenario 42: an invalid object fails the save, and the last good package stays")
+    @Test("An invalid object fails the save, and the last good package stays")
     func invalidObject() async throws {
         let album = try await created("a", caption: "good")
         let invalid = album.managedObjectContext.add("Item")

@@ -85,12 +85,12 @@ import Testing
     }
 
     @Test(arguments: [Fault.fullDisk, .inputOutput], journals)
-    func scenario34AFailedWriteGivesAnErrorAndARetryWorks(fault: Fault, journal: JournalMode) async throws {
+    func aFailedWriteGivesAnErrorAndARetryWorks(fault: Fault, journal: JournalMode) async throws {
         try await onOwnThread { try Self.sweep("failSaves", fault, in: .make(journal, saves: 3)) }
     }
 
     @Test(arguments: Rounds.areRequested ? [Fault.fullDisk, .inputOutput] : [.fullDisk], journals)
-    func scenario34ASaveAfterAFailedOpenThrowsAndARetryWorks(fault: Fault, journal: JournalMode) async throws {
+    func aSaveAfterAFailedOpenThrowsAndARetryWorks(fault: Fault, journal: JournalMode) async throws {
         try await onOwnThread { try Self.sweep("failCreations", fault, in: .make(journal, saves: 0)) }
     }
 

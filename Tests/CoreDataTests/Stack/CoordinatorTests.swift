@@ -38,7 +38,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 33: a copy of an open store is complete and self-contained") func copying() throws {
+    @Test("A copy of an open store is complete and self-contained") func copying() throws {
         let data = Data(repeating: 1, count: 2_000_000)
         let model = ModelBuilder().attribute("Item", "data", .binaryData) { $0.allowsExternalBinaryDataStorage = true }
         try StoreKind.sqlite.run(model) { scene in

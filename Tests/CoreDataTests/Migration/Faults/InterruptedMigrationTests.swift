@@ -14,7 +14,7 @@ import Testing
         let version: Int
     }
 
-    @Test(arguments: JournalMode.allCases) func scenario32AKillAtAnyWriteLeavesOneWholeVersion(journal: JournalMode)
+    @Test(arguments: JournalMode.allCases) func aKillAtAnyWriteLeavesOneWholeVersion(journal: JournalMode)
         async throws
     {
         try await onOwnThread {

@@ -4,7 +4,7 @@ import OpenCoreDataMigrationProbe
 import OpenCoreDataTestSupport
 import Testing
 
-/// Scenario 35: processes that share a store while it is migrated.
+/// Processes that share a store while it is migrated.
 @Suite(.endsEventually) struct SharedMigrationTests {
     /// Lets a process get as far as a lock. No expectation fails if it has not.
     private static func pause() { Thread.sleep(forTimeInterval: 0.3) }

@@ -30,7 +30,7 @@ import Testing
         }
     }
 
-    @Test func scenario28RequiredAttributeWithoutDefault() throws {
+    @Test func aRequiredPropertyWithoutADefaultIsRefusedWhereObjectsLackIt() throws {
         let store = try Self.items()
         let error = try store.refusal(
             of: ModelBuilder.items.attribute("Item", "code", .string) { $0.isOptional = false })
@@ -45,7 +45,7 @@ import Testing
         try store.migrate(to: ModelBuilder.items.entity("Item") { $0.propertiesByName["name"]?.isOptional = false })
     }
 
-    @Test func scenario30SourceModelFromTheStoreOrNowhere() throws {
+    @Test func theSourceModelComesFromTheStoreAndIsMissedWithoutIt() throws {
         let next = { ModelBuilder.items.attribute("Item", "note", .string) }
         try Self.items().migrate(to: next()) { context throws in #expect(try context.all("Item").labels == ["a", "b"]) }
         let store = try Self.items()
@@ -72,7 +72,7 @@ import Testing
         #expect(try NSManagedObjectModel(validatingContentsOf: store.url).versionChecksum == model.versionChecksum)
     }
 
-    @Test(arguments: [1, 2]) func scenario31RenamedTwice(start: Int) throws {
+    @Test(arguments: [1, 2]) func aPropertyRenamedTwiceKeepsItsValues(start: Int) throws {
         func version(_ number: Int) -> ModelBuilder {
             let (attribute, items) = (
                 ["type", "order", "select"][number - 1], ["items", "group", "table"][number - 1]

@@ -64,7 +64,7 @@ import Testing
         }
     }
 
-    @Test func scenario29SavesInTheLogSurvive() throws {
+    @Test func savesThatAreStillInTheLogSurvive() throws {
         let (store, versions) = (try Self.oldStore(), try Self.fourVersions())
         let writer = try Peer(store.url, model: store.model, OldStore.plain)
         try writer.save("recent")

@@ -1,7 +1,7 @@
 import CoreData
 import Testing
 
-@Suite struct ResultsScenarios {
+@Suite struct ResultsUpdateTests {
     private static let batchSizes: [Int] = [0, 2]
 
     /// Items with these names, saved, and ranked in this order.
@@ -14,7 +14,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 13: another attribute gives one update", arguments: StoreKind.everyWay, batchSizes)
+    @Test("Another attribute gives one update", arguments: StoreKind.everyWay, batchSizes)
     func update(kind: StoreKind, batchSize: Int) throws {
         try withItems(["A", "B", "C"], kind) { context in
             let controller = context.itemController(by: "name") { $0.fetchBatchSize = batchSize }
@@ -27,7 +27,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 14: a new sort value gives one move", arguments: StoreKind.everyWay, batchSizes)
+    @Test("A new sort value gives one move", arguments: StoreKind.everyWay, batchSizes)
     func move(kind: StoreKind, batchSize: Int) throws {
         try withItems(["A", "B", "C"], kind) { context in
             let controller = context.itemController(by: "name") { $0.fetchBatchSize = batchSize }
@@ -41,7 +41,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 15: a section that the order tears apart is an error", arguments: StoreKind.allCases, batchSizes)
+    @Test("A section that the order tears apart is an error", arguments: StoreKind.allCases, batchSizes)
     func tornSection(kind: StoreKind, batchSize: Int) throws {
         try withItems(["y", "x", "y"], kind) { context in
             let controller = context.itemController(by: "rank", sections: "kind") { $0.fetchBatchSize = batchSize }
@@ -59,7 +59,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 16: a section goes before its last row", arguments: StoreKind.everyWay, batchSizes)
+    @Test("A section goes before its last row", arguments: StoreKind.everyWay, batchSizes)
     func emptiedSection(kind: StoreKind, batchSize: Int) throws {
         try withItems(["a", "b", "c"], kind) { context in
             let controller = context.itemController(by: "kind", sections: "kind") { $0.fetchBatchSize = batchSize }
@@ -70,7 +70,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 17: a merge brings in an object that was not loaded", arguments: StoreKind.everyWay, batchSizes)
+    @Test("A merge brings in an object that was not loaded", arguments: StoreKind.everyWay, batchSizes)
     func mergedMatch(kind: StoreKind, batchSize: Int) throws {
         try withItems(["A"], kind) { context in
             let controller = context.itemController(by: "name", where: "flag == YES") { $0.fetchBatchSize = batchSize }
@@ -81,7 +81,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 18: the limit holds", arguments: StoreKind.everyWay, batchSizes)
+    @Test("The limit holds", arguments: StoreKind.everyWay, batchSizes)
     func limit(kind: StoreKind, batchSize: Int) throws {
         try withItems(["B", "C", "D", "E", "F"], kind) { context in
             let controller = context.itemController(by: "name") { ($0.fetchLimit, $0.fetchBatchSize) = (5, batchSize) }
@@ -93,7 +93,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 19: a change to a related object counts", arguments: StoreKind.everyWay, batchSizes)
+    @Test("A change to a related object counts", arguments: StoreKind.everyWay, batchSizes)
     func relatedChange(kind: StoreKind, batchSize: Int) throws {
         try withItems(["A", "B"], kind) { context in
             try context.mergeSaves { other in
@@ -111,7 +111,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 21: saving through the parents shows no duplicate", arguments: StoreKind.allCases, batchSizes)
+    @Test("Saving through the parents shows no duplicate", arguments: StoreKind.allCases, batchSizes)
     func nestedInsertion(kind: StoreKind, batchSize: Int) throws {
         let scene = try Scene(kind, model: ModelBuilder.listed.build())
         let middle = scene.context.makeChild()
@@ -137,7 +137,7 @@ import Testing
         }
     }
 
-    @Test("Scenario 26: a batch delete shows once it is merged", arguments: StoreKind.everyWay, batchSizes)
+    @Test("A batch delete shows once it is merged", arguments: StoreKind.everyWay, batchSizes)
     func batchDelete(kind: StoreKind, batchSize: Int) throws {
         try withItems(["A", "B", "C"], kind) { context in
             let controller = context.itemController(by: "name") { $0.fetchBatchSize = batchSize }

@@ -4,7 +4,7 @@ import Testing
 extension Behaviour {
     @Suite struct Fetching {
         @Test(
-            "Scenario 1: nil is unknown in SQL, and a value in memory", arguments: StoreKind.everyWay,
+            "Nil is unknown in SQL, and a value in memory", arguments: StoreKind.everyWay,
             DataState.allCases)
         func nilComparisons(kind: StoreKind, state: DataState) throws {
             try kind.run(.items) { scene in
@@ -21,7 +21,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 2: NONE and ANY over a to-many", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("NONE and ANY over a to-many", arguments: StoreKind.everyWay, DataState.allCases)
         func quantifiers(kind: StoreKind, state: DataState) throws {
             try kind.run(ModelBuilder().link(.init("Post", "tags", .many), .init("Tag", "posts", .many))) { scene in
                 let (x, y) = (scene.context.add("Tag", "x"), scene.context.add("Tag", "y"))
@@ -36,7 +36,7 @@ extension Behaviour {
         }
 
         @Test(
-            "Scenario 3: IN takes 300,000 values, or none", arguments: StoreKind.sample, [DataState.unsaved, .saved])
+            "IN takes 300,000 values, or none", arguments: StoreKind.sample, [DataState.unsaved, .saved])
         func longLists(kind: StoreKind, state: DataState) throws {
             try kind.run(.items) { scene in
                 for rank in [0, 999, 32_767, 299_999, 300_000] { scene.context.add("Item", "\(rank)", ["rank": rank]) }
@@ -47,7 +47,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 4: SQL's wildcards are ordinary text", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("SQL's wildcards are ordinary text", arguments: StoreKind.everyWay, DataState.allCases)
         func wildcards(kind: StoreKind, state: DataState) throws {
             try expectMatches(
                 among: ["50%", "505", "a_b", "axb", "a*b"], kind, state,
@@ -57,7 +57,7 @@ extension Behaviour {
                 ])
         }
 
-        @Test("Scenario 5: case and accents fold beyond ASCII", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("Case and accents fold beyond ASCII", arguments: StoreKind.everyWay, DataState.allCases)
         func folding(kind: StoreKind, state: DataState) throws {
             try expectMatches(
                 among: ["Москва", "á", "Á", "a"], kind, state,
@@ -67,7 +67,7 @@ extension Behaviour {
                 ])
         }
 
-        @Test("Scenario 10: aggregates and NOT CONTAINS SELF agree", arguments: StoreKind.everyWay, DataState.allCases)
+        @Test("Aggregates and NOT CONTAINS SELF agree", arguments: StoreKind.everyWay, DataState.allCases)
         func aggregates(kind: StoreKind, state: DataState) throws {
             try kind.run(.items) { scene in
                 for rank in [1, 2, 6] { scene.context.add("Item", "\(rank)", ["rank": rank]) }
@@ -81,7 +81,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 11: unsaved changes are merged before the window is cut", arguments: StoreKind.everyWay)
+        @Test("Unsaved changes are merged before the window is cut", arguments: StoreKind.everyWay)
         func window(kind: StoreKind) throws {
             try kind.run(.items) { scene in
                 let items = (1...10).map { scene.context.add("Item", "\($0)", ["rank": $0]) }
@@ -96,7 +96,7 @@ extension Behaviour {
             }
         }
 
-        @Test("Scenario 12: counts see unsaved changes, and dictionaries do not", arguments: StoreKind.everyWay)
+        @Test("Counts see unsaved changes, and dictionaries do not", arguments: StoreKind.everyWay)
         func counts(kind: StoreKind) throws {
             try kind.run(.items) { scene in
                 let items = (1...5).map { scene.context.add("Item", "\($0)") }
