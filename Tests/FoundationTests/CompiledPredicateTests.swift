@@ -39,7 +39,7 @@ struct CompiledPredicateTests {
 
     @Test func numbersTextsAndNilAreFoundAsByEquality() {
         let list: [Any?] = [1, 2.5, Decimal(7), Int64(1 << 53 + 1), "Café", nil]
-        let predicate = NSPredicate(format: "SELF IN[cd] %@", list)
+        let predicate = NSPredicate(format: "SELF IN[cd] %@", argumentArray: [list])
         let members: [Any?] = [true, 1.0, Decimal(string: "2.5"), 7, Int64(1 << 53 + 1), "CAFE", nil]
         let others: [Any?] = [2, Double(1 << 53), "1", "Caf"]
         #expect(members.allSatisfy(predicate.evaluate) && !others.contains(where: predicate.evaluate))

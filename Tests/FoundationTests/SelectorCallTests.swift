@@ -52,7 +52,7 @@ struct SelectorCallTests {
     @Test func aWrongTypeIsAnErrorWithoutTheValue() throws {
         let error = try #require(throws: NSError.self) { try received("secret", as: NSNumber.self) }
         #expect(error.localizedDescription == "Argument 1 of take:error: is of type NSNumber, and was given String.")
-        #expect(throws: NSError.self) { try received(nil, as: Target.self) }
-        #expect(throws: NSError.self) { try received(NSNumber(value: 1.5), as: Int.self) }
+        #expect(failure { try received(nil, as: Target.self) }.contains("is of type Target, and was given nil"))
+        #expect(failure { try received(NSNumber(value: 1.5), as: Int.self) }.contains("is of type Int, and was given"))
     }
 }

@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataTestSupport
 import Testing
 
 final class Link: NSObject, NSSecureCoding {
@@ -255,8 +256,8 @@ struct TransformerTests {
             archive(object(1, "NSString", [:])), archive(object(1, "NSData", [:])), archive(object(1, "NSNumber", [:])),
             archive(object(1, "NSDate", [:])), archive(object(1, "NSDecimalNumber", [:])),
         ]
-        for (index, data) in archives.enumerated() {
-            #expect(throws: NSError.self, "archive \(index)") { try secure.value(from: data) }
+        for data in archives {
+            expectError(ErrorCode.fileReadCorrupt.rawValue, "cannot be read") { try secure.value(from: data) }
         }
     }
 

@@ -240,7 +240,9 @@ struct MappingFileTests {
         var random = SeededGenerator(seed: 1)
         var refusals = 0
         for _ in 0..<60 {
-            #expect(throws: NSError.self) { try read(whole.prefix(random.below(whole.count - 1))) }
+            expectError(ErrorCode.fileReadCorrupt.rawValue, "cannot be read") {
+                try read(whole.prefix(random.below(whole.count - 1)))
+            }
             var damaged = whole
             damaged[random.below(whole.count)] = isCompiled ? UInt8(random.below(256)) : random.pick(Array("A/z9".utf8))
             do {

@@ -125,8 +125,12 @@ struct ModelArchiveTests {
         let model = try readModel(libraryXML)
         let (archive, cache) = (try model.archived(), try model.modelCache())
         for length in stride(from: 0, to: cache.count, by: 7) {
-            #expect(throws: NSError.self) { try ModelDefinition(modelCache: cache.prefix(length)) }
-            #expect(throws: NSError.self) { try ModelDefinition(archive: archive.dropLast(length + 1)) }
+            expectError(ErrorCode.fileReadCorrupt.rawValue, "model cache cannot be read") {
+                try ModelDefinition(modelCache: cache.prefix(length))
+            }
+            expectError(ErrorCode.fileReadCorrupt.rawValue, "compiled model cannot be read") {
+                try ModelDefinition(archive: archive.dropLast(length + 1))
+            }
         }
     }
 

@@ -190,7 +190,9 @@ struct ModelXMLTests {
     @Test func aTruncatedFileIsNeverTakenForASmallerModel() throws {
         let data = Data(modelXML(libraryXML).utf8)
         for length in Array(stride(from: 0, to: data.count - 1, by: 17)) + [data.count - 2] {
-            #expect(throws: NSError.self, "\(length) bytes") { try readModel(data.prefix(length)) }
+            expectError(ErrorCode.fileReadCorrupt.rawValue, "The model cannot be read") {
+                try readModel(data.prefix(length))
+            }
         }
     }
 
@@ -204,7 +206,7 @@ struct ModelXMLTests {
             "[<!ENTITY x SYSTEM \"\(fragment)\">]", "[<!ENTITY % p SYSTEM \"\(subset)\"> %p;]", "SYSTEM \"\(subset)\"",
             "[<!ENTITY x \"text\">]",
         ] {
-            #expect(throws: NSError.self, "\(declaration)") {
+            expectError(ErrorCode.fileReadCorrupt.rawValue, "The model cannot be read") {
                 try readModel(Data("<!DOCTYPE model \(declaration)><model>&x;</model>".utf8))
             }
         }

@@ -33,7 +33,8 @@ struct PropertyListTests {
     @Test func anArrayThatContainsItselfIsRefused() {
         let trailer: [UInt8] = [0, 0, 0, 0, 0, 0, 1, 1] + [1, 0, 10].flatMap { [0, 0, 0, 0, 0, 0, 0, $0] }
         let file = Data(PropertyList.binaryMagic + [0xA1, 0, 8] + trailer)
-        #expect(throws: FormatError.self) { try PropertyList(reading: file) }
+        let error = #expect(throws: FormatError.self) { try PropertyList(reading: file) }
+        #expect(error?.cause == "its property list is damaged or cut short")
     }
 
     @Test func deepNestingIsRefused() {
@@ -56,7 +57,9 @@ struct PropertyListTests {
         let data = Data((0..<size).map { UInt8(truncatingIfNeeded: $0 * $0 >> 9) })
         let compressed = try Deflate.compress(data)
         #expect(try Deflate.decompress(compressed, limit: size) == data)
-        #expect(throws: FormatError.self) { try Deflate.decompress(compressed, limit: size - 1) }
-        #expect(throws: FormatError.self) { try Deflate.decompress(compressed.dropLast(), limit: size) }
+        let tooLarge = #expect(throws: FormatError.self) { try Deflate.decompress(compressed, limit: size - 1) }
+        #expect(tooLarge?.cause == "it expands to more than \(size - 1) bytes")
+        let cut = #expect(throws: FormatError.self) { try Deflate.decompress(compressed.dropLast(), limit: size) }
+        #expect(cut?.cause == "its compressed data is damaged or cut short")
     }
 }

@@ -105,7 +105,9 @@ import Testing
     }
 
     @Test func theSearchIsBounded() {
-        #expect(throws: NSError.self) { try MappingSearch(limit: 2).files(in: workspace.directory.url) }
+        expectError(ErrorCode.general.rawValue, "too much here to search") {
+            try MappingSearch(limit: 2).files(in: workspace.directory.url)
+        }
     }
 
     @Test func twoMappingsNeedAChoice() throws {

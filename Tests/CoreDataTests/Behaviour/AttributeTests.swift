@@ -1,4 +1,5 @@
 import CoreData
+import OpenCoreDataTestSupport
 import Testing
 
 /// Stores a string as its bytes, and refuses anything else.
@@ -60,7 +61,9 @@ extension Behaviour {
                 #expect(try scene.context.failedSave().failures == ["small 1620"])
                 item["small"] = nil
                 try scene.context.save()
-                #expect(throws: NSError.self) { try scene.context.aggregate("sum:", of: "rank") }
+                expectError(NSCoreDataError, "does not fit a 64-bit integer") {
+                    try scene.context.aggregate("sum:", of: "rank")
+                }
             }
         }
 

@@ -1,4 +1,5 @@
 import CoreData
+import OpenCoreDataTestSupport
 import Testing
 
 extension Behaviour {
@@ -34,7 +35,9 @@ extension Behaviour {
                     try middle.withChild { leaf in
                         try #expect(leaf.one("Owner", "o").labels("items") == ["B", "c", "d"])
                         #expect(try leaf.all("Item", where: "owner.items.@count == 3").labels == ["B", "c", "d"])
-                        #expect(throws: NSError.self) { try leaf.existingObject(with: items[0].objectID) }
+                        expectError(NSManagedObjectReferentialIntegrityError) {
+                            try leaf.existingObject(with: items[0].objectID)
+                        }
                         let request = NSFetchRequest<NSManagedObject>(entityName: "Item")
                         request.predicate = NSPredicate(format: "name IN {'a', 'b'}")
                         #expect(try leaf.count(for: request) == 0)

@@ -1,4 +1,5 @@
 import CoreData
+import OpenCoreDataTestSupport
 import Testing
 
 @Suite struct ObjectFetchTests {
@@ -39,7 +40,7 @@ import Testing
     @Test(arguments: GraphStack.types) func executeUsesTheContextWhoseBlockIsRunning(type: String) throws {
         let request = NSFetchRequest<NSManagedObject>(entityName: "Book")
         try FetchFixture.run(type) { store in try #expect(request.execute() == store.fetch("Book")) }
-        #expect(throws: NSError.self) { try request.execute() }
+        expectError(NSCoreDataError, "needs a context") { try request.execute() }
     }
 
     @Test(arguments: GraphStack.types) func objectsAnswerWhatStoresCannot(type: String) throws {

@@ -52,8 +52,9 @@ import Testing
     @Test(arguments: ["<entity", #"<entity name="A" parentEntity="B"/><entity name="B" parentEntity="A"/>"#])
     func aBrokenFileIsNamed(body: String) throws {
         let url = try write("Broken.xcdatamodel", body)
-        let error = #expect(throws: NSError.self) { try NSManagedObjectModel(validatingContentsOf: url) }
-        #expect(error?.localizedDescription.contains("Broken.xcdatamodel") == true)
+        expectError(NSFileReadCorruptFileError, "Broken.xcdatamodel") {
+            try NSManagedObjectModel(validatingContentsOf: url)
+        }
     }
 
     @Test func givingNilLogsTheCause() async {

@@ -172,7 +172,7 @@ import Testing
             for name in ["a", "b"] { context.add("Item", name, ["size": Double.greatestFiniteMagnitude]) }
             try context.save()
             try context.setQueryGenerationFrom(.current)
-            #expect(throws: NSError.self) { try context.aggregate("sum:", of: "size") }
+            expectError(NSPersistentStoreOperationError, "out of range") { try context.aggregate("sum:", of: "size") }
             #expect(try context.all("Item").labels == ["a", "b"])
             let options = Peer.migrating.merging([NSPersistentStoreTimeoutOption: 0.2]) { $1 }
             let error = try cocoaError {

@@ -1,5 +1,6 @@
 import CoreData
 import Observation
+import OpenCoreDataTestSupport
 import Synchronization
 import Testing
 
@@ -346,7 +347,7 @@ import Testing
             context.add("Item", "a")
             context.processPendingChanges()
             #expect(cast.fetchedObjects?.count == 1)
-            #expect(throws: NSError.self) { try Controller().performFetch() }
+            expectError(NSCoreDataError, "no persistent store coordinator") { try Controller().performFetch() }
         }
     }
 

@@ -14,7 +14,7 @@ import Testing
         }
     }
 
-    @Test("Another attribute gives one update", arguments: StoreKind.everyWay, batchSizes)
+    @Test("A change to an attribute that is not sorted by gives one update", arguments: StoreKind.everyWay, batchSizes)
     func update(kind: StoreKind, batchSize: Int) throws {
         try withItems(["A", "B", "C"], kind) { context in
             let controller = context.itemController(by: "name") { $0.fetchBatchSize = batchSize }
@@ -41,7 +41,7 @@ import Testing
         }
     }
 
-    @Test("A section that the order tears apart is an error", arguments: StoreKind.allCases, batchSizes)
+    @Test("A sort order that splits a section is an error", arguments: StoreKind.allCases, batchSizes)
     func tornSection(kind: StoreKind, batchSize: Int) throws {
         try withItems(["y", "x", "y"], kind) { context in
             let controller = context.itemController(by: "rank", sections: "kind") { $0.fetchBatchSize = batchSize }
@@ -81,7 +81,7 @@ import Testing
         }
     }
 
-    @Test("The limit holds", arguments: StoreKind.everyWay, batchSizes)
+    @Test("The fetch limit holds after changes", arguments: StoreKind.everyWay, batchSizes)
     func limit(kind: StoreKind, batchSize: Int) throws {
         try withItems(["B", "C", "D", "E", "F"], kind) { context in
             let controller = context.itemController(by: "name") { ($0.fetchLimit, $0.fetchBatchSize) = (5, batchSize) }

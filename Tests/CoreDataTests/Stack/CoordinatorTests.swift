@@ -12,7 +12,9 @@ import Testing
             let store = try #require(scene.coordinator.persistentStore(for: scene.url))
             try scene.coordinator.remove(store)
             #expect(item["name"] == nil && item.managedObjectContext == nil && store.persistentStoreCoordinator == nil)
-            #expect(throws: NSError.self) { try scene.coordinator.remove(store) }
+            expectError(NSPersistentStoreOperationError, "not in this coordinator") {
+                try scene.coordinator.remove(store)
+            }
             scene.context.add("Item", "b")
             #expect(try scene.context.failedSave().code == NSPersistentStoreOperationError)
             try scene.coordinator.addPersistentStore(type: kind.type, at: scene.url)
@@ -110,7 +112,7 @@ import Testing
         let scene = try Scene(.sqlite, model: ModelBuilder.items.build())
         let text = scene.directory.file("Notes.sqlite")
         try Data("These are my notes, and no database.".utf8).write(to: text)
-        #expect(throws: NSError.self) {
+        expectError(NSFileReadCorruptFileError, "not a SQLite database") {
             try scene.coordinator.replacePersistentStore(at: scene.url, withPersistentStoreFrom: text, type: .sqlite)
         }
         try scene.coordinator.remove(#require(scene.coordinator.persistentStores.first))

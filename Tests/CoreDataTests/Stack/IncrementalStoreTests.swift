@@ -170,7 +170,7 @@ import Testing
             #expect(try cocoaError { try context.setQueryGenerationFrom(.current) }.code == 3328)
             #expect(try cocoaError { try group.add(JSONStore.storeType, "New", options: Peer.tracking) }.code == 3328)
             let url = try #require(store.url)
-            #expect(throws: NSError.self) {
+            expectError(NSPersistentStoreOperationError, "not a store of type JSON") {
                 try group.coordinator.destroyPersistentStore(at: url, type: JSONStore.storeType)
             }
             #expect(try group.contents() == [["a", "b", "c"]])

@@ -1,4 +1,5 @@
 import CoreData
+import OpenCoreDataTestSupport
 import Testing
 
 /// Where several stores, custom stores, history and derived attributes meet.
@@ -94,7 +95,7 @@ import Testing
             }
             try group.change { try $0.one("Item", "a")["rank"] = 100 }
             item["rank"] = (item["rank"] as? Int ?? -1) + 1
-            #expect(throws: NSError.self) { try context.save() }
+            expectError(NSManagedObjectMergeError) { try context.save() }
             #expect(try group.withContext { try $0.one("Item", "a")["rank"] as? Int } == 100)
         }
     }

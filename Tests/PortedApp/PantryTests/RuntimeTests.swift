@@ -138,7 +138,8 @@ final class RuntimeTests: PantryTestCase {
         XCTAssertEqual(NSSearchPathForDirectoriesInDomains(.libraryDirectory, .userDomainMask, true), [library.path])
         let coordinator = NSPersistentStoreCoordinator(managedObjectModel: stack.container.managedObjectModel)
         XCTAssertThrowsError(
-            try coordinator.addPersistentStore(ofType: NSBinaryStoreType, configurationName: nil, at: library))
+            try coordinator.addPersistentStore(ofType: NSBinaryStoreType, configurationName: nil, at: library)
+        ) { XCTAssertEqual(($0 as NSError).code, NSPersistentStoreInvalidTypeError) }
     }
 
     func testStringsCommentsAndLocationsAreTheAuthors() throws {

@@ -82,11 +82,12 @@ struct ExternalDataTests {
 
     @Test func aFailedSaveKeepsTheOldFileAndNoNewOne() throws {
         let names = try fixture.externalNames
-        #expect(throws: SaveConflict.self) {
+        let conflict = try #require(throws: SaveConflict.self) {
             try fixture.save(
                 inserts: [fixture.newRow("Book", ["code": .text("a")])],
                 updates: [fixture.changing(fixture.row(book), ["scan": .bytes(largeValue + [1])])])
         }
+        guard case .uniqueness = conflict else { throw conflict }
         #expect(try fixture.externalNames == names)
     }
 

@@ -2,6 +2,7 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
+import OpenCoreDataTestSupport
 import Testing
 
 /// Ann wrote books 1 and 2, and Bob wrote novel 4; book 3 has no author. Book 1 is tagged x, book 2 x and y.
@@ -52,7 +53,9 @@ struct FetchTests {
         #expect(try fixture.find("Book", .member(title, [.text("b")], loose)) == [4])
         let sorted = try fixture.store.keys(matching: fixture.query("Book", by: Ordering(title, collation: .localized)))
         #expect(sorted.map(\.number) == [3, 2, 4, 1])
-        #expect(throws: NSError.self) { try fixture.find("Book", .match(title, .matches, constant(.text("(")), [])) }
+        expectError(ErrorCode.formatting.rawValue, "regular expression") {
+            try fixture.find("Book", .match(title, .matches, constant(.text("(")), []))
+        }
     }
 
     @Test func tiesBreakByKeyAndTheWindowComesLast() throws {

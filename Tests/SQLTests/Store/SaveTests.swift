@@ -64,7 +64,10 @@ struct SaveTests {
         let conflict = try #require(throws: SaveConflict.self) { try fixture.update(keys[0], ["code": .text("c")]) }
         guard case .uniqueness(let entity, let properties) = conflict else { throw conflict }
         #expect(entity.name == "Book" && properties.map(\.name) == ["code"])
-        #expect(throws: SaveConflict.self) { try fixture.insert("Book", "code", [.text("z"), .text("z")]) }
+        let repeated = try #require(throws: SaveConflict.self) {
+            try fixture.insert("Book", "code", [.text("z"), .text("z")])
+        }
+        guard case .uniqueness = repeated else { throw repeated }
         #expect(try fixture.value("Book.code", of: keys[0]) == .text("b"))
     }
 

@@ -80,7 +80,7 @@ import Testing
         let before = try workspace.exported()
         let used = try StoreFile(path: workspace.store).open(modelPath: nil, forWriting: true)
         let source = try StoreFile(path: workspace.emptyTwin()).open(modelPath: nil)
-        #expect(throws: NSError.self) {
+        expectError(CocoaError.fileWriteFileExists.rawValue, "holds objects already") {
             try StoreCopy.copy(source, into: used.asBulkStore(), tally: Tally(on: Output(.nullDevice)))
         }
         #expect(try workspace.exported() == before)

@@ -78,8 +78,11 @@ import Testing
     @Test func aFailureKeepsTheOldStore() throws {
         let first = try Self.store(owner: "o")
         let peer = try Peer(first.url, model: first.model, OldStore.plain)
-        for url in [first.directory.file("Missing/Copy.sqlite"), first.url] {
-            #expect(throws: NSError.self) {
+        for (url, code, cause) in [
+            (first.directory.file("Missing/Copy.sqlite"), NSFileNoSuchFileError, "does not exist"),
+            (first.url, NSPersistentStoreOperationError, "has the destination open"),
+        ] {
+            expectError(code, cause) {
                 try peer.coordinator.migratePersistentStore(peer.store, to: url, type: .sqlite)
             }
         }

@@ -28,7 +28,11 @@ import Testing
             #expect(try vault.paths() == ["Store.sqlite"] && vault.readableFiles().isEmpty == (new != .plain))
             if new == .plain { #expect(try survey() == before) }
             #expect(try vault.isWhole(with: new))
-            #expect(throws: NSError.self) { try vault.open(old) }
+            let code =
+                old == .plain
+                ? NSFileReadCorruptFileError
+                : new == .plain ? NSPersistentStoreTypeMismatchError : NSFileReadNoPermissionError
+            #expect(try cocoaError { try vault.open(old) }.code == code)
         }
         #expect(try FileManager.default.attributesOfItem(atPath: vault.url.path)[.posixPermissions] as? Int == 0o640)
     }
