@@ -75,7 +75,7 @@ extension SQLiteFile {
         } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT, SQLITE_NOTADB) && files.hasSQLiteHeader {
             return .damaged
         } catch  where SQLiteFailure.error(error, isAnyOf: SQLITE_CORRUPT) && options.key != nil {
-            // The key has opened the first page.
+            // The key decrypted the first page, so it is right, and the file is damaged.
             return .damaged
         }
     }

@@ -16,7 +16,8 @@ package enum SQLiteFile {
         do {
             return try open(files, schema: schema, options: options)
         } catch  where isNew && options.key != nil && SQLiteFailure.error(error, isAnyOf: SQLITE_NOTADB) {
-            // A connection to an empty file makes up a salt for its key, and another has just written its own.
+            // Another connection created the store at the same time. Ours chose its own salt while the file was empty,
+            // and so cannot decrypt it. Open again to read the stored salt.
             return try open(files, schema: schema, options: options)
         }
     }
@@ -123,7 +124,7 @@ package enum SQLiteFile {
         }
     }
 
-    /// Finds every reason to refuse that must be found before a connection that can write is made.
+    /// Opens the write connection, after the checks that have to run before one exists.
     private static func connectWriter(
         _ files: StoreFiles, schema: Schema, options: SQLiteOptions
     ) throws -> SQLiteConnection {
@@ -133,7 +134,8 @@ package enum SQLiteFile {
             try files.requireFolder()
             _ = try Layout(predicting: schema)
         } else if files.logStatus != nil, files.status?.size != 0 {
-            // On closing, such a connection would move the log into the store.
+            // Check with a read-only connection. A write connection would checkpoint on closing, and so change a store
+            // that we refuse.
             try ReaderPool.inspect(files, options: options) { connection in
                 if try !connection.isEmpty() || !options.createsIfMissing {
                     _ = try StoreContents(of: connection, schema: schema, options: options)

@@ -210,7 +210,8 @@ extension NSEntityDescription {
         return definition
     }
 
-    /// The properties declared here. Models built in code often repeat a parent's in its children; those give way.
+    /// The properties declared here. Models built in code often repeat a parent's properties in its children, and those
+    /// repeats are left out.
     var ownProperties: [NSPropertyDescription] {
         guard parent != nil, !declared.isEmpty else { return declared }
         let inherited: [String: NSPropertyDescription] = lineage.dropFirst().flatMap(\.declared).byName()

@@ -17,7 +17,8 @@ public enum NSDeleteRule: UInt, Sendable {
 ///
 /// A new relationship is an optional to-many that nullifies. Set `maxCount` to 1 for a to-one.
 open class NSRelationshipDescription: NSPropertyDescription {
-    /// Its names are those that the two ends had when they were set, and stand in once the ends are gone.
+    /// Holds the names that the destination and the inverse had when they were set. They are used once the weak
+    /// references are nil.
     private var relationship = RelationshipDefinition(destination: nil, maxCount: 0) {
         willSet { willEdit() }
     }

@@ -21,7 +21,8 @@ struct ProgramFolder {
             own = linked.union(libraries.compactMap { Self.targets(of: $0, in: folder) }.joined())
             foreign = Set(stems(".build").map(Self.plain)).subtracting(own)
         } else {
-            // Away from the build folder, only a target that is itself another program can be told.
+            // Outside the build folder there is no list of linked targets, so only a target that is itself another
+            // program can be ruled out.
             own = [Self.plain(name)]
             foreign = Set(names.filter { Self.isProgram(folder.appendingPathComponent($0)) }.map(Self.plain))
                 .subtracting(own)

@@ -63,7 +63,7 @@ extension PostgresConnection: SQLConnection {
     // No value is kept in a file.
     func releaseExternalData(named names: [String]) {}
 
-    /// Runs a statement many times, and gives the turns at which it changed no row.
+    /// Runs a statement many times, and returns the indexes of the runs that changed no row.
     private func misses(of text: String, count: Int, fill: (Int) throws -> Void) throws -> [Int] {
         guard count > 0 else { return [] }
         let statement = try prepare(text)

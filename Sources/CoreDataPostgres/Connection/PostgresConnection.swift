@@ -42,7 +42,8 @@ final class PostgresConnection: @unchecked Sendable {
     private var statements: [Signature: Statement] = [:]
     private var cachedBytes: Int = 0
     private var hasFailed: Bool = false
-    /// With names of its own, a statement that reaches another client's session fails, and does not run that client's.
+    /// Makes statement names unique to this connection. A statement that reaches another client's session then fails,
+    /// instead of running that client's statement of the same name.
     private let namePrefix: String = "s\(UInt64.random(in: 0...UInt64.max))_"
     private(set) var isPooled: Bool = false
     /// What each transaction starts with behind a pooler.
@@ -197,7 +198,7 @@ final class PostgresConnection: @unchecked Sendable {
         }
     }
 
-    /// Readies the connection for its next user. False when it is of no more use.
+    /// Resets the connection for its next user. False if it cannot be reused.
     func tidy() -> Bool {
         if isInTransaction { _ = try? exchange { try send("ROLLBACK") } }
         if cachedBytes > Self.cacheLimit {

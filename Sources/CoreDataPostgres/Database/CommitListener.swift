@@ -81,7 +81,7 @@ final class CommitListener: @unchecked Sendable {
             do {
                 try listen(reporting: true)
             } catch {
-                // A store that was migrated or destroyed does not come back, which its users find out for themselves.
+                // Stop listening if the store was migrated or destroyed. Fetches and saves will report that.
                 if !PostgresFailure.state(of: error).isEmpty { reconnect() }
             }
         }
@@ -91,7 +91,8 @@ final class CommitListener: @unchecked Sendable {
 extension PostgresConnection {
     /// Whether there were any. It does not wait.
     fileprivate func takeNotifications() throws -> Bool {
-        // A source is told only once of a closed socket, so all is read, up to the end that libpq must see.
+        // The dispatch source fires only once for a closed socket, so read everything, until libpq has seen the end of
+        // the stream.
         var socket = pollfd(fd: PQsocket(handle), events: Int16(POLLIN), revents: 0)
         repeat {
             guard PQconsumeInput(handle) == 1, !isLost else {

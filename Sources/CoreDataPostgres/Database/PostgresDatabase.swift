@@ -47,7 +47,7 @@ final class PostgresDatabase: SQLDatabase {
         guard !pool.options.isReadOnly else {
             throw pool.address.error(.fileWriteNoPermission, "The store was opened read-only.")
         }
-        // From there on, another store may have committed its part.
+        // No retry once beforeCommit has started, since another store may have committed its part of the save by then.
         var isFinal = false
         var doubtful: (result: Result, receipt: Receipt)?
         func attempt(on connection: PostgresConnection) throws -> Result {
@@ -103,7 +103,7 @@ final class PostgresDatabase: SQLDatabase {
         pool.close()
     }
 
-    /// Waits for the server to come back.
+    /// Finds out whether a commit succeeded after its connection was lost. It retries until the server can be reached.
     ///
     /// - Throws: An error with a `CommitDoubt` when it does not in time.
     private func wasCommitted(_ receipt: Receipt) throws -> Bool {

@@ -2,11 +2,12 @@ import Foundation
 import OpenCoreDataSQL
 import OpenCoreDataSchema
 
-/// A row that each write leaves in `z_receipt`, so that another connection can tell whether it was committed.
+/// A row that each write transaction updates in `z_receipt`, so that another connection can tell whether it was
+/// committed.
 ///
 /// Asking about the transaction's own number would not do: after a crash the server may issue that again.
 struct Receipt: Sendable {
-    /// How long receipts are kept, in seconds.
+    /// How long the rows are kept, in seconds.
     private static let lifetime: Int = 30 * 24 * 3600
 
     /// One for each connection.

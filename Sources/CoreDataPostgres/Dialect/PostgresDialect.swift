@@ -128,7 +128,8 @@ struct PostgresDialect: SQLDialect {
         throw BeyondDialect()
     }
 
-    /// An aggregate belongs to the innermost query whose columns it mentions, so each mentions the witness.
+    /// PostgreSQL assigns an aggregate to the innermost query whose columns it mentions, so the argument always
+    /// mentions `anchor`.
     func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) throws -> SQL {
         let anchored: SQL = "CASE WHEN \(witness) IS NOT NULL THEN \(argument.sql) END"
         switch (aggregate, argument.kind) {

@@ -57,7 +57,7 @@ struct Parameters {
         }
     }
 
-    /// With the state that the server gives to a mismatch of types.
+    /// The error for a value that does not suit its parameter. It has the SQLSTATE of the server's own type mismatch.
     private static var misfit: NSError {
         ErrorCode.general.error(
             "A value does not fit the type of its column.", userInfo: [PostgresFailure.stateKey: "42804"])

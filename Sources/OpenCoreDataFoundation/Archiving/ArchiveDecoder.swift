@@ -20,7 +20,8 @@ final class ArchiveDecoder: NSCoder {
     /// The objects being decoded, innermost last.
     private var frames: [Frame] = []
     private var decoded: [Int: Any] = [:]
-    /// Of the decoded collections. Any other object answers for itself, and counts as one.
+    /// The size of each decoded collection, by UID, for the limits on depth and sharing. Any other object counts as
+    /// one.
     private var extents: [Int: Extent] = [:]
     private let memberLimit: Int
     private var failure: (any Error)?

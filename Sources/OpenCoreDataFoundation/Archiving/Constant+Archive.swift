@@ -88,7 +88,8 @@ extension ArchivedValue {
 }
 
 extension ArchiveNode {
-    /// How deep a constant or a predicate may be. A level can take two of the reader's, under those of the model.
+    /// How deeply a constant or a predicate may nest and still be read back. Each level can use two of
+    /// `ArchivedValue.depthLimit`, and the model around it uses some more.
     package static let nestingLimit: Int = ArchivedValue.depthLimit / 2 - 16
 
     /// - Throws: `FormatError` for a value of an app's own type.

@@ -3,7 +3,7 @@ import Foundation
 /// Looks at an archived object before one of Foundation's classes decodes it, because many of them trap on a field that
 /// is missing or out of range.
 struct FoundationScreen {
-    /// A coder that stands at the object.
+    /// A decoder whose current object is the one to check.
     let coder: NSCoder
 
     /// Whether the class traps whatever it is given, or even when it is asked about secure coding.

@@ -3,7 +3,8 @@ import Foundation
 /// Reads a `bplist00` file in time and memory proportional to its size, whatever it holds.
 package struct BinaryPropertyListReader {
     private static let trailerSize: Int = 32
-    /// How many values sharing may add to what the bytes could hold.
+    /// How many values a list may expand to beyond its size in bytes. Shared objects let a small file stand for a huge
+    /// tree.
     private static let sharingLimit: Int = 1_000_000
 
     private let bytes: [UInt8]
@@ -11,9 +12,9 @@ package struct BinaryPropertyListReader {
     private var offsets: [Int] = []
     /// Objects are shared, so each is read once.
     private var objects: [(value: PropertyList, extent: Extent)?] = []
-    /// Of the members so far of the object being read.
+    /// The combined size of the members read so far, for the container that is being read.
     private var extent: Extent = Extent()
-    /// The bytes not yet read. Nothing overlaps in a sound file, so it never runs out.
+    /// How many more bytes may be read. Objects never overlap in a valid file, so only a damaged one uses this up.
     private var allowance: Int
 
     package static func read(_ data: Data) throws -> PropertyList {

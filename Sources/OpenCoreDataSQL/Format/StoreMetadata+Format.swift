@@ -7,7 +7,8 @@ import OpenCoreDataStorage
 /// in the history, and the digits of long decimals.
 extension StoreMetadata {
     package static let currentFormat: Int = 2
-    /// With this prefix, every release keeps a key when an app replaces the metadata.
+    /// The prefix of our own metadata keys. Every release keeps keys with this prefix when an app replaces the
+    /// metadata.
     static let formatKeyPrefix: String = "_NSOpenCoreData"
     static let formatKey: String = formatKeyPrefix + "Format"
     static let revisionKey: String = formatKeyPrefix + "LayoutRevision"

@@ -31,7 +31,7 @@ final class HistoryRecorder {
 
     var isRecording: Bool { tables != nil }
 
-    /// Notes the changes that `write` makes. An update that only checks a version is none.
+    /// Records the changes that `write` makes. An update that only checks a row's version is not recorded.
     func recording(_ changes: ChangeSet, _ write: () throws -> KeyAssignment) throws -> KeyAssignment {
         guard tables != nil else { return try write() }
         try willDelete(changes.deletions.map(\.key))
@@ -108,7 +108,8 @@ final class HistoryRecorder {
         for attribute in formats.format(of: row.key.entity).preserved {
             change.tombstone[attribute] =
                 switch row[attribute.slot] {
-                // The file goes with its row. One that is lost already must not make the object undeletable.
+                // The external file is deleted with its row, so copy its bytes. A missing file must not keep the object
+                // from being deleted.
                 case .external(let name): (try? database.externalData(named: name)).map(Value.bytes)
                 case let value where connection.decimalDigits?.isLong(value) == true:
                     reader.dialect.exactForm(of: value)

@@ -21,7 +21,8 @@ package struct HistoryTables: Sendable {
     }
 
     package static let names: [String] = Table.allCases.map(\.name)
-    /// A transaction's author, bundle, context and process. Each has a twin, ending in `TS`, for the string table.
+    /// The columns for a transaction's author, bundle, context and process. Each has a second column, ending in `TS`,
+    /// that refers to the string table.
     static let labelColumns: [String] = ["ZAUTHOR", "ZBUNDLEID", "ZCONTEXTNAME", "ZPROCESSID"]
 
     /// False in the older layout, in which a transaction holds its own text.

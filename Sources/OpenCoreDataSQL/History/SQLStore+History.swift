@@ -27,7 +27,7 @@ extension SQLStore: HistoryStore {
             let isListed = database.dialect.isIn(numbers.map(Value.integer))
             let references: [(HistoryTables.Table, SQL)] = [(.change, "ZTRANSACTIONID"), (.transaction, "Z_PK")]
             for (table, column) in references {
-                // Records the largest key before its row can go.
+                // Record the largest key first, so that it is not issued again after its row is deleted.
                 try table.reserveKeys(count: 0, with: reader(on: connection))
                 try connection.execute("DELETE FROM \(table.sql) WHERE \(column) \(isListed)")
             }

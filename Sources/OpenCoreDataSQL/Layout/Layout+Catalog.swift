@@ -34,7 +34,8 @@ package struct Catalog: Sendable {
         self.modelCache = modelCache
     }
 
-    /// The number of each entity, or 0. A renamed entity can keep its old name, and is then known by its place.
+    /// The `Z_ENT` of each entity, or 0 if the store lacks it. The store may list a renamed entity under its old name,
+    /// and it is then matched by position.
     fileprivate func numbers(for schema: Schema) -> [Int64] {
         // Persistent history numbers its own entities from 16001.
         var free = entities.filter { (1...max(16000, Int64(schema.entities.count))).contains($0.number) }

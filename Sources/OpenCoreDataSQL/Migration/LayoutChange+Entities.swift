@@ -126,7 +126,8 @@ extension LayoutChange {
                 + "value does not fit that. Change the value, choose a wider type, or write a mapping model.")
     }
 
-    /// The default of a new element must not bring a composite that is nil to life.
+    /// A new element of a composite gets its default only where the composite is not nil. Otherwise migrating would
+    /// turn a nil composite into a value.
     private func initialValue(_ fallback: SQL, of attribute: Property, in entity: Entity, row: SQL) -> SQL {
         guard fallback != .null, attribute.container != nil, !difference.isNewlyRequired(attribute, in: entity),
             let composite = difference.origin(of: new.schema.topLevel(of: attribute), in: entity)

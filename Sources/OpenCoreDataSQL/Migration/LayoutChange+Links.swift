@@ -138,7 +138,8 @@ extension LayoutChange {
         return name
     }
 
-    /// Where there was no order, members are in that of their keys, as they were read before.
+    /// The statements that copy old links into a table. Members of a relationship that was unordered are placed by
+    /// primary key, which is the order that reads gave before.
     private func insertions(of all: [OldLinks], into table: String, columns: LinkColumns) -> [SQL] {
         func place(_ end: KeyPath<OldLinks, OldLinks.End>, in links: OldLinks) -> SQL {
             if let column = links[keyPath: end].placeColumn { return "l.\(name: column)" }

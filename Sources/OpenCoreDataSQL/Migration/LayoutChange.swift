@@ -94,7 +94,8 @@ package struct LayoutChange {
 
     static func temporaryName(for table: String) -> String { "NEXT_" + table }
 
-    /// A test that a row of an old table is of one of these entities. A row with a strange number counts as the root's.
+    /// A test that a row of an old table is of one of these entities. A row with an unknown `Z_ENT` counts as the root
+    /// entity.
     func test(that row: SQL, isOf entities: [Entity]) -> SQL {
         guard let root = entities.first.map(old.schema.root) else { return "1 = 0" }
         let listed = Set(entities.map(\.index))

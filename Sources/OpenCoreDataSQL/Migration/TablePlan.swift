@@ -1,4 +1,4 @@
-/// How one table of a model's new version comes about.
+/// How a migration builds one table of the new model version.
 package struct TablePlan {
     package let table: Layout.Table
     /// The old table that its rows come from. Several tables have the same one when a hierarchy is split.
@@ -7,13 +7,13 @@ package struct TablePlan {
     package internal(set) var predecessor: String?
     /// The old tables that its links come from.
     package internal(set) var linkSources: Set<String> = []
-    /// By the name of a column, the origin's column that it continues. None is continued twice.
+    /// For each new column, the column of `origin` that it takes over. No old column is taken over twice.
     package internal(set) var formerColumns: [String: Layout.Column] = [:]
     /// The columns whose values are just those of the column that they continue.
     var unchangedColumns: Set<String> = []
-    /// The origin's columns that no property explains. They stay.
+    /// The columns of `origin` that belong to no property of the model. The migration keeps them.
     package internal(set) var strangers: [String] = []
-    /// Whether the old table of this name serves, with more columns at most.
+    /// Whether the old table of this name can stay as it is, apart from gaining columns.
     package internal(set) var isKept: Bool = false
     /// Reads the old tables, and changes none of them.
     var preparation: [LayoutChange.Step] = []
@@ -30,7 +30,7 @@ package struct TablePlan {
         table.columns.dropFirst(table.keyCount).filter { !unchangedColumns.contains($0.name) }
     }
 
-    /// The first claim on either column wins.
+    /// Records that a new column takes over an old one, unless either of them is paired already.
     mutating func continueColumn(_ former: Layout.Column, as name: String) {
         guard formerColumns[name] == nil, !formerColumns.values.contains(where: { $0.name == former.name }) else {
             return

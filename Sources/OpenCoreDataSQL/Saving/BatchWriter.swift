@@ -57,7 +57,7 @@ struct BatchWriter {
     }
 
     private func delete(_ query: Query, needsKeys: Bool) throws -> BatchOutcome {
-        // Records the largest key before its row can go.
+        // Record the largest key first, so that it is not issued again after its row is deleted.
         if layout.numbers[query.entity.root] != 0 { try writer.rows.reserveKeys(count: 0, for: query.entity) }
         return try execute(
             "DELETE FROM \(layout.table(of: query.entity.index))", on: query, needsKeys: needsKeys, history.willDelete)
@@ -73,7 +73,7 @@ struct BatchWriter {
                 return BatchOutcome([], count: try reader.connection.countChanges("\(statement)\(filter)"))
             }
         } catch  where reader.dialect.needsEvaluator(after: error) {
-            // The reader has a way round that.
+            // The database cannot run this filter. Fall through to the reader, which can evaluate it in memory.
         }
         let keys = try reader.keys(matching: query)
         guard !keys.isEmpty else { return BatchOutcome([]) }

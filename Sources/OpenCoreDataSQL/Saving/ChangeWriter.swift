@@ -103,7 +103,7 @@ struct ChangeWriter {
                 continue
             }
             let entity = schema.entities[shape.entity]
-            // The writer's copy of a derived cell may be old, or made up.
+            // Derived cells are not written here: the object's copy may be stale, or a value that the app has set.
             let properties = shape.slots.map { entity.cells[$0] }.filter { !$0.isDerived }
             let unique = Set(schema.entities[schema.root(of: entity).subtree].flatMap(\.uniquenessConstraints).joined())
             positions[shape] = groups.count
@@ -121,7 +121,7 @@ struct ChangeWriter {
         let byRoot = Dictionary(grouping: deletions) { schema.entities[$0.key.entity].root }
         for (root, deletions) in byRoot.sorted(by: { $0.key < $1.key }) {
             let entity = schema.entities[root]
-            // Records the largest key before its row can go.
+            // Record the largest key first, so that it is not issued again after its row is deleted.
             try reserveKeys(count: 0, for: entity)
             let family = schema.entities[entity.subtree].filter { layout.numbers[$0.index] != 0 }
             let cells = family.flatMap(\.ownProperties).flatMap(\.cells)

@@ -38,7 +38,7 @@ extension SQLConnection {
 }
 
 extension ChangeWriter {
-    /// Follows the writing of these properties' cells in stored rows.
+    /// Updates the stored digits. Call it after these properties' cells were written in existing rows.
     func writeDigits(of properties: [Property], in rows: [Row]) throws {
         for attribute in properties where attribute.type == .decimal {
             try connection.decimalDigits?.setDigits(

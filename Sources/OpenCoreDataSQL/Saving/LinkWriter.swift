@@ -15,7 +15,7 @@ struct LinkWriter {
     private struct Arrangement {
         /// These come first.
         var order: [Int64] = []
-        /// These come last, unless they have a place already.
+        /// The newly added members. They go last, unless they have a position already.
         var arrivals: [Int64] = []
     }
 
@@ -141,7 +141,8 @@ struct LinkWriter {
         }
     }
 
-    /// An object that names a new owner in its own cell needs a place there, even if no link says so.
+    /// An object whose to-one names a new owner needs a position in that owner's ordered to-many, even if no link
+    /// reports the change.
     private mutating func noteArrivalsInCells(_ changes: ChangeSet) {
         for relationship in schema.properties where relationship.isOrdered {
             guard layout.membership(of: relationship)?.form == .inverseCell,

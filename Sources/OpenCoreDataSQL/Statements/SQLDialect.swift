@@ -55,7 +55,8 @@ package protocol SQLDialect: Sendable {
     func collate(_ text: SQL, by collation: TextCollation) throws -> SQL
 
     func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> SQL
-    /// The aggregate must belong to the query that `witness` is a column of, whatever its argument reads.
+    /// The SQL for an aggregate. It must aggregate over the query that `anchor` is a column of, even if the argument
+    /// reads only columns of an outer query.
     func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) throws -> SQL
 
     /// A number in exact form.

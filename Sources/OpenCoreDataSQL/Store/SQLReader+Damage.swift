@@ -53,7 +53,8 @@ extension SQLReader {
         guard dialect.canMissRows, let searched = query.condition?.searchedNumbers, !searched.isEmpty else { return }
         var doubted = Set(searched).subtracting(found)
         if doubted.count > 1 {
-            // Most of them exist, and have only failed another test.
+            // Most of these rows exist and only failed another part of the condition, so rule them out with one
+            // look-up.
             let compiler = QueryCompiler(for: query.entity, layout: layout, dialect: dialect)
             let lookup = compiler.select(compiler.subject.primaryKey, primaryKeys: doubted.map(Value.integer))
             doubted.subtract(try connection.integers(lookup))

@@ -29,8 +29,8 @@ extension StoreMetadata {
         }
     }
 
-    /// What this store remembers once it is of the schema. A store that is taken back forgets the versions after the
-    /// one that it returns to, so that they can migrate it again.
+    /// The former versions to record once the store has this schema. A store that is migrated back forgets the later
+    /// versions, so that it can be migrated to them again.
     package func formerVersions(onceOf schema: Schema, lineage: ModelLineage) -> [String] {
         let checksum = schema.versionChecksum
         let past = (formerVersions + [entityHashes?.versionChecksum].compactMap(\.self)).prefix { $0 != checksum }

@@ -7,7 +7,8 @@ extension URL {
     /// The URL as messages show it: without a password, or the parameters, among which there may be one.
     package var withoutSecrets: String {
         let (text, scheme) = (absoluteString, scheme ?? "")
-        // A password that was not percent-encoded can pass for any other part.
+        // A password that is not percent-encoded can be parsed as any other part of the URL, so drop everything up to
+        // the last @.
         let rest = text.split(separator: "@").last.map { $0.count < text.count ? "\(scheme)://\($0)" : text } ?? text
         let hasSecretParameter = text.drop { $0 != "?" }.contains("@")
         return hasSecretParameter ? "\(scheme)://…" : String(rest.prefix { $0 != "?" && $0 != "#" })

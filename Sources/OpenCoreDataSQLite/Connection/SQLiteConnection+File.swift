@@ -29,7 +29,8 @@ extension SQLiteConnection {
         return try values("PRAGMA journal_mode", as: [.text]) == [[.text("wal")]]
     }
 
-    /// Waiting for a lock gives others the time to replace the file, so ask after that.
+    /// Throws if the file was replaced or deleted. Call it after taking a lock, since another process can replace the
+    /// file while this one waits.
     func checkFileIsInPlace() throws {
         if hasMoved { throw StoreFiles.movedError(url) }
     }
@@ -39,14 +40,16 @@ extension SQLiteConnection {
         if !hasMoved { try? execute("PRAGMA wal_checkpoint(PASSIVE)") }
     }
 
-    /// The same, and shrinks the log. It hardly waits, now or later, since a pinned reader may never let go.
+    /// Checkpoints and truncates the log. It leaves the connection with a short busy timeout, because a reader with a
+    /// pinned query generation may block the checkpoint indefinitely.
     func truncateLog() {
         try? execute("PRAGMA busy_timeout = 200")
         if !hasMoved { try? execute("PRAGMA wal_checkpoint(TRUNCATE)") }
     }
 
-    /// The last connection to a file empties and removes the log, and SQLite 3.15 does so even if the file has moved.
-    /// Refusing it the lock keeps it from taking itself for the last.
+    /// Closes the connection. SQLite's last connection to a file checkpoints and deletes the log, and SQLite 3.15 does
+    /// so even if the log now belongs to another file at that path. So if the file has moved, every lock request is
+    /// made to fail, and SQLite assumes that other connections remain.
     func closeHandle() {
         guard hasMoved, let file, var methods = file.pointee.pMethods?.pointee else {
             sqlite3_close_v2(handle)
@@ -55,7 +58,7 @@ extension SQLiteConnection {
         methods.xLock = { _, _ in SQLITE_BUSY }
         withUnsafePointer(to: methods) {
             file.pointee.pMethods = $0
-            // This one never puts the closing off until the pointer is gone.
+            // Not sqlite3_close_v2, which may defer the close until after `methods` is gone.
             let status = sqlite3_close(handle)
             precondition(status == SQLITE_OK, "A statement has outlived its connection.")
         }

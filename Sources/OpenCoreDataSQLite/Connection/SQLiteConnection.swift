@@ -93,7 +93,7 @@ final class SQLiteConnection: @unchecked Sendable {
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
         try execute(forWriting ? "BEGIN IMMEDIATE" : "BEGIN")
         do {
-            // Whoever destroys or replaces the file takes the same lock, so the answer holds until the commit.
+            // Destroying or replacing the file needs the write lock too, so the file stays in place until the commit.
             if forWriting { try checkFileIsInPlace() }
             let result = try body()
             try execute("COMMIT")
@@ -105,7 +105,8 @@ final class SQLiteConnection: @unchecked Sendable {
         }
     }
 
-    /// Writes out the transaction's pages, to meet now the lock or the full disk that its commit would meet.
+    /// Writes the transaction's pages to the file, so that a busy lock or a full disk fails now instead of at the
+    /// commit.
     func flush() throws { try check(sqlite3_db_cacheflush(handle)) }
 
     /// Changes when another connection commits. It means something on this connection only.
@@ -206,7 +207,7 @@ final class SQLiteConnection: @unchecked Sendable {
 final class CallbackState {
     /// The sets that are bound to the statement.
     var sets: [[Value]] = []
-    /// Whether SQLite has compiled a statement since this was last cleared. Only readers keep it up.
+    /// Whether SQLite has compiled a statement since this was last cleared. Only read connections track it.
     var hasCompiled: Bool = false
     /// What a function threw, for the statement to throw in turn.
     var error: (any Error)?

@@ -49,7 +49,8 @@ enum SQLiteFailure {
         return status(of: error) == SQLITE_ERROR && limits.contains { error.localizedDescription.contains($0) }
     }
 
-    /// Whether a commit that failed so may be whole on the disk, where recovery from a crash would apply it.
+    /// Whether a commit that failed with this error may still be complete on disk, so that crash recovery would apply
+    /// it.
     static func mayHaveCommitted(_ error: any Error) -> Bool {
         status(of: error).map { failuresAfterLastWrite.contains($0) } ?? false
     }

@@ -20,7 +20,8 @@ struct UnlockedView {
     /// Whether nothing has been saved since.
     var isNewest: Bool { files.status == status && files.logStatus == logStatus }
 
-    /// Saves that have only reached a new log leave the view whole.
+    /// The error to throw if the files have changed under the connection. Saves that exist only in a newly created log
+    /// do not count.
     var errorIfChanged: NSError? {
         guard readsLog ? !isNewest : files.status != status else { return nil }
         return ErrorCode.storeOperation.error(

@@ -14,7 +14,8 @@ final class ReaderPool: Sendable {
     private let hadLog: Bool
     /// Nil once closed.
     private let idle: Lock<[SQLiteConnection]?> = Lock([])
-    /// Set aside for `dataVersion()`, whose answers can be compared only if one connection gives them all.
+    /// The connection that `dataVersion()` uses. SQLite's data versions can be compared only if they come from the same
+    /// connection.
     private let witness: Lock<SQLiteConnection?> = Lock(nil)
 
     init(_ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas) {

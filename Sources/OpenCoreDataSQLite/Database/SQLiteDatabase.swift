@@ -72,7 +72,7 @@ final class SQLiteDatabase: SQLDatabase {
             if !usesLog { try pool?.checkFileIsInPlace() }
             connection.externalWrites = ExternalWrites(
                 folder: external, identifier: identifier, addsFiles: options.key == nil)
-            // A note that is left is then free for the next open to claim.
+            // This unlocks any remaining `PendingFiles` journal, so that the next open can clean up after it.
             defer { connection.externalWrites = ExternalWrites(folder: nil) }
             do {
                 let result = try connection.transaction(forWriting: true) {

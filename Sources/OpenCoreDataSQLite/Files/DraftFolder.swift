@@ -14,13 +14,14 @@ final class DraftFolder {
         Self.sweep(for: store)
         url = store.folder.appendingPathComponent(Self.prefix(for: store) + UUID().uuidString + Self.suffix)
         guard mkdir(url.path, 0o700) == 0 else { throw StoreFiles.systemError(store.path, "created") }
-        // Where the file system has no such locks, nobody can claim the folder either.
+        // If the file system has no flock, this fails, but so does any other process's attempt to claim and delete the
+        // folder.
         lock = Self.claim(url.path)
     }
 
     deinit { try? FileManager.default.removeItem(at: url) }
 
-    /// Removes those of a store that a kill has left.
+    /// Removes the store's draft folders that killed processes have left behind.
     static func sweep(for store: StoreFiles) {
         let (manager, prefix) = (FileManager.default, prefix(for: store))
         for name in (try? manager.contentsOfDirectory(atPath: store.folder.path)) ?? [] {
@@ -28,7 +29,7 @@ final class DraftFolder {
                 UUID(uuidString: String(name.dropFirst(prefix.count).dropLast(suffix.count))) != nil
             else { continue }
             let path = store.folder.appendingPathComponent(name).path
-            // An empty one may be too new to be locked.
+            // Skip an empty folder: its process may have just created it, and not locked it yet.
             guard (try? manager.contentsOfDirectory(atPath: path))?.isEmpty == false,
                 let lock = claim(path)
             else { continue }

@@ -16,7 +16,7 @@ struct ExternalWrites {
     private var added: [String] = []
     private var released: Set<String> = []
 
-    /// - Parameter identifier: The store's, for the note of a transaction.
+    /// - Parameter identifier: The store's UUID, which is written to the transaction's `PendingFiles`.
     init(folder: ExternalFolder?, identifier: String = "", addsFiles: Bool = true) {
         self.folder = folder
         self.identifier = identifier
@@ -47,7 +47,8 @@ struct ExternalWrites {
     }
 
     mutating func willCommit() throws {
-        // Deleting must work on a full disk, and without the note a kill would only waste space.
+        // Ignore a failure to list the files: deleting must work on a full disk, and at worst a crash leaves unused
+        // files.
         if let folder, !released.isEmpty { try? notePending(Array(released), in: folder) }
         if !added.isEmpty { try folder?.synchronize() }
     }

@@ -1,7 +1,8 @@
 import Foundation
 
-/// A note of the external files that one transaction adds or gives up, so that those which a kill leaves over can be
-/// found. Its first line is the store's identifier, and each other line a file's name.
+/// A journal file, called a *note*, that lists the external files which one transaction adds or releases. After a
+/// crash, the next open uses it to find orphaned files. Its first line is the store's identifier, and each other line a
+/// file's name.
 ///
 /// Whoever has the note holds a lock on it, which the system drops when the process dies. Notes are made and claimed
 /// only under the store's write lock.
@@ -15,7 +16,7 @@ final class PendingFiles: Sendable {
     init(in folder: ExternalFolder, identifier: String) throws {
         path = folder.support.appendingPathComponent(UUID().uuidString + Self.suffix, isDirectory: false).path
         handle = try folder.permissions.createFile(at: path)
-        // Where the file system has no such locks, nobody can claim the note either.
+        // If the file system has no flock, this fails, but so does any other process's attempt to claim the note.
         flock(handle.fileDescriptor, LOCK_EX | LOCK_NB)
         do {
             try append([identifier])

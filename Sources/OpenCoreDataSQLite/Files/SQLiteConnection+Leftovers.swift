@@ -37,7 +37,8 @@ extension SQLiteConnection {
         }
     }
 
-    /// Once this transaction is committed, the saves that left the notes are over for good.
+    /// Locks the notes that killed saves have left. Once this transaction commits, crash recovery can no longer apply
+    /// those saves.
     private func claimNotes(in folder: ExternalFolder) throws -> [(note: PendingFiles, names: [String])] {
         let identifier = try metadata().identifier
         let claimed = PendingFiles.paths(in: folder).compactMap(PendingFiles.init(claiming:)).compactMap { note in

@@ -35,7 +35,7 @@ final class StagedCopy {
     ) throws -> SQLiteConnection {
         let copy = try SQLiteConnection(files.url, reportingAs: target.url, access: .create, options: options)
         var options = options.with(key)
-        // Pragmas are the destination's, and one such as its page size may not go with the source's key.
+        // The pragmas are meant for the destination. Some, such as the page size, may not work with the source's key.
         if key != copy.key { options.pragmas = [:] }
         let pool = ReaderPool(origin, options: options, pragmas: try Pragmas(options, store: origin.url))
         defer { pool.close() }

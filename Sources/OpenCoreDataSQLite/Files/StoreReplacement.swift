@@ -34,7 +34,8 @@ final class StoreReplacement {
                 try hadFile ? target.replace(with: staged.files) : target.install(staged.files)
             }
         } catch  where !SQLiteFailure.mayHaveCommitted(error) {
-            // Otherwise the files of both versions stay.
+            // The commit did not happen, so the new files can go. If it may have, the files of both versions have to
+            // stay.
             external.remove(added)
             note?.discard()
             throw error
@@ -56,7 +57,8 @@ final class StoreReplacement {
         // The log grows to the size of the store, and may hold a commit that failed.
         defer { connection.truncateLog() }
         guard usesLog else {
-            // The copy's own lock would keep out the reader that `prepare` needs. This one lasts until the closing.
+            // The backup's lock would block the reader that `prepare` needs, so lock first. This lock lasts until the
+            // connection closes.
             try connection.execute("PRAGMA locking_mode = EXCLUSIVE")
             try connection.transaction(forWriting: true) { try prepare(toReplace: connection) }
             return try connection.load(from: copy)
@@ -79,8 +81,8 @@ final class StoreReplacement {
         if staged.permissions != target.permissions { try target.remove(staged.permissions.deniedRights) }
     }
 
-    /// A file whose name is in use here gets a new one. The store that has the name may delete its file at any moment,
-    /// also just after a save that has released the lock.
+    /// Moves the copy's external files to the destination. A file whose name is in use there is renamed, because the
+    /// old store can delete its own file at any time, even just after a save has released the write lock.
     private func takeInFiles(replacing former: Set<String>) throws {
         let (source, names) = (staged.files.external, Set(staged.references.map(\.name)))
         let taken = names.filter(external.contains)

@@ -88,7 +88,8 @@ package struct SQLiteDialect: SQLDialect {
         "\(SQL(verbatim: Self.name(of: function)))(\(arguments.map(Self.tagged)), \(literal: result.rawValue))"
     }
 
-    /// SQLite gives an aggregate to the innermost query whose columns it mentions, so each mentions the witness.
+    /// SQLite assigns an aggregate to the innermost query whose columns it mentions, so the argument always mentions
+    /// `anchor`.
     package func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) -> SQL {
         // Not IS NOT NULL, which SQLite folds away for a primary key.
         let anchored: SQL = "CASE WHEN \(witness) = \(witness) THEN \(argument.sql) END"

@@ -28,7 +28,7 @@ enum SetTable {
         sqlite3_create_module(connection, name, module, Unmanaged.passUnretained(state).toOpaque())
     }
 
-    /// Unsafe only in name: it is never written after it is made.
+    /// `nonisolated(unsafe)` is safe here, since it is never written after it is made.
     nonisolated(unsafe) private static let module: UnsafeMutablePointer<sqlite3_module> = {
         var module = sqlite3_module()
         module.xConnect = { connection, state, _, _, table, _ in

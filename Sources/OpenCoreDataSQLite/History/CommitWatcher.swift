@@ -19,7 +19,8 @@ final class CommitWatcher: Sendable {
         var lastTransaction: Int64?
     }
 
-    /// Closing waits for a look in progress, so a look waits only this long for a lock before it starts over.
+    /// How long one poll waits for a lock before it is retried. It is short because `close()` waits for a poll in
+    /// progress.
     private static let patience: TimeInterval = 0.25
 
     private let queue: DispatchQueue = DispatchQueue(label: "CommitWatcher")
@@ -46,7 +47,7 @@ final class CommitWatcher: Sendable {
                 folder: file.deletingLastPathComponent().path,
                 names: [file.lastPathComponent, file.lastPathComponent + "-wal"], queue: queue
             ) { [weak self] in self?.check() }
-            // If the store is locked, a commit is under way, and the next look reports it.
+            // If the store is locked, a commit is under way. Poll again to report it.
             if (try? Self.look(&state)) == nil { queue.async { [weak self] in self?.check() } }
         }
     }
@@ -73,13 +74,15 @@ final class CommitWatcher: Sendable {
             let (isNews, last) = try state.withLock { (try Self.look(&$0), $0?.lastTransaction) }
             if isNews { handler(last) }
         } catch {
-            // Any other failure means that the store cannot be read, which its users find out for themselves.
+            // Retry only if the store was busy. After any other error it is unreadable, and fetches and saves will
+            // report that.
             guard SQLiteFailure.error(error, isAnyOf: SQLITE_BUSY) else { return }
             queue.asyncAfter(deadline: .now() + Self.patience) { [weak self] in self?.check() }
         }
     }
 
-    /// Says whether there is anything to report. With history, only a new transaction is.
+    /// Reads the store, and returns whether it has a new commit. In a store with history, only a new transaction
+    /// counts.
     private static func look(_ state: inout State?) throws -> Bool {
         guard let before = state, let pool = before.pool else { return false }
         try pool.checkFileIsInPlace()

@@ -19,7 +19,7 @@ final class HeldRead: SQLLease, Sendable {
             if (try? reader.execute("ROLLBACK")) != nil { pool.giveBack(reader) }
         }
         try held.execute("BEGIN")
-        // Asking reads the file, which fixes the view.
+        // usesLog() reads the file, which starts the read transaction's snapshot.
         guard try held.usesLog() || held.takesNoLocks else { throw Self.unsupportedError(held.url) }
     }
 

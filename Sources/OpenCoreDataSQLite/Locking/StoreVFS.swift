@@ -14,7 +14,7 @@ enum StoreVFS {
         var resetGuard: LogResetGuard = LogResetGuard()
     }
 
-    /// Unsafe only in name: SQLite never frees it.
+    /// `nonisolated(unsafe)` is safe here, since SQLite never frees it.
     private nonisolated(unsafe) static let unix: UnsafeMutablePointer<sqlite3_vfs> = {
         guard let unix = sqlite3_vfs_find("unix") else { preconditionFailure("SQLite has no unix file system.") }
         DescriptorLocks.install(in: unix)

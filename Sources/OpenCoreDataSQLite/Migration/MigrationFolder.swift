@@ -25,7 +25,7 @@ struct MigrationFolder {
     /// Nil if there is none.
     var note: Data? { try? Data(contentsOf: leftovers) }
 
-    /// A place for a store, with a folder of its own for its external files.
+    /// Creates the location of an intermediate store, with its own folder for external files.
     func makePlace() throws -> StoreFiles {
         try create()
         return StoreFiles(url.appendingPathComponent("\(UUID().uuidString).sqlite"))
@@ -36,7 +36,7 @@ struct MigrationFolder {
         try? FileManager.default.removeItem(at: place.external.support)
     }
 
-    /// Removes all but the note.
+    /// Removes the intermediate stores, and keeps the note of leftover files.
     func removePlaces() {
         let names = (try? FileManager.default.contentsOfDirectory(atPath: url.path)) ?? []
         for name in names where name != leftovers.lastPathComponent {
@@ -44,7 +44,8 @@ struct MigrationFolder {
         }
     }
 
-    /// Says, before they are added, which files are not needed by the store as it is, and which once it has migrated.
+    /// Records which external files to delete if the migration is rolled back, and which if it commits. Call it before
+    /// adding the files.
     func note(added: Set<String>, before: StoreMetadata, released: Set<String>, after: StoreMetadata) throws {
         guard !added.isEmpty || !released.isEmpty, before.state != after.state else { return }
         try write(Leftovers(names: [before.state: Array(added), after.state: Array(released)]))

@@ -19,19 +19,20 @@ extension SQLiteConnection {
         try body()
     }
 
-    /// A commit whose flush failed stays in the log, and recovery would apply it after its files were swept away. Any
-    /// later commit takes its place there, even one that changes nothing but this.
+    /// Makes a no-op write, so that the next commit overwrites a failed one in the log. A commit whose fsync failed
+    /// stays there, and crash recovery would apply it after its external files were deleted.
     func displaceFailedCommit() throws {
         try execute("PRAGMA user_version = \(literal: integers("PRAGMA user_version").first ?? 0)")
     }
 
-    /// A write transaction in which the folder may be swept, since the migration that left its note is over for good.
+    /// Runs `body` in a write transaction in which it is safe to clean up the folder. If an earlier migration left a
+    /// note, a separate commit first makes sure that crash recovery can no longer apply that migration.
     func transaction<Result>(settling folder: MigrationFolder, _ body: () throws -> Result) throws -> Result {
         var settled: Data?
         while true {
             let result: Result? = try transaction(forWriting: true) {
                 guard let note = folder.note, note != settled else { return try body() }
-                // The commit may need their room.
+                // Free the intermediate stores' disk space, which the commit may need.
                 folder.removePlaces()
                 try displaceFailedCommit()
                 settled = note

@@ -54,7 +54,7 @@ package struct SQLiteMigration {
             connection.sweepMigrationFolder(of: files)
         }
         return try connection.transaction(settling: migration.folder) {
-            // Callers try again after false, which only another version can justify.
+            // Callers retry after false, so return it only if the store really has another version.
             guard let hashes = try connection.metadata().entityHashes else {
                 throw ErrorCode.missingSourceModel.error(file: url, "The store's metadata names no version of a model.")
             }

@@ -116,7 +116,7 @@ package struct KeyChange {
 }
 
 extension SQLiteConnection {
-    /// What fails here, the next open for writing makes up for.
+    /// Cleans up after a key change. Errors are ignored, since the next open for writing does the same work.
     fileprivate func tidy(_ files: StoreFiles, restoringLog: Bool) {
         sweepMigrationFolder(of: files)
         if restoringLog, (try? checkFileIsInPlace()) != nil { try? execute("PRAGMA journal_mode = WAL") }

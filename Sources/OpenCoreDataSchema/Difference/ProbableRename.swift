@@ -72,7 +72,7 @@ extension SchemaDifference {
 }
 
 extension Renameable {
-    /// With this as its identifier, a later version continues every earlier one.
+    /// The renaming identifier that lets a later version match this element in every earlier version.
     fileprivate var firstName: String { renamingIdentifier ?? ownName }
 }
 

@@ -15,7 +15,7 @@ extension Property: Renameable {
 }
 
 extension Array where Element: Renameable {
-    /// For each element, the older one that it continues. None is continued twice.
+    /// For each element, the element of the older version that it corresponds to. No older element is matched twice.
     func origins(among older: [Element]) -> [Element?] {
         let keptNames = Set(filter { $0.renamingIdentifier == nil }.map(\.ownName)).intersection(older.map(\.ownName))
         let rules: [(_ new: Element, _ old: Element) -> Bool] = [

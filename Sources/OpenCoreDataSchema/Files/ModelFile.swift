@@ -86,7 +86,7 @@ package struct ModelFile: Sendable {
 
     private static func versions(in bundle: URL) throws -> [Version] {
         let names = try bundle.reading("The model") { try FileManager.default.contentsOfDirectory(atPath: bundle.path) }
-        // Archives made on macOS add a hidden `._` twin of each file, and version control leaves empty folders.
+        // Archives made on macOS add a hidden `._` file beside each file, and version control leaves empty folders.
         return names.filter { !$0.hasPrefix(".") }.sorted()
             .map { Version(bundle.appendingPathComponent($0, isDirectory: false)) }
             .filter { ["xcdatamodel", "mom"].contains($0.url.pathExtension.lowercased()) && !$0.url.isEmptyShell }

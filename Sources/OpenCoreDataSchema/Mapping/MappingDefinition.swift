@@ -1,7 +1,7 @@
 import Foundation
 import OpenCoreDataFoundation
 
-/// A mapping model with nothing left implicit. Files are read into this form, and `NSMappingModel` is a face over it.
+/// A mapping model with nothing left implicit. Files are read into this form, and `NSMappingModel` wraps it.
 package struct MappingDefinition: Hashable, Sendable {
     /// In the order in which they run.
     package var entities: [EntityMappingDefinition]

@@ -192,7 +192,7 @@ struct ModelArchiveWriter {
     private func inverse(of relationship: RelationshipDefinition) -> ArchiveNode? {
         guard let name = relationship.inverse, let destination = relationship.destination.flatMap({ entities[$0] })
         else { return nil }
-        // The cut ends the walk if parents form a cycle.
+        // The limit on the count ends the walk if parents form a cycle.
         for owner in sequence(first: destination, next: { $0.parent.flatMap { entities[$0] } }).prefix(entities.count) {
             if case .relationship = owner.properties.first(where: { $0.name == name })?.kind {
                 return .reference([owner.name, name])

@@ -16,7 +16,7 @@ package enum Batch: Sendable {
     }
 }
 
-/// What a batch comes to for the rows that a store holds at the moment.
+/// The changes that a batch would make to the rows that a store holds now.
 package struct BatchPlan {
     package var changes: ChangeSet = ChangeSet()
     /// The objects to report. Those of new rows are temporary until the changes are saved.

@@ -3,7 +3,7 @@ import OpenCoreDataSchema
 
 /// Deletes what some queries find, under the delete rules that a save would apply.
 package struct BatchDeletion: Sendable {
-    /// An object that a deleted one leads to.
+    /// An object that a deleted object is linked to, with the relationship that leads to it.
     private typealias Neighbour = (relationship: Property, row: Row)
 
     package let queries: [Query]

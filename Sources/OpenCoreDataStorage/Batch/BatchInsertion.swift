@@ -25,7 +25,7 @@ package struct BatchInsertion: Sendable {
         let properties: [Property]
         var positions: [[Value]: Int] = [:]
 
-        /// Nil where the constraint does not bind the row.
+        /// The row's values for the constraint. Nil if the constraint does not apply to the row.
         func values(of row: Row) -> [Value]? {
             let values = properties.map { row[$0.slot] }
             return values.contains(where: \.isNull) ? nil : values

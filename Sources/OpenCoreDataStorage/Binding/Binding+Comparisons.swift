@@ -95,7 +95,7 @@ extension Binding {
         return .compare(subject, relation, other, subject.type.isText && options.folds ? options : [])
     }
 
-    /// Nil unless `range` is one.
+    /// The test that `element` lies in `range`. Nil if `range` is not a range constant.
     private func bounding(_ element: Term, by range: Term, _ options: TextOptions) throws -> Condition? {
         guard case .constant(let constant) = range, let bounds = constant.bounds else { return nil }
         return .and(try bounds.tests.map { try direct(element, $0.operator, .constant($0.end), options) })
@@ -134,7 +134,8 @@ extension Binding {
         let options = subject.type.isText && options.folds ? options : []
         var values = Set<Value>(minimumCapacity: constants.count)
         for constant in constants { values.insert(try value(constant, comparedWith: subject).folded(options)) }
-        // A nil in the list is an explicit test for nil, where SQL would let it spoil every NOT IN.
+        // A nil in the list becomes an explicit test for nil. In SQL, a NULL in the list keeps NOT IN from ever being
+        // true.
         guard values.remove(.null) != nil else { return .member(subject, values, options) }
         return .or([.isNil(subject), .member(subject, values, options)])
     }

@@ -12,7 +12,8 @@ extension Binding {
             || (isNumber(left) && isNumber(right)) || (left.isText && right.isText)
     }
 
-    /// Equal transformables need not have equal bytes, and external bytes are not in the row.
+    /// Refuses a comparison that rows cannot answer. Equal transformable values can have different bytes, and external
+    /// data is not in the row.
     static func requireComparable(_ operand: Operand) throws {
         guard case .attribute(_, let attribute) = operand, attribute.type == .transformable || attribute.isExternal
         else { return }
@@ -84,7 +85,7 @@ extension Binding {
         }
     }
 
-    /// Names a constant without showing it.
+    /// Describes a constant's type for an error message, which must not show its value.
     static func kind(of constant: Constant) -> String {
         switch constant {
         case .null: "nil"

@@ -22,7 +22,7 @@ package struct QueryBinder {
     /// Whether an aggregate of a single value reduces the objects of a group, as `sum:(price)` does in a projection.
     package var allowsTotals: Bool = false
     let resolve: (Opaque) -> Reference?
-    /// Whether objects answer a key that the model lacks.
+    /// Whether the entity's class computes a key that the model lacks.
     let isComputed: (String, Entity) -> Bool
 
     package init(

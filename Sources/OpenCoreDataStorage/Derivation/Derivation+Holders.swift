@@ -1,6 +1,7 @@
 import OpenCoreDataSchema
 
-/// Finding the holders of a derived attribute whose value a change set may alter.
+/// Finds the *holders* whose derived value a change set may alter. A holder is an object that has the derived
+/// attribute.
 extension Derivation {
     /// The holders whose own row or links the changes concern.
     func holders(changedBy changes: ChangeSet, in schema: Schema) -> [ObjectKey] {

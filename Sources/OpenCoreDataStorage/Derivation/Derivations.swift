@@ -57,7 +57,8 @@ package struct Derivations: Sendable {
         do {
             return try writeAndDerive(changes, to: &target)
         } catch SaveConflict.uniqueness(let entity, let properties) where properties.contains(where: \.isDerived) {
-            // A merge policy would go by the values that the objects show, which are not those that clash.
+            // This must not reach a merge policy, which would compare the objects' old derived values instead of the
+            // new ones that clash.
             throw ErrorCode.constraintConflict.error(
                 "Two objects of \(entity.name) would have the same \(properties.map(\.name).joined(separator: " and ")), "
                     + "which must be unique. No merge policy applies to a derived attribute.")
@@ -82,7 +83,7 @@ package struct Derivations: Sendable {
     private func writeAndDerive(_ changes: ChangeSet, to target: inout some DerivationTarget) throws -> KeyAssignment {
         let schema = target.reader.schema
         let sources = all.map { $0.sources(changedBy: changes, in: schema) }
-        // Afterwards, nothing leads from a member to the to-many that it has left.
+        // Find the former owners before writing. Once a member has left a to-many, no link leads back to them.
         let formerHolders = try zip(all, sources).map { derivation, sources in
             try derivation.holders(reaching: sources.filter { $0.route.last?.kind == .toMany }, in: target.reader)
         }

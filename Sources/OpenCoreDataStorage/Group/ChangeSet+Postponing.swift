@@ -17,7 +17,7 @@ extension ChangeSet {
             for constraint in entity.uniquenessConstraints {
                 func values(of row: Row) -> [Value]? {
                     let values = entity.subtree.contains(row.key.entity) ? constraint.map { row[$0.slot] } : nil
-                    // The store computes a derived value as it saves, so any might turn out to be taken.
+                    // A derived value is not known until the save, so assume that it clashes.
                     return constraint.contains(where: \.isDerived)
                         ? values.map { _ in [] } : values?.contains(where: \.isNull) == true ? nil : values
                 }

@@ -22,7 +22,7 @@ package struct Placement {
                 anchor.map { $0 == member.tag } ?? cluster.allSatisfy { member.holds($0.entity) }
             }
             for key in cluster {
-                // Where no store fits, the save names the link or the entity that is at fault.
+                // If no store fits, the save fails later with an error that names the link or the entity.
                 let fitting = home?.holds(key.entity) == true ? home : members.first { $0.holds(key.entity) }
                 tags[key] = (fitting ?? members.first)?.tag
             }

@@ -9,7 +9,7 @@ struct MemoryTables: RowSource, Sendable {
         let properties: [Property]
         var holders: Set<[Value]> = []
 
-        /// Nil where the constraint does not bind the row.
+        /// The row's values for the constraint. Nil if the constraint does not apply to the row.
         func values(of row: Row) -> [Value]? {
             guard entity.subtree.contains(row.key.entity) else { return nil }
             let values = properties.map { row[$0.slot] }
@@ -52,7 +52,7 @@ struct MemoryTables: RowSource, Sendable {
             .filter { row in reference.map { row.object(at: $0.slot)?.number == owner.number } ?? true }
     }
 
-    /// The to-one inverse of a one-to-many. As in SQL, a member's own cell has the last word on who its owner is.
+    /// The to-one inverse of a one-to-many. As in SQL, the member's to-one decides who its owner is.
     private func reference(of relationship: Property) -> Property? {
         schema.storedInverse(of: relationship).flatMap { $0.hasCell && $0.inverse == relationship.id ? $0 : nil }
     }
@@ -105,7 +105,8 @@ struct MemoryTables: RowSource, Sendable {
         return assignment
     }
 
-    /// The changes to one-to-manys that only the members' cells tell of. Call it before the rows are stored.
+    /// The changes to one-to-manys that show in the members' to-one cells but are missing from `links`. Call it before
+    /// the rows are stored.
     private func unreportedMoves(of written: [Row], beside links: [ChangeSet.Link], _ assignment: KeyAssignment)
         -> [ChangeSet.Link]
     {
@@ -130,7 +131,8 @@ struct MemoryTables: RowSource, Sendable {
         }
     }
 
-    /// Deleted members stay listed and are skipped when read, so one that returns would be a member again.
+    /// Removes these objects from every to-many. A deleted member stays in its lists and is only skipped on reading, so
+    /// without this an object that is inserted again would rejoin them.
     private mutating func dropMemberships(of keys: [ObjectKey]) {
         guard !keys.isEmpty else { return }
         for relationship in schema.properties where relationship.kind == .toMany {

@@ -12,7 +12,7 @@ package struct Query: Sendable {
     package var orderings: [Ordering] = []
     package var offset: Int = 0
     package var limit: Int?
-    /// The tags of the stores to ask, or nil for all. A single store pays no heed to it.
+    /// The tags of the stores to ask, or nil for all. Only a reader of several stores uses it.
     package var tags: Set<Int>?
     /// What the condition and the orderings were bound from, for a store that runs requests in their own form.
     package var source: (any Sendable)?

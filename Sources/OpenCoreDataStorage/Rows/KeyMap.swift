@@ -33,7 +33,7 @@ import OpenCoreDataSchema
         }
     }
 
-    /// For a table of one hierarchy, in which the primary key says all.
+    /// Looks up by primary key alone. Use it only where all keys are of one entity hierarchy.
     @inlinable package subscript(number: Int64) -> Value? {
         get { self[ObjectKey(entity: 0, number: number)] }
         set { self[ObjectKey(entity: 0, number: number)] = newValue }
@@ -71,7 +71,7 @@ import OpenCoreDataSchema
         if (occupied + additional) * 4 > entries.count * 3 { compact(leavingRoomFor: additional) }
     }
 
-    /// Drops what removals have left, and fits the table to the rest.
+    /// Rebuilds the table without the tombstones that removals have left, at a size that fits the remaining entries.
     @inlinable package mutating func compact(leavingRoomFor additional: Int = 0) {
         var capacity = 8
         while capacity * 5 < (count + additional) * 8 { capacity *= 2 }

@@ -1,7 +1,8 @@
 import OpenCoreDataSchema
 
 extension Schema {
-    /// The same for every key of one object, whichever entity of its hierarchy a link claims for it.
+    /// A key that identifies the object. A link may name an object by any entity of its hierarchy, and all those keys
+    /// give the same result.
     package func identity(of key: ObjectKey) -> ObjectKey {
         ObjectKey(entity: entities[key.entity].root, number: key.number)
     }

@@ -1,8 +1,10 @@
 import OpenCoreDataSchema
 
-/// A store that can take more changes than memory holds, and be checked for what its readers never show.
+/// A store that supports transactions larger than memory, and checks of what ordinary reads hide, such as dangling
+/// links.
 package protocol BulkStore: Store {
-    /// Applies all that `body` writes, or nothing if it throws. It must keep nothing from a run that is taken back.
+    /// Commits all that `body` writes, or nothing if it throws. `body` may be rolled back and run again, so it must
+    /// keep no state from an earlier run.
     func withTransaction<Result>(as author: Author, _ body: (any StoreTransaction) throws -> Result) throws -> Result
 
     /// The largest primary key that the store has recorded as issued for a root entity. Its object may be gone.

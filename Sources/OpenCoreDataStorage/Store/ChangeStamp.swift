@@ -1,4 +1,4 @@
-/// Names a state of one open store. While two stamps are equal its rows are too; they may also differ for no reason.
+/// Identifies a state of one open store. Equal stamps mean equal rows. Different stamps do not prove a change.
 package struct ChangeStamp: Equatable, Sendable {
     private let ownWrites: Int64
     private let dataVersion: Int64

@@ -1,10 +1,11 @@
 import Foundation
 
-/// A commit whose answer was lost, while the server could not be asked what became of it. It travels in an error.
+/// An in-doubt transaction: the connection was lost during the commit, and the server cannot be reached to ask whether
+/// it succeeded. The save's error carries this in its `userInfo`, so that the context can ask again later.
 package final class CommitDoubt: Sendable, CustomStringConvertible {
     package static let userInfoKey: String = "OpenCoreDataCommitDoubt"
 
-    /// Asks again, and throws while that is still not possible.
+    /// Asks the server again. It throws while the server is still unreachable.
     package let wasCommitted: @Sendable () throws -> Bool
 
     package init(wasCommitted: @escaping @Sendable () throws -> Bool) { self.wasCommitted = wasCommitted }

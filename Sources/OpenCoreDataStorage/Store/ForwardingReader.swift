@@ -1,6 +1,6 @@
 import OpenCoreDataSchema
 
-/// A reader that borrows another for each question.
+/// A reader that forwards each call to another reader, which it borrows for that call.
 package protocol ForwardingReader: StoreReader {
     func withReader<Result>(_ body: (any StoreReader) throws -> Result) throws -> Result
 }

@@ -31,8 +31,8 @@ package protocol ExternalFiles {
     func externalData(named name: String) throws -> Data
 }
 
-/// Runs when a store has written everything and can no longer refuse it, while other writers still wait. If it throws,
-/// the store takes it all back.
+/// A hook that runs after a store has written and checked all changes, just before the commit, while it still holds its
+/// write lock. If the hook throws, the store rolls back.
 package typealias BeforeCommit = () throws -> Void
 
 /// Where rows live. A store answers queries and applies change sets; it knows no managed object.

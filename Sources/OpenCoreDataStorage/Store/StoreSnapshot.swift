@@ -40,7 +40,8 @@ package final class SnapshotList: Sendable {
 
     package init() {}
 
-    /// - Parameter lease: What keeps the reader's rows still, until it is released.
+    /// - Parameter lease: An object, such as an open read transaction, that keeps the reader's view fixed until it is
+    ///   released.
     package func add(_ reader: any StoreReader, lease: AnyObject? = nil) throws -> StoreSnapshot {
         let snapshot = StoreSnapshot(reader, lease: lease)
         try entries.withLock { entries in

@@ -1,7 +1,8 @@
 import Foundation
 import OpenCoreDataFoundation
 
-/// Lets a store's writes through until the store is moved. One that came after the copy would be left behind.
+/// Blocks a store's writes once the store is being moved. A write that came after the copy would be lost with the old
+/// store.
 ///
 /// Unchecked because the condition guards its state.
 package final class WriteGate: @unchecked Sendable {

@@ -46,7 +46,8 @@ struct AutomaticMigration {
         if !isCustomStage { try request.refuseUnrelatedModels(in: legs) }
         try request.requireSupport(for: legs.map(\.step))
         let losses = request.server == nil ? [] : legs.flatMap(\.losses)
-        // Programs of several releases share a server, and one that lags behind cannot be told from a newer one.
+        // Never drop data on a server. Several releases of a program may share it, and an older one cannot be told from
+        // a newer one.
         guard losses.isEmpty else {
             throw try request.error(
                 .incompatibleVersionHash,

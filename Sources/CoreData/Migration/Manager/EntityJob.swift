@@ -125,7 +125,7 @@ final class EntityJob {
                 "The mapping \(name) was asked to link an object of another store.")
         }
         let sources = associations.sources(of: object).distinct
-        // Links can wait in the queue only while nobody can look for them.
+        // Links may be queued instead of set only if no policy can read them in the meantime.
         let mayWait = !hasOwnPolicy && run.current === self && relationships.allSatisfy(\.isLookup)
         // A policy may associate objects of other entities too, which have only some of the relationships.
         for step in relationships where object.has(step.property) {

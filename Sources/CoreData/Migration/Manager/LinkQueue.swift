@@ -16,7 +16,8 @@ struct LinkQueue {
 
     private var limit: Int { max(5000, written / 16) }
 
-    /// One-to-one links may displace others, and lopsided inverses have rules of their own. Those are left to objects.
+    /// Whether the queue can write this relationship. One-to-one links can displace other links, and inverses that do
+    /// not name each other have special rules, so those are set through objects.
     static func accepts(_ relationship: Property, of owner: NSManagedObject, to members: [ObjectKey]) -> Bool {
         let schema = owner.runtime.schema
         guard relationship.isStored, !owner.key.isTemporary, !members.contains(where: \.isTemporary) else {

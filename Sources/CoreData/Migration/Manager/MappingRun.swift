@@ -20,7 +20,8 @@ final class MappingRun {
     private(set) var current: EntityJob?
     var links: LinkQueue = LinkQueue()
     private var jobsByName: [String: [EntityJob]] = [:]
-    /// How many more objects are to be handled before it is worth going through those that policies hold.
+    /// How many more objects to migrate before the registered ones are turned into faults again. Policies may hold many
+    /// objects, and visiting them all after each batch would take quadratic time.
     private var refaultCredit: Int = 0
 
     /// Finds the faults of the mapping itself, before any file is touched.

@@ -19,7 +19,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     private let coordinator: NSPersistentStoreCoordinator
     /// Whether a key that was once valid may have lost its object.
     private var mayHaveDeleted: Bool = false
-    /// Every stored object, from when a policy asks for the registered ones until they next become faults.
+    /// Retains every stored object, from when a policy reads `registeredObjects` until the next `refault()`.
     private var awake: [NSManagedObject]?
 
     init(model original: NSManagedObjectModel) throws {
@@ -60,7 +60,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
         return try super.execute(request)
     }
 
-    /// A save lets go of the new objects.
+    /// The context stops retaining new objects once they are saved, so keep them for `registeredObjects`.
     override func save() throws {
         if awake != nil { awake? += insertedObjects }
         try super.save()
@@ -72,7 +72,8 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
         refault()
     }
 
-    /// How much of the manager's work is unsaved depends on its batches, so dropping that would lose objects at random.
+    /// Fails the migration if there are unsaved changes. They include part of the manager's current batch, so
+    /// discarding them would lose arbitrary objects.
     override func rollback() {
         if hasChanges, isWritable {
             keep(ErrorCode.entityMigrationPolicy.error("A policy has dropped unsaved changes. Save before a reset."))

@@ -39,7 +39,7 @@ struct RelationshipStep {
         if let sourceRelationship, source.has(sourceRelationship) {
             keys = try run.destinationKeys(of: members(sourceRelationship, source), mapping: mappingName)
         } else {
-            // Source objects stand for what has become of them.
+            // The expression may give source objects. Replace each with the objects that were migrated from it.
             keys = try expression.value(source: source, destination: object).managedObjects().flatMap { found in
                 if found.context === run.destination { return !isLookup && found.isLive ? [found.key] : [] }
                 return try run.destinationKeys(of: run.source.keys(of: [found]), mapping: mappingName)

@@ -35,7 +35,7 @@ struct MigrationLeg {
             for (count, mapping) in mappings.enumerated() {
                 let manager = NSMigrationManager(
                     sourceModel: source.makeModel(), destinationModel: destination.makeModel())
-                // That way would wait for the lock that the whole migration holds.
+                // The store-specific manager would wait for the write lock that this migration already holds.
                 manager.usesStoreSpecificMigrationManager = false
                 manager.progressHandler = { try progress((Double(count) + $0) / Double(mappings.count)) }
                 try manager.migrateStore(

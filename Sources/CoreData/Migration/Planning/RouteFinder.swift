@@ -47,8 +47,9 @@ struct RouteFinder {
         return [start] + distinct.dropFirst().map { all[$0] }
     }
 
-    /// Where a version that is no longer shipped joins the others: by a mapping, or where it loses least. Of equals
-    /// the oldest wins, so that no later mapping is skipped, but never one that the store has left behind.
+    /// The index of the shipped version to migrate to first, for a store whose own version is no longer shipped. It is
+    /// the first that a mapping leads to, or else the one that keeps the most data. Ties go to the oldest, so that no
+    /// later mapping is skipped. Inference never picks a version that the store has already migrated past.
     private func entry(for start: ModelVersion, before target: Int) -> Int {
         if let mapped = (0...target).first(where: { !mappings(from: start, to: versions[$0]).isEmpty }) {
             return mapped
@@ -62,14 +63,14 @@ struct RouteFinder {
         return costs.min(by: <)?.2 ?? target
     }
 
-    /// Those that take the whole step, and those that take it together, each with some of the entities.
+    /// The mappings that cover this step alone, followed by the partial ones if they cover it together.
     private func mappings(from source: ModelVersion, to destination: ModelVersion) -> [NamedMapping] {
         let passes = passes(from: source, to: destination)
         return mappings.filter { $0.maps(from: source, to: destination) }
             + (!passes.isEmpty && passes.whole.maps(from: source, to: destination) ? passes : [])
     }
 
-    /// The mappings that fit a step, but take no whole step from its source.
+    /// The partial mappings of a multi-pass migration: each fits this step, but covers only some of the entities.
     private func passes(from source: ModelVersion, to destination: ModelVersion) -> [NamedMapping] {
         mappings.filter { mapping in
             mapping.fits(from: source, to: destination) && !versions.contains { mapping.maps(from: source, to: $0) }
@@ -87,7 +88,8 @@ struct RouteFinder {
                 + "Add the entity mappings, or name every pass of the step.")
     }
 
-    /// Nil if none starts here. One that goes further was written to stand for those within it.
+    /// The mappings that start at this position, and where they end. Nil if there are none. The one that spans the most
+    /// versions wins, since it was written to replace those within its span.
     private func mappings(from position: Int, in chain: [ModelVersion]) throws -> (end: Int, [NamedMapping])? {
         let source = chain[position]
         let options = (position + 1..<chain.count).map { (end: $0, found: mappings(from: source, to: chain[$0])) }
@@ -100,7 +102,7 @@ struct RouteFinder {
         guard let (end, found) = options.last else {
             if isAutomatic, MigrationLeg(from: source, to: chain[chain.count - 1]).losses.isEmpty { return nil }
             try refuseOutdatedMapping(from: source)
-            // One that the source fits at both ends belongs to an earlier step.
+            // A mapping whose destination also fits the source version belongs to an earlier step.
             let partial = passes(from: source, to: chain[position + 1]).filter { !$0.fits(from: source, to: source) }
             try requireWhole(partial, from: source, to: chain[position + 1])
             return nil
@@ -120,7 +122,8 @@ struct RouteFinder {
         return (end, found)
     }
 
-    /// A model that is edited after its mapping was made no longer fits it, and inference would take its place unseen.
+    /// Throws if a mapping starts at `source` but ends at no known version. That happens when a model is edited after
+    /// its mapping was made, and inference would then silently replace the mapping.
     private func refuseOutdatedMapping(from source: ModelVersion) throws {
         let concrete = source.schema.entities.filter { !$0.definition.isAbstract }.map(\.name)
         for mapping in mappings {
@@ -136,7 +139,8 @@ struct RouteFinder {
         }
     }
 
-    /// Goes version by version, as the store of a user who took every update did, unless one leap keeps more.
+    /// The inferred legs through these versions. They go version by version, as for a user who installed every update,
+    /// unless one direct leg keeps more data.
     private func inferred(_ run: ArraySlice<ModelVersion>) throws -> [MigrationLeg] {
         guard let first = run.first, let last = run.last, run.count > 1 else { return [] }
         let leap = MigrationLeg(from: first, to: last)

@@ -22,7 +22,7 @@ struct StoredVersion {
 
     var checksum: String { hashes.versionChecksum }
 
-    /// Whether a migration to the version with this checksum would take the store back.
+    /// Whether migrating to the version with this checksum would be a downgrade.
     ///
     /// - Parameter order: The checksums of the program's versions, up to that one. Where they show that it undoes the
     ///   store's version and so repeats an earlier one, the way there leads forwards.
