@@ -28,7 +28,7 @@ package final class PostgresServer: StoreServer {
         }
         if isOutdated {
             // Another process may be doing the same, so it looks again under the lock.
-            try alone(with: url, options: options) { tables, _ in
+            try withExclusiveLock(with: url, options: options) { tables, _ in
                 try tables.upgrade(for: schema, options: options).map(tables.run)
             }
             return try open(url, schema: schema, options: options)
@@ -58,14 +58,16 @@ package final class PostgresServer: StoreServer {
     }
 
     package static func destroy(at url: URL, options: ServerOptions) throws {
-        try alone(with: url, options: options) { try $0.drop(Schema($1.model)) }
+        try withExclusiveLock(with: url, options: options) { try $0.drop(Schema($1.model)) }
     }
 
     package static func migrate(
         _ url: URL, through steps: [SchemaDifference], options: ServerOptions, progress: (Double) throws -> Void
     ) throws -> Bool {
         // Of many servers that start together most find nothing to do, and should not wait for readers to learn that.
-        try alone(with: url, options: options, if: { $0.metadata.entityHashes == steps.first?.source.entityHashes }) {
+        try withExclusiveLock(
+            with: url, options: options, if: { $0.metadata.entityHashes == steps.first?.source.entityHashes }
+        ) {
             tables, _ in
             try tables.migrate(through: steps, lineage: options.lineage, progress: progress)
         }
@@ -74,7 +76,7 @@ package final class PostgresServer: StoreServer {
     /// Runs `body` in a transaction during which nobody else reads or writes the store.
     ///
     /// - Returns: False, with nothing done, if there is no store or it is not the one that is wanted.
-    @discardableResult private static func alone(
+    @discardableResult private static func withExclusiveLock(
         with url: URL, options: ServerOptions, if isWanted: (ServerContents) -> Bool = { _ in true },
         _ body: (StoreTables, ServerContents) throws -> Void
     ) throws -> Bool {
@@ -127,7 +129,7 @@ package final class PostgresServer: StoreServer {
     private static func prepareForWriting(on connection: PostgresConnection, schema: Schema, options: ServerOptions)
         throws
     {
-        try connection.execute(Receipt.pruning)
+        try connection.execute(CommitMarker.pruning)
         guard options.tracksHistory,
             try !HistoryTables.additions(to: connection.historyTables(), for: schema, in: PostgresDialect()).isEmpty
         else { return }

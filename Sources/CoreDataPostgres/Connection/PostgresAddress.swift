@@ -32,13 +32,13 @@ struct PostgresAddress: Sendable {
 
     /// The URL overrides the settings before it, and libpq's environment variables fill in what neither gives.
     ///
-    /// - Parameter patience: For how many milliseconds the server may wait for a lock, and so read nothing.
-    func connect(patience: Int) -> OpaquePointer? {
+    /// - Parameter lockTimeout: For how many milliseconds the server may wait for a lock, and so read nothing.
+    func connect(lockTimeout: Int) -> OpaquePointer? {
         let waiting = getenv("PGCONNECT_TIMEOUT") == nil ? [("connect_timeout", "10")] : []
         // The system's own settings take hours to notice a host that has vanished.
         let probing = [
             ("keepalives_idle", "30"), ("keepalives_interval", "10"), ("keepalives_count", "3"),
-            ("tcp_user_timeout", String(Int32(clamping: patience + 60_000))),
+            ("tcp_user_timeout", String(Int32(clamping: lockTimeout + 60_000))),
         ]
         let settings =
             waiting + probing + [

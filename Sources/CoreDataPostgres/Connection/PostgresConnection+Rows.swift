@@ -6,7 +6,7 @@ import OpenCoreDataStorage
 
 extension PostgresConnection: SQLConnection {
     /// How many statements go out before their results are read.
-    private static let burst: Int = 512
+    private static let pipelineDepth: Int = 512
 
     func execute(_ sql: SQL) throws { _ = try result(of: sql) }
 
@@ -67,8 +67,8 @@ extension PostgresConnection: SQLConnection {
     private func misses(of text: String, count: Int, fill: (Int) throws -> Void) throws -> [Int] {
         guard count > 0 else { return [] }
         let statement = try prepare(text)
-        return try stride(from: 0, to: count, by: Self.burst).flatMap { start in
-            let turns = start..<min(start + Self.burst, count)
+        return try stride(from: 0, to: count, by: Self.pipelineDepth).flatMap { start in
+            let turns = start..<min(start + Self.pipelineDepth, count)
             let results = try exchange {
                 for turn in turns {
                     parameters.restart(for: statement.types)

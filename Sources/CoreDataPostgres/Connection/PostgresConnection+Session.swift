@@ -17,7 +17,7 @@ struct StoreSession {
     /// `z_revision` as the last check found it, and the history that was there at some revision.
     var revision: Int64 = 0
     var history: (revision: Int64, tables: HistoryTables?)?
-    var receipt: Receipt = Receipt()
+    var commitMarker: CommitMarker = CommitMarker()
     /// Whether its transaction is a pinned view, which has to outlast a statement that fails.
     var isHeld: Bool = false
 

@@ -52,7 +52,7 @@ final class PostgresConnection: @unchecked Sendable {
     init(_ address: PostgresAddress, options: ServerOptions) throws {
         // 0 would mean waiting for ever.
         let milliseconds = max(Int(options.boundedTimeout * 1000), 1)
-        let opened = address.connect(patience: milliseconds)
+        let opened = address.connect(lockTimeout: milliseconds)
         guard let opened, PQstatus(opened) == CONNECTION_OK, PQenterPipelineMode(opened) == 1 else {
             defer { PQfinish(opened) }
             throw Self.lossError(opened, at: address)

@@ -31,7 +31,7 @@ final class CommitListener: @unchecked Sendable {
     private func listen(reporting: Bool) throws {
         let connection = try pool.connect()
         // A pooler would hand the notifications to whichever client has the session at the time.
-        let writes = connection.isPooled ? try connection.integers(Receipt.writeCount) : nil
+        let writes = connection.isPooled ? try connection.integers(CommitMarker.writeCount) : nil
         if writes == nil { try connection.run(["LISTEN \(name: connection.session.channel)"]) }
         if reporting { try report(on: connection) } else { lastTransaction = try connection.lastTransactionNumber() }
         if let writes { return poll(on: connection, since: writes) }
@@ -51,7 +51,7 @@ final class CommitListener: @unchecked Sendable {
         queue.asyncAfter(deadline: .now() + .milliseconds(500)) { [self] in
             guard !isClosed else { return }
             do {
-                let writes = try connection.integers(Receipt.writeCount)
+                let writes = try connection.integers(CommitMarker.writeCount)
                 if writes != known { try report(on: connection) }
                 poll(on: connection, since: writes)
             } catch {

@@ -49,17 +49,17 @@ final class PostgresDatabase: SQLDatabase {
         }
         // No retry once beforeCommit has started, since another store may have committed its part of the save by then.
         var isFinal = false
-        var doubtful: (result: Result, receipt: Receipt)?
+        var inDoubt: (result: Result, commitMarker: CommitMarker)?
         func attempt(on connection: PostgresConnection) throws -> Result {
             let lock = connection.locking(.writing, isExclusive: isExclusive)
-            try connection.begin([PostgresConnection.beginWriting, lock, connection.session.receipt.issue()])
+            try connection.begin([PostgresConnection.beginWriting, lock, connection.session.commitMarker.issue()])
             let result = try body(connection)
             isFinal = true
             try beforeCommit?()
             do {
                 try connection.commit(after: "NOTIFY \(name: connection.session.channel)")
             } catch  where connection.isLost {
-                doubtful = (result, connection.session.receipt)
+                inDoubt = (result, connection.session.commitMarker)
                 throw error
             }
             return result
@@ -69,7 +69,7 @@ final class PostgresDatabase: SQLDatabase {
             do {
                 return try pool.withConnection(mayRepeat: { !isFinal }, attempt)
             } catch {
-                if let doubtful, try wasCommitted(doubtful.receipt) { return doubtful.result }
+                if let inDoubt, try wasCommitted(inDoubt.commitMarker) { return inDoubt.result }
                 guard PostgresFailure.isDeadlock(error), !isFinal, retries < Self.deadlockRetries else { throw error }
                 retries += 1
             }
@@ -106,13 +106,13 @@ final class PostgresDatabase: SQLDatabase {
     /// Finds out whether a commit succeeded after its connection was lost. It retries until the server can be reached.
     ///
     /// - Throws: An error with a `CommitDoubt` when it does not in time.
-    private func wasCommitted(_ receipt: Receipt) throws -> Bool {
+    private func wasCommitted(_ commitMarker: CommitMarker) throws -> Bool {
         let doubt = CommitDoubt { [pool] in
             try pool.withConnection { connection in
                 // A migration since then does not change the answer.
                 let model = connection.session.model.take()
                 defer { connection.session.model = model }
-                return try receipt.wasCommitted(askingOn: connection)
+                return try commitMarker.wasCommitted(askingOn: connection)
             }
         }
         let deadline = ContinuousClock.now + .seconds(min(pool.options.boundedTimeout, 86_400))

@@ -21,7 +21,7 @@ struct StoreTables {
             z_model text, z_revision bigint, z_former text[] NOT NULL DEFAULT '{}')
             """,
             "INSERT INTO z_metadata (z_version, z_revision) VALUES (\(literal: StoreMetadata.currentFormat), 0)",
-            Receipt.definition, Self.reserveFunction,
+            CommitMarker.definition, Self.reserveFunction,
         ]
         // Each statement is prepared before any is run, so each needs a round trip of its own.
         for statement in layout.tableStatements(in: dialect) + own { try connection.execute(statement) }

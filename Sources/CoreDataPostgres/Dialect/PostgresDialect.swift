@@ -130,8 +130,8 @@ struct PostgresDialect: SQLDialect {
 
     /// PostgreSQL assigns an aggregate to the innermost query whose columns it mentions, so the argument always
     /// mentions `anchor`.
-    func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) throws -> SQL {
-        let anchored: SQL = "CASE WHEN \(witness) IS NOT NULL THEN \(argument.sql) END"
+    func reduce(_ aggregate: Aggregate, of argument: Term, anchor: SQL) throws -> SQL {
+        let anchored: SQL = "CASE WHEN \(anchor) IS NOT NULL THEN \(argument.sql) END"
         switch (aggregate, argument.kind) {
         case (.count, _): return "COUNT(\(anchored))"
         case (.minimum, _): return "MIN(\(anchored))"

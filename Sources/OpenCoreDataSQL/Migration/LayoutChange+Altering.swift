@@ -4,7 +4,7 @@ extension LayoutChange {
     /// The columns that a table loses when it is altered.
     package func droppedColumns(by plan: TablePlan) -> [String] {
         guard let predecessor = plan.predecessor, !plan.isKept else { return [] }
-        let kept = plan.formerColumns.values.map(\.name) + plan.strangers
+        let kept = plan.formerColumns.values.map(\.name) + plan.unmodelledColumns
         return (catalog.columns[predecessor] ?? []).filter { !kept.contains($0) }
     }
 

@@ -12,10 +12,12 @@ extension LayoutChange {
         let entities = difference.origins(under: root)
         guard let oldRoot = entities.first.map(old.schema.root) else { return plan }
         let (oldName, row) = (old.tableNames[oldRoot.index], old.table(of: oldRoot.index))
-        let strangers = unknownColumns(of: oldRoot).filter { column in !table.columns.contains { $0.name == column } }
-        (plan.origin, plan.strangers) = (oldName, strangers)
+        let unmodelledColumns = unknownColumns(of: oldRoot).filter { column in
+            !table.columns.contains { $0.name == column }
+        }
+        (plan.origin, plan.unmodelledColumns) = (oldName, unmodelledColumns)
         var values = try values(for: root, row: row, plan: &plan)
-        for column in ["Z_PK", "Z_OPT"] + strangers { values[column] = "\(row).\(name: column)" }
+        for column in ["Z_PK", "Z_OPT"] + unmodelledColumns { values[column] = "\(row).\(name: column)" }
         values["Z_ENT"] = keepNumbers(entities) ? "\(row).\(.entityNumber)" : number(of: row, among: entities)
         for column in ["Z_PK", "Z_ENT", "Z_OPT"] { plan.formerColumns[column] = .init(name: column, type: .integer64) }
         plan.unchangedColumns = Set(plan.formerColumns.filter { values[$0] == "\(row).\(name: $1.name)" }.keys)
@@ -79,7 +81,8 @@ extension LayoutChange {
         }
         let open = Set(values.keys).subtracting(attributeColumns(of: plan.table.name, in: new)).sorted()
         let former = Set(plan.origin.flatMap { catalog.columns[$0] } ?? [])
-            .subtracting(attributeColumns(of: plan.origin, in: old) + plan.strangers + ["Z_PK", "Z_ENT", "Z_OPT"])
+            .subtracting(
+                attributeColumns(of: plan.origin, in: old) + plan.unmodelledColumns + ["Z_PK", "Z_ENT", "Z_OPT"])
         for column in open {
             guard let copied = former.first(where: { values[column] == "\(row).\(name: $0)" }) else { continue }
             plan.continueColumn(.init(name: copied, type: .integer64), as: column)

@@ -44,7 +44,7 @@ extension LayoutChange {
     /// Only a join table that is altered in place keeps the columns that were added to it by hand.
     private func keepAddedColumns(of table: String, in plan: inout TablePlan) {
         let added = (catalog.columns[table] ?? []).filter { old.isAddedByHand(column: $0, of: table) }
-        guard !dialect.altersTablesInPlace else { return plan.strangers = added }
+        guard !dialect.altersTablesInPlace else { return plan.unmodelledColumns = added }
         plan.preparation += added.map {
             Step.refuse(
                 "SELECT 1 FROM \(name: table) t WHERE t.\(name: $0) IS NOT NULL LIMIT 1",

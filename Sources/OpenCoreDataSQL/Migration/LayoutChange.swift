@@ -72,7 +72,7 @@ package struct LayoutChange {
         let columns =
             isAltered
             ? plan.keyColumns + plan.changedColumns
-            : plan.table.columns + plan.strangers.map { Layout.Column(name: $0, type: .undefined) }
+            : plan.table.columns + plan.unmodelledColumns.map { Layout.Column(name: $0, type: .undefined) }
         let table = Layout.Table(
             name: Self.temporaryName(for: plan.table.name), columns: columns, keyCount: plan.table.keyCount)
         return [table.definition(in: dialect)] + plan.insertions(table)

@@ -12,7 +12,7 @@ package struct TablePlan {
     /// The columns whose values are just those of the column that they continue.
     var unchangedColumns: Set<String> = []
     /// The columns of `origin` that belong to no property of the model. The migration keeps them.
-    package internal(set) var strangers: [String] = []
+    package internal(set) var unmodelledColumns: [String] = []
     /// Whether the old table of this name can stay as it is, apart from gaining columns.
     package internal(set) var isKept: Bool = false
     /// Reads the old tables, and changes none of them.

@@ -80,7 +80,7 @@ extension QueryCompiler {
             case .sum, .minimum, .maximum: argument.kind
             case .average, .median: argument.kind == .decimal ? .decimal : .real
             }
-        let sql = try dialect.reduce(aggregate, of: argument, witness: rows.primaryKey)
+        let sql = try dialect.reduce(aggregate, of: argument, anchor: rows.primaryKey)
         return Term(sql: sql, kind: kind, isExact: kind == .decimal)
     }
 

@@ -3,7 +3,7 @@ package enum OrderKeys {
     /// Core Data's own keys run 2048, 3072, 4096 and so on.
     private static let step: Int64 = 1024
     /// The spacing that members get at least when they are moved to make room.
-    private static let roomy: Int64 = 32
+    private static let minimumSpacing: Int64 = 32
     /// Larger keys are replaced, so that adding steps cannot overflow.
     private static let limit: Int64 = 1 << 60
 
@@ -21,7 +21,7 @@ package enum OrderKeys {
             while kept[next] < keys.count {
                 spacing = min(step, (keys[kept[next]] - floor) / Int64(kept[next] - start + 1))
                 if spacing >= needed { break }
-                (next, needed, spacing) = (next + 1, roomy, step)
+                (next, needed, spacing) = (next + 1, minimumSpacing, step)
             }
             let end = kept[next]
             // Members before the first key stay close to it, which leaves room for more at the front.

@@ -57,7 +57,7 @@ package protocol SQLDialect: Sendable {
     func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> SQL
     /// The SQL for an aggregate. It must aggregate over the query that `anchor` is a column of, even if the argument
     /// reads only columns of an outer query.
-    func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) throws -> SQL
+    func reduce(_ aggregate: Aggregate, of argument: Term, anchor: SQL) throws -> SQL
 
     /// A number in exact form.
     func exactForm(of number: Value) -> Value

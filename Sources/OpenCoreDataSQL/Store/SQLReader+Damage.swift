@@ -51,15 +51,15 @@ extension SQLReader {
     /// Checks the primary keys that a query searches for, as in `SELF IN %@` or the next page's `SELF > %@`.
     func checkSearches(of query: Query, found: some Sequence<Int64> = EmptyCollection()) throws {
         guard dialect.canMissRows, let searched = query.condition?.searchedNumbers, !searched.isEmpty else { return }
-        var doubted = Set(searched).subtracting(found)
-        if doubted.count > 1 {
+        var missing = Set(searched).subtracting(found)
+        if missing.count > 1 {
             // Most of these rows exist and only failed another part of the condition, so rule them out with one
             // look-up.
             let compiler = QueryCompiler(for: query.entity, layout: layout, dialect: dialect)
-            let lookup = compiler.select(compiler.subject.primaryKey, primaryKeys: doubted.map(Value.integer))
-            doubted.subtract(try connection.integers(lookup))
+            let lookup = compiler.select(compiler.subject.primaryKey, primaryKeys: missing.map(Value.integer))
+            missing.subtract(try connection.integers(lookup))
         }
-        try confirmAbsence(of: doubted, in: query.entity)
+        try confirmAbsence(of: missing, in: query.entity)
     }
 
     private func damage(in entity: Entity) -> NSError {

@@ -59,7 +59,7 @@ final class SQLiteConnection: @unchecked Sendable {
             case .readWrite, .memory: (SQLITE_OPEN_READWRITE, files.allows(W_OK))
             case .readOnly, .unlocked: (SQLITE_OPEN_READONLY, files.isOwn)
             }
-        let system = mayMakeLog ? StoreVFS.standard : StoreVFS.guest
+        let system = mayMakeLog ? StoreVFS.standard : StoreVFS.existingLogOnly
         let query = view?.query ?? ""
         let name = access == .memory ? ":memory:" : URL(fileURLWithPath: location.path).absoluteString + query
         var opened: OpaquePointer?

@@ -16,7 +16,7 @@ final class ReaderPool: Sendable {
     private let idle: Lock<[SQLiteConnection]?> = Lock([])
     /// The connection that `dataVersion()` uses. SQLite's data versions can be compared only if they come from the same
     /// connection.
-    private let witness: Lock<SQLiteConnection?> = Lock(nil)
+    private let versionReader: Lock<SQLiteConnection?> = Lock(nil)
 
     init(_ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas) {
         self.files = files
@@ -79,9 +79,9 @@ final class ReaderPool: Sendable {
     /// Changes with each commit to the file. Nil where connections take no locks, and so would not notice one.
     func dataVersion() throws -> Int64? {
         try checkFileIsInPlace()
-        return try witness.withLock { witness in
-            let reader = try witness ?? borrow()
-            witness = reader
+        return try versionReader.withLock { versionReader in
+            let reader = try versionReader ?? borrow()
+            versionReader = reader
             return reader.takesNoLocks ? nil : try reader.dataVersion()
         }
     }
@@ -93,7 +93,7 @@ final class ReaderPool: Sendable {
 
     func close() {
         guard idle.withLock({ $0.take() != nil }) else { return }
-        witness.withLock { $0 = nil }
+        versionReader.withLock { $0 = nil }
         // Reading made an empty log, which only a connection that may write can remove safely.
         if !hadLog, files.logStatus?.size == 0, files.isOwn, original?.isSameFile(as: files.status) == true {
             files.settle(key: options.key)

@@ -10,7 +10,7 @@ final class FolderSharers: Sendable {
     }
 
     /// A save does not wait long for another store's lock.
-    private static let patience: TimeInterval = 0.25
+    private static let busyTimeout: TimeInterval = 0.25
 
     private let store: URL
     /// By path. A backup seldom changes, so it need not be searched at each save.
@@ -38,7 +38,7 @@ final class FolderSharers: Sendable {
         let state = [other.status, other.logStatus]
         if let reading = readings.withLock({ $0[other.path] }), reading.state == state { return reading.names }
         var options = SQLiteOptions()
-        options.timeout = Self.patience
+        options.timeout = Self.busyTimeout
         let names = try ReaderPool.inspect(other, options: options, recovering: false) { try $0.externalNames() }
         readings.withLock { $0[other.path] = Reading(state: state, names: names) }
         return names

@@ -90,9 +90,9 @@ package struct SQLiteDialect: SQLDialect {
 
     /// SQLite assigns an aggregate to the innermost query whose columns it mentions, so the argument always mentions
     /// `anchor`.
-    package func reduce(_ aggregate: Aggregate, of argument: Term, witness: SQL) -> SQL {
+    package func reduce(_ aggregate: Aggregate, of argument: Term, anchor: SQL) -> SQL {
         // Not IS NOT NULL, which SQLite folds away for a primary key.
-        let anchored: SQL = "CASE WHEN \(witness) = \(witness) THEN \(argument.sql) END"
+        let anchored: SQL = "CASE WHEN \(anchor) = \(anchor) THEN \(argument.sql) END"
         let isDecimal = argument.kind == .decimal
         switch aggregate {
         case .count: return "COUNT(\(anchored))"

@@ -5,7 +5,7 @@ import OpenCoreDataSQL
 
 /// Tells when a store has a new commit, from this process or another.
 ///
-/// A file event only prompts a look through a connection, so nothing is reported before it can be read. A commit
+/// A file event only triggers a poll on a connection, so nothing is reported before it can be read. A commit
 /// becomes visible after its last write to the log, so each writer touches the log once more (`announceCommit`); one
 /// that dies first closes the log, which is an event too.
 final class CommitWatcher: Sendable {
@@ -21,7 +21,7 @@ final class CommitWatcher: Sendable {
 
     /// How long one poll waits for a lock before it is retried. It is short because `close()` waits for a poll in
     /// progress.
-    private static let patience: TimeInterval = 0.25
+    private static let busyTimeout: TimeInterval = 0.25
 
     private let queue: DispatchQueue = DispatchQueue(label: "CommitWatcher")
     private let handler: @Sendable (Int64?) -> Void
@@ -37,10 +37,10 @@ final class CommitWatcher: Sendable {
     init(
         _ files: StoreFiles, options: SQLiteOptions, pragmas: Pragmas, handler: @escaping @Sendable (Int64?) -> Void
     ) throws {
-        var impatient = options
-        impatient.timeout = Self.patience
+        var pollOptions = options
+        pollOptions.timeout = Self.busyTimeout
         self.handler = handler
-        state = Lock(State(pool: ReaderPool(files, options: impatient, pragmas: pragmas)))
+        state = Lock(State(pool: ReaderPool(files, options: pollOptions, pragmas: pragmas)))
         let file = URL(fileURLWithPath: files.path)
         try state.withLock { state in
             state?.events = try FolderEvents(
@@ -48,7 +48,7 @@ final class CommitWatcher: Sendable {
                 names: [file.lastPathComponent, file.lastPathComponent + "-wal"], queue: queue
             ) { [weak self] in self?.check() }
             // If the store is locked, a commit is under way. Poll again to report it.
-            if (try? Self.look(&state)) == nil { queue.async { [weak self] in self?.check() } }
+            if (try? Self.poll(&state)) == nil { queue.async { [weak self] in self?.check() } }
         }
     }
 
@@ -58,11 +58,11 @@ final class CommitWatcher: Sendable {
     /// Reports a commit of the only writer.
     func report(lastTransaction: Int64?) {
         queue.async { [self] in
-            let isNews = state.withLock { state in
+            let hasNewCommit = state.withLock { state in
                 defer { state?.lastTransaction = lastTransaction }
                 return state != nil && (lastTransaction == nil || lastTransaction != state?.lastTransaction)
             }
-            if isNews { handler(lastTransaction) }
+            if hasNewCommit { handler(lastTransaction) }
         }
     }
 
@@ -71,19 +71,19 @@ final class CommitWatcher: Sendable {
 
     private func check() {
         do {
-            let (isNews, last) = try state.withLock { (try Self.look(&$0), $0?.lastTransaction) }
-            if isNews { handler(last) }
+            let (hasNewCommit, last) = try state.withLock { (try Self.poll(&$0), $0?.lastTransaction) }
+            if hasNewCommit { handler(last) }
         } catch {
             // Retry only if the store was busy. After any other error it is unreadable, and fetches and saves will
             // report that.
             guard SQLiteFailure.error(error, isAnyOf: SQLITE_BUSY) else { return }
-            queue.asyncAfter(deadline: .now() + Self.patience) { [weak self] in self?.check() }
+            queue.asyncAfter(deadline: .now() + Self.busyTimeout) { [weak self] in self?.check() }
         }
     }
 
     /// Reads the store, and returns whether it has a new commit. In a store with history, only a new transaction
     /// counts.
-    private static func look(_ state: inout State?) throws -> Bool {
+    private static func poll(_ state: inout State?) throws -> Bool {
         guard let before = state, let pool = before.pool else { return false }
         try pool.checkFileIsInPlace()
         return try pool.read { connection in

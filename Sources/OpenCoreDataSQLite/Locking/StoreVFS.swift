@@ -25,7 +25,7 @@ enum StoreVFS {
 
     /// Uses a write-ahead log that is there, and fails with `SQLITE_CANTOPEN` rather than make one. SQLite holds a
     /// shared lock by then, so nobody can remove the log after the check.
-    static let guest: String = register("opencoredata-guest") {
+    static let existingLogOnly: String = register("opencoredata-guest") {
         $0.xOpen = { _, path, file, flags, result in
             if let path, flags & SQLITE_OPEN_WAL != 0 {
                 let store = String(cString: path).dropLast("-wal".count)

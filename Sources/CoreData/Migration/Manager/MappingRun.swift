@@ -22,7 +22,7 @@ final class MappingRun {
     private var jobsByName: [String: [EntityJob]] = [:]
     /// How many more objects to migrate before the registered ones are turned into faults again. Policies may hold many
     /// objects, and visiting them all after each batch would take quadratic time.
-    private var refaultCredit: Int = 0
+    private var objectsUntilRefault: Int = 0
 
     /// Finds the faults of the mapping itself, before any file is touched.
     init(
@@ -88,16 +88,16 @@ final class MappingRun {
         try ErrorCode.migration.wrapping("The migrated objects could not be saved\(step).") {
             try destination.save()
             for job in jobs { job.associations.settle() }
-            refaultCredit -= handled
+            objectsUntilRefault -= handled
             if !links.isEmpty, writesLinks || links.isFull {
                 try links.write(to: destination.store())
-                refaultCredit = 0
+                objectsUntilRefault = 0
             }
         }
-        guard refaultCredit <= 0 else { return }
+        guard objectsUntilRefault <= 0 else { return }
         source.refault()
         destination.refault()
-        refaultCredit = (source.registry.count + destination.registry.count) / 8
+        objectsUntilRefault = (source.registry.count + destination.registry.count) / 8
     }
 
     // MARK: The three stages

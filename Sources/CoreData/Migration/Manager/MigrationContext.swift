@@ -20,7 +20,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     /// Whether a key that was once valid may have lost its object.
     private var mayHaveDeleted: Bool = false
     /// Retains every stored object, from when a policy reads `registeredObjects` until the next `refault()`.
-    private var awake: [NSManagedObject]?
+    private var retainedObjects: [NSManagedObject]?
 
     init(model original: NSManagedObjectModel) throws {
         var definition = original.definition
@@ -38,12 +38,13 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// Policies look here for what they made earlier, since Apple's manager keeps all of it in memory.
     override var registeredObjects: Set<NSManagedObject> {
-        if awake == nil, isWritable {
+        if retainedObjects == nil, isWritable {
             keepingError {
                 let roots = schema.entities.filter { $0.parent == nil }
-                awake = try loadedObjects(for: roots.flatMap { try store().keys(matching: Query(entity: $0)) })
+                retainedObjects = try loadedObjects(
+                    for: roots.flatMap { try store().keys(matching: Query(entity: $0)) })
             }
-            for object in awake ?? [] { object.fireFault() }
+            for object in retainedObjects ?? [] { object.fireFault() }
         }
         return super.registeredObjects
     }
@@ -62,7 +63,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// The context stops retaining new objects once they are saved, so keep them for `registeredObjects`.
     override func save() throws {
-        if awake != nil { awake? += insertedObjects }
+        if retainedObjects != nil { retainedObjects? += insertedObjects }
         try super.save()
     }
 
@@ -125,7 +126,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// Makes faults of the unchanged objects, which frees all that nothing else refers to.
     func refault() {
-        (awake, event.materialized) = (nil, [])
+        (retainedObjects, event.materialized) = (nil, [])
         for object in registry.objects where object.change == .none { object.turnIntoFault(keepingTransients: true) }
         // One large fetch by a policy would otherwise slow down every later batch.
         registry.compact()

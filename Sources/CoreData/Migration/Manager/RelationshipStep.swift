@@ -48,11 +48,11 @@ struct RelationshipStep {
         }
         // One source object may have become objects of several entities.
         if isLookup, mappingName == nil { keys.removeAll { !fits($0, in: run) } }
-        guard let stranger = keys.first(where: { !fits($0, in: run) }) else { return keys }
+        guard let mismatched = keys.first(where: { !fits($0, in: run) }) else { return keys }
         let schema = run.destination.schema
         throw ErrorCode.general.error(
             "It is \(schema.kindName(of: property)), and the expression gave an object of "
-                + "\(schema.entities[stranger.entity].name).")
+                + "\(schema.entities[mismatched.entity].name).")
     }
 
     /// - Parameter mayWait: Whether the links need not show in the objects at once.

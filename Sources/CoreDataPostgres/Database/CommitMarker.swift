@@ -6,7 +6,7 @@ import OpenCoreDataSchema
 /// committed.
 ///
 /// Asking about the transaction's own number would not do: after a crash the server may issue that again.
-struct Receipt: Sendable {
+struct CommitMarker: Sendable {
     /// How long the rows are kept, in seconds.
     private static let lifetime: Int = 30 * 24 * 3600
 
