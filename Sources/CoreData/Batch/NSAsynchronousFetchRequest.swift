@@ -41,18 +41,18 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
         let settings = fetchRequest.settings.copy()
         settings.affectedStores = affectedStores ?? settings.affectedStores
-        let fetch = try Fetch(settings, in: context)
+        let fetch = try context.graph.withFetch(settings) { $0 }
         let progress = Progress(totalUnitCount: estimatedResultCount > 0 ? Int64(estimatedResultCount) : -1)
         let result = NSAsynchronousFetchResult(self, in: context, progress: progress)
-        let (revision, deletionCount) = (context.revision, context.deletionCount)
+        let (revision, departureCount) = (context.graph.revision, context.graph.departures.count)
         func finish(with rows: [Row]?) {
             context.perform {
                 result.complete {
-                    try context.withFetch(settings) { current in
+                    try context.graph.withFetch(settings) { current in
                         // The context may have moved on while the store was read.
                         let isCurrent =
                             current.stores === fetch.stores && current.readsRowsOnly
-                            && context.revision == revision && context.deletionCount == deletionCount
+                            && context.graph.revision == revision && context.graph.departures.count == departureCount
                         return try current.results(from: isCurrent ? rows?.map { Match(key: $0.key, row: $0) } : nil)
                     }
                 }
@@ -62,7 +62,7 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
         if fetch.readsRowsOnly {
             let (store, query) = (fetch.reader, fetch.query)
             // After a failure the context reads again, and reports the error if it lasts.
-            WorkQueue(label: "NSAsynchronousFetchRequest").async {
+            ContextQueue(.task).async {
                 finish(with: progress.isCancelled ? nil : try? store.rows(matching: query))
             }
         } else {
@@ -85,7 +85,7 @@ extension Fetch {
     /// Whether the results are the objects of the store's rows, which any thread can read.
     fileprivate var readsRowsOnly: Bool {
         settings.resultType == .managedObjectResultType && settings.fetchBatchSize == 0 && !needsObjects
-            && !(settings.includesPendingChanges && context.hasChanges) && context.parent == nil
-            && !context.generation.isPinned && !asksIncrementalStore
+            && !(settings.includesPendingChanges && graph.hasChanges) && !graph.upstream.hasUnsavedRows
+            && !graph.upstream.isPinned && !asksIncrementalStore
     }
 }

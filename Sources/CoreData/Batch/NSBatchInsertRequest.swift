@@ -80,10 +80,10 @@ open class NSBatchInsertRequest: NSPersistentStoreRequest {
 extension NSBatchInsertRequest: ExecutableRequest {
     /// The handlers run before the transaction starts, so they may use the store.
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let model = try context.usableRuntime()
+        let model = try context.graph.usableRuntime()
         let entity = try model.schema.requireEntity(named: entityName)
         // A handler may consume its input, so it is not called for a store that will refuse the rows.
-        let store = try context.requiredStores().destination(for: entity, among: affectedStores)
+        let store = try context.graph.requiredStores().destination(for: entity, among: affectedStores)
         let maker = try RecordMaker(model.entities[entity.index])
         var records = try (objectsToInsert ?? []).map { try maker.record(from: $0) }
         while let handler = dictionaryHandler, let record = try maker.nextRecord(filledBy: handler) {
@@ -92,15 +92,15 @@ extension NSBatchInsertRequest: ExecutableRequest {
         while let handler = managedObjectHandler, let record = try maker.record(setBy: handler) {
             records.append(record)
         }
-        let insertion = BatchInsertion(entity: entity, records: records, onClash: context.clashRule)
-        return NSBatchInsertResult(try context.write(.insert(insertion), to: [store]), as: resultType, in: context)
+        let insertion = BatchInsertion(entity: entity, records: records, onClash: .init(context.mergePolicy))
+        return NSBatchInsertResult(try BatchOperation(graph: context.graph).write(.insert(insertion), to: [store]), as: resultType, in: context)
     }
 }
 
-extension NSManagedObjectContext {
+extension BatchInsertion.ClashRule {
     /// A batch has no objects to make conflicts of, so only the policy's type counts.
-    fileprivate var clashRule: BatchInsertion.ClashRule {
-        switch (mergePolicy as? NSMergePolicy)?.mergeType {
+    fileprivate init(_ mergePolicy: Any) {
+        self = switch (mergePolicy as? NSMergePolicy)?.mergeType {
         case .mergeByPropertyObjectTrumpMergePolicyType, .overwriteMergePolicyType: .update
         case .mergeByPropertyStoreTrumpMergePolicyType, .rollbackMergePolicyType: .skip
         case .errorMergePolicyType, nil: .fail

@@ -60,8 +60,8 @@ open class NSBatchUpdateRequest: NSPersistentStoreRequest {
 
 extension NSBatchUpdateRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let fetch = try context.selection(settings, among: affectedStores)
-        settings.entity = context.requiredRuntime.entities[fetch.entity.index].description
+        let fetch = try BatchOperation(graph: context.graph).selection(settings, among: affectedStores)
+        settings.entity = context.graph.requiredRuntime.entities[fetch.entity.index].description
         var update = BatchUpdate(query: fetch.query)
         update.needsKeys = resultType == .updatedObjectIDsResultType
         for (name, value) in try valuesByName().sorted(by: { $0.key < $1.key }) {
@@ -70,7 +70,7 @@ extension NSBatchUpdateRequest: ExecutableRequest {
         }
         let written = update.constants.map(\.attribute) + update.expressions.map(\.attribute)
         guard Set(written).count == written.count else { throw fetch.binder.schema.overlap(in: fetch.entity) }
-        return NSBatchUpdateResult(try context.write(.update(update)), as: resultType, in: context)
+        return NSBatchUpdateResult(try BatchOperation(graph: context.graph).write(.update(update)), as: resultType, in: context)
     }
 
     private func valuesByName() throws -> [String: Any] {

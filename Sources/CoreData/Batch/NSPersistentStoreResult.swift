@@ -28,7 +28,7 @@ open class NSBatchInsertResult: NSPersistentStoreResult {
     public let resultType: NSBatchInsertRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchInsertRequestResultType, in context: NSManagedObjectContext) {
-        result = context.report(outcome, asIDs: type == .objectIDs, asCount: type == .count)
+        result = outcome.report(in: context.graph, asIDs: type == .objectIDs, asCount: type == .count)
         resultType = type
     }
 }
@@ -41,8 +41,8 @@ open class NSBatchUpdateResult: NSPersistentStoreResult {
     public let resultType: NSBatchUpdateRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchUpdateRequestResultType, in context: NSManagedObjectContext) {
-        result = context.report(
-            outcome, asIDs: type == .updatedObjectIDsResultType, asCount: type == .updatedObjectsCountResultType)
+        result = outcome.report(
+            in: context.graph, asIDs: type == .updatedObjectIDsResultType, asCount: type == .updatedObjectsCountResultType)
         resultType = type
     }
 }
@@ -55,14 +55,14 @@ open class NSBatchDeleteResult: NSPersistentStoreResult {
     public let resultType: NSBatchDeleteRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchDeleteRequestResultType, in context: NSManagedObjectContext) {
-        result = context.report(outcome, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
+        result = outcome.report(in: context.graph, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
         resultType = type
     }
 }
 
-extension NSManagedObjectContext {
-    fileprivate func report(_ outcome: BatchOutcome, asIDs: Bool, asCount: Bool) -> Any {
-        if asIDs { return outcome.keys.map { objectID(for: $0) } }
-        return asCount ? NSNumber(value: outcome.count) : NSNumber(value: true)
+extension BatchOutcome {
+    fileprivate func report(in graph: ObjectGraph, asIDs: Bool, asCount: Bool) -> Any {
+        if asIDs { return keys.map { graph.objectID(for: $0) } }
+        return asCount ? NSNumber(value: count) : NSNumber(value: true)
     }
 }

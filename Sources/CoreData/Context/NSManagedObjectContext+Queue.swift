@@ -12,6 +12,15 @@ extension NSManagedObjectContext {
         case enqueued
     }
 
+    /// The contexts whose blocks are running on one thread, outermost first.
+    fileprivate final class RunningBlocks {
+        static let local: ThreadLocal<RunningBlocks> = ThreadLocal { RunningBlocks() }
+
+        var contexts: [NSManagedObjectContext] = []
+    }
+
+    private var queue: ContextQueue { graph.queue }
+
     /// Queues the block, and processes pending changes after it.
     public func perform(_ block: @escaping () -> Void) {
         queue.async { self.runEvent(block) }
@@ -45,37 +54,34 @@ extension NSManagedObjectContext {
         return try await queue.run({ try self.runEvent(block) }, rescue: { throw $0 })
     }
 
-    /// Queues a merge that the app did not ask for just then, and so cannot know not to wait for.
-    ///
-    /// The processing that ends the event may need the ancestors too, so it counts as part of the merge.
-    final func queueMerge(_ merge: @escaping () -> Void) {
-        queue.async {
-            self.isInQueuedMerge = true
-            self.runEvent(merge)
-            self.isInQueuedMerge = false
-        }
+    /// Waits for the block if that is harmless. An ancestor is not held up, and a deadlock is avoided, by queueing it.
+    final func performNowOrLater(_ block: @escaping () -> Void) {
+        let isOutermost = !queue.isCurrent
+        let mayWait = !isOutermost || !queue.ancestors.contains(where: \.isCurrent)
+        if mayWait, queue.syncIfPossible({ entered(endingEvent: isOutermost && !queue.isLent, block) }) { return }
+        perform(block)
     }
 
-    /// On the queue already, the block is part of the caller's event.
+    /// On the queue already, the block is part of the caller's event. On a borrowed queue, it is part of the lender's.
     private func wait<T>(for block: () throws -> T) rethrows -> T {
         let isOutermost = !queue.isCurrent
-        return try enterQueue { try entered(endingEvent: isOutermost, block) }
+        return try queue.sync { try entered(endingEvent: isOutermost && !queue.isLent, block) }
     }
 
     private func runEvent<T>(_ block: () throws -> T) rethrows -> T {
-        try entered(endingEvent: !ThreadState.current.contexts.contains { $0 === self }) {
+        try entered(endingEvent: !RunningBlocks.local.current.contexts.contains { $0 === self }) {
             defer { processPendingChanges() }
             return try block()
         }
     }
 
     private func entered<T>(endingEvent: Bool, _ block: () throws -> T) rethrows -> T {
-        let state = ThreadState.current
-        state.contexts.append(self)
-        catchUp()
+        let running = RunningBlocks.local.current
+        running.contexts.append(self)
+        graph.upstream.catchUp()
         defer {
-            if endingEvent { endEvent() }
-            state.contexts.removeLast()
+            if endingEvent { graph.endEvent() }
+            running.contexts.removeLast()
         }
         return try block()
     }
@@ -84,7 +90,7 @@ extension NSManagedObjectContext {
 extension NSFetchRequest {
     /// Fetches in the context whose `perform` block is running.
     public func execute() throws -> [ResultType] {
-        guard let context = ThreadState.current.contexts.last else {
+        guard let context = NSManagedObjectContext.RunningBlocks.local.current.contexts.last else {
             throw ErrorCode.general.error("execute() needs a context. Call it inside perform or performAndWait.")
         }
         return try context.fetch(self)

@@ -43,7 +43,7 @@ final class DocumentStack: @unchecked Sendable {
             }
             for store in coordinator.persistentStores { try? coordinator.remove(store) }
         }
-        if context.queue.isCurrent { context.performAndWait(close) } else { context.perform(close) }
+        if context.graph.queue.isCurrent { context.performAndWait(close) } else { context.perform(close) }
     }
 
     @MainActor var hasChanges: Bool { context.hasChanges || writerHasChanges.value.load(ordering: .relaxed) }
@@ -74,7 +74,7 @@ final class DocumentStack: @unchecked Sendable {
         }
         context.reset()
         // Noticed later, the loss of the store would cost the undo steps that were made in between.
-        _ = context.currentStores()
+        _ = context.graph.currentStores()
     }
 
     private func removeStores() throws {

@@ -103,7 +103,7 @@ extension UIManagedDocument {
 
     /// The app goes on editing while the store is written, and those edits must not be lost with the objects.
     private func writeAndCloseStore() async throws {
-        for _ in 0..<NSManagedObjectContext.roundLimit {
+        for _ in 0..<ObjectGraph.roundLimit {
             if hasUnsavedChanges || stack.hasChanges { try await writeInPlace() }
             if changeCount == 0, try stack.closeIfSaved() { return }
         }
@@ -117,7 +117,7 @@ extension UIManagedDocument {
             let content = try contents(forType: savingFileType ?? "")
             // An override need not have called `super`.
             try stack.passChangesToWriter()
-            stack.context.endUndoEvent()
+            stack.context.graph.endUndoEvent()
             let count = changeCount
             let draft = try package.draftAdditionalContent {
                 try writeAdditionalContent(content, to: $0, originalContentsURL: fileURL)

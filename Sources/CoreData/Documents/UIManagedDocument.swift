@@ -143,7 +143,7 @@ open class UIManagedDocument: NSObject {
 
     /// Runs the block in the background, in its turn among the document's operations.
     open func performAsynchronousFileAccess(_ block: @escaping () -> Void) {
-        enqueue(nil) { await WorkQueue(label: "UIManagedDocument").run(block) { _ in } }
+        enqueue(nil) { await ContextQueue(.task).run(block) { _ in } }
     }
 
     // MARK: Overriding

@@ -133,12 +133,12 @@ extension Fetch {
         (objects.fetchOffset, objects.fetchLimit, objects.sortDescriptors) = (0, 0, nil)
         (objects.propertiesToGroupBy, objects.havingPredicate) = (nil, nil)
         var query = query
-        query.condition = Dependencies.condition(reaching: try Fetch(objects, in: context).keys(), along: [])
+        query.condition = Dependencies.condition(reaching: try Fetch(objects, in: graph).keys(), along: [])
         return query
     }
 
     private func publicValue(_ value: Value, of column: Column) throws -> Any? {
-        if case .object(let key) = value { return context.objectID(for: key) }
+        if case .object(let key) = value { return graph.objectID(for: key) }
         let natural = column.operand.type
         if let wanted = column.resultType, wanted != natural {
             if wanted == .date, natural.isNumeric { return value.publicValue(as: .date) }

@@ -16,11 +16,10 @@ extension Fetch {
         let objects =
             try needsObjects
             ? residualObjects() : preloaded.map(objects(of:)) ?? objects(of: query, wantsRows: wantsRows)
-        try context.prefetch(routes, from: objects)
+        try graph.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
             for object in objects { object.fireFreshFault() }
-            context.event.materialized = objects
-            context.scheduleEndOfEvent()
+            graph.events.keepUntilEnd(objects)
         }
         return objects
     }
@@ -41,32 +40,32 @@ extension Fetch {
 
     private func objects(of query: Query, wantsRows: Bool) throws -> [NSManagedObject] {
         if let overlay = try overlay(for: query) { return objects(of: try overlay.matches(wantsRows: wantsRows)) }
-        guard wantsRows else { return context.objects(for: try reader.keys(matching: query)) }
+        guard wantsRows else { return graph.objects(for: try reader.keys(matching: query)) }
         guard settings.shouldRefreshRefetchedObjects else {
-            return context.objects(for: try reader.rows(matching: query))
+            return graph.objects(for: try reader.rows(matching: query))
         }
         return objects(of: try reader.matches(of: query, wantsRows: true))
     }
 
     private func objects(of matches: [Match]) -> [NSManagedObject] {
-        context.registry.reserve(matches.count)
+        graph.identityMap.reserve(matches.count)
         return matches.map { match in
-            guard let row = match.row else { return context.object(for: match.key) }
-            if settings.shouldRefreshRefetchedObjects, let known = context.registeredObject(for: match.key),
+            guard let row = match.row else { return graph.object(for: match.key) }
+            if settings.shouldRefreshRefetchedObjects, let known = graph.registeredObject(for: match.key),
                 !known.isFault
             {
-                context.refresh(known, mergeChanges: true)
+                graph.hooks?.refresh(known, mergeChanges: true)
             }
-            return context.object(for: row)
+            return graph.object(for: row)
         }
     }
 
     private func batchedObjects(prefetching routes: [[Property]]) throws -> [NSManagedObject] {
         let keys = try keys()
         if settings.shouldRefreshRefetchedObjects {
-            for known in keys.compactMap(context.registeredObject) { context.refresh(known, mergeChanges: true) }
+            for known in keys.compactMap(graph.registeredObject) { graph.hooks?.refresh(known, mergeChanges: true) }
         }
-        return context.objects(for: keys, inBatchesOf: settings.fetchBatchSize, prefetching: routes)
+        return graph.objects(for: keys, inBatchesOf: settings.fetchBatchSize, prefetching: routes)
     }
 
     /// The stored relationships that a prefetched key path starts with. An attribute at its end comes with its row.

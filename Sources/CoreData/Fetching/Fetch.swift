@@ -6,7 +6,7 @@ import OpenCoreDataStorage
 /// One run of a fetch request: the request bound to a query, and what is left for objects to answer.
 struct Fetch {
     let settings: FetchSettings
-    let context: NSManagedObjectContext
+    let graph: ObjectGraph
     let stores: StoreList
     let reader: any StoreReader
     let binder: QueryBinder
@@ -25,10 +25,10 @@ struct Fetch {
         stores.direct == nil && stores.entries(askedBy: query).contains { $0.store.backing == nil }
     }
 
-    init(_ settings: FetchSettings, in context: NSManagedObjectContext) throws {
+    init(_ settings: FetchSettings, in graph: ObjectGraph) throws {
         self.settings = settings
-        self.context = context
-        let schema = try context.usableRuntime().schema
+        self.graph = graph
+        let schema = try graph.usableRuntime().schema
         guard let name = settings.entity?.name ?? settings.entityName else {
             throw ErrorCode.general.error("The fetch request has no entity. Make it with init(entityName:).")
         }
@@ -36,10 +36,9 @@ struct Fetch {
         guard settings.fetchLimit >= 0, settings.fetchOffset >= 0, settings.fetchBatchSize >= 0 else {
             throw ErrorCode.general.error("The limit, offset and batch size of a fetch of \(name) cannot be negative.")
         }
-        if settings.includesPendingChanges { context.processPendingChanges() }
-        stores = try context.requiredStores()
-        reader = try context.reader(matchingChanges: settings.includesPendingChanges)
-        binder = QueryBinder(schema: schema, entity: entity, resolve: context.reference, isComputed: context.isComputed)
+        stores = try graph.requiredStores()
+        reader = try graph.upstream.reader(matchingChanges: settings.includesPendingChanges)
+        binder = QueryBinder(schema: schema, entity: entity, resolve: graph.reference, isComputed: graph.isComputed)
         query = Query(entity: entity)
         query.includesSubentities = settings.includesSubentities
         query.offset = settings.fetchOffset
@@ -64,7 +63,7 @@ struct Fetch {
             let objects = try objects(from: preloaded)
             return try objects.sharingStorage(as: T.self) ?? typed(objects)
         case .managedObjectIDResultType:
-            return try typed(keys().map(context.objectID))
+            return try typed(keys().map(graph.objectID))
         case .dictionaryResultType:
             return try typed(dictionaryResults())
         case .countResultType:
@@ -98,12 +97,12 @@ struct Fetch {
     private func dictionaryResults() throws -> [NSDictionary] {
         let asked = stores.entries(askedBy: query)
         guard asked.count == 1, asksIncrementalStore else { return try dictionaries() }
-        return try IncrementalReader(asked[0].store, context: context.root).dictionaries(settings, for: query)
+        return try graph.requiredHooks().client(of: asked[0].store).dictionaries(settings, for: query)
     }
 
     func overlay(for query: Query) throws -> PendingOverlay? {
-        settings.includesPendingChanges && context.hasChanges
-            ? try PendingOverlay(query, context: context, store: reader, stores: stores) : nil
+        settings.includesPendingChanges && graph.hasChanges
+            ? try PendingOverlay(query, graph: graph, store: reader, stores: stores) : nil
     }
 
     /// The store gets every part of a conjunction that it can answer.
@@ -175,12 +174,16 @@ extension StoreReader {
     }
 }
 
-extension NSManagedObjectContext {
-    /// Binds and runs a fetch while no ancestor can give the keys in it another form.
-    final func withFetch<Result>(_ settings: FetchSettings, _ body: (Fetch) throws -> Result) throws -> Result {
-        // Observers are better called before the ancestors are held.
-        if parent != nil, settings.includesPendingChanges { processPendingChanges() }
-        return try holdingAncestors { try body(Fetch(settings, in: self)) }
+extension ObjectGraph {
+    /// Binds and runs a fetch, while the keys in it cannot change.
+    func withFetch<Result>(_ settings: FetchSettings, _ body: (Fetch) throws -> Result) throws -> Result {
+        // Observers are better called before any ancestor is held.
+        if settings.includesPendingChanges { hooks?.processPendingChanges() }
+        return try upstream.withStableKeys {
+            // An ancestor may have saved while this thread waited for it.
+            if settings.includesPendingChanges, upstream.hasUnsavedRows { hooks?.processPendingChanges() }
+            return try body(Fetch(settings, in: self))
+        }
     }
 
     /// Whether the entity's class answers the key with code of its own.
@@ -193,7 +196,7 @@ extension NSManagedObjectContext {
         let id: NSManagedObjectID
         switch argument.value {
         case let object as NSManagedObject:
-            if object.context === self { return .object(object.key) }
+            if object.graph === self { return .object(object.key) }
             id = object.objectID
         case let objectID as NSManagedObjectID:
             id = objectID

@@ -8,72 +8,87 @@ import OpenCoreDataStorage
 /// its relationships. Those objects are taken out of the store's answer and tested in memory.
 struct PendingOverlay {
     private let query: Query
-    private let context: NSManagedObjectContext
+    private let graph: ObjectGraph
     private let store: any StoreReader
     private let stores: StoreList
-    private let family: PendingFamily?
-    /// The unchanged objects that lead to a change, by primary key.
+    private let changed: PendingIndex?
+    private let dependencies: Dependencies
+    /// The stored rows that lead to a change, by primary key.
     private let affected: [Int64: Row]
 
     /// Nil when no unsaved change concerns the query.
-    init?(_ query: Query, context: NSManagedObjectContext, store: any StoreReader, stores: StoreList) throws {
+    init?(_ query: Query, graph: ObjectGraph, store: any StoreReader, stores: StoreList) throws {
         self.query = query
-        self.context = context
+        self.graph = graph
         self.store = store
         self.stores = stores
-        family = context.pending.family(of: query.entity)
+        changed = graph.pending.index(of: query.entity)
         // The first change on any way from a stored object is reached by stored links, so the store can find them.
-        let ways = Dependencies(query).reads.compactMap { route, properties -> Condition? in
+        dependencies = Dependencies(query)
+        let ways = dependencies.reads.compactMap { route, properties -> Condition? in
             guard let last = route.last else { return nil }
-            let keys =
-                context.pending.family(of: store.schema.destination(of: last))?.storedKeys(changing: properties) ?? []
+            let related = graph.pending.index(of: store.schema.destination(of: last))
+            let keys = related?.storedObjects(changing: properties).map(\.key) ?? []
             return keys.isEmpty ? nil : Dependencies.condition(reaching: keys, along: route)
         }
         var search = Query(entity: query.entity, condition: .or(ways))
         search.tags = query.tags
         let rows = ways.isEmpty ? [] : try store.rows(matching: search)
         affected = Dictionary(rows.map { ($0.key.number, $0) }) { first, _ in first }
-        if family == nil, affected.isEmpty { return nil }
+        if changed == nil, affected.isEmpty { return nil }
     }
 
     func count() throws -> Int {
-        guard affected.isEmpty, family?.storedCount == 0 else { return try matches(wantsRows: false).count }
+        guard affected.isEmpty, changed?.storedCount == 0 else { return try matches(wantsRows: false).count }
         // With only new objects the store's count is right, and no key has to be read.
-        let total = try store.count(matching: query.fromStart) + unsavedMatches(makeEvaluator()).count
+        let total = try store.count(matching: query.fromStart) + unsavedMatches(makeEvaluator(), found: []).count
         return min(max(total - query.offset, 0), query.limit ?? .max)
     }
 
     func matches(wantsRows: Bool) throws -> [Match] {
-        let evaluator = makeEvaluator()
-        let unsaved = try evaluator.sorted(unsavedMatches(evaluator), by: query.orderings)
-
         // Ask for enough that the window is full even if every changed object has to go.
         var wider = query
         wider.offset = 0
-        wider.limit = query.windowEnd.map { $0 + (family?.storedCount ?? 0) + affected.count }
+        wider.limit = query.windowEnd.map { $0 + (changed?.storedCount ?? 0) + affected.count }
+        var found = try store.matches(of: wider, wantsRows: wantsRows)
+        let evaluator = makeEvaluator()
+        let unsaved = try evaluator.sorted(unsavedMatches(evaluator, found: found), by: query.orderings)
         // Placing a few objects reads a few rows; placing many would read most of them one by one.
-        let wantsRows = wantsRows || (!query.orderings.isEmpty && unsaved.count > 32)
-        let stored = try store.matches(of: wider, wantsRows: wantsRows).filter {
-            affected[$0.key.number] == nil && !isPending($0.key)
+        if !wantsRows, !query.orderings.isEmpty, unsaved.count > 32, !found.isEmpty {
+            found = try store.matches(of: wider, wantsRows: true)
         }
+        let stored = found.filter { affected[$0.key.number] == nil && !isPending($0.key) }
         return query.window(of: try merge(unsaved, into: stored, evaluator))
     }
 
-    private func makeEvaluator() -> Evaluator { context.makeEvaluator(nilRule: stores.nilRule(for: query.entity)) }
+    private func makeEvaluator() -> Evaluator { graph.makeEvaluator(nilRule: stores.nilRule(for: query.entity)) }
 
-    private func unsavedMatches(_ evaluator: Evaluator) throws -> [Row] {
-        let changed = family?.candidates(for: query.condition, lookUp: context.registeredObject(for:)) ?? []
+    /// - Parameter found: The store's answer.
+    private func unsavedMatches(_ evaluator: Evaluator, found: [Match]) throws -> [Row] {
         let rows =
-            changed.filter { $0.change == .inserted || $0.change == .updated }.map(\.row)
+            candidates(found: found).filter { $0.change == .inserted || $0.change == .updated }.map(\.row)
             + affected.values.filter { !isPending($0.key) }
         let matches = try rows.filter {
             try query.entities.contains($0.key.entity) && evaluator.accepts($0, query.condition)
         }
-        return StoreFinder(context, stores: stores).filter(matches, inStoresOf: query)
+        return StoreFinder(graph, stores: stores).filter(matches, inStoresOf: query)
+    }
+
+    /// The changed objects that may match.
+    private func candidates(found: [Match]) -> [NSManagedObject] {
+        guard let changed else { return [] }
+        if let indexed = changed.candidates(for: query.condition, lookUp: graph.registeredObject(for:)) { return indexed }
+        guard !dependencies.reads.isEmpty else { return changed.objects }
+        // Testing an object would load what it is related to. If the store has turned it down, and nothing has changed
+        // that the query reads, that answer stands.
+        let stored = (found.map(\.key) + affected.values.map(\.key)).compactMap(graph.registeredObject)
+        var distinct = MemberList()
+        return (changed.unsaved + changed.storedObjects(changing: dependencies.ownReads) + stored)
+            .filter { distinct.append($0) }
     }
 
     private func isPending(_ key: ObjectKey) -> Bool {
-        family != nil && context.registeredObject(for: key)?.hasChanges == true
+        changed != nil && graph.registeredObject(for: key)?.hasChanges == true
     }
 
     /// Finds each place by binary search, so that few stored rows have their sort values worked out.
@@ -102,36 +117,36 @@ struct PendingOverlay {
     }
 }
 
-extension NSManagedObjectContext {
-    final func makeEvaluator(nilRule: NilRule) -> Evaluator {
+extension ObjectGraph {
+    func makeEvaluator(nilRule: NilRule) -> Evaluator {
         Evaluator(
-            schema: requiredRuntime.schema, source: ContextRows(context: self), nilRule: nilRule,
+            schema: requiredRuntime.schema, source: GraphRows(graph: self), nilRule: nilRule,
             reservedKeys: pending.reservedKeys)
     }
 }
 
 /// The object graph as the context sees it, without waking any fault.
-private final class ContextRows: RowSource {
-    private let context: NSManagedObjectContext
+private final class GraphRows: RowSource {
+    private let graph: ObjectGraph
     /// Keeps what was loaded for the rest of the fetch.
     private var visited: [NSManagedObject] = []
 
-    init(context: NSManagedObjectContext) { self.context = context }
+    init(graph: ObjectGraph) { self.graph = graph }
 
     func row(for key: ObjectKey) throws -> Row? {
         let object = object(for: key)
-        try context.loadRows(of: [object])
-        return object.isLive && object.flags.contains(.hasRow) ? object.row : nil
+        try graph.loadRows(of: [object])
+        return object.isLive && object.state.hasRow ? object.row : nil
     }
 
     func members(of relationship: Property, owner key: ObjectKey) throws -> [Row] {
-        let members = try context.loadDestinations(of: relationship, owners: [object(for: key)])
-        return members.filter { $0.isLive && $0.flags.contains(.hasRow) }.map(\.row)
+        let members = try graph.loadDestinations(of: relationship, owners: [object(for: key)])
+        return members.filter { $0.isLive && $0.state.hasRow }.map(\.row)
     }
 
     private func object(for key: ObjectKey) -> NSManagedObject {
-        if let object = context.registeredObject(for: key) { return object }
-        let object = context.object(for: key)
+        if let object = graph.registeredObject(for: key) { return object }
+        let object = graph.object(for: key)
         visited.append(object)
         return object
     }

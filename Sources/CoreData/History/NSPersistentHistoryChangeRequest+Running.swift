@@ -6,7 +6,7 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
     private typealias Entry = (store: NSPersistentStore, record: HistoryTransaction, time: Date)
 
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let runtime = try context.usableRuntime()
+        let runtime = try context.graph.usableRuntime()
         let selectsChanges = try selectsChanges()
         let stores = try stores(of: context)
         var transactions = try read(stores, runtime: runtime)
@@ -53,7 +53,7 @@ extension NSPersistentHistoryChangeRequest: ExecutableRequest {
     }
 
     private func stores(of context: NSManagedObjectContext) throws -> [NSPersistentStore] {
-        let list = context.currentStores()
+        let list = context.graph.currentStores()
         let tags = try list?.tags(of: affectedStores)
         let stores = try (list?.stores ?? []).filter { try $0.historyPosition() != nil }
         let affected = stores.filter { tags?.contains($0.origin.tag) ?? true }

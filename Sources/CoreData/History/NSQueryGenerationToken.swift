@@ -18,7 +18,9 @@ public final class NSQueryGenerationToken: NSObject, NSCopying, @unchecked Senda
     public func copy(with zone: NSZone? = nil) -> Any { self }
 
     /// A store is pinned when it is first read.
-    func snapshot(of store: any Store) throws -> StoreSnapshot {
+    func snapshot(of store: NSPersistentStore) throws -> StoreSnapshot { try snapshot(of: store.pinnable) }
+
+    private func snapshot(of store: any Store) throws -> StoreSnapshot {
         try snapshots.withLock { snapshots in
             if let known = snapshots.first(where: { $0.store === store }) { return known.snapshot }
             let snapshot = try store.snapshot()
@@ -33,5 +35,15 @@ public final class NSQueryGenerationToken: NSObject, NSCopying, @unchecked Senda
         // A failure comes again at the next read, which can report it.
         for (store, _) in snapshots.withLock({ $0 }) { _ = try? next.snapshot(of: store) }
         return next
+    }
+}
+
+extension NSPersistentStore {
+    /// - Throws: An error for an incremental store.
+    final var pinnable: any Store {
+        get throws {
+            if let backing { return backing }
+            throw ErrorCode.featureUnsupported.error("The incremental store \(label) has no query generations.")
+        }
     }
 }

@@ -10,6 +10,22 @@ enum Attachment {
     case box(ValueBox)
 }
 
+/// Releases a dying object's attachments in a loop, since a long chain of linked objects would overflow the stack.
+final class ReleaseLoop {
+    private static let loop: ThreadLocal<ReleaseLoop> = ThreadLocal { ReleaseLoop() }
+
+    private var waiting: [[Attachment?]] = []
+    private var isRunning: Bool = false
+
+    static func release(_ attachments: inout [Attachment?]) {
+        let loop = loop.current
+        loop.waiting.append(exchange(&attachments, with: []))
+        guard !exchange(&loop.isRunning, with: true) else { return }
+        while let next = loop.waiting.popLast() { _ = consume next }
+        loop.isRunning = false
+    }
+}
+
 /// A value held as an object: a transient's, a fetched property's, or a stored one in its decoded form.
 final class ValueBox {
     var value: Any?
@@ -60,7 +76,7 @@ extension NSManagedObject {
     final func toMany(for relationship: Property) -> ToMany {
         if case .toMany(let toMany)? = self[attachment: relationship] { return toMany }
         let toMany = ToMany(isOrdered: relationship.isOrdered)
-        if !relationship.isStored || !flags.contains(.stored) { toMany.load([]) }
+        if !relationship.isStored || !state.isStored { toMany.load([]) }
         self[attachment: relationship] = .toMany(toMany)
         return toMany
     }

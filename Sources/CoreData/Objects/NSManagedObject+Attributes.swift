@@ -15,7 +15,7 @@ extension NSManagedObject {
         guard row.kind(at: attribute.slot) != .null, let value = decode(row[attribute.slot], of: attribute) else {
             return nil
         }
-        context?.readFailures.didRead(attribute, of: self)
+        graph?.readFailures.didRead(attribute, of: self)
         self[attachment: attribute] = .box(ValueBox(value))
         return value
     }
@@ -35,8 +35,8 @@ extension NSManagedObject {
             }
         } catch {
             // The file of a deleted object goes with its row, and no save can build on that object.
-            if !flags.contains(.gone) {
-                context?.readFailures.add(error, object: self, attribute: attribute, cell: stored)
+            if !state.isGone {
+                graph?.readFailures.add(error, object: self, attribute: attribute, cell: stored)
             }
             return nil
         }
@@ -97,7 +97,7 @@ extension NSManagedObject {
             box.beginChange()
             prepareCellChange()
             row[attribute.slot] = value == nil ? .null : .bytes(Data())
-        } else if isTracked, !flags.contains(.awakening) {
+        } else if isTracked, !state.isAwakening {
             box.beginChange()
         }
         box.value = value
@@ -132,12 +132,12 @@ extension NSManagedObject {
     @inline(__always)
     final func prepareChange(of attribute: Property) {
         willChange(attribute)
-        formerState?.keepValue(of: attribute)
+        keepFormerState { $0.keepValue(of: attribute) }
     }
 
     @inline(__always)
     final func prepareCellChange() {
-        if snapshot == nil, flags.contains(.stored) { snapshot = row }
+        if snapshot == nil, state.isStored { snapshot = row }
     }
 }
 

@@ -5,19 +5,19 @@ import OpenCoreDataStorage
 extension NSManagedObject {
     @inline(__always)
     final func noteChange() {
-        if !flags.isSuperset(of: .reported), !flags.contains(.awakening) { context?.objectDidChange(self) }
+        if state.needsReport { graph?.objectDidChange(self) }
     }
 
     /// Fetches must still find an unsaved object by its new value.
     final func noteUntrackedChange() {
-        if change != .none, !flags.contains(.unindexed) { context?.pending.noteChange(of: self) }
+        if change != .none, !state.isUnindexed { graph?.pending.noteChange(of: self) }
     }
 
     /// The stored properties that differ from their saved values; for a new object, from the defaults.
     /// A composite is represented by its changed leaves.
     final var changedProperties: [Property] {
         guard change != .none else { return [] }
-        let base = snapshot ?? (flags.contains(.stored) ? row : runtime.defaultRow)
+        let base = snapshot ?? (state.isStored ? row : runtime.defaultRow)
         return runtime.entity.properties.filter { property in
             guard property.isStored else { return false }
             switch self[attachment: property] {
@@ -28,11 +28,20 @@ extension NSManagedObject {
         }
     }
 
+    /// Whether a save has anything to write for this stored object, once its transformables are encoded.
+    final var hasChangesToWrite: Bool {
+        if let snapshot, (0..<row.cellCount).contains(where: { !row.hasSameCell(at: $0, as: snapshot) }) { return true }
+        return zip(attachments, runtime.entity.properties).contains { attachment, property in
+            guard case .toMany(let toMany)? = attachment else { return false }
+            return property.isStored && toMany.isChanged
+        }
+    }
+
     final func committedValue(of property: Property) -> Any? {
-        guard flags.contains(.stored) else { return nil }
+        guard state.isStored else { return nil }
         if property.isComposite { return property.assemble(committedValue) }
         if property.kind == .toMany {
-            return ToMany.publicValue(of: loadedToMany(for: property).committedMembers, isOrdered: property.isOrdered)
+            return MemberCollections.copy(of: loadedToMany(for: property).committedMembers, isOrdered: property.isOrdered)
         }
         guard property.hasCell else {
             guard case .box(let box)? = self[attachment: property], let committed = box.committed else {
@@ -42,7 +51,7 @@ extension NSManagedObject {
         }
         let stored = snapshot ?? row
         guard property.kind == .toOne else { return decode(stored[property.slot], of: property) ?? nil }
-        return stored.object(at: property.slot).flatMap { context?.object(for: $0) }
+        return stored.object(at: property.slot).flatMap { graph?.object(for: $0) }
     }
 
     /// Makes the current values the saved ones.
@@ -98,11 +107,11 @@ extension NSManagedObject {
             let saved = toMany.committedMembers.filter(\.isLive)
             if let inverse = runtime.schema.storedInverse(of: relationship), inverse.kind == .toOne {
                 // A member that was moved here goes back to its former owner, and is not left without one.
-                for member in toMany.added.elements where member.isLive && member.has(inverse) {
+                for member in toMany.additions where member.isLive && member.has(inverse) {
                     revertDestination(of: member, inverse)
                 }
             }
-            for member in toMany.removed.elements where member.isLive { willRestoreLink(by: relationship, to: member) }
+            for member in toMany.removals where member.isLive { willRestoreLink(by: relationship, to: member) }
             setMembers(saved, of: relationship)
         }
         for (owner, relationship) in restored { owner.toMany(for: relationship).restoreOrder() }

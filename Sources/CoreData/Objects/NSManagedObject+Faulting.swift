@@ -2,7 +2,7 @@ import Foundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// Faults of one batched fetch that are loaded by one statement, when the first of them is needed.
+/// Faults of one batched fetch, or of one merge, that are loaded by one statement, when the first of them is needed.
 final class FaultBatch {
     let keys: ArraySlice<ObjectKey>
     let prefetchedRoutes: [[Property]]
@@ -19,7 +19,7 @@ extension NSManagedObject {
         let relationship = relationship(named: key)
         guard !isFault else { return true }
         if relationship.kind == .toOne { return destination(of: relationship)?.isFault ?? false }
-        return toMany(for: relationship).members == nil
+        return !toMany(for: relationship).isLoaded
     }
 
     /// The IDs of a relationship's destinations, in order if it has one.
@@ -32,32 +32,30 @@ extension NSManagedObject {
 
     @inline(__always)
     final func fireFault() {
-        if runtime.checksQueue { context?.requireOwnQueue(for: "An object of \(runtime.entity.name)") }
-        if flags.contains(.fault) { fill() }
+        if runtime.checksQueue { graph?.queue.requireCurrent(for: "An object of \(runtime.entity.name)") }
+        if state.isFault { fill() }
     }
 
     /// For an object whose values were read just now, however little staleness its context allows.
     final func fireFreshFault() {
-        flags.remove(.aging)
+        state.stopAging()
         fireFault()
     }
 
     private func fill() {
-        if flags.contains(.aging) { dropStaleRow() }
-        if !flags.contains(.hasRow) { loadingContext?.loadOrGiveUp(self) }
-        // An invalid object has no values to get, and nothing to wake for.
-        if flags.contains(.gone), !flags.contains(.hasRow) { flags.remove(.fault) }
-        guard flags.contains(.hasRow), flags.contains(.fault) else { return }
-        flags.subtract([.fault, .aging])
-        flags.insert(.awakening)
+        if state.isAging { dropStaleRow() }
+        if !state.hasRow { loadingGraph?.loadOrGiveUp(self) }
+        if state.isGone, !state.hasRow { state.didFireWithoutValues() }
+        guard state.hasRow, state.isFault else { return }
+        state.willAwakeFromFetch()
         awakeFromFetch()
-        flags.remove(.awakening)
+        state.didAwakeFromFetch()
     }
 
-    /// Nil once the object's store is removed, which makes the object invalid and is no failure to load.
-    final var loadingContext: NSManagedObjectContext? {
-        _ = context?.currentStores()
-        return context
+    /// The graph, after it has checked for removed stores. Nil if this object's store is among them.
+    final var loadingGraph: ObjectGraph? {
+        _ = graph?.currentStores()
+        return graph
     }
 
     /// Gives a fault its values, without waking it.
@@ -65,17 +63,16 @@ extension NSManagedObject {
         row = stored
         snapshot = nil
         batch = nil
-        flags.insert(.hasRow)
+        state.didLoad()
     }
 
     final func turnIntoFault(keepingTransients: Bool = false) {
-        let wasAwake = !flags.contains(.fault)
+        let wasAwake = !state.isFault
         if wasAwake { willTurnIntoFault() }
         willReplaceValues()
         row = runtime.emptyRow
         snapshot = nil
-        flags.subtract([.hasRow, .outdated])
-        flags.insert(.fault)
+        state.didTurnIntoFault()
         if keepingTransients {
             for index in attachments.indices where !runtime.entity.properties[index].isTransient {
                 attachments[index] = nil
@@ -88,16 +85,11 @@ extension NSManagedObject {
 
     /// Cuts the object off from its context and from other objects. Its attributes stay readable.
     final func detach() {
-        leave(for: nil)
+        move(to: nil)
         batch = nil
-        change = .none
-        flags.insert(.gone)
-        flags.subtract(.reported)
+        state.didDetach()
         for index in attachments.indices where runtime.entity.properties[index].kind != .attribute {
             attachments[index] = nil
         }
     }
-
-    /// Whether a relationship may still lead to it after the next save.
-    final var isLive: Bool { change != .deleted && !flags.contains(.gone) }
 }

@@ -53,7 +53,8 @@ extension NSManagedObject {
         guard relationship.isOrdered else {
             fatalError("\(runtime.entity.name).\(key) is not ordered. Use mutableSetValue(forKey:).")
         }
-        return OrderedRelationshipSet.of(self, relationship)
+        willRead(relationship)
+        return OrderedRelationshipSet(owner: self, relationship: relationship)
     }
 
     /// `mutableSetValue(forKey:)` of the last key. The others must lead to exactly one object, or the program stops.
@@ -100,12 +101,24 @@ extension NSManagedObject {
         case .attribute:
             setAttribute(property, to: value, isTracked: isTracked)
         case .toOne:
-            setDestination(Constant(value) == .null ? nil : member(value, of: property), of: property)
+            let destination = Constant(value) == .null ? nil : member(value, of: property)
+            callingOverrides(for: property, if: isTracked) { setDestination(destination, of: property) }
         case .toMany:
-            setMembers(members(in: value, of: property), of: property)
+            let members = members(in: value, of: property)
+            callingOverrides(for: property, if: isTracked) { setMembers(members, of: property) }
         case .fetched:
             fatalError("\(runtime.schema.qualifiedName(of: property)) is a fetched property, which cannot be set.")
         }
+    }
+
+    /// A setter calls the overrides even if the links stay as they are. A primitive setter never does, though a
+    /// relationship's is tracked like any other.
+    private func callingOverrides(for relationship: Property, if isTracked: Bool, _ set: () -> Void) {
+        guard let watchers, let overrides = watchers.overrides, !state.isAwakening else { return set() }
+        if isTracked { watchers.callOverride(for: relationship.name, of: self) }
+        let outer = exchange(&overrides.primitiveKey, with: isTracked ? nil : relationship.name)
+        set()
+        overrides.primitiveKey = outer
     }
 
     /// The keys that every managed object answers.
@@ -155,16 +168,16 @@ extension NSManagedObject {
         let description = entity.propertiesByName[property.name]
         let basis = [String: Constant](userInfo: description?.userInfo)
         if case .box(let box)? = self[attachment: property], box.basis == basis { return box.value }
-        guard case .fetched(var request) = property.definition.kind, let context else { return nil }
+        guard case .fetched(var request) = property.definition.kind, let graph else { return nil }
         request.predicate = request.predicate?.substituting([
             "FETCH_SOURCE": Constant(self), "FETCHED_PROPERTY": Constant(description),
         ])
         do {
-            let objects = try context.withFetch(FetchSettings(request)) { try $0.objects() }
+            let objects = try graph.requiredHooks().fetchObjects(FetchSettings(request))
             self[attachment: property] = .box(ValueBox(objects, basis: basis))
             return objects
         } catch {
-            context.readFailures.add(error, object: self)
+            graph.readFailures.add(error, object: self)
             return nil
         }
     }

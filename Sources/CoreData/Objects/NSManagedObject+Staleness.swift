@@ -6,14 +6,14 @@ extension NSManagedObject {
 
     /// Starts the clock on the values that a fault has been given ahead of its use.
     final func startAging() {
-        flags.insert(.aging)
+        state.startAging()
         loadTime = Self.now
     }
 
     /// Makes a fault load its values again if they are older than its context allows.
     final func dropStaleRow() {
-        flags.remove(.aging)
-        guard let limit = context?.stalenessInterval, limit >= 0, Double(Self.now &- loadTime) >= limit * 1000 else {
+        state.stopAging()
+        guard let limit = graph?.hooks?.stalenessInterval, limit >= 0, Double(Self.now &- loadTime) >= limit * 1000 else {
             return
         }
         turnIntoFault(keepingTransients: true)

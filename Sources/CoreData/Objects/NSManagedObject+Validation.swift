@@ -76,19 +76,19 @@ extension NSManagedObject {
 
     private func validate(toOne relationship: Property, _ failures: inout Failures) {
         guard case .destination(let destination)? = self[attachment: relationship] else { return }
-        let isNew = snapshot.map { !row.hasSameCell(at: relationship.slot, as: $0) } ?? !flags.contains(.stored)
+        let isNew = snapshot.map { !row.hasSameCell(at: relationship.slot, as: $0) } ?? !state.isStored
         if isNew { failures.checkLink(to: destination, relationship) }
     }
 
     /// An unchanged to-many is not loaded just to count it.
     private func validate(toMany relationship: Property, _ failures: inout Failures) {
         guard case .toMany(let toMany)? = self[attachment: relationship], toMany.isChanged else {
-            if !flags.contains(.stored) { failures.check(count: 0, of: relationship) }
+            if !state.isStored { failures.check(count: 0, of: relationship) }
             return
         }
         if relationship.isStored {
             // A deleted member is simply left out, unless its own deletion has been dealt with already.
-            for member in toMany.added.elements where member.change != .deleted || relationship.inverse != nil {
+            for member in toMany.additions where member.change != .deleted || relationship.inverse != nil {
                 failures.checkLink(to: member, relationship)
             }
         }
@@ -144,7 +144,7 @@ private struct Failures {
             add(
                 .validation, relationship, "refers to a deleted object",
                 userInfo: [NSValidationValueErrorKey: destination])
-        } else if destination.context !== object.context {
+        } else if destination.graph !== object.graph {
             add(.validation, relationship, "refers to an object that is not in the same context")
         }
     }

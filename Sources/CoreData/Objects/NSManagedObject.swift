@@ -7,44 +7,6 @@ import OpenCoreDataStorage
 ///
 /// Use it only on its context's queue. `objectID` and `entity` may be read from anywhere.
 open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitializable {
-    /// What the next save does with an object.
-    enum Change: UInt8 {
-        case none, inserted, updated, deleted
-    }
-
-    struct Flags: OptionSet {
-        let rawValue: UInt16
-
-        /// `awakeFromFetch` has yet to run.
-        static let fault = Flags(rawValue: 1 << 0)
-        /// `row` holds the object's values. A fault has them when a fetch brought them along.
-        static let hasRow = Flags(rawValue: 1 << 1)
-        static let stored = Flags(rawValue: 1 << 2)
-        /// Its context has let go of it: deleted and saved, rolled back, or reset.
-        static let gone = Flags(rawValue: 1 << 3)
-        /// Inside `awakeFromFetch`, where changes are not tracked.
-        static let awakening = Flags(rawValue: 1 << 4)
-        /// In the list of `PendingChanges`, where it stays when its change is taken back.
-        static let listed = Flags(rawValue: 1 << 5)
-        /// Changed since the last objects-did-change notification.
-        static let touched = Flags(rawValue: 1 << 6)
-        /// Changed since the indexes of unsaved objects last saw it.
-        static let unindexed = Flags(rawValue: 1 << 7)
-        /// Changed since its last `willSave`.
-        static let unprepared = Flags(rawValue: 1 << 8)
-        /// Observers know that it exists.
-        static let announced = Flags(rawValue: 1 << 9)
-        /// A fault whose values can grow too old for its context.
-        static let aging = Flags(rawValue: 1 << 10)
-        /// Deleted, and not refreshed when the store had newer values. It needs them if the deletion is taken back.
-        static let outdated = Flags(rawValue: 1 << 11)
-        /// Its context has, or has had, an undo manager. Other objects' setters need not look for one.
-        static let journaled = Flags(rawValue: 1 << 15)
-
-        /// With all of these set, a further change has nothing to tell the context.
-        static let reported: Flags = [.touched, .unindexed, .unprepared]
-    }
-
     final let runtime: EntityRuntime
     final private(set) var key: ObjectKey
     final var row: Row
@@ -56,28 +18,28 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     final var batch: FaultBatch?
     final var origin: StoreOrigin?
     final var cachedID: NSManagedObjectID?
-    /// That of its context. It has the object's address under `key`, so the two change only together.
-    final private(set) var registry: IdentityMap?
-    /// Nil unless the object is observed, or its class is `Observable`.
+    /// The graph's identity map. It stores this object's unretained address under `key`. Remove the object before
+    /// changing `key`, or the map keeps a dangling pointer.
+    final private(set) var identityMap: IdentityMap?
+    /// Nil unless the object is observed, or its class is `Observable` or overrides the methods around a change.
     final var watchers: Watchers?
-    final var flags: Flags = [.hasRow]
-    final var change: Change = .none
+    final var state: ObjectState = ObjectState()
     /// When an aging fault got its values.
     final var loadTime: UInt32 = 0
 
     /// Makes an object with the entity's default values, and inserts it if a context is given.
     public init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {
-        runtime = EntityRuntime.of(entity, in: context)
+        runtime = EntityRuntime.of(entity, in: context?.graph)
         key = .temporary(entity: runtime.entity.index)
         row = runtime.defaultRow
         super.init()
-        if runtime.isObservable(Self.self) { watchers = Watchers(isObservable: true) }
+        if case let traits = runtime.traits(of: Self.self), !traits.isEmpty { watchers = Watchers(traits) }
         context?.insert(self)
     }
 
     /// Inserts an object of the entity that this class represents in the context's model.
     public required convenience init(context: NSManagedObjectContext) {
-        self.init(entity: context.requiredRuntime.entity(for: Self.self).description, insertInto: context)
+        self.init(entity: context.graph.requiredRuntime.entity(for: Self.self).description, insertInto: context)
     }
 
     /// Makes an object in no context, as a placeholder. It has properties only if a model in use names its class.
@@ -95,38 +57,44 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     }
 
     deinit {
-        registry?.remove(self)
-        if !attachments.isEmpty { ThreadState.current.release(&attachments) }
+        identityMap?.remove(self)
+        if !attachments.isEmpty { ReleaseLoop.release(&attachments) }
     }
 
-    final var context: NSManagedObjectContext? { registry?.context }
+    final var graph: ObjectGraph? { identityMap?.graph }
+
+    @inline(__always) final var change: ObjectState.Change { state.change }
+
+    @inline(__always) final var isLive: Bool { state.isLive }
+
+    final var isInaccessible: Bool { state.isInaccessible }
 
     /// Makes an object that no other thread knows yet a fault for a stored one.
     @inline(__always)
     final func becomeFault(for key: ObjectKey, origin: consuming StoreOrigin?, row: consuming Row) {
-        guard registry == nil else { fatalError("\(Self.self) inserts itself when it is initialized with no context.") }
+        guard identityMap == nil else { fatalError("\(Self.self) inserts itself when it is initialized with no context.") }
         self.key = key
         self.origin = consume origin
         self.row = consume row
         if !attachments.isEmpty { attachments = [] }
         if cachedID != nil { cachedID = nil }
-        flags = [.fault, .stored, .announced]
+        state = .storedFault
     }
 
-    /// Takes the object out of its registry. Only the new one may pass itself, as it adds the object.
+    /// Takes the object out of its identity map. Only a map that is adding the object may pass itself.
     @inline(__always)
-    final func leave(for new: IdentityMap?) {
-        guard let registry else { return self.registry = new }
-        registry.remove(self)
-        runtime.identityLock.withLock { _ in self.registry = new }
+    final func move(to new: IdentityMap?) {
+        guard let identityMap else { return self.identityMap = new }
+        identityMap.remove(self)
+        runtime.identityLock.withLock { _ in self.identityMap = new }
     }
 
     /// Takes the key that a save gave it, so that `objectID` is permanent from now on.
     ///
     /// - Returns: Whether its former ID was ever asked for.
     @discardableResult final func assume(_ permanent: ObjectKey, origin: StoreOrigin?) -> Bool {
-        registry?.remove(self)
-        defer { registry?.add(self) }
+        identityMap?.remove(self)
+        defer { identityMap?.add(self) }
         return runtime.identityLock.withLock { _ in
             defer { if cachedID?.isTemporaryID == true { cachedID = nil } }
             key = permanent
@@ -153,7 +121,7 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// Nil before insertion, after a saved deletion or a reset, and once the context is released.
     public var managedObjectContext: NSManagedObjectContext? {
-        runtime.identityLock.withLock { _ in registry }?.context
+        runtime.identityLock.withLock { _ in identityMap }?.graph?.hooks as? NSManagedObjectContext
     }
 
     /// Temporary until the object is saved or `obtainPermanentIDs(for:)` is called.
@@ -172,10 +140,10 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     open var isUpdated: Bool { change == .updated }
 
     /// Whether the next save deletes the object. It stays true in that save's `didSave()` and did-save notification.
-    open var isDeleted: Bool { change == .deleted || (flags.contains(.gone) && registry != nil) }
+    open var isDeleted: Bool { change == .deleted || (state.isGone && identityMap != nil) }
 
     /// Whether the object has yet to be filled. Reading or setting any property fills it.
-    open var isFault: Bool { flags.contains(.fault) }
+    open var isFault: Bool { state.isFault }
 
     /// Whether the object is inserted, updated or deleted.
     open var hasChanges: Bool { change != .none }
@@ -268,22 +236,22 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
 
     /// Opens a change through a primitive accessor, keeping the old value for a rollback.
     ///
-    /// Unlike on Apple's platforms, setters do not call it, so an override sees only the app's own calls.
+    /// Every setter calls an override of it, also on the other end of a link. So does an undo.
     open func willChangeValue(forKey key: String) {
-        if !flags.contains(.awakening) { watchers?.open(key) }
-        guard let property = runtime.entity.property(named: key) else { return }
+        guard watchers?.overrides?.currentKey != key else { return }
+        if !state.isAwakening { watchers?.open(key) }
+        guard let property = runtime.entity.property(named: key), property.kind == .attribute else { return }
         fireFault()
-        if property.kind == .attribute { formerState?.keepValue(of: property) }
-        if property.kind == .attribute, !property.hasCell, !flags.contains(.awakening) {
-            box(for: property).beginChange()
-        }
+        keepFormerState { $0.keepValue(of: property) }
+        if !property.hasCell, !state.isAwakening { box(for: property).beginChange() }
     }
 
     /// Closes a change through a primitive accessor, and marks the object as changed.
     ///
-    /// Unlike on Apple's platforms, setters do not call it. Observe the key to hear of every change.
+    /// Every setter calls an override of it, once both ends of a link agree.
     open func didChangeValue(forKey key: String) {
-        if !flags.contains(.awakening) { watchers?.willChange(key, of: self) }
+        guard watchers?.overrides?.currentKey != key else { return }
+        if !state.isAwakening { watchers?.willChange(key, of: self) }
         defer { didFinishChange() }
         guard runtime.entity.property(named: key) != nil else { return }
         fireFault()
@@ -296,11 +264,15 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
         return Dictionary(uniqueKeysWithValues: properties.map { ($0.name, value(of: $0) ?? NSNull()) })
     }
 
+    /// The stored properties that have changed since the last objects-did-change notification, with their old values
+    /// and `NSNull` for nil. In an observer of that notification, it gives the changes that are being reported.
+    open func changedValuesForCurrentEvent() -> [String: Any] { valuesBeforeCurrentEvent }
+
     /// The values as last fetched or saved, with `NSNull` for nil. Nil for the keys gives all stored properties.
     /// An object that was never saved has none.
     open func committedValues(forKeys keys: [String]?) -> [String: Any] {
         fireFault()
-        guard flags.contains(.stored) else { return [:] }
+        guard state.isStored else { return [:] }
         let properties = keys?.map(property(named:)) ?? runtime.entity.topLevelProperties.filter(\.isStored)
         return Dictionary(properties.map { ($0.name, committedValue(of: $0) ?? NSNull()) }) { first, _ in first }
     }

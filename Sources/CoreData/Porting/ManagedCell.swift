@@ -19,8 +19,7 @@ struct ManagedCell {
 
     /// The value as key-value coding has it, converted to the declared type.
     func bridgedValue<Value>() -> Value {
-        var stored = object.value(of: property)
-        if property.kind == .toMany, !(stored is Value) { stored = otherCollection(as: Value.self) }
+        let stored = property.kind == .toMany ? collection(as: Value.self) : object.value(of: property)
         return Bridging.value(from: stored, as: Value.self) ?? refuse(Value.self, holding: stored)
     }
 
@@ -47,14 +46,15 @@ struct ManagedCell {
                 + "\(object.runtime.schema.qualifiedName(of: property)). Declare a wider type, or use value(forKey:).")
     }
 
-    /// A to-many under another declaration than its own `NSSet` or `NSOrderedSet`.
-    private func otherCollection<Value>(as type: Value.Type) -> Any {
+    /// A to-many in the form that its declaration asks for.
+    private func collection<Value>(as type: Value.Type) -> Any? {
         if type == NSMutableSet.self || type == NSMutableSet?.self {
             return object.mutableSetValue(forKey: property.name)
         }
         if type == NSMutableOrderedSet.self || type == NSMutableOrderedSet?.self {
             return object.mutableOrderedSetValue(forKey: property.name)
         }
+        if case let own = object.value(of: property), own is Value { return own }
         let members = object.destinations(of: property)
         return members is Value ? members : NSSet(array: members)
     }

@@ -54,7 +54,7 @@ extension _ManagedValue where Self: FixedWidthInteger {
         let unused = Int64.bitWidth - Self.bitWidth
         let integer =
             Self.usesBitPattern(in: cell) ? (Int64(truncatingIfNeeded: self) << unused) >> unused : Int64(exactly: self)
-        if let integer, object.change(cell, if: { $0.isInteger && $0 != .boolean }, { $0.setInteger(integer, at: $1) })
+        if let integer, object.write(cell, if: { $0.isInteger && $0 != .boolean }, { $0.setInteger(integer, at: $1) })
         {
             return
         }
@@ -93,7 +93,7 @@ extension Bool: _ManagedValue {
 
     public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
         let cell = object.cell(for: key)
-        if object.change(cell, if: \.isInteger, { $0.setInteger(self ? 1 : 0, at: $1) }) { return }
+        if object.write(cell, if: \.isInteger, { $0.setInteger(self ? 1 : 0, at: $1) }) { return }
         ManagedCell(object, cell).setBridged(self)
     }
 }
@@ -115,7 +115,7 @@ extension Double: _ManagedValue {
     public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
         let cell = object.cell(for: key)
         if cell.form == .date { return Date(timeIntervalSinceReferenceDate: self)._write(key, of: object) }
-        if object.change(cell, if: { $0 == .double }, { $0.setReal(self, at: $1) }) { return }
+        if object.write(cell, if: { $0 == .double }, { $0.setReal(self, at: $1) }) { return }
         ManagedCell(object, cell).setBridged(self)
     }
 }
@@ -129,7 +129,7 @@ extension Float: _ManagedValue {
 
     public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
         let cell = object.cell(for: key)
-        if object.change(cell, if: { $0 == .float || $0 == .double }, { $0.setReal(Double(self), at: $1) }) { return }
+        if object.write(cell, if: { $0 == .float || $0 == .double }, { $0.setReal(Double(self), at: $1) }) { return }
         ManagedCell(object, cell).setBridged(self)
     }
 }
@@ -158,7 +158,7 @@ extension Date: _ManagedValue {
 
     public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
         let cell = object.cell(for: key)
-        if object.change(cell, if: { $0 == .date }, { $0.setReal(timeIntervalSinceReferenceDate, at: $1) }) { return }
+        if object.write(cell, if: { $0 == .date }, { $0.setReal(timeIntervalSinceReferenceDate, at: $1) }) { return }
         ManagedCell(object, cell).setBridged(self)
     }
 }
@@ -177,7 +177,7 @@ extension String: _ManagedValue {
 
     public func _write(_ key: _ManagedKey, of object: NSManagedObject) {
         let cell = object.cell(for: key)
-        if object.change(cell, if: { $0 == .string }, { $0.setText(self, at: $1) }) { return }
+        if object.write(cell, if: { $0 == .string }, { $0.setText(self, at: $1) }) { return }
         ManagedCell(object, cell).setBridged(self)
     }
 }

@@ -80,14 +80,8 @@ extension NSManagedObject {
 
     /// Replaces the member at an index, or those at a set of indexes.
     public final func _replace(_ position: Any, _ value: Any, in key: _ManagedKey) {
-        let relationship = toManyProperty(key)
-        let replacements = objects(in: value, of: relationship)
-        var members = destinations(of: relationship)
-        for (index, member) in zip(requiredIndexes(position, count: replacements.count), replacements) {
-            members[index] = member
-        }
-        setMembers(members, of: relationship)
-        didFinishChange()
+        let replacements = objects(in: value, of: toManyProperty(key))
+        orderedSet(key).replaceObjects(at: requiredIndexes(position, count: replacements.count), with: replacements)
     }
 
     private func toManyProperty(_ key: _ManagedKey) -> Property {

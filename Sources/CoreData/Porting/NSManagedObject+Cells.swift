@@ -23,13 +23,13 @@ extension NSManagedObject {
 
     /// False, with nothing changed, unless the property has a cell of one of these forms.
     @inline(__always)
-    final func change(_ cell: Cell, if fits: (ManagedKeyTable.Form) -> Bool, _ write: (inout Row, _ slot: Int) -> Void)
+    final func write(_ cell: Cell, if fits: (ManagedKeyTable.Form) -> Bool, _ set: (inout Row, _ slot: Int) -> Void)
         -> Bool
     {
         guard cell.slot >= 0, fits(cell.form) else { return false }
-        if !cell.isPrimitive, watchers != nil || flags.contains(.journaled) { prepareChange(of: cell) }
+        if !cell.isPrimitive, watchers != nil || state.keepsFormerValues { prepareChange(of: cell) }
         prepareCellChange()
-        write(&row, cell.slot)
+        set(&row, cell.slot)
         if cell.isPrimitive {
             noteUntrackedChange()
         } else {
@@ -40,7 +40,7 @@ extension NSManagedObject {
     }
 
     @inline(__always)
-    private var isFaultOrWatched: Bool { flags.contains(.fault) || watchers != nil || Watch.isAnyReading }
+    private var isFaultOrWatched: Bool { state.isFault || watchers != nil || Watch.isAnyReading }
 
     @inline(never)
     private func prepareAccess(to cell: Cell) {

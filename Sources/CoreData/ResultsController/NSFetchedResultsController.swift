@@ -84,7 +84,7 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
     ///
     /// The controller may have moved on by the time a batch is read, so apply batches to a list of your own.
     public func changes() -> AsyncStream<NSFetchedResultsChanges> {
-        defer { core.audienceDidChange() }
+        defer { core.listenerDidChange() }
         return core.streams.make()
     }
 
@@ -106,7 +106,7 @@ open class NSFetchedResultsController<ResultType>: NSObject, Observable {
     }
 
     /// Nil before the first fetch. Without a section key path there is always one.
-    open var sections: [any NSFetchedResultsSectionInfo]? { core.runs == nil ? nil : core.sections }
+    open var sections: [any NSFetchedResultsSectionInfo]? { core.runs == nil ? nil : core.sectionInfos }
 
     /// Stops the program for a path outside the results.
     open func object(at indexPath: IndexPath) -> ResultType {

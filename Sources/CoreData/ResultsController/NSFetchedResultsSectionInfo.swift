@@ -15,6 +15,8 @@ final class ResultSection: NSFetchedResultsSectionInfo {
     let name: String
     var index: Int?
     private weak let core: ResultsCore?
+    /// A data source asks for the whole array once for each row.
+    private var cachedObjects: (revision: Int, objects: [Any])?
 
     init(name: String, core: ResultsCore) {
         self.name = name
@@ -29,7 +31,14 @@ final class ResultSection: NSFetchedResultsSectionInfo {
 
     var numberOfObjects: Int { range.count }
 
-    var objects: [Any]? { core?.results(in: range) }
+    var objects: [Any]? {
+        guard let core else { return nil }
+        let range = range
+        if let cachedObjects, cachedObjects.revision == core.revision { return cachedObjects.objects }
+        let objects: [Any] = core.results(in: range)
+        cachedObjects = (core.revision, objects)
+        return objects
+    }
 
     private var range: Range<Int> { index.flatMap { core?.runs?.range(of: $0) } ?? 0..<0 }
 }

@@ -25,7 +25,7 @@ extension ResultsCore {
         defer { if let summary, self.live === live { streams.yield(summary) } }
 
         // As Apple documents, a reset brings no call for each row.
-        let calls = changes.filter { !step.renewed.contains($0.key.number) }
+        let calls = changes.filter { !step.reloaded.contains($0.key.number) }
 
         // Swift cannot ask which methods a type has, so each form is tried once, on the new content.
         if declined.count < 2 || delegate == nil {

@@ -23,15 +23,19 @@ final class ResultsCore: Observable {
     weak var delegate: (any NSFetchedResultsControllerDelegate)? {
         didSet {
             declined = []
-            audienceDidChange()
+            listenerDidChange()
         }
     }
     var alwaysTracksChanges: Bool = false {
-        didSet { audienceDidChange() }
+        didSet { listenerDidChange() }
     }
     /// Counts the changes of content, for what is cached about it.
     private(set) var revision: Int = 0
-    private(set) var sections: [ResultSection]?
+    private(set) var sections: [ResultSection]? {
+        didSet { sectionInfos = sections }
+    }
+    /// The same, as the controller gives them. Converting them at each read would take a pass.
+    private(set) var sectionInfos: [any NSFetchedResultsSectionInfo]?
     private var content: Content?
     private var givesIDs: Bool = false
     private let registrar: ObservationRegistrar = ObservationRegistrar()
@@ -51,7 +55,7 @@ final class ResultsCore: Observable {
 
     /// Nil before the first fetch. Reading it is what Observation notices.
     var runs: SectionRuns? {
-        context.checkQueue()
+        context.graph.checkQueue()
         registrar.access(self, keyPath: \.revision)
         switch content {
         case .live(let live): return live.list.sections
@@ -61,18 +65,18 @@ final class ResultsCore: Observable {
     }
 
     func performFetch() throws {
-        // The new results replace whatever news the old ones were still to report.
-        live?.audience = nil
-        defer { live?.audience = self }
+        // The new results replace whatever changes the old ones were still to report.
+        live?.listener = nil
+        defer { live?.listener = self }
         let fetched: Content
         if request.resultType == .managedObjectResultType || request.resultType == .managedObjectIDResultType {
-            fetched = .live(try LiveResults(request, in: context, sectionKeyPath: sectionKeyPath, cacheName: cacheName))
+            fetched = .live(try LiveResults(request, in: context.graph, sectionKeyPath: sectionKeyPath, cacheName: cacheName))
         } else {
             fetched = try fetchFixed()
         }
         changeContent {
             (content, givesIDs) = (fetched, request.resultType == .managedObjectIDResultType)
-            live?.audience = self
+            live?.listener = self
         }
         reportFetch()
     }
@@ -100,7 +104,7 @@ final class ResultsCore: Observable {
 
     /// What the delegate is given for a row, which need not be loaded for that.
     func result(for key: ObjectKey, in list: ResultList, among known: [Int64: NSManagedObject]) -> AnyObject {
-        givesIDs ? list.id(of: key) : list.objects[key.number] ?? known[key.number] ?? context.object(for: key)
+        givesIDs ? list.id(of: key) : list.objects[key.number] ?? known[key.number] ?? context.graph.object(for: key)
     }
 
     /// Makes a change that Observation is told of.
@@ -123,9 +127,9 @@ final class ResultsCore: Observable {
         }
     }
 
-    /// News that was kept while nobody listened is due at the end of the event.
-    func audienceDidChange() {
-        if context.queue.isCurrent, live?.hasNews == true { context.scheduleEndOfEvent() }
+    /// Changes that were kept while nobody listened are due at the end of the event.
+    func listenerDidChange() {
+        if context.graph.queue.isCurrent, live?.hasChangesToDeliver == true { context.graph.events.scheduleEnd() }
     }
 
     private func fetchFixed() throws -> Content {
@@ -133,7 +137,7 @@ final class ResultsCore: Observable {
             throw ErrorCode.general.error(
                 "A results controller cannot track dictionaries or a count. Fetch objects, or leave its delegate nil.")
         }
-        let results: [AnyObject] = try context.withFetch(request) { try $0.results() }
+        let results: [AnyObject] = try context.graph.withFetch(request) { try $0.results() }
         guard let sectionKeyPath else { return .fixed(results, .whole(count: results.count)) }
         let runs = SectionRuns(of: try results.map { try ResultOrder.section(of: $0, at: sectionKeyPath) })
         guard runs.firstRepeat == nil else {

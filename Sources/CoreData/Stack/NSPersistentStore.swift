@@ -202,9 +202,9 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         guard !isReadOnly else {
             throw ErrorCode.fileWriteNoPermission.error("The store \(label) is read-only, so nothing was saved.")
         }
-        guard let entities, let stranger = written.first(where: { !entities.contains($0.index) }) else { return }
+        guard let entities, let foreign = written.first(where: { !entities.contains($0.index) }) else { return }
         throw ErrorCode.incompatibleSchema.error(
-            "The entity \(stranger.name) is not in the store's configuration \"\(configurationName)\", so it cannot be saved."
+            "The entity \(foreign.name) is not in the store's configuration \"\(configurationName)\", so it cannot be saved."
         )
     }
 

@@ -32,9 +32,10 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
 
     /// An invalid model is reported when a store is added.
     final let runtime: Result<ModelRuntime, any Error>
-    final let mergingContexts: WeakContexts = WeakContexts()
-    private let queue: WorkQueue = WorkQueue(label: "NSPersistentStoreCoordinator")
-    private let state: Lock<(stores: StoreList?, name: String?)> = Lock((nil, nil))
+    /// The root contexts that have `automaticallyMergesChangesFromParent` set.
+    final let mergingContexts: WeakSet<NSManagedObjectContext> = WeakSet()
+    private let queue: ContextQueue = ContextQueue(.coordinator)
+    private let storeList: Lock<StoreList?> = Lock(nil)
 
     /// Freezes the model. If that is invalid, adding a store throws the reason.
     public init(managedObjectModel model: NSManagedObjectModel) {
@@ -44,15 +45,15 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
 
     /// A label for debugging.
     open var name: String? {
-        get { state.withLock { $0.name } }
-        set { state.withLock { $0.name = newValue } }
+        get { queue.name }
+        set { queue.name = newValue }
     }
 
     /// In the order in which they were added.
     open var persistentStores: [NSPersistentStore] { stores?.stores ?? [] }
 
     /// Nil when there are none.
-    final var stores: StoreList? { state.withLock { $0.stores } }
+    final var stores: StoreList? { storeList.withLock { $0 } }
 
     /// Opens a store, creating it if there is none at the URL, and migrating it if the options say so.
     ///
@@ -107,7 +108,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
             block(storeDescription, nil)
         }
         // Not on the coordinator's own queue, which the block would hold up.
-        if settings.shouldAddStoreAsynchronously { WorkQueue(label: "NSPersistentStore").async(add) } else { add() }
+        if settings.shouldAddStoreAsynchronously { ContextQueue(.task).async(add) } else { add() }
     }
 
     /// Closes a store. Its objects become invalid in every context.
@@ -170,9 +171,9 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         do {
             try store.open(request, schema: schema, tag: tag)
             // IDs and history tokens could not tell the two apart.
-            if let twin = stores?.entries.first(where: { $0.origin.isNamed(store.origin.identifier) }) {
+            if let other = stores?.entries.first(where: { $0.origin.isNamed(store.origin.identifier) }) {
                 throw ErrorCode.storeOpen.error(
-                    "The store \(store.label) has the identifier of \(twin.store.label), which the coordinator has "
+                    "The store \(store.label) has the identifier of \(other.store.label), which the coordinator has "
                         + "already. A store cannot be added twice, or beside a copy of itself.")
             }
         } catch {
@@ -198,7 +199,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
 
     private func setStores(_ stores: [NSPersistentStore]) throws {
         let list = StoreList(stores, schema: try runtime.get().schema)
-        state.withLock { $0.stores = list }
+        storeList.withLock { $0 = list }
     }
 
     final func postStoresDidChange(_ userInfo: [String: [Any]]) {

@@ -5,6 +5,8 @@ import OpenCoreDataSchema
 package struct Dependencies {
     /// The properties read at the end of each chain of relationships. A chain with none is read for its members alone.
     package private(set) var reads: [[Property]: Set<Property>] = [:]
+    /// The properties that it reads from the fetched object itself.
+    package private(set) var ownReads: Set<Property> = []
     /// Whether any attribute that it reads, of any object, is derived.
     package private(set) var readsDerivedValues: Bool = false
     private var routes: [Int: [Property]] = [:]
@@ -75,7 +77,7 @@ package struct Dependencies {
         var route = routes[scope] ?? []
         for property in properties {
             if property.isDerived { readsDerivedValues = true }
-            if !route.isEmpty { reads[route, default: []].insert(property) }
+            if route.isEmpty { ownReads.insert(property) } else { reads[route, default: []].insert(property) }
             route.append(property)
         }
         return route

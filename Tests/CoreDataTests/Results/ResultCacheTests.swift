@@ -220,7 +220,7 @@ import Testing
 
     @Test func dropsWhatWasUsedLongestAgo() throws {
         try run { _, context in
-            let basis = try context.withFetch(Request(entityName: "Item").settings) {
+            let basis = try context.graph.withFetch(Request(entityName: "Item").settings) {
                 try #require(ResultBasis(of: $0, section: nil, isBatched: false))
             }
             let cache = ResultCache(countLimit: 2, sizeLimit: 80)

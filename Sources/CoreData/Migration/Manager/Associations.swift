@@ -35,7 +35,7 @@ struct Associations {
     }
 
     mutating func add(_ origin: NSManagedObject, _ result: NSManagedObject) throws {
-        guard origin.context === source, !origin.key.isTemporary, result.context === destination else {
+        guard origin.graph === source.graph, !origin.key.isTemporary, result.graph === destination.graph else {
             throw ErrorCode.entityMigrationPolicy.error(
                 "An object of \(origin.runtime.entity.name) cannot be associated with one of "
                     + "\(result.runtime.entity.name). The first must be stored in the source context, and the second be "

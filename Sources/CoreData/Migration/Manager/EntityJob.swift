@@ -91,7 +91,7 @@ final class EntityJob {
     func createInstance(from source: NSManagedObject) throws {
         guard let destinationEntity else { return }
         try updateSteps()
-        guard source.context === run.source else {
+        guard source.graph === run.source.graph else {
             throw ErrorCode.entityMigrationPolicy.error("The mapping \(name) was given an object that is not a source.")
         }
         source.fireFault()
@@ -120,7 +120,7 @@ final class EntityJob {
 
     func createRelationships(of object: NSManagedObject) throws {
         try updateSteps()
-        guard object.context === run.destination else {
+        guard object.graph === run.destination.graph else {
             throw ErrorCode.entityMigrationPolicy.error(
                 "The mapping \(name) was asked to link an object of another store.")
         }
@@ -131,7 +131,7 @@ final class EntityJob {
         for step in relationships where object.has(step.property) {
             try naming(step.property) {
                 let keys = try sources.flatMap { key in
-                    try step.destinations(from: run.source.object(for: key), for: object, in: run, members: members)
+                    try step.destinations(from: run.source.graph.object(for: key), for: object, in: run, members: members)
                 }
                 try step.link(object, to: keys.distinct, in: run, mayWait: mayWait)
             }

@@ -16,14 +16,14 @@ extension MappingRun {
     }
 
     func destinations(of sources: [NSManagedObject]?, mapping name: String?) throws -> [NSManagedObject] {
-        try destinationKeys(of: sources.map(source.keys), mapping: name).map { destination.object(for: $0) }
+        try destinationKeys(of: sources.map(source.keys), mapping: name).map { destination.graph.object(for: $0) }
     }
 
     func sources(of destinations: [NSManagedObject]?, mapping name: String) throws -> [NSManagedObject] {
         let asked = try jobs(named: name)
-        let keys = destinations?.filter { $0.context === destination }
+        let keys = destinations?.filter { $0.graph === destination.graph }
             .flatMap { object in asked.flatMap { $0.associations.sources(of: object) } }
-        return (keys ?? asked.flatMap(\.associations.allSources)).distinct.map { source.object(for: $0) }
+        return (keys ?? asked.flatMap(\.associations.allSources)).distinct.map { source.graph.object(for: $0) }
     }
 
     /// The objects of exactly this entity, since each sub-entity has a mapping of its own.
@@ -44,11 +44,11 @@ extension MappingRun {
 
 extension MigrationContext {
     /// The keys of those objects that are this context's.
-    func keys(of objects: [NSManagedObject]) -> [ObjectKey] { objects.filter { $0.context === self }.map(\.key) }
+    func keys(of objects: [NSManagedObject]) -> [ObjectKey] { objects.filter { $0.graph === graph }.map(\.key) }
 
     /// What a request finds, without holding all the objects that its predicate has to be tried on.
     func keys(for settings: FetchSettings) throws -> [ObjectKey] {
-        try withFetch(settings) { fetch in
+        try graph.withFetch(settings) { fetch in
             guard !fetch.residualFilters.isEmpty, fetch.residualSort.isEmpty, fetch.query.limit == nil,
                 fetch.query.offset == 0
             else { return try fetch.keys() }

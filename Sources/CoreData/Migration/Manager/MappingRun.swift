@@ -97,7 +97,7 @@ final class MappingRun {
         guard objectsUntilRefault <= 0 else { return }
         source.refault()
         destination.refault()
-        objectsUntilRefault = (source.registry.count + destination.registry.count) / 8
+        objectsUntilRefault = (source.graph.identityMap.count + destination.graph.identityMap.count) / 8
     }
 
     // MARK: The three stages

@@ -22,7 +22,7 @@ extension MigrationContext {
             guard let limits = relationship.relationship, limits.minCount > 0 || limits.maxCount > 0 else { continue }
             for (owner, keys) in zip(objects, try store().memberKeys(of: relationship, owners: keys)) {
                 let enough = keys.prefix(limits.maxCount > 0 ? min(limits.maxCount, keys.count) + 1 : limits.minCount)
-                var members: AnyObject? = NSSet(array: enough.map { object(for: $0) })
+                var members: AnyObject? = NSSet(array: enough.map { graph.object(for: $0) })
                 check { try owner.validateValue(&members, forKey: relationship.name) }
             }
         }

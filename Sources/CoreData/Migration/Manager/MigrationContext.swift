@@ -33,13 +33,15 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
         schema = try coordinator.runtime.get().schema
         super.init(concurrencyType: .confinementConcurrencyType)
         persistentStoreCoordinator = coordinator
-        validatesOnSave = false
     }
+
+    /// Objects are saved half filled, and validated when the migration ends.
+    override var validatesOnSave: Bool { false }
 
     /// Policies look here for what they made earlier, since Apple's manager keeps all of it in memory.
     override var registeredObjects: Set<NSManagedObject> {
         if retainedObjects == nil, isWritable {
-            keepingError {
+            graph.recordingFailure {
                 let roots = schema.entities.filter { $0.parent == nil }
                 retainedObjects = try loadedObjects(
                     for: roots.flatMap { try store().keys(matching: Query(entity: $0)) })
@@ -77,7 +79,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     /// discarding them would lose arbitrary objects.
     override func rollback() {
         if hasChanges, isWritable {
-            keep(ErrorCode.entityMigrationPolicy.error("A policy has dropped unsaved changes. Save before a reset."))
+            graph.failSaves(with: ErrorCode.entityMigrationPolicy.error("A policy has dropped unsaved changes. Save before a reset."))
         }
         super.rollback()
     }
@@ -99,7 +101,7 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     }
 
     func store() throws -> SQLStore {
-        guard let store = try requiredStores().direct as? SQLStore else {
+        guard let store = try graph.requiredStores().direct as? SQLStore else {
             throw ErrorCode.entityMigrationPolicy.error("A policy has changed the stores of a migration's coordinator.")
         }
         return store
@@ -107,34 +109,35 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
 
     /// The objects, with their rows read by one statement for each hierarchy.
     func loadedObjects(for keys: [ObjectKey]) throws -> [NSManagedObject] {
-        let objects = keys.map { object(for: $0) }
-        for family in Dictionary(grouping: objects, by: \.runtime.entity.root).values { try loadRows(of: family) }
+        let objects = keys.map { graph.object(for: $0) }
+        for family in Dictionary(grouping: objects, by: \.runtime.entity.root).values { try graph.loadRows(of: family) }
         return objects
     }
 
     /// Leaves out the keys of the objects that a policy has deleted.
     func existing(_ keys: [ObjectKey]) throws -> [ObjectKey] {
         guard mayHaveDeleted else { return keys }
-        propagateDeletes()
+        graph.propagateDeletes()
         var stored: Set<ObjectKey> = []
         for (entity, keys) in Dictionary(grouping: keys.filter { !$0.isTemporary }, by: \.entity) {
             let condition = Dependencies.condition(reaching: keys, along: [])
             stored.formUnion(try store().keys(matching: Query(entity: schema.entities[entity], condition: condition)))
         }
-        return keys.filter { ($0.isTemporary || stored.contains($0)) && registeredObject(for: $0)?.isLive != false }
+        return keys.filter { ($0.isTemporary || stored.contains($0)) && graph.registeredObject(for: $0)?.isLive != false }
     }
 
     /// Makes faults of the unchanged objects, which frees all that nothing else refers to.
     func refault() {
-        (retainedObjects, event.materialized) = (nil, [])
-        for object in registry.objects where object.change == .none { object.turnIntoFault(keepingTransients: true) }
+        retainedObjects = nil
+        graph.events.releaseLastResult()
+        for object in graph.identityMap.objects where object.change == .none { object.turnIntoFault(keepingTransients: true) }
         // One large fetch by a policy would otherwise slow down every later batch.
-        registry.compact()
+        graph.identityMap.compact()
     }
 
     /// - Throws: The error that a property access or a reset could not throw.
     func checkReads() throws {
-        guard let error = keptError else { return }
+        guard let error = graph.saveError else { return }
         throw ErrorCode.migration.wrapping(error, "The migration cannot go on.")
     }
 

@@ -41,7 +41,7 @@ struct RelationshipStep {
         } else {
             // The expression may give source objects. Replace each with the objects that were migrated from it.
             keys = try expression.value(source: source, destination: object).managedObjects().flatMap { found in
-                if found.context === run.destination { return !isLookup && found.isLive ? [found.key] : [] }
+                if found.graph === run.destination.graph { return !isLookup && found.isLive ? [found.key] : [] }
                 return try run.destinationKeys(of: run.source.keys(of: [found]), mapping: mappingName)
                     .filter { mappingName != nil || fits($0, in: run) }
             }

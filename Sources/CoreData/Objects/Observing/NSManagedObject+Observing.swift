@@ -74,7 +74,7 @@ extension NSManagedObject {
     // MARK: Hooks, which cost an object that nobody observes one test each
 
     final var requiredWatchers: Watchers {
-        let made = watchers ?? Watchers(isObservable: false)
+        let made = watchers ?? Watchers([])
         watchers = made
         return made
     }
@@ -86,13 +86,15 @@ extension NSManagedObject {
 
     final func willRead(key: String) {
         watchers?.noteAccess(to: key)
-        if Watch.isAnyReading { ThreadState.current.reading?.depend(on: key, of: self) }
+        if Watch.isAnyReading { Watch.reading?.depend(on: key, of: self) }
     }
 
     /// Comes before each tracked change, on both ends of a link.
     @inline(__always)
     final func willChange(_ property: Property) {
-        if let watchers, !flags.contains(.awakening) { watchers.willChange(property.observedKey, of: self) }
+        guard let watchers, !state.isAwakening else { return }
+        watchers.callOverride(for: property.observedKey, of: self)
+        watchers.willChange(property.observedKey, of: self)
     }
 
     /// Comes before the values are replaced by others, which may well be the same.
@@ -102,24 +104,7 @@ extension NSManagedObject {
     /// Comes once a change is whole, so that observers find both ends of each link in agreement.
     @inline(__always)
     final func didFinishChange() {
-        if Watchers.areAnyDue { context.map { $0.tellWatchers() } ?? watchers?.tell() }
-    }
-}
-
-extension NSManagedObjectContext {
-    /// For work in several steps, between which the graph is not whole. Observers are told at the next chance after it.
-    final func holdingObservers<Result>(_ body: () throws -> Result) rethrows -> Result {
-        observerHolds += 1
-        defer { observerHolds -= 1 }
-        return try body()
-    }
-
-    final func tellWatchers() {
-        while observerHolds == 0, !dueWatchers.isEmpty {
-            let due = dueWatchers
-            dueWatchers = []
-            for watchers in due { watchers.tell() }
-        }
+        if Watchers.areAnyDue { graph.map { $0.events.tellWatchers() } ?? watchers?.tell() }
     }
 }
 

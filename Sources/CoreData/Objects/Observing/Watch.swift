@@ -6,6 +6,11 @@ import Synchronization
 ///
 /// Unchecked because only `end()` is called off the context's queue.
 final class Watch: @unchecked Sendable {
+    private final class Reader {
+        var watch: Watch?
+    }
+
+    private static let reader: ThreadLocal<Reader> = ThreadLocal { Reader() }
     private static let readerCount: Atomic<Int> = Atomic(0)
 
     /// Counts the readings, so that what an earlier one depended on can be told apart.
@@ -19,6 +24,9 @@ final class Watch: @unchecked Sendable {
     /// Whether any thread is reading for a watch. It spares all other reads a look at their thread.
     @inline(__always)
     static var isAnyReading: Bool { readerCount.load(ordering: .relaxed) > 0 }
+
+    /// The watch whose value this thread is reading.
+    static var reading: Watch? { reader.current.watch }
 
     static func start<Root: NSManagedObject, Value>(
         on root: Root, named keyPath: String?, options: NSKeyValueObservingOptions, read: @escaping (Root) -> Value,
@@ -34,7 +42,7 @@ final class Watch: @unchecked Sendable {
         var value = watch.reading(root, key: key, read)
         watch.update = { [weak root] watch, isForced in
             // An object that its context has emptied has no value to report.
-            guard let root, !root.flags.contains([.gone, .fault]) else { return }
+            guard let root, !(root.state.isGone && root.state.isFault) else { return }
             let old = value
             value = watch.reading(root, key: key, read)
             if isForced || Constant(old) != Constant(value) { tell(root, change(new: value, old: old)) }
@@ -63,13 +71,12 @@ final class Watch: @unchecked Sendable {
     }
 
     private func reading<Root: NSManagedObject, Value>(_ root: Root, key: String?, _ read: (Root) -> Value) -> Value {
-        let state = ThreadState.current
-        let outer = state.reading
-        state.reading = self
+        let reader = Self.reader.current
+        let outer = exchange(&reader.watch, with: self)
         Self.readerCount.add(1, ordering: .relaxed)
         defer {
             Self.readerCount.subtract(1, ordering: .relaxed)
-            state.reading = outer
+            reader.watch = outer
         }
         generation += 1
         var (waiting, seen) = (key.map { [$0] } ?? [], Set<String>())

@@ -1,7 +1,8 @@
 import Observation
 import Synchronization
 
-/// Everyone who observes one object, by key-value observing, through Observation or through Combine.
+/// Everyone who observes one object, by key-value observing, through Observation, through Combine, or by
+/// overriding the methods around a change.
 final class Watchers: Observable {
     /// An observation by a key path string, which lasts until it is removed.
     struct Named {
@@ -20,6 +21,8 @@ final class Watchers: Observable {
 
     private static let dueCount: Atomic<Int> = Atomic(0)
 
+    /// Nil unless the class has such overrides.
+    let overrides: OverrideCalls?
     var named: [Named] = []
     var publisher: (object: AnyObject, send: () -> Void)?
     /// Whether the publisher has yet to be sent for values that were replaced.
@@ -36,7 +39,10 @@ final class Watchers: Observable {
     @inline(__always)
     static var areAnyDue: Bool { dueCount.load(ordering: .relaxed) > 0 }
 
-    init(isObservable: Bool) { self.isObservable = isObservable }
+    init(_ traits: ClassTraits) {
+        isObservable = traits.contains(.observable)
+        overrides = traits.contains(.overridesChangeMethods) ? OverrideCalls() : nil
+    }
 
     deinit {
         if due != nil { Self.dueCount.subtract(1, ordering: .relaxed) }
@@ -63,17 +69,18 @@ final class Watchers: Observable {
         if accessedKeys.contains(key) { registrar?.willSet(self, keyPath: \.[key]) }
     }
 
+    func callOverride(for key: String, of object: NSManagedObject) {
+        overrides?.willSet(key, of: object)
+        if overrides?.isDue == true { becomeDue(for: object) }
+    }
+
     /// - Parameter key: Nil when any value may change.
     func willChange(_ key: String?, of object: NSManagedObject) {
         let watches = (key.map { entries[$0] ?? [] } ?? Array(entries.values.joined())).compactMap(\.current)
         let keys = (key.map { accessedKeys.intersection([$0]) } ?? accessedKeys).subtracting(due?.keys ?? [])
         if key != nil { publisher?.send() } else if publisher != nil, !object.isFault { isPublisherDue = true }
         guard !watches.isEmpty || !keys.isEmpty || isPublisherDue else { return }
-        if due == nil {
-            due = ([], [])
-            Self.dueCount.add(1, ordering: .relaxed)
-            object.context?.dueWatchers.append(self)
-        }
+        becomeDue(for: object)
         due?.watches += watches
         due?.keys.formUnion(keys)
         for watch in watches { watch.willChange(isCertain: key != nil) }
@@ -86,5 +93,13 @@ final class Watchers: Observable {
         for key in keys { registrar?.didSet(self, keyPath: \.[key]) }
         for watch in watches { watch.didChange() }
         if exchange(&isPublisherDue, with: false) { publisher?.send() }
+        overrides?.finish()
+    }
+
+    private func becomeDue(for object: NSManagedObject) {
+        guard due == nil else { return }
+        due = ([], [])
+        Self.dueCount.add(1, ordering: .relaxed)
+        object.graph?.events.addDue(self)
     }
 }

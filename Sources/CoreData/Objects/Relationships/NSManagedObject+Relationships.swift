@@ -9,15 +9,15 @@ extension NSManagedObject {
     final func destination(of relationship: Property) -> NSManagedObject? {
         fireFault()
         if relationship.hasCell { return storedDestination(of: relationship) }
-        return (box(for: relationship).value as? NSManagedObject).flatMap { $0.flags.contains(.gone) ? nil : $0 }
+        return (box(for: relationship).value as? NSManagedObject).flatMap { $0.state.isGone ? nil : $0 }
     }
 
     /// Does not wake a fault, which must have its row.
     final func storedDestination(of relationship: Property) -> NSManagedObject? {
         if case .destination(let object)? = self[attachment: relationship] {
-            return object.flags.contains(.gone) ? nil : object
+            return object.state.isGone ? nil : object
         }
-        guard let key = row.object(at: relationship.slot), let object = context?.object(for: key) else { return nil }
+        guard let key = row.object(at: relationship.slot), let object = graph?.object(for: key) else { return nil }
         self[attachment: relationship] = .destination(object)
         return object
     }
@@ -25,11 +25,11 @@ extension NSManagedObject {
     /// The members are missing only when they cannot be loaded, and the context then keeps the error.
     final func loadedToMany(for relationship: Property) -> ToMany {
         let toMany = toMany(for: relationship)
-        guard let context = toMany.members == nil ? loadingContext : context else { return toMany }
-        if toMany.members == nil {
-            context.keepingError(of: self) { try context.loadMembers(of: relationship, owners: [self]) }
+        guard let graph = toMany.isLoaded ? graph : loadingGraph else { return toMany }
+        if !toMany.isLoaded {
+            graph.recordingFailure(of: self) { try graph.loadMembers(of: relationship, owners: [self]) }
         }
-        toMany.dropGoneMembers(deletionCount: context.deletionCount)
+        toMany.dropGoneMembers(listedIn: graph.departures)
         return toMany
     }
 
@@ -41,7 +41,7 @@ extension NSManagedObject {
 
     final func destinationCount(of relationship: Property) -> Int {
         fireFault()
-        return loadedToMany(for: relationship).members?.count ?? 0
+        return loadedToMany(for: relationship).count
     }
 
     // MARK: Changing
@@ -75,45 +75,56 @@ extension NSManagedObject {
         for member in members { wanted.append(member) }
         let toMany = loadedToMany(for: relationship)
         for old in toMany.elements where !wanted.contains(old) { disconnect(from: old, by: relationship) }
-        for new in wanted.elements where toMany.members?.contains(new) != true { connect(to: new, by: relationship) }
-        if relationship.isOrdered, toMany.members != nil, !toMany.elements.elementsEqual(wanted.elements, by: ===) {
+        for new in wanted.elements where toMany.contains(new) != true { connect(to: new, by: relationship) }
+        if relationship.isOrdered, toMany.isLoaded, !toMany.elements.elementsEqual(wanted.elements, by: ===) {
             willChange(relationship)
-            formerState?.keepOrder(of: relationship)
+            keepFormerState { $0.keepOrder(of: relationship) }
             toMany.reorder(wanted.elements)
         }
+        noteChange()
+    }
+
+    /// Changes a member's place in an ordered relationship. An index beyond the end means the end.
+    final func moveMember(_ member: NSManagedObject, to index: Int, in relationship: Property) {
+        fireFault()
+        let toMany = loadedToMany(for: relationship)
+        guard let current = toMany.index(of: member), current != min(index, toMany.count - 1) else { return }
+        willChange(relationship)
+        keepFormerState { $0.keepPlace(of: member, in: relationship) }
+        toMany.move(member, to: index)
         noteChange()
     }
 
     /// Asks the member when its side is a to-one, so that a large to-many need not be loaded.
     final func hasMember(_ member: NSManagedObject, in relationship: Property) -> Bool {
         fireFault()
-        if toMany(for: relationship).members == nil, let inverse = runtime.schema.storedInverse(of: relationship),
+        if !toMany(for: relationship).isLoaded, let inverse = runtime.schema.storedInverse(of: relationship),
             inverse.kind == .toOne, member.has(inverse)
         {
             return member.destination(of: inverse) === self
         }
-        return loadedToMany(for: relationship).members?.contains(member) ?? false
+        return loadedToMany(for: relationship).contains(member) ?? false
     }
 
     /// The two ends of a link may have been read before and after another writer's save. Going by the older one, an
     /// edit would seem needless and be dropped.
     private func reloadIfEndsDisagree(_ member: NSManagedObject, in relationship: Property) {
-        guard flags.contains(.stored), member.flags.contains(.stored), relationship.isStored, isLive, member.isLive,
-            member.context === context, let inverse = inverse(of: relationship, on: member), inverse.isStored,
+        guard state.isStored, member.state.isStored, relationship.isStored, isLive, member.isLive,
+            member.graph === graph, let inverse = inverse(of: relationship, on: member), inverse.isStored,
             member.has(inverse), let isListed = loadedMembership(of: member, in: relationship)
         else { return }
         let leadsBack =
             inverse.kind == .toOne
             ? member.destination(of: inverse) === self : member.loadedMembership(of: self, in: inverse)
         guard leadsBack == !isListed else { return }
-        if inverse.kind == .toOne { context?.bringUpToDate(member) } else { member.unloadMembers(of: inverse) }
+        if inverse.kind == .toOne { graph?.bringUpToDate(member) } else { member.unloadMembers(of: inverse) }
         unloadMembers(of: relationship)
     }
 
     /// Nil when only the store could tell.
     private func loadedMembership(of member: NSManagedObject, in relationship: Property) -> Bool? {
         guard case .toMany(let toMany)? = self[attachment: relationship] else { return nil }
-        return toMany.members?.contains(member)
+        return toMany.contains(member)
     }
 
     /// Makes a link on both sides, first breaking the links that a to-one side had.
@@ -134,12 +145,12 @@ extension NSManagedObject {
         dropSide(relationship, other)
         guard let inverse = inverse(of: relationship, on: other) else { return }
         // The other end was read before the link was made, and would keep it in the store.
-        if inverse.hasCell, other.destination(of: inverse) !== self { context?.bringUpToDate(other) }
+        if inverse.hasCell, other.destination(of: inverse) !== self { graph?.bringUpToDate(other) }
         other.dropSide(inverse, self)
     }
 
     private func inverse(of relationship: Property, on other: NSManagedObject) -> Property? {
-        guard !flags.contains(.awakening), let inverse = runtime.schema.inverse(of: relationship) else { return nil }
+        guard !state.isAwakening, let inverse = runtime.schema.inverse(of: relationship) else { return nil }
         // An object that is its own partner has only one side to change.
         guard other !== self || inverse !== relationship else { return nil }
         // The inverse may lead to a sub-entity only.
@@ -152,7 +163,7 @@ extension NSManagedObject {
         guard relationship.kind == .toMany else { return setSide(relationship, to: other) }
         fireFault()
         willChange(relationship)
-        formerState?.noteAddition(of: other, to: relationship)
+        keepFormerState { $0.noteAddition(of: other, to: relationship) }
         // A member that comes back goes to the end, which is a change of order and needs the others.
         let isReturning = relationship.isOrdered && toMany(for: relationship).hasEdit(of: other)
         (isReturning ? loadedToMany(for: relationship) : toMany(for: relationship)).add(other)
@@ -167,7 +178,7 @@ extension NSManagedObject {
         }
         fireFault()
         willChange(relationship)
-        formerState?.noteRemoval(of: other, from: relationship)
+        keepFormerState { $0.noteRemoval(of: other, from: relationship) }
         (relationship.isOrdered ? loadedToMany(for: relationship) : toMany(for: relationship)).remove(other)
         noteChange()
     }
@@ -176,14 +187,14 @@ extension NSManagedObject {
     final func setSide(_ relationship: Property, to other: NSManagedObject?) {
         fireFault()
         willChange(relationship)
-        formerState?.keepDestination(of: relationship)
+        keepFormerState { $0.keepDestination(of: relationship) }
         if relationship.hasCell {
             prepareCellChange()
             row.setObject(other?.key, at: relationship.slot)
             self[attachment: relationship] = other.map(Attachment.destination)
         } else {
             let box = box(for: relationship)
-            if !flags.contains(.awakening) { box.beginChange() }
+            if !state.isAwakening { box.beginChange() }
             box.value = other
         }
         noteChange()
@@ -202,7 +213,7 @@ extension NSManagedObject {
                 "\(schema.qualifiedName(of: relationship)) takes objects of the entity \(destination.name) in its own "
                     + "model, not of \(given ?? value.map { "the type \(type(of: $0))" } ?? "nil").")
         }
-        if let own = context, let other = object.context, own !== other {
+        if let own = graph, let other = object.graph, own !== other {
             fatalError(
                 "\(schema.qualifiedName(of: relationship)) cannot link objects of different contexts. "
                     + "Use object(with:) to get the destination in this one.")

@@ -1,25 +1,40 @@
 import Foundation
 import OpenCoreDataSchema
 
-/// What `mutableOrderedSetValue(forKey:)` returns.
-///
-/// Foundation's ordered set reads its own storage in members that cannot be overridden, such as `array`. So this set
-/// holds a copy of the members: its `ToMany` keeps the copy current, and each edit is passed on to the relationship.
+/// What `mutableOrderedSetValue(forKey:)` returns. It has no members of its own: it reads and edits the relationship.
 final class OrderedRelationshipSet: NSMutableOrderedSet {
-    // The `ToMany` holds this set, so the way back is weak, and an owner that was released is looked up again.
-    private weak var owner: NSManagedObject?
-    private weak var context: NSManagedObjectContext?
-    private let ownerID: NSManagedObjectID
-    private let relationship: Property
-    /// While true, the overrides only change the copy.
-    private var isCopying: Bool = false
+    private final class Members: OrderedMembers {
+        let owner: NSManagedObject
+        let relationship: Property
 
-    private init(owner: NSManagedObject, relationship: Property) {
-        self.owner = owner
-        context = owner.context
-        ownerID = owner.objectID
-        self.relationship = relationship
+        init(of owner: NSManagedObject, in relationship: Property) {
+            (self.owner, self.relationship) = (owner, relationship)
+        }
+
+        /// Asked for each time, since a refresh drops it.
+        private var toMany: ToMany {
+            owner.fireFault()
+            return owner.loadedToMany(for: relationship)
+        }
+
+        var count: Int { toMany.count }
+
+        var elements: [NSManagedObject] { toMany.elements }
+
+        func member(at index: Int) -> NSManagedObject { toMany.member(at: index) }
+
+        func index(of member: NSManagedObject) -> Int? { toMany.index(of: member) }
+    }
+
+    private let members: Members
+
+    private var owner: NSManagedObject { members.owner }
+    private var relationship: Property { members.relationship }
+
+    init(owner: NSManagedObject, relationship: Property) {
+        members = Members(of: owner, in: relationship)
         super.init(capacity: 0)
+        MemberArray(members).install(in: self)
     }
 
     required init(arrayLiteral elements: Any...) {
@@ -28,178 +43,140 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
 
     required init?(coder: NSCoder) { nil }
 
-    /// Filling the copy takes a pass over the members, so the relationship's last set is used again.
-    static func of(_ owner: NSManagedObject, _ relationship: Property) -> OrderedRelationshipSet {
-        owner.fireFault()
-        owner.willRead(relationship)
-        let set =
-            owner.loadedToMany(for: relationship).mirror
-            ?? OrderedRelationshipSet(owner: owner, relationship: relationship)
-        set.attach()
-        return set
-    }
+    override var count: Int { members.count }
 
-    // MARK: Following the relationship
+    override func contains(_ object: Any) -> Bool { index(of: object) != NSNotFound }
 
-    func relationshipDidAppend(_ member: NSManagedObject) { copying { super.add(member) } }
+    // MARK: Adding
 
-    func relationshipDidRemove(_ member: NSManagedObject) { copying { super.remove(member) } }
+    override func add(_ object: Any) { addObjects(from: [object]) }
 
-    func relationshipDidChange(to members: [NSManagedObject]) {
-        copying {
-            super.removeAllObjects()
-            super.addObjects(from: members)
-        }
-    }
-
-    /// Does nothing inside an edit, whose result is in the copy already.
-    private func copying(_ change: () -> Void) {
-        guard !isCopying else { return }
-        isCopying = true
-        change()
-        isCopying = false
-    }
-
-    /// Catches up after a refresh, which drops the `ToMany` that this set followed.
-    @discardableResult
-    func attach() -> NSManagedObject {
-        guard let owner = owner ?? context?.object(with: ownerID) else {
-            fatalError("The ordered set of \"\(relationship.name)\" was used after its object's context was released.")
-        }
-        self.owner = owner
-        owner.fireFault()
-        let toMany = owner.loadedToMany(for: relationship)
-        if toMany.mirror !== self {
-            toMany.mirror = self
-            relationshipDidChange(to: toMany.elements)
-        }
-        return owner
-    }
-
-    // MARK: Editing
-
-    private func edit(_ change: () -> Void) {
-        guard !isCopying else { return change() }
-        let owner = attach()
-        copying {
-            change()
-            owner.setMembers(array.map { owner.member($0, of: relationship) }, of: relationship)
-        }
-        owner.didFinishChange()
-    }
-
-    /// For edits that Foundation makes one member at a time, which loses members or reverses them.
-    private func rearrange(_ change: (inout [Any]) -> Void) {
-        edit {
-            var members = array
-            change(&members)
-            super.removeAllObjects()
-            super.addObjects(from: members)
-        }
-    }
-
-    override func add(_ object: Any) {
-        guard !isCopying else { return super.add(object) }
-        let owner = attach()
-        owner.addMember(owner.member(object, of: relationship), to: relationship)
-        owner.didFinishChange()
+    override func add(_ objects: UnsafePointer<AnyObject>?, count: Int) {
+        addObjects(from: Array(UnsafeBufferPointer(start: objects, count: count)))
     }
 
     override func addObjects(from array: [Any]) {
-        for object in array { add(object) }
+        edit { for member in checked(array) { owner.addMember(member, to: relationship) } }
     }
 
-    override func remove(_ object: Any) {
-        guard !isCopying else { return super.remove(object) }
-        guard let member = object as? NSManagedObject else { return }
-        let owner = attach()
-        owner.removeMember(member, from: relationship)
-        owner.didFinishChange()
+    override func union(_ other: NSOrderedSet) { addObjects(from: other.array) }
+
+    override func unionSet(_ other: Set<AnyHashable>) { addObjects(from: other.map(\.base)) }
+
+    override func insert(_ object: Any, at index: Int) { insert([object], at: IndexSet(integer: index)) }
+
+    /// As in any ordered set, an object that is a member already stays where it is.
+    override func insert(_ objects: [Any], at indexes: IndexSet) {
+        precondition(indexes.count == objects.count, "Each index needs one object.")
+        edit {
+            for (member, index) in zip(checked(objects), indexes) where !contains(member) { place(member, at: index) }
+        }
     }
 
-    override func insert(_ object: Any, at index: Int) {
-        if !isCopying, attach().destinationCount(of: relationship) == index { return add(object) }
-        edit { super.insert(object, at: index) }
+    // MARK: Removing
+
+    override func remove(_ object: Any) { removeObjects(in: [object]) }
+
+    override func removeObjects(in array: [Any]) {
+        edit { for case let member as NSManagedObject in array { owner.removeMember(member, from: relationship) } }
     }
+
+    override func removeObject(at index: Int) { remove(members.member(at: index)) }
+
+    override func removeObjects(at indexes: IndexSet) { removeObjects(in: indexes.map(members.member)) }
+
+    override func removeObjects(in range: NSRange) { removeObjects(at: IndexSet(range.lowerBound..<range.upperBound)) }
+
+    override func removeAllObjects() { removeObjects(in: members.elements) }
+
+    override func minus(_ other: NSOrderedSet) { removeObjects(in: other.array) }
+
+    override func minusSet(_ other: Set<AnyHashable>) { removeObjects(in: other.map(\.base)) }
+
+    override func intersect(_ other: NSOrderedSet) { removeObjects(in: members.elements.filter { !other.contains($0) }) }
+
+    override func intersectSet(_ other: Set<AnyHashable>) {
+        removeObjects(in: members.elements.filter { !other.contains($0) })
+    }
+
+    // MARK: Replacing
 
     override subscript(index: Int) -> Any {
         get { object(at: index) }
         set { setObject(newValue, at: index) }
     }
 
-    override func add(_ objects: UnsafePointer<AnyObject>?, count: Int) { edit { super.add(objects, count: count) } }
-
-    override func insert(_ objects: [Any], at indexes: IndexSet) { edit { super.insert(objects, at: indexes) } }
-
-    override func setObject(_ object: Any, at index: Int) { edit { super.setObject(object, at: index) } }
-
-    override func replaceObject(at index: Int, with object: Any) {
-        edit { super.replaceObject(at: index, with: object) }
+    override func setObject(_ object: Any, at index: Int) {
+        if index == count { insert(object, at: index) } else { replaceObject(at: index, with: object) }
     }
 
-    override func replaceObjects(in range: NSRange, with objects: UnsafePointer<AnyObject>!, count: Int) {
-        rearrange { $0.replaceSubrange(range.lowerBound..<range.upperBound, with: (0..<count).map { objects[$0] }) }
+    override func replaceObject(at index: Int, with object: Any) {
+        replaceObjects(at: IndexSet(integer: index), with: [object])
     }
 
     override func replaceObjects(at indexes: IndexSet, with objects: [Any]) {
         precondition(indexes.count == objects.count, "Each index needs one object.")
-        rearrange { for (index, object) in zip(indexes, objects) { $0[index] = object } }
+        let (old, new) = (indexes.map(members.member), checked(objects))
+        // A replacement that is a member already would be there twice, and keeps the first of its two places.
+        guard new.count == 1, !contains(new[0]), let index = indexes.first else {
+            return rearrange { for (index, member) in zip(indexes, new) { $0[index] = member } }
+        }
+        edit {
+            owner.removeMember(old[0], from: relationship)
+            place(new[0], at: index)
+        }
     }
 
+    override func replaceObjects(in range: NSRange, with objects: UnsafePointer<AnyObject>!, count: Int) {
+        let new = checked(Array(UnsafeBufferPointer(start: objects, count: count)))
+        rearrange { $0.replaceSubrange(range.lowerBound..<range.upperBound, with: new) }
+    }
+
+    // MARK: Moving
+
     override func exchangeObject(at first: Int, withObjectAt second: Int) {
-        rearrange { $0.swapAt(first, second) }
+        let (low, high) = (Swift.min(first, second), Swift.max(first, second))
+        let (earlier, later) = (members.member(at: low), members.member(at: high))
+        edit {
+            owner.moveMember(later, to: low, in: relationship)
+            owner.moveMember(earlier, to: high, in: relationship)
+        }
     }
 
     override func moveObjects(at indexes: IndexSet, to index: Int) {
-        edit { super.moveObjects(at: indexes, to: index) }
-    }
-
-    override func removeObject(at index: Int) { edit { super.removeObject(at: index) } }
-
-    override func removeObjects(in range: NSRange) { edit { super.removeObjects(in: range) } }
-
-    override func removeObjects(at indexes: IndexSet) { edit { super.removeObjects(at: indexes) } }
-
-    override func removeObjects(in array: [Any]) { edit { super.removeObjects(in: array) } }
-
-    override func removeAllObjects() { edit { super.removeAllObjects() } }
-
-    override func intersect(_ other: NSOrderedSet) { edit { super.intersect(other) } }
-
-    override func minus(_ other: NSOrderedSet) { edit { super.minus(other) } }
-
-    override func union(_ other: NSOrderedSet) { addObjects(from: other.array) }
-
-    override func intersectSet(_ other: Set<AnyHashable>) { edit { super.intersectSet(other) } }
-
-    override func minusSet(_ other: Set<AnyHashable>) { edit { super.minusSet(other) } }
-
-    override func unionSet(_ other: Set<AnyHashable>) { addObjects(from: other.map(\.base)) }
-
-    override func sort(comparator: (Any, Any) -> ComparisonResult) { edit { super.sort(comparator: comparator) } }
-
-    override func sort(options: NSSortOptions = [], usingComparator comparator: (Any, Any) -> ComparisonResult) {
-        edit { super.sort(options: options, usingComparator: comparator) }
+        let moved = indexes.map(members.member)
+        precondition((0...count - moved.count).contains(index), "The index \(index) is beyond the other members.")
+        edit {
+            // They first get out of the way, since the index counts among the others.
+            for member in moved where moved.count > 1 { owner.moveMember(member, to: .max, in: relationship) }
+            for (offset, member) in moved.enumerated() { owner.moveMember(member, to: index + offset, in: relationship) }
+        }
     }
 
     override func sortRange(
         _ range: NSRange, options: NSSortOptions = [], usingComparator comparator: (Any, Any) -> ComparisonResult
     ) {
-        edit { super.sortRange(range, options: options, usingComparator: comparator) }
+        rearrange { $0[range.lowerBound..<range.upperBound].sort { comparator($0, $1) == .orderedAscending } }
     }
-}
 
-extension NSManagedObject {
-    /// Makes the object a fault, so that it reads the store again.
-    ///
-    /// An ordered set that the app holds is filled anew at once. Its indexes would otherwise be those of the old
-    /// members, and `removeObject(at:)` would remove the wrong one.
-    final func dropValues(keepingTransients: Bool) {
-        let held = attachments.compactMap { attachment -> OrderedRelationshipSet? in
-            guard case .toMany(let toMany)? = attachment else { return nil }
-            return toMany.heldMirror
-        }
-        turnIntoFault(keepingTransients: keepingTransients)
-        for set in held { set.attach() }
+    // MARK: Steps
+
+    private func checked(_ objects: [Any]) -> [NSManagedObject] { objects.map { owner.member($0, of: relationship) } }
+
+    private func place(_ member: NSManagedObject, at index: Int) {
+        precondition((0...count).contains(index), "The index \(index) is beyond the relationship's \(count) members.")
+        owner.addMember(member, to: relationship)
+        owner.moveMember(member, to: index, in: relationship)
+    }
+
+    private func rearrange(_ change: (inout [NSManagedObject]) -> Void) {
+        var elements = members.elements
+        change(&elements)
+        edit { owner.setMembers(elements, of: relationship) }
+    }
+
+    private func edit(_ change: () -> Void) {
+        change()
+        owner.didFinishChange()
     }
 }

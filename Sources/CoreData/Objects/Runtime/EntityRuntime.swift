@@ -1,5 +1,4 @@
 import Foundation
-import Observation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -19,6 +18,13 @@ final class EntityRuntime: @unchecked Sendable {
         }
     }
 
+    /// The entity whose objects a thread is making.
+    private final class Maker {
+        var runtime: EntityRuntime?
+    }
+
+    private static let maker: ThreadLocal<Maker> = ThreadLocal { Maker() }
+
     /// Keeps the description's model alive for as long as an object or an ID needs it.
     let model: NSManagedObjectModel
     let description: NSEntityDescription
@@ -26,8 +32,8 @@ final class EntityRuntime: @unchecked Sendable {
     let entity: Entity
     let root: Int
     let rootName: String
-    /// `QueueCheck.isEnabled`, which is slower to read.
-    let checksQueue: Bool = QueueCheck.isEnabled
+    /// `ContextQueue.checksUse`, which is slower to read.
+    let checksQueue: Bool = ContextQueue.checksUse
     let keys: ManagedKeyTable
     let emptyRow: Row
     let defaultRow: Row
@@ -46,7 +52,7 @@ final class EntityRuntime: @unchecked Sendable {
     /// The last `ClassRegistry.version` at which the class was not found.
     private let missedVersion: Atomic<Int> = Atomic(-1)
 
-    /// The address of the class that `isObservable` last saw, with the answer in its lowest bit.
+    /// The address of the class that `traits(of:)` last saw, with the answer in its lowest bits.
     private let lastClass: Atomic<UInt> = Atomic(0)
 
     init(_ entity: Entity, schema: Schema, model: NSManagedObjectModel) {
@@ -86,25 +92,23 @@ final class EntityRuntime: @unchecked Sendable {
     }
 
     @inline(__always)
-    static func of(_ description: NSEntityDescription, in context: NSManagedObjectContext?) -> EntityRuntime {
-        if context == nil, let runtime = ThreadState.instantiating, runtime.description === description {
-            return runtime
-        }
-        return find(description, in: context)
+    static func of(_ description: NSEntityDescription, in graph: ObjectGraph?) -> EntityRuntime {
+        if graph == nil, let runtime = maker.current.runtime, runtime.description === description { return runtime }
+        return find(description, in: graph)
     }
 
-    private static func find(_ description: NSEntityDescription, in context: NSManagedObjectContext?) -> EntityRuntime {
-        if let runtime = context?.runtime {
+    private static func find(_ description: NSEntityDescription, in graph: ObjectGraph?) -> EntityRuntime {
+        if let runtime = graph?.runtime {
             if let index = description.compiled?.index, runtime.entities.indices.contains(index),
                 runtime.entities[index].description === description
             {
                 return runtime.entities[index]
             }
             // A second copy of the same model is common in tests.
-            guard let twin = description.name.flatMap(runtime.schema.entity(named:)),
-                runtime.schema.entityHashes[twin.name] == description.versionHash
+            guard let namesake = description.name.flatMap(runtime.schema.entity(named:)),
+                runtime.schema.entityHashes[namesake.name] == description.versionHash
             else { fatalError("The entity \(description.name ?? "with no name") is not in the context's model.") }
-            return runtime.entities[twin.index]
+            return runtime.entities[namesake.index]
         }
         do {
             return try ModelRuntime.entity(describedBy: description)
@@ -137,17 +141,26 @@ final class EntityRuntime: @unchecked Sendable {
     var objectClass: NSManagedObject.Type { namedClass ?? NSManagedObject.self }
 
     /// Asked for each new object, so the answer for the entity's usual class is kept.
-    func isObservable(_ type: NSManagedObject.Type) -> Bool {
+    func traits(of type: NSManagedObject.Type) -> ClassTraits {
         let (address, last) = (UInt(bitPattern: ObjectIdentifier(type)), lastClass.load(ordering: .relaxed))
-        if last & ~1 == address { return last != address }
-        let answer = type is any Observable.Type
-        lastClass.store(address | (answer ? 1 : 0), ordering: .relaxed)
-        return answer
+        if last & ~ClassTraits.mask == address { return ClassTraits(rawValue: last & ClassTraits.mask) }
+        let traits = ClassTraits(of: type)
+        lastClass.store(address | traits.rawValue, ordering: .relaxed)
+        return traits
     }
 
-    /// An object in no context. Its initializer finds this runtime on the thread, and need not search the models.
+    /// An object in no context.
     func makeObject() -> NSManagedObject {
         let type = objectClass
-        return ThreadState.instantiating(self) { type.init(_entity: description, _context: nil) }
+        return instantiating { type.init(_entity: description, _context: nil) }
+    }
+
+    /// An initializer that runs in the body finds this runtime on its thread, and need not search the models for it.
+    @inline(__always)
+    func instantiating<Result>(_ body: () -> Result) -> Result {
+        let maker = Self.maker.current
+        let outer = exchange(&maker.runtime, with: self)
+        defer { maker.runtime = outer }
+        return body()
     }
 }

@@ -31,10 +31,10 @@ struct ResultBasis: Equatable, Sendable {
     ///
     /// Make it before the fetch reads, so that a save in between leaves it behind the stores and never ahead.
     init?(of fetch: Fetch, section: Operand?, isBatched: Bool) {
-        let contexts = [fetch.context] + fetch.context.ancestors
-        guard !fetch.needsObjects, contexts.allSatisfy({ $0.pending.count == 0 && !$0.generation.isPinned }) else {
-            return nil
-        }
+        let (graph, upstream) = (fetch.graph, fetch.graph.upstream)
+        guard !fetch.needsObjects, !graph.hasChanges, !upstream.isPinned,
+            upstream.unsavedChanges.allSatisfy({ $0.count == 0 })
+        else { return nil }
         // The fetch itself reports a store that cannot be read.
         stamps = fetch.stores.entries.compactMap { try? $0.store.backing?.changeStamp() }
         guard stamps.count == fetch.stores.entries.count else { return nil }

@@ -3,7 +3,7 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// Keeps a results list equal to what its request would fetch, and works out the steps between its states.
-final class LiveResults: ContextTracker {
+final class LiveResults: ChangeTracker {
     /// A step that has been worked out, but is not in the list until it is taken.
     struct Step {
         var rows: Rearrangement
@@ -12,80 +12,80 @@ final class LiveResults: ContextTracker {
         let old: ResultList
         /// The same list, unless the step comes from a new fetch.
         let new: ResultList
-        /// The rows' objects that the news was about, by primary key. The context may have let go of deleted ones.
+        /// The rows' objects that the changes were about, by primary key. The context may have let go of deleted ones.
         let objects: [Int64: NSManagedObject]
         /// The rows that count as updated only because a reset has given them new objects, by primary key.
-        let renewed: Set<Int64>
+        let reloaded: Set<Int64>
     }
 
     private(set) var list: ResultList
-    /// Who wants the steps. While it does not listen, the list stands still and the news is kept.
-    weak var audience: ResultsCore?
+    /// Who wants the steps. While it does not listen, the list stands still and the changes are kept.
+    weak var listener: ResultsCore?
     private let settings: FetchSettings
     private let sectionKeyPath: String?
     /// The roots of the hierarchies whose changes matter.
     private let roots: Set<Int>
-    private var news: ResultNews = ResultNews()
+    private var changes: ResultChanges = ResultChanges()
     private var related: RelatedChanges
     private var needsFetch: Bool = false
 
-    init(_ request: FetchSettings, in context: NSManagedObjectContext, sectionKeyPath: String?, cacheName: String?)
+    init(_ request: FetchSettings, in graph: ObjectGraph, sectionKeyPath: String?, cacheName: String?)
         throws
     {
         settings = request.copy()
         (settings.resultType, settings.includesPendingChanges) = (.managedObjectResultType, true)
         self.sectionKeyPath = sectionKeyPath
-        let list = try context.withFetch(settings) {
+        let list = try graph.withFetch(settings) {
             try ResultList($0, sectionKeyPath: sectionKeyPath, gathering: false, cacheName: cacheName)
         }
-        // Refreshing is for the first fetch. In a later one it would be news again, without end.
+        // Refreshing is for the first fetch. In a later one it would count as a change again, without end.
         settings.shouldRefreshRefetchedObjects = false
         self.list = list
         related = RelatedChanges(for: list)
-        let schema = context.requiredRuntime.schema
+        let schema = graph.requiredRuntime.schema
         roots = Set(
             [list.entity.root] + list.order.reads.keys.compactMap(\.last).map { schema.destination(of: $0).root })
-        context.track(with: self)
+        graph.events.add(self)
     }
 
-    // MARK: Hearing from the context
+    // MARK: Hearing from the graph
 
-    var hasNews: Bool { !news.isEmpty && audience?.isListening == true }
+    var hasChangesToDeliver: Bool { !changes.isEmpty && listener?.isListening == true }
 
     func note(_ objects: [NSManagedObject]) {
-        // Unless unlisted objects have a say in the results, their deletion is no news, however long the cascade.
+        // Unless unlisted objects have a say in the results, their deletion is no change, however long the cascade.
         let dependsOnOthers = !list.order.reads.isEmpty || settings.fetchOffset > 0
         for object in objects where roots.contains(object.runtime.entity.root) {
-            let isDoomed = object.change == .deleted && !object.flags.contains(.gone)
-            if dependsOnOthers || !isDoomed || list.index(of: object) != nil { news.add(object) }
+            let isBeingDeleted = object.change == .deleted && !object.state.isGone
+            if dependsOnOthers || !isBeingDeleted || list.index(of: object) != nil { changes.add(object) }
         }
-        if audience?.isListening != true { news.trim() }
+        if listener?.isListening != true { changes.trim() }
     }
 
     func note(stored keys: [ObjectKey]) {
-        let entities = list.context.requiredRuntime.schema.entities
-        for key in keys where roots.contains(entities[key.entity].root) { news.add(key) }
-        if list.order.readsDerivedValues, !keys.isEmpty { news.isIncomplete = true }
-        if audience?.isListening != true { news.trim() }
+        let entities = list.graph.requiredRuntime.schema.entities
+        for key in keys where roots.contains(entities[key.entity].root) { changes.add(key) }
+        if list.order.readsDerivedValues, !keys.isEmpty { changes.isIncomplete = true }
+        if listener?.isListening != true { changes.trim() }
     }
 
     func noteNewKeys(of objects: [NSManagedObject]) {
-        news.renamed.formUnion(objects.lazy.map(ObjectIdentifier.init).filter { self.list.provisional[$0] != nil })
-        if list.order.comparesObjects, !objects.isEmpty { news.isIncomplete = true }
+        changes.renamed.formUnion(objects.lazy.map(ObjectIdentifier.init).filter { self.list.provisional[$0] != nil })
+        if list.order.comparesObjects, !objects.isEmpty { changes.isIncomplete = true }
     }
 
     func noteSave() {
-        if !news.objects.isEmpty { news.predatesSave = true }
-        if list.order.readsDerivedValues { news.isIncomplete = true }
+        if !changes.objects.isEmpty { changes.predatesSave = true }
+        if list.order.readsDerivedValues { changes.isIncomplete = true }
     }
 
-    func noteReset() { (news.isSweeping, news.followsReset) = (true, true) }
+    func noteReset() { (changes.needsFullFetch, changes.followsReset) = (true, true) }
 
     /// After a failure the list stays as it is, and the next change brings a new fetch.
-    func deliverNews() {
+    func deliverChanges() {
         do {
-            guard let step = try list.context.holdingAncestors(nextStep) else { return }
-            audience?.report(step)
+            guard let step = try list.graph.upstream.withStableKeys(nextStep) else { return }
+            listener?.report(step)
         } catch {
             needsFetch = true
             Log.error("A results controller could not follow a change. \(error.localizedDescription)")
@@ -116,33 +116,33 @@ final class LiveResults: ContextTracker {
     }
 
     private func nextStep() throws -> Step? {
-        let hasStore = list.context.currentStores() != nil
-        let news = news
-        self.news = ResultNews()
-        let renamed = list.adoptNewKeys(of: news.renamed)
-        let hierarchy = list.context.requiredRuntime.schema.root(of: list.entity).subtree
-        let own = news.keys.filter { hierarchy.contains($0.entity) }
+        let hasStore = list.graph.currentStores() != nil
+        let changes = changes
+        self.changes = ResultChanges()
+        let renamed = list.adoptNewKeys(of: changes.renamed)
+        let hierarchy = list.graph.requiredRuntime.schema.root(of: list.entity).subtree
+        let own = changes.keys.filter { hierarchy.contains($0.entity) }
         let updated = Set(own.map(\.number))
         let (rows, new) =
             !hasStore
             ? (emptying, list)
-            : try list.context.withFetch(settings) { fetch in
-                if let rows = try search(news, for: own + renamed.map(\.key), updated: updated, fetch) {
+            : try list.graph.withFetch(settings) { fetch in
+                if let rows = try search(changes, for: own + renamed.map(\.key), updated: updated, fetch) {
                     return (rows, list)
                 }
-                return try fetchAgain(fetch) { news.isSweeping || updated.contains($0.number) }
+                return try fetchAgain(fetch) { changes.needsFullFetch || updated.contains($0.number) }
             }
         needsFetch = !hasStore
         guard !rows.isEmpty || !renamed.isEmpty || new !== list else { return nil }
         let reported = Set((rows.removed + rows.inserted + rows.updated).map(\.key.number))
-        let objects = news.objects.compactMap { object in
+        let objects = changes.objects.elements.compactMap { object in
             hierarchy.contains(object.key.entity) && reported.contains(object.key.number)
                 ? (object.key.number, object) : nil
         }
         return Step(
             rows: rows, formerIDs: Dictionary(uniqueKeysWithValues: renamed.map { ($0.key.number, $0.formerID) }),
             old: list, new: new, objects: Dictionary(objects) { first, _ in first },
-            renewed: news.followsReset ? Set(rows.updated.map(\.key.number)).subtracting(updated) : [])
+            reloaded: changes.followsReset ? Set(rows.updated.map(\.key.number)).subtracting(updated) : [])
     }
 
     private var emptying: Rearrangement {
@@ -153,11 +153,11 @@ final class LiveResults: ContextTracker {
     }
 
     /// Nil when a new fetch is needed, or costs less.
-    private func search(_ news: ResultNews, for changed: [ObjectKey], updated: Set<Int64>, _ fetch: Fetch) throws
+    private func search(_ changes: ResultChanges, for changed: [ObjectKey], updated: Set<Int64>, _ fetch: Fetch) throws
         -> Rearrangement?
     {
-        guard !needsFetch, !news.isSweeping, !news.isIncomplete, list.isSorted,
-            let affected = try related.affected(by: news, in: list, fetch: fetch)
+        guard !needsFetch, !changes.needsFullFetch, !changes.isIncomplete, list.isSorted,
+            let affected = try related.affected(by: changes, in: list, fetch: fetch)
         else { return nil }
         var numbers = Set<Int64>(minimumCapacity: changed.count)
         let keys = (changed + affected).filter { numbers.insert($0.number).inserted }
@@ -176,7 +176,7 @@ final class LiveResults: ContextTracker {
             list.batchSize == 0
             ? [] : list.values.compactMap { key, _ in list.keys.index(of: key).map { list.keys[$0] } }
         let evaluator = new.order.makeEvaluator()
-        for row in try list.context.currentRows(for: seen) {
+        for row in try list.graph.currentRows(for: seen) {
             new.values[row.key.number] = try new.order.values(of: row, evaluator)
         }
         let rows = Rearrangement(

@@ -17,7 +17,7 @@ final class ResultList {
     private static let pageLimit: Int = 16
     private static let valueLimit: Int = 20_000
 
-    let context: NSManagedObjectContext
+    let graph: ObjectGraph
     let entity: Entity
     let order: ResultOrder
     private(set) var keys: KeyList = KeyList()
@@ -36,7 +36,7 @@ final class ResultList {
 
     /// - Parameter gathering: Whether sections that the order tears apart are put together instead of being an error.
     init(_ fetch: Fetch, sectionKeyPath: String?, gathering: Bool, cacheName: String? = nil) throws {
-        context = fetch.context
+        graph = fetch.graph
         entity = fetch.entity
         order = try ResultOrder(fetch, sectionKeyPath: sectionKeyPath)
         batchSize = fetch.needsObjects || order.needsObjectsForSections ? 0 : fetch.settings.fetchBatchSize
@@ -50,9 +50,9 @@ final class ResultList {
     func object(at index: Int) -> NSManagedObject {
         let key = keys[index]
         if let object = objects[key.number] { return object }
-        let object = context.object(for: key)
-        if !object.flags.contains(.hasRow) || values[key.number] == nil {
-            context.keepingError(of: object) { try loadPage(at: index) }
+        let object = graph.object(for: key)
+        if !object.state.hasRow || values[key.number] == nil {
+            graph.recordingFailure(of: object) { try loadPage(at: index) }
         }
         return object
     }
@@ -62,22 +62,22 @@ final class ResultList {
         var batch: FaultBatch?
         return range.map { index in
             if let object = objects[keys[index].number] { return object }
-            let object = context.object(for: keys[index])
+            let object = graph.object(for: keys[index])
             let page = page(at: index)
             if batch?.keys.first != keys[page.lowerBound] {
                 batch = FaultBatch(keys: page.map { keys[$0] }[...], prefetchedRoutes: prefetchedRoutes)
             }
-            if !object.flags.contains(.hasRow) { object.batch = batch }
+            if !object.state.hasRow { object.batch = batch }
             return object
         }
     }
 
     func id(of key: ObjectKey) -> NSManagedObjectID {
-        objects[key.number].flatMap { provisional[ObjectIdentifier($0)]?.id } ?? context.objectID(for: key)
+        objects[key.number].flatMap { provisional[ObjectIdentifier($0)]?.id } ?? graph.objectID(for: key)
     }
 
     func index(of object: NSManagedObject) -> Int? {
-        guard object.context === context || objects[object.key.number] === object,
+        guard object.graph === graph || objects[object.key.number] === object,
             object.runtime.entity.root == entity.root
         else { return nil }
         return keys.index(of: provisional[ObjectIdentifier(object)]?.key ?? object.key)
@@ -86,7 +86,7 @@ final class ResultList {
     /// Keeps the object of a key that has joined the list, if the list must.
     func hold(_ key: ObjectKey) {
         guard batchSize == 0 || key.isTemporary else { return }
-        let object = context.object(for: key)
+        let object = graph.object(for: key)
         objects[key.number] = object
         if key.isTemporary {
             provisional[ObjectIdentifier(object)] = Provisional(object: object, key: key, id: object.objectID)
@@ -106,7 +106,7 @@ final class ResultList {
             keys.replace(former.key, with: key)
             release(former.key)
             values[key.number] = known
-            if former.object.context === context { hold(key) } else { objects[key.number] = former.object }
+            if former.object.graph === graph { hold(key) } else { objects[key.number] = former.object }
             return (key, former.id)
         }
     }
@@ -124,14 +124,14 @@ final class ResultList {
     }
 
     private func loadPage(at index: Int) throws {
-        let page = page(at: index).map { objects[keys[$0].number] ?? context.object(for: keys[$0]) }
+        let page = page(at: index).map { objects[keys[$0].number] ?? graph.object(for: keys[$0]) }
         pages = pages.suffix(Self.pageLimit - 1) + [page]
         trimValues()
-        try context.loadRows(of: page)
-        try context.prefetch(prefetchedRoutes, from: page)
+        try graph.loadRows(of: page)
+        try graph.prefetch(prefetchedRoutes, from: page)
         let evaluator = order.makeEvaluator()
         // The values of an edit that is still to be reported are not the ones that placed its row.
-        for object in page where object.flags.intersection([.hasRow, .touched]) == .hasRow {
+        for object in page where object.state.hasRow && !object.state.isTouched {
             if values[object.key.number] == nil {
                 values[object.key.number] = try order.values(of: object.row, evaluator)
             }
@@ -167,7 +167,7 @@ final class ResultList {
                 sections = known
                 return cached.keys
             }
-            let rows = try context.rows(for: cached.keys, in: fetch.reader)
+            let rows = try graph.rows(for: cached.keys, in: fetch.reader)
             // After a save in between, the rows would not be those that the order was made for.
             guard currentBasis() == basis else { return nil }
             let byNumber = Dictionary(rows.lazy.map { ($0.key.number, $0) }) { first, _ in first }
@@ -182,7 +182,7 @@ final class ResultList {
     private func readObjects(_ fetch: Fetch, from preloaded: [Match]?) throws -> ([ObjectKey], names: [String]) {
         let matches = try fetch.needsObjects ? nil : preloaded ?? fetch.matches(of: fetch.query, wantsRows: true)
         let found = try fetch.objects(from: matches)
-        try context.prefetch(order.routes, from: found)
+        try graph.prefetch(order.routes, from: found)
         let evaluator = order.makeEvaluator()
         var names: [String] = []
         objects.reserve(found.count)
@@ -198,7 +198,7 @@ final class ResultList {
 
     private func readKeys(_ fetch: Fetch) throws -> ([ObjectKey], names: [String]) {
         guard let operand = order.sectionOperand else { return (try fetch.keys(), []) }
-        if context.hasChanges || context.ancestors.contains(where: \.hasChanges) {
+        if graph.hasChanges || graph.upstream.unsavedChanges.contains(where: { $0.count > 0 }) {
             let rows = try fetch.matches(of: fetch.query, wantsRows: true).compactMap(\.row)
             let evaluator = order.makeEvaluator()
             return (rows.map(\.key), try rows.map { try order.section(of: $0, evaluator) })

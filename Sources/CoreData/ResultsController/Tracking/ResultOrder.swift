@@ -11,7 +11,7 @@ struct ResultOrder {
         let values: [Value]
     }
 
-    private let context: NSManagedObjectContext
+    private let graph: ObjectGraph
     private let orderings: [Ordering]
     /// The sort descriptors, when only objects can answer them.
     private let descriptors: [NSSortDescriptor]
@@ -28,7 +28,7 @@ struct ResultOrder {
     let readsDerivedValues: Bool
 
     init(_ fetch: Fetch, sectionKeyPath: String?) throws {
-        context = fetch.context
+        graph = fetch.graph
         orderings = fetch.query.orderings
         descriptors = fetch.residualSort
         self.sectionKeyPath = sectionKeyPath
@@ -57,7 +57,7 @@ struct ResultOrder {
     var comparesObjects: Bool { (orderings.map(\.operand) + [sectionOperand]).contains { $0?.type == .objectID } }
 
     /// It keeps the related objects that it loads, so make one for each run of work.
-    func makeEvaluator() -> Evaluator { context.makeEvaluator(nilRule: nilRule) }
+    func makeEvaluator() -> Evaluator { graph.makeEvaluator(nilRule: nilRule) }
 
     func values(of row: Row, _ evaluator: Evaluator) throws -> [Value] {
         try orderings.map { try evaluator.value(of: $0.operand, for: row) }
@@ -66,13 +66,13 @@ struct ResultOrder {
     func section(of row: Row, _ evaluator: Evaluator) throws -> String {
         guard let sectionKeyPath else { return "" }
         if let sectionOperand { return sectionName(try evaluator.value(of: sectionOperand, for: row)) }
-        return try Self.section(of: context.object(for: row), at: sectionKeyPath)
+        return try Self.section(of: graph.object(for: row), at: sectionKeyPath)
     }
 
     func sectionName(_ value: Value) -> String {
         switch value {
         case .text(let text): text
-        case .object(let key): context.objectID(for: key).uriRepresentation().absoluteString
+        case .object(let key): graph.objectID(for: key).uriRepresentation().absoluteString
         default: value.publicValue(as: sectionOperand?.type ?? .undefined).map { "\($0)" } ?? ""
         }
     }
@@ -88,10 +88,10 @@ struct ResultOrder {
             if order != .orderedSame { return ordering.isAscending == (order == .orderedAscending) }
         }
         for descriptor in descriptors {
-            let order = descriptor.compare(context.object(for: left.key), to: context.object(for: right.key))
+            let order = descriptor.compare(graph.object(for: left.key), to: graph.object(for: right.key))
             if order != .orderedSame { return order == .orderedAscending }
         }
-        let reserved = context.pending.reservedKeys
+        let reserved = graph.pending.reservedKeys
         let keysAscend = orderings.last?.isAscending ?? descriptors.last?.ascending ?? true
         return keysAscend == (reserved[left.key].rank < reserved[right.key].rank)
     }

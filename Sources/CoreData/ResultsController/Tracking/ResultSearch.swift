@@ -77,7 +77,7 @@ struct ResultSearch {
         for (place, _) in arrivals {
             list.values[place.key.number] = place.values
             if list.batchSize == 0 || place.key.isTemporary, let row = rows[place.key.number] {
-                list.objects[place.key.number] = fetch.context.object(for: row)
+                list.objects[place.key.number] = fetch.graph.object(for: row)
                 list.hold(place.key)
             }
         }
@@ -87,11 +87,11 @@ struct ResultSearch {
 
     /// The rows that belong in the results, by primary key, and the objects that were made to test them.
     private func matchingRows(for keys: [ObjectKey]) throws -> ([Int64: Row], [NSManagedObject]) {
-        var rows = try fetch.context.currentRows(for: keys).filter {
+        var rows = try fetch.graph.currentRows(for: keys).filter {
             try fetch.query.entities.contains($0.key.entity) && evaluator.accepts($0, fetch.query.condition)
         }
-        rows = StoreFinder(fetch.context, stores: fetch.stores).filter(rows, inStoresOf: fetch.query)
-        let objects = fetch.needsObjects ? rows.map(fetch.context.object(for:)) : []
+        rows = StoreFinder(fetch.graph, stores: fetch.stores).filter(rows, inStoresOf: fetch.query)
+        let objects = fetch.needsObjects ? rows.map(fetch.graph.object(for:)) : []
         if !fetch.residualFilters.isEmpty {
             let accepts = try PredicateTree.and(fetch.residualFilters).evaluator()
             rows = try zip(rows, objects).filter { try accepts($1) }.map(\.0)
@@ -111,24 +111,9 @@ struct ResultSearch {
     private func place(at index: Int) throws -> ResultOrder.Place {
         let key = list.keys[index]
         if let values = list.values[key.number] { return ResultOrder.Place(key: key, values: values) }
-        guard let row = try fetch.context.currentRows(for: [key]).first else { throw OutOfOrder() }
+        guard let row = try fetch.graph.currentRows(for: [key]).first else { throw OutOfOrder() }
         let values = try list.order.values(of: row, evaluator)
         list.values[key.number] = values
         return ResultOrder.Place(key: key, values: values)
-    }
-}
-
-extension NSManagedObjectContext {
-    /// The rows of one hierarchy as a fetch would test them, without those that are deleted. It makes no objects.
-    final func currentRows(for keys: [ObjectKey]) throws -> [Row] {
-        var (edited, others): ([Row], [ObjectKey]) = ([], [])
-        for key in keys {
-            guard let object = registeredObject(for: key), object.hasChanges else {
-                others.append(key)
-                continue
-            }
-            if object.isLive { edited.append(object.row) }
-        }
-        return edited + (try rows(for: others, in: reader()))
     }
 }

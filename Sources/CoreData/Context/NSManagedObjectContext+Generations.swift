@@ -1,0 +1,49 @@
+import OpenCoreDataFoundation
+
+extension NSManagedObjectContext {
+    /// The generation that the context reads, or nil when it is not pinned. Another context can be pinned to it.
+    ///
+    /// A child has its root's.
+    public var queryGenerationToken: NSQueryGenerationToken? {
+        graph.checkQueue()
+        if let parent { return parent.graph.queue.sync(asAncestor: true) { parent.queryGenerationToken } }
+        let generation = storeUpstream?.generation
+        // A store that cannot be pinned now is tried again at the next read, which reports the failure.
+        for store in persistentStoreCoordinator?.persistentStores ?? [] {
+            _ = try? generation?.snapshot(of: store)
+        }
+        return generation
+    }
+
+    /// Makes fetches and faults see one state of the stores, until the context saves, merges or is reset. Nil unpins it.
+    ///
+    /// Objects that are loaded already keep their values until they are refreshed.
+    ///
+    /// - Throws: An error for a child context, a token of another coordinator, an incremental store, or a store
+    ///   whose writers a pinned reader would block.
+    public func setQueryGenerationFrom(_ token: NSQueryGenerationToken?) throws {
+        graph.checkQueue()
+        guard let token else {
+            storeUpstream?.generation = nil
+            return
+        }
+        guard let storeUpstream else {
+            throw ErrorCode.general.error("A child context reads its parent's generation. Pin the topmost context.")
+        }
+        guard let coordinator = persistentStoreCoordinator else {
+            throw ErrorCode.general.error("A context needs a coordinator before it can be pinned to a generation.")
+        }
+        if token === NSQueryGenerationToken.current {
+            // Only to find a refusal now: the generation is that of the first read.
+            for store in coordinator.persistentStores { _ = try store.pinnable.snapshot() }
+            storeUpstream.generation = NSQueryGenerationToken(coordinator: coordinator)
+        } else if token.coordinator === coordinator {
+            storeUpstream.generation = token
+        } else {
+            throw ErrorCode.general.error("The query generation token belongs to another coordinator.")
+        }
+    }
+
+    /// Nil for a child.
+    final var storeUpstream: StoreUpstream? { graph.upstream as? StoreUpstream }
+}

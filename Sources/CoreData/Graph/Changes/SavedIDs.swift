@@ -1,0 +1,21 @@
+import OpenCoreDataSchema
+
+/// What one save or batch request did, in one graph's keys.
+struct SavedKeys: Sendable {
+    var inserted: [ObjectKey] = []
+    var updated: [ObjectKey] = []
+    var deleted: [ObjectKey] = []
+}
+
+/// What one save or batch request did, in the form that passes between contexts.
+struct SavedIDs: Sendable {
+    var inserted: [NSManagedObjectID] = []
+    var updated: [NSManagedObjectID] = []
+    var deleted: [NSManagedObjectID] = []
+    /// After a merge, those of `updated` whose objects had been read.
+    var refreshed: [NSManagedObjectID] = []
+    /// Whether it is known that `inserted` has no ID twice.
+    var areInsertsDistinct: Bool = false
+
+    var isEmpty: Bool { inserted.isEmpty && updated.isEmpty && deleted.isEmpty }
+}
