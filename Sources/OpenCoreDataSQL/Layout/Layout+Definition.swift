@@ -26,8 +26,10 @@ extension Layout {
 }
 
 extension Layout.Table {
-    package func definition(in dialect: some SQLDialect) -> SQL {
-        var parts: [SQL] = columns.map { "\(name: $0.name) \(dialect.columnType(for: $0.type))" }
+    /// - Parameter added: Further columns. They take the place of those with their names.
+    package func definition(in dialect: some SQLDialect, with added: [ColumnDeclaration] = []) -> SQL {
+        let own = columns.filter { column in !added.contains { $0.name == column.name } }
+        var parts: [SQL] = own.map { "\(name: $0.name) \(dialect.columnType(for: $0.type))" } + added.map(\.text)
         if keyCount == 1 {
             parts[0] += " PRIMARY KEY"
         } else {

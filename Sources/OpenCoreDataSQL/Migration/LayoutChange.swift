@@ -20,18 +20,22 @@ package struct LayoutChange {
     let dialect: any MigrationDialect
     /// The table of each index in the database, by name, both in upper case.
     private let indexTables: [String: String]
+    /// By table, in upper case. Only a dialect that replaces tables needs them.
+    private let declarations: [String: [ColumnDeclaration]]
     /// By root of the old version: for each column that holds a property, the topmost entity whose rows use it.
     let columnOwners: [Int: [String: Entity]]
 
     /// - Throws: An error when no mapping can be inferred, or the database lacks a part of the old version.
     package init(
-        _ difference: SchemaDifference, catalog: Catalog, indexTables: [String: String], dialect: any MigrationDialect
+        _ difference: SchemaDifference, catalog: Catalog, indexTables: [String: String],
+        declarations: [String: [ColumnDeclaration]] = [:], dialect: any MigrationDialect
     ) throws {
         try difference.requireInferable()
         self.difference = difference
         self.catalog = catalog
         self.dialect = dialect
         self.indexTables = indexTables
+        self.declarations = declarations
         old = try Layout(reading: catalog, schema: difference.source)
         new = try Layout(predicting: difference.destination)
         columnOwners = old.columnOwners
@@ -75,7 +79,13 @@ package struct LayoutChange {
             : plan.table.columns + plan.unmodelledColumns.map { Layout.Column(name: $0, type: .undefined) }
         let table = Layout.Table(
             name: Self.temporaryName(for: plan.table.name), columns: columns, keyCount: plan.table.keyCount)
-        return [table.definition(in: dialect)] + plan.insertions(table)
+        return [table.definition(in: dialect, with: addedColumns(of: plan))] + plan.insertions(table)
+    }
+
+    /// The columns that were added by hand to the table that an entity's rows come from.
+    private func addedColumns(of plan: TablePlan) -> [ColumnDeclaration] {
+        guard plan.table.keyCount == 1, let origin = plan.origin else { return [] }
+        return (declarations[origin] ?? []).filter { old.isAddedByHand(column: $0.name, of: origin) }
     }
 
     /// Puts the temporary tables in the place of the old ones.

@@ -36,7 +36,7 @@ extension SQLiteConnection {
         let indexes = try schemaObjects(ofType: "index").map { ($0.name.uppercased(), $0.table.uppercased()) }
         let change = try LayoutChange(
             difference, catalog: catalog(), indexTables: Dictionary(indexes) { first, _ in first },
-            dialect: SQLiteDialect())
+            declarations: columnDeclarations(), dialect: SQLiteDialect())
         let plans = try change.plans()
         try refuseUsesOfReassignedColumns(in: plans, from: change.old)
         let moved = plans.flatMap { plan in

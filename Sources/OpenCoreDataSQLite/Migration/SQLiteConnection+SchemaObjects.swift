@@ -23,6 +23,12 @@ extension SQLiteConnection {
         }
     }
 
+    /// By table, in upper case.
+    func columnDeclarations() throws -> [String: [ColumnDeclaration]] {
+        let tables = try schemaObjects(ofType: "table", where: "rootpage > 0 AND name LIKE 'Z%'")
+        return Dictionary(tables.map { ($0.name.uppercased(), ColumnDeclaration.all(in: $0.definition.text)) }) { $1 }
+    }
+
     /// Runs `body` with no triggers in the store, and then gives the new tables theirs. Triggers and indexes that no
     /// model explains are put back, unless their table has gone with its rows.
     ///
@@ -40,8 +46,10 @@ extension SQLiteConnection {
                 "\(stranded.name), which is not Core Data's, is on the table \(stranded.table), whose rows move to "
                     + "another table. Drop it, migrate, and make it anew there.")
         }
+        let views = try schemaObjects(ofType: "view").filter(resolves)
         for trigger in triggers { try execute("DROP TRIGGER \(name: trigger.name)") }
         try body()
+        if let broken = try views.first(where: { try !resolves(view: $0) }) { throw misfit(broken, "view") }
         for trigger in new.triggers(for: derivations) { try execute(trigger.definition) }
         for index in indexes { try restore(index) }
         let stillDeriving = new.unknownTriggers(among: triggers.map(\.name), for: derivations)
@@ -115,7 +123,12 @@ extension SQLiteConnection {
                     || !names.contains(own.name.uppercased()) && name.hasPrefix("Z") && own.table == table
                         && own.isUnique == isUnique && own.terms.map(\.column) == terms
             }
-            guard !isExplained, !(layout.hasEntityPrefix(name) && name.contains("_UNIQUE_")) else { return nil }
+            // A constraint keeps its name when its entity or its properties are renamed.
+            let isConstraint =
+                layout.hasEntityPrefix(name) && name.contains("_UNIQUE_")
+                && text.filter { $0 != "\"" }.hasSuffix(
+                    "(\(terms.map { $0 + " COLLATE BINARY ASC" }.joined(separator: ", ")))")
+            guard !isExplained, !isConstraint else { return nil }
             let plainName = ([table] + terms).joined(separator: "_")
             let isNamedByApple =
                 [plainName, "\(table)_\(terms.first ?? "")_INDEX"].contains(name) || layout.hasEntityPrefix(name)
@@ -148,14 +161,23 @@ extension SQLiteConnection {
     private func isCoreDatas(trigger: SchemaObject, in layout: Layout) -> Bool {
         ["Z_DA_", "Z_RT_", "ZT_"].contains(where: trigger.name.hasPrefix)
             || trigger.definition.text.contains("NSCoreData")
-            || layout.hasEntityPrefix(trigger.name)
-                && ["_INSERT", "_UPDATE", "_DELETE"].contains(where: trigger.name.hasSuffix)
+            || layout.hasEntityPrefix(trigger.name) && trigger.definition.text.contains("Z_RT_")
     }
 
     private func misfit(_ object: SchemaObject, _ type: String) -> NSError {
         ErrorCode.migration.error(
             "The \(type) \(object.name), which is not Core Data's, needs a table or column that the new model lacks. "
                 + "Drop it, and migrate again.")
+    }
+
+    /// Whether the tables and columns that a view names are there.
+    private func resolves(view: SchemaObject) throws -> Bool {
+        do {
+            try compile("SELECT * FROM \(name: view.name)")
+            return true
+        } catch  where SQLiteFailure.namesMissingTableOrColumn(error) {
+            return false
+        }
     }
 
     /// SQLite resolves the names in a trigger only when it prepares a statement that would run it.
@@ -165,12 +187,15 @@ extension SQLiteConnection {
             "INSERT INTO \(name: table) DEFAULT VALUES", "UPDATE \(name: table) SET \(assignments)",
             "DELETE FROM \(name: table)",
         ]
-        for statement in statements {
-            // Any other failure, such as a function that only Apple's framework has, was there before.
-            do {
-                try execute("EXPLAIN \(statement) -- \(literal: try schemaVersion())")
-            } catch  where !SQLiteFailure.namesMissingTableOrColumn(error) {}
-        }
+        try statements.forEach(compile)
+    }
+
+    /// - Throws: An error for a missing table or column. Any other failure, such as a function that only Apple's framework
+    ///   has, was there before.
+    private func compile(_ statement: SQL) throws {
+        do {
+            try execute("EXPLAIN \(statement) -- \(literal: try schemaVersion())")
+        } catch  where !SQLiteFailure.namesMissingTableOrColumn(error) {}
     }
 }
 

@@ -137,4 +137,31 @@ import Testing
             "SELECT has_table_privilege('public', 'zpart', 'SELECT'), has_sequence_privilege('public', 'z_keys_zpart', 'USAGE')"
         #expect(try serverSQL(place.url, query) == ["t|t"])
     }
+
+    @Test func sqliteKeepsTheDeclarationOfAnAddedColumn() throws {
+        let store = try OldStore(.items) { $0.add("Item", "a") }
+        try plainSQL(
+            store.url, #"ALTER TABLE ZITEM ADD "a, ""b""" /* ), */ TEXT COLLATE NOCASE NOT NULL DEFAULT 'x'', y'"#,
+            "ALTER TABLE ZITEM ADD COLUMN loud AS (replace(ZNAME, 'a', 'A'))")
+        try store.open(Self.reworked.build(), options: OldStore.automatic) { context in
+            context.add("Thing", "ba")
+            try context.save()
+        }
+        let query = #"SELECT "a, ""b""", loud FROM ZTHING WHERE "a, ""b""" = 'X'', Y' ORDER BY Z_PK"#
+        #expect(try plainSQL(store.url, query) == ["x', y|A", "x', y|bA"])
+    }
+
+    @Test(arguments: [
+        "CREATE VIEW mine AS SELECT ZRANK FROM ZITEM",
+        "CREATE TRIGGER Z_ITEM_AUDIT_INSERT AFTER INSERT ON ZITEM BEGIN SELECT NEW.ZRANK; END",
+        "CREATE UNIQUE INDEX Z_ITEM_UNIQUE_MINE ON ZITEM (ZRANK) WHERE ZNAME <> ''",
+    ])
+    func sqliteFailsForAViewAndForNamesLikeCoreDatas(statement: String) throws {
+        let store = try OldStore(.items) { $0.add("Item", "a") }
+        try plainSQL(store.url, "CREATE VIEW stale AS SELECT * FROM gone", statement)
+        let error = try store.refusal(of: ModelBuilder().entity("Item"))
+        #expect(error.localizedDescription.contains("which is not Core Data's, needs a table or column"))
+        try store.open(Self.tagged.build(), options: OldStore.automatic) { _ in }
+        #expect(try plainSQL(store.url, "SELECT sql FROM sqlite_master").contains(statement))
+    }
 }
