@@ -71,23 +71,31 @@ struct ChangeFormats {
 extension SQLConnection {
     /// Replaces the bitmap of each recorded change that passes the test.
     func rewriteChangeBitmaps(where test: SQL, _ rewrite: (Data) -> Data) throws {
-        let (table, changesAtOnce) = (HistoryTables.Table.change.sql, 5000)
+        let table = HistoryTables.Table.change.sql
         var rewritten: [Data: Data] = [:]
+        try forEachChange(where: test, reading: "ZCOLUMNS", as: .bytes) { key, value in
+            guard case .bytes(let bitmap) = value else { return }
+            let new = rewritten[bitmap] ?? rewrite(bitmap)
+            rewritten[bitmap] = new
+            try execute("UPDATE \(table) SET ZCOLUMNS = \(bind: .bytes(new)) WHERE Z_PK = \(bind: key)")
+        }
+    }
+
+    /// Gives the key and the value of each recorded change that has one in this column. `body` may write.
+    func forEachChange(where test: SQL, reading column: SQL, as kind: ValueKind, _ body: (Value, Value) throws -> Void)
+        throws
+    {
+        let (table, changesAtOnce) = (HistoryTables.Table.change.sql, 5000)
         var last = Value.integer(0)
         while true {
             let rows = try values(
                 """
-                SELECT Z_PK, ZCOLUMNS FROM \(table) WHERE Z_PK > \(bind: last) AND \(test) AND ZCOLUMNS IS NOT NULL \
+                SELECT Z_PK, \(column) FROM \(table) WHERE Z_PK > \(bind: last) AND \(test) AND \(column) IS NOT NULL \
                 ORDER BY Z_PK LIMIT \(literal: changesAtOnce)
-                """, as: [.integer, .bytes])
+                """, as: [.integer, kind])
             guard let final = rows.last else { return }
             last = final[0]
-            for row in rows {
-                guard case .bytes(let bitmap) = row[1] else { continue }
-                let new = rewritten[bitmap] ?? rewrite(bitmap)
-                rewritten[bitmap] = new
-                try execute("UPDATE \(table) SET ZCOLUMNS = \(bind: .bytes(new)) WHERE Z_PK = \(bind: row[0])")
-            }
+            for row in rows { try body(row[0], row[1]) }
         }
     }
 }

@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// Rewrites the recorded changes of a store in the terms of its new model, so that old tokens stay good.
 struct HistoryChanger {
@@ -29,6 +30,12 @@ struct HistoryChanger {
                     return formats.new.bitmap(of: properties.compactMap { difference.successor(of: $0, in: entity) })
                 }
             }
+            for (attribute, column) in zip(formats.old.preserved, tombstones) {
+                guard let type = difference.successor(of: attribute, in: entity)?.type,
+                    !type.keepsValues(of: attribute.type)
+                else { continue }
+                try convertTombstones(in: column, where: isOfEntity, from: attribute.type, to: type)
+            }
             let places = formats.new.preserved.map { attribute in
                 difference.origin(of: attribute, in: successor).flatMap(formats.old.preserved.firstIndex)
             }
@@ -45,5 +52,23 @@ struct HistoryChanger {
         }
         guard !renumbering.isEmpty else { return }
         try connection.execute("UPDATE \(table) SET ZENTITY = CASE \(renumbering.joined(by: " ")) ELSE ZENTITY END")
+    }
+
+    /// A number that does not fit its new type is left out. Failing would not help, since nobody can edit a tombstone.
+    private func convertTombstones(in column: SQL, where test: SQL, from old: AttributeType, to new: AttributeType)
+        throws
+    {
+        try connection.forEachChange(where: test, reading: column, as: ValueKind(old)) { key, number in
+            var value = number.converted(from: old, to: new) ?? .null
+            if connection.decimalDigits?.isLong(value) == true { value = change.dialect.exactForm(of: value) }
+            var row = Row(key: ObjectKey(entity: 0, number: 0), cellCount: 2)
+            (row[0], row[1]) = (value, key)
+            // As when it is recorded, the statement takes the type of its parameter from the column.
+            let update: SQL = "UPDATE \(table) SET \(column) = ? WHERE Z_PK = ?"
+            try connection.execute(
+                RowStatement(
+                    text: update.text, parameters: [.cell(slot: 0), .cell(slot: 1)], rowCount: 1, entityNumbers: []),
+                rows: [row][...], keys: KeyAssignment())
+        }
     }
 }

@@ -26,7 +26,7 @@ struct AttributeStep {
 
     let property: Property
     private let expression: ValueExpression
-    /// The cells to copy, when the expression only names a source attribute of the same type.
+    /// The cells to copy, when the expression only names a source attribute of the same type, or a number.
     private let copies: [Copy]?
 
     init(_ property: Property, _ tree: ExpressionTree, from entity: Entity?, variables: [String: Constant]) throws {
@@ -42,6 +42,7 @@ struct AttributeStep {
         for copy in copies {
             var cell = source.row[copy.from.slot]
             if case .external(let name) = cell { cell = .bytes(try store.store().externalData(named: name)) }
+            if !cell.isNull, copy.from.type != copy.to.type { cell = try Self.converted(cell, by: copy) }
             if !cell.isNull || !keepsDefault { object.setCell(cell, of: copy.to) }
         }
     }
@@ -71,6 +72,18 @@ struct AttributeStep {
         }
     }
 
+    /// By the rule of inference, so that a store ends the same whichever way it is migrated.
+    private static func converted(_ number: Value, by copy: Copy) throws -> Value {
+        guard let converted = number.converted(from: copy.from.type, to: copy.to.type) else {
+            throw misfit(for: copy.to.type)
+        }
+        return converted
+    }
+
+    private static func misfit(for type: AttributeType) -> NSError {
+        ErrorCode.general.error("The expression gave a number that \(type.name) cannot hold exactly.")
+    }
+
     /// A fraction may be rounded to the precision of a floating-point type. No other number may change.
     private static func cell(for constant: Constant, as type: AttributeType) throws -> Value {
         guard let cell = Value(constant, storedAs: type), let given = Value.natural(constant) else {
@@ -78,14 +91,15 @@ struct AttributeStep {
         }
         let mayRound = (type == .float || type == .double) && !given.type.isInteger
         guard !type.isNumeric || (cell.fits(type) && (mayRound || cell == given.value)) else {
-            throw ErrorCode.general.error("The expression gave a number that \(type.name) cannot hold exactly.")
+            throw misfit(for: type)
         }
         return cell
     }
 
-    /// The elements of composites are paired by name or renaming identifier. Nil when a value has to be converted.
+    /// The elements of composites are paired by name or renaming identifier. Nil when a value has to be evaluated.
     private static func copies(from source: Property, to target: Property) -> [Copy]? {
-        guard source.kind == .attribute, source.type == target.type, target.isStored else { return nil }
+        let areNumbers = source.type.isNumeric && target.type.isNumeric && source.hasCell
+        guard source.kind == .attribute, source.type == target.type || areNumbers, target.isStored else { return nil }
         guard target.isComposite else { return [(source, target)] }
         var all: [Copy] = []
         for element in target.elements {

@@ -76,4 +76,51 @@ import Testing
         }
         #expect(try place.values("v2", with: Self.model(old)) == [2.5])
     }
+
+    private static var roundings: [(old: Kind, new: Kind, value: NSNumber, text: String)] {
+        [
+            (.integer32, .float, NSNumber(value: (1 << 24) + 1), "\(Float(1 << 24))"),
+            (.float, .decimal, NSNumber(value: Float(0.1)), "0.1"),
+            (.double, .decimal, NSNumber(value: 0.1 + 0.2), "0.30000000000000004"),
+            (.decimal, .double, decimal("0.1000000000000000000001"), "0.1"),
+        ]
+    }
+
+    @Test func aMappingConvertsAnAttributeAsInferenceDoes() throws {
+        let (place, changes) = (try StorePlace(), Self.roundings)
+        let (old, new) = (Self.model(changes.map(\.old)), Self.model(changes.map(\.new)))
+        try place.open(old) { context in
+            let item = context.add("Item")
+            for (index, change) in changes.enumerated() { item["v\(index)"] = change.value }
+        }
+        var versions = try ModelVersions([old, new])
+        try versions.add(NSMappingModel.inferredMappingModel(forSourceModel: old, destinationModel: new), named: "Next")
+        #expect(try versions.migrateStore(at: place.url).steps.map(\.mappingNames) == [["Next"]])
+        for (index, change) in changes.enumerated() {
+            let values: [NSNumber?] = try place.values("v\(index)", with: new)
+            #expect(values.map { Self.text($0, as: change.new) } == [change.text])
+        }
+    }
+
+    @Test(arguments: StorePlace.kinds) func aTombstoneIsConvertedOrLeftOut(onServer: Bool) throws {
+        let changes = Self.roundings + [(.double, .integer16, NSNumber(value: 2.5), "nil")]
+        func model(_ kinds: [Kind]) -> NSManagedObjectModel {
+            kinds.enumerated().reduce(ModelBuilder()) { builder, kind in
+                builder.attribute("Item", "v\(kind.offset)", kind.element) {
+                    $0.preservesValueInHistoryOnDeletion = true
+                }
+            }.build()
+        }
+        let place = try StorePlace(onServer: onServer)
+        try place.open(model(changes.map(\.old)), options: Peer.tracking) { context in
+            let item = context.add("Item")
+            for (index, change) in changes.enumerated() { item["v\(index)"] = change.value }
+            try context.save()
+            context.delete(item)
+        }
+        let tombstone = try place.open(model(changes.map(\.new))) { try $0.history().last?.changes?.first?.tombstone }
+        #expect(
+            changes.indices.map { Self.text(tombstone?["v\($0)"], as: changes[$0].new) ?? "nil" } == changes.map(\.text)
+        )
+    }
 }
