@@ -1,5 +1,7 @@
 import Foundation
 import OpenCoreDataCommandLine
+import OpenCoreDataSQL
+import OpenCoreDataSQLite
 import Testing
 
 @testable import CoreDataTool
@@ -81,5 +83,14 @@ import Testing
         let outcome = try workspace.run("create", workspace.path("New.sqlite"), "--model", bad.path)
         #expect(outcome.status == .failure && outcome.messages.contains("Bad.xcdatamodel"))
         #expect(!FileManager.default.fileExists(atPath: workspace.path("New.sqlite")))
+    }
+
+    @Test func aStoreThatIsCreatedFromAnotherRemembersItsFormerVersions() throws {
+        let next = try workspace.addVersion("Library 2", ["genre": "kind"])
+        try #require(try workspace.run("migrate", workspace.store, "--model", next.path).status == .success)
+        let new = workspace.directory.file("New.sqlite")
+        try #require(try workspace.run("create", new.path, "--model", workspace.store).status == .success)
+        let former = try SQLiteFile.metadata(at: URL(fileURLWithPath: workspace.store)).formerVersions
+        #expect(try former.count == 1 && SQLiteFile.metadata(at: new).formerVersions == former)
     }
 }

@@ -34,5 +34,6 @@ struct ModelOperand {
         }
         name = "the model of \(StoreFile.shortName(of: path))"
         schema = try Schema(model.definition, file: model.version?.url ?? url)
+        lineage = ModelLineage(earlier: { [former = store.metadata.formerVersions] in former })
     }
 }
