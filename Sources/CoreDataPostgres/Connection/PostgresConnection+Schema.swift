@@ -16,6 +16,12 @@ extension PostgresConnection {
         let ownsStore: Bool
     }
 
+    /// The comment on `z_metadata` in a store that was made through a URL without a schema.
+    private static let defaultStoreMark: String = "This store was made through a URL that names no schema."
+
+    /// Read from the URL, since a pooler may drop the options on their way to the server.
+    private var pathOfURL: SearchPath? { SearchPath(options: PQoptions(handle).map { String(cString: $0) } ?? "") }
+
     /// Makes the store's schema the only one of the search path.
     ///
     /// - Returns: False when it does not exist yet.
@@ -40,7 +46,15 @@ extension PostgresConnection {
         try execute(commands: ["CREATE SCHEMA IF NOT EXISTS \(SQL(name: session.schema).text)"])
     }
 
+    /// Lets the URL of a new store find it again, should the search path be changed so that it leads elsewhere.
+    func markIfDefaultStore() throws {
+        guard pathOfURL == nil else { return }
+        try execute(commands: ["COMMENT ON TABLE z_metadata IS '\(Self.defaultStoreMark)'"])
+    }
+
     private func storeSchema() throws -> String {
+        try requireShort(PQdb(handle).map { String(cString: $0) } ?? "", of: "database")
+        try requireShort(PQuser(handle).map { String(cString: $0) } ?? "", of: "role")
         let settings = try names(
             """
             SELECT '', unnest(ARRAY[current_user::text, setting, reset_val]) FROM pg_catalog.pg_settings \
@@ -50,10 +64,7 @@ extension PostgresConnection {
             throw address.error(.storeOpen, "The server has no search path.")
         }
         let (user, current, initial) = (found[0], found[1], found[2])
-        // Read from the URL, since a pooler may drop the options on their way to the server.
-        if let path = SearchPath(options: PQoptions(handle).map { String(cString: $0) } ?? "") {
-            return try schema(in: path, user: user, isFromURL: true)
-        }
+        if let pathOfURL { return try schema(in: pathOfURL, user: user, isFromURL: true) }
         let name = try schema(in: SearchPath(initial), user: user, isFromURL: false)
         guard current == initial || (try? schema(in: SearchPath(current), user: user, isFromURL: false)) == name else {
             throw address.error(
@@ -70,16 +81,13 @@ extension PostgresConnection {
         guard let first = takesOwn ? user : path.firstNamed else {
             throw address.error(.storeOpen, "The search path names no schema that this role may use.")
         }
-        guard first.utf8.count <= Identifier.byteLimit else {
-            throw address.error(
-                .storeOpen,
-                "The name of the schema \(first) is longer than \(Identifier.byteLimit) bytes. The server would cut it "
-                    + "off, and two stores could become one. Use a shorter name.")
-        }
+        try requireShort(first, of: "schema")
         guard try namespace(named: first)?.hasStore != true else { return first }
         // A new schema or a new default path must not hide the store that this URL has led to so far.
         let named = path.names.map { $0 == SearchPath.user ? user : $0 }
-        let rivals = !isFromURL ? named + ["public"] : path.names.contains(SearchPath.user) ? named : []
+        let rivals =
+            try !isFromURL
+            ? named + [user, "public"] + ownDefaultStores() : path.names.contains(SearchPath.user) ? named : []
         for rival in rivals {
             guard let found = try namespace(named: rival), found.mayReadStore else { continue }
             if takesOwn, rival == path.firstNamed, found.ownsStore { return rival }
@@ -89,6 +97,24 @@ extension PostgresConnection {
                     + "one that is meant in the URL, with options=-csearch_path%3DNAME.")
         }
         return first
+    }
+
+    /// The schemas of this role's stores that `markIfDefaultStore()` has marked.
+    private func ownDefaultStores() throws -> [String] {
+        try texts(
+            """
+            SELECT n.nspname::text FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace \
+            WHERE c.relname = 'z_metadata' AND pg_get_userbyid(c.relowner) = current_user \
+            AND obj_description(c.oid, 'pg_class') = \(bind: .text(Self.defaultStoreMark))
+            """)
+    }
+
+    private func requireShort(_ name: String, of kind: String) throws {
+        guard name.utf8.count > Identifier.byteLimit else { return }
+        throw address.error(
+            .storeOpen,
+            "The name of the \(kind) is longer than \(Identifier.byteLimit) bytes. The server would cut it off, and two "
+                + "stores could become one. Use a shorter name.")
     }
 
     private func namespace(named name: String) throws -> Namespace? {

@@ -85,4 +85,7 @@ extension PostgresConnection {
             if case .text(let key) = row[0], case .text(let name) = row[1] { names[key, default: []].append(name) }
         }
     }
+
+    /// One column of text.
+    func texts(_ query: SQL) throws -> [String] { try names("SELECT '', q.* FROM (\(query)) q")[""] ?? [] }
 }

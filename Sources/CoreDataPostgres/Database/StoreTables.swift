@@ -11,6 +11,8 @@ struct StoreTables {
 
     init(on connection: PostgresConnection) { self.connection = connection }
 
+    private var access: StoreAccess { StoreAccess(connection: connection) }
+
     static func sequence(of table: String) -> String { "Z_KEYS_\(table)" }
 
     func create(_ schema: Schema, lineage: ModelLineage) throws {
@@ -26,16 +28,21 @@ struct StoreTables {
         // Each statement is prepared before any is run, so each needs a round trip of its own.
         for statement in layout.tableStatements(in: dialect) + own { try connection.execute(statement) }
         try createSequences(for: layout.hierarchies)
+        try connection.markIfDefaultStore()
         var metadata = StoreMetadata([StoreMetadata.identifierKey: UUID().uuidString])
         metadata.formerVersions = metadata.formerVersions(onceOf: schema, lineage: lineage)
         try record(schema, in: metadata)
     }
 
     func addHistory(for schema: Schema) throws {
-        let additions = HistoryTables.additions(to: try connection.historyTables(), for: schema, in: dialect)
+        let existing = try connection.historyTables()
+        let additions = HistoryTables.additions(to: existing, for: schema, in: dialect)
         for statement in additions + ["UPDATE z_metadata SET z_revision = z_revision + 1"] {
             try connection.execute(statement)
         }
+        guard existing == nil else { return }
+        try access.grantToWriters(HistoryTables.names)
+        try access.giveToOwner(HistoryTables.names)
     }
 
     /// - Parameter progress: Is given the part that is done. It stops the work by throwing.
@@ -85,9 +92,11 @@ struct StoreTables {
         for statement in LayoutChange.renamings(continued, by: { "ALTER SEQUENCE \(name: $0) RENAME TO \(name: $1)" }) {
             try connection.execute(statement)
         }
-        try createSequences(
-            for: change.new.hierarchies.filter { !continued.map(\.new).contains(Self.sequence(of: $0.table)) })
+        let added = change.new.hierarchies.filter { !continued.map(\.new).contains(Self.sequence(of: $0.table)) }
+        try createSequences(for: added)
         try connection.execute(commands: grants)
+        try access.giveToOwner(
+            plans.filter { $0.predecessor == nil }.map(\.table.name) + added.map { Self.sequence(of: $0.table) })
         try record(difference.destination, in: connection.metadata())
     }
 

@@ -71,14 +71,14 @@ struct TableAdditions {
             let rest: SQL = "FORCE ROW LEVEL SECURITY', oid::regclass) FROM pg_class WHERE oid = \(literal: table)"
             return ("SELECT format('ALTER TABLE %s NO \(rest)", "SELECT format('ALTER TABLE %s \(rest)")
         }
-        try connection.execute(commands: switches.flatMap { try texts($0.off) })
+        try connection.execute(commands: switches.flatMap { try connection.texts($0.off) })
         try body()
         // Only now are the tables' new names known.
-        try connection.execute(commands: switches.flatMap { try texts($0.on) })
+        try connection.execute(commands: switches.flatMap { try connection.texts($0.on) })
     }
 
     private func rowSecurity(of table: String) throws -> String? {
-        try texts(
+        try connection.texts(
             "SELECT 'its row security'::text FROM pg_class WHERE oid = \(Self.identifier(table)) AND relrowsecurity"
         ).first
     }
@@ -93,7 +93,7 @@ struct TableAdditions {
                 WHERE attrelid = d.refobjid AND attname = \(bind: .text(Identifier.stored($0))))
                 """
             } ?? "TRUE"
-        return try texts(
+        return try connection.texts(
             """
             SELECT pg_describe_object(d.classid, d.objid, 0) FROM pg_depend d \
             LEFT JOIN pg_class i ON d.classid = 'pg_class'::regclass AND i.oid = d.objid \
@@ -106,7 +106,7 @@ struct TableAdditions {
 
     /// The server does not know which names a function's body uses, so the trigger would fail only in the next save.
     private func triggers(on table: String, mentioning name: String) throws -> [String] {
-        try texts(
+        try connection.texts(
             """
             SELECT 'the trigger ' || t.tgname::text FROM pg_trigger t JOIN pg_proc p ON p.oid = t.tgfoid \
             WHERE t.tgrelid = \(Self.identifier(table)) AND NOT t.tgisinternal AND \(bind: .text(Identifier.stored(name))) \
@@ -115,17 +115,13 @@ struct TableAdditions {
     }
 
     private func grants(on source: String, for target: String) throws -> [String] {
-        try texts(
+        try connection.texts(
             """
             SELECT format('GRANT %s ON %s TO %s %s', a.privilege_type, \(bind: .text(Identifier.quoted(target))), \
             CASE WHEN a.grantee = 0 THEN 'PUBLIC' ELSE a.grantee::regrole::text END, \
             CASE WHEN a.is_grantable THEN 'WITH GRANT OPTION' END) \
             FROM pg_class c, aclexplode(c.relacl) a WHERE c.oid = \(Self.identifier(source))
             """)
-    }
-
-    private func texts(_ query: SQL) throws -> [String] {
-        try connection.names("SELECT '', q.* FROM (\(query)) q")[""] ?? []
     }
 
     /// Nil in SQL where there is no such table.
