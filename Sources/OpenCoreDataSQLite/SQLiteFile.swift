@@ -58,7 +58,10 @@ package enum SQLiteFile {
             connection.sweepMigrationFolder(of: files)
             connection.sweepLeftovers(of: files, layout: contents.layout)
             writer = connection
-            if !files.isNullDevice { pool = ReaderPool(files, options: options, pragmas: pragmas) }
+            if !files.isNullDevice {
+                files.narrowExternalRights()
+                pool = ReaderPool(files, options: options, pragmas: pragmas)
+            }
         }
         if options.isPrivate, !files.isNullDevice { try files.makePrivate() }
         let database = SQLiteDatabase(

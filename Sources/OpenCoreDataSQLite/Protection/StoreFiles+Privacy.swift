@@ -22,6 +22,15 @@ extension StoreFiles {
 
     func makePrivate() throws { try remove(Self.sharedRights) }
 
+    /// Keeps those whom the store has come to keep out away from its older external files too. A folder that another store
+    /// shares is left as it is, and so is one that this user cannot change.
+    func narrowExternalRights() {
+        guard let denied = permissions?.deniedRights, Self.grantsAny(of: denied, external.support.path),
+            external.sharers.stores.isEmpty
+        else { return }
+        try? remove(denied)
+    }
+
     /// Takes rights away from the store, its logs and its external files.
     func remove(_ rights: mode_t) throws {
         for suffix in [""] + Self.logSuffixes { try Self.remove(rights, from: path + suffix) }

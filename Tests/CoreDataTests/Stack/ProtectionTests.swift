@@ -101,4 +101,12 @@ import Testing
                 FileManager.default.attributesOfItem(atPath: directory.file($0).path)[.posixPermissions] as? Int)
         }.sorted()
     }
+
+    @Test func externalFilesFollowAStoreThatWasMadePrivateByHand() throws {
+        try fill([:]).close()
+        try share()
+        try #require(chmod(url.path, 0o600) == 0)
+        try Peer(url, model: Self.model.build(), [:]).close()
+        #expect(try modes(in: directory) == [0o600, 0o600, 0o700, 0o700])
+    }
 }
