@@ -15,6 +15,9 @@ struct DocumentPackage {
     /// Holds the former additional content for the moment in which new content takes its place.
     private var retiredURL: URL { url.appendingPathComponent(".AdditionalContent.old") }
 
+    /// The inner one first.
+    private var folders: [URL] { [storeURL.deletingLastPathComponent(), url] }
+
     var modificationDate: Date? {
         [storeURL.path, storeURL.path + "-wal", additionalContentURL.path]
             .compactMap { try? FileManager.default.attributesOfItem(atPath: $0)[.modificationDate] as? Date }.max()
@@ -39,10 +42,23 @@ struct DocumentPackage {
             at: storeURL.deletingLastPathComponent(), withIntermediateDirectories: true)
     }
 
+    /// Before this gets a copy of another package: closes its folders to the group and to others, if they cannot
+    /// enter the other's.
+    func narrowRights(toThoseOf source: DocumentPackage) throws {
+        for (original, folder) in zip(source.folders, folders) {
+            var (allowed, own) = (stat(), stat())
+            guard stat(original.path, &allowed) == 0, stat(folder.path, &own) == 0 else { continue }
+            let denied: mode_t = (allowed.st_mode & 0o010 == 0 ? 0o070 : 0) | (allowed.st_mode & 0o001 == 0 ? 0o007 : 0)
+            guard own.st_mode & denied == 0 || chmod(folder.path, own.st_mode & 0o7777 & ~denied) == 0 else {
+                throw Self.systemError(at: url, "The document cannot be made as private as its original")
+            }
+        }
+    }
+
     /// Keeps apps from taking the folder of a failed creation for a document.
     func removeIfEmpty() {
         guard !Self.exists(storeURL) else { return }
-        for folder in [storeURL.deletingLastPathComponent(), url] { rmdir(folder.path) }
+        for folder in folders { rmdir(folder.path) }
     }
 
     /// Calls the body if there is additional content, while no other instance can replace that.

@@ -206,6 +206,7 @@ extension UIManagedDocument {
 
     private func copy(_ source: DocumentPackage, to destination: DocumentPackage) throws {
         try destination.create(allowingExisting: true)
+        try destination.narrowRights(toThoseOf: source)
         let draft = try destination.draftAdditionalContent { target in
             try source.readAdditionalContent { try FileManager.default.copyItem(at: $0, to: target) }
         }

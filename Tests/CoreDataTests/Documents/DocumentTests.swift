@@ -317,4 +317,11 @@ private final class Album: UIManagedDocument {
         #expect(await album.open())
         #expect(try files(in: copy) == ["StoreContent", "StoreContent/persistentStore"])
     }
+
+    @Test func aCopyOfAPrivatePackageIsPrivate() async throws {
+        let (album, copy) = (try await created("a", caption: "secret"), directory.file("Copy.album"))
+        try #require(chmod(url.path, 0o700) == 0)
+        try #require(await album.save(to: copy, for: .forCreating))
+        #expect(try FileManager.default.attributesOfItem(atPath: copy.path)[.posixPermissions] as? Int == 0o700)
+    }
 }
