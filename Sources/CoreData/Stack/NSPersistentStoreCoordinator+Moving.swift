@@ -28,6 +28,7 @@ extension NSPersistentStoreCoordinator {
             guard file == nil || persistentStore(for: url) == nil else {
                 throw ErrorCode.storeOperation.error(file: url, "The coordinator has the destination open already.")
             }
+            try source.requireEveryRow()
             // Set only where the move makes the file, which a failure then takes back.
             var (newFile, wasEmpty): (URL?, Bool) = (nil, false)
             var added: NSPersistentStore?

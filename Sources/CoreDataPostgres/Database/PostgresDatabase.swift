@@ -81,6 +81,19 @@ final class PostgresDatabase: SQLDatabase {
         try pool.options.isReadOnly ? body() : pool.connect().transaction(forWriting: true, body)
     }
 
+    func requireEveryRow(of tables: [String]) throws {
+        let names = SQL(.set(tables.map { .text(Identifier.quoted($0)) }))
+        let filtered = try pool.withConnection {
+            try $0.texts(
+                "SELECT name FROM unnest(\(names)::text[]) name WHERE row_security_active(to_regclass(name)::oid)")
+        }
+        guard let table = filtered.first else { return }
+        throw pool.address.error(
+            .fileReadNoPermission,
+            "Row security may hide rows of \(table) from this role, so the result would not be whole. Use a role that bypasses it."
+        )
+    }
+
     func externalData(named name: String) throws -> Data {
         throw pool.address.error(.fileReadNoSuchFile, "A PostgreSQL store keeps no value in a file.")
     }

@@ -49,6 +49,7 @@ struct ExportCommand: Command {
             throw ErrorCode.fileReadCorrupt.error(
                 file: file.url, "The store is damaged (\(problem)). \"coredata verify\" lists the damage.")
         }
+        try store.requireEveryRow()
         let schema = store.schema
         let entities =
             try arguments.value(of: Self.entity).map { [try schema.requireEntity(named: $0)] } ?? schema.roots

@@ -16,6 +16,7 @@ struct StoreCopy {
 
     /// - Throws: An error if the destination has ever held an object, since its keys would then be in use.
     static func copy(_ source: any Store, into destination: any BulkStore, tally: Tally) throws {
+        try source.requireEveryRow()
         var start = ChangeSet()
         start.metadata = StoreMetadata(try source.metadata().appValues)
         start.metadata?.values[StoreMetadata.identifierKey] = source.identifier

@@ -18,6 +18,8 @@ package protocol SQLDatabase: Sendable {
         throws -> Result
     /// Keeps the writers of other processes and coordinators waiting while `body` runs. Reading goes on.
     func excludingWriters(_ body: () throws -> Void) throws
+    /// - Throws: An error if this user may be shown only some rows of one of these tables.
+    func requireEveryRow(of tables: [String]) throws
     func externalData(named name: String) throws -> Data
     /// Sets a connection aside whose view stays as it is now, without keeping writers waiting.
     func holdRead() throws -> any SQLLease

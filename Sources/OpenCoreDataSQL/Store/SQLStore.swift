@@ -69,6 +69,8 @@ package final class SQLStore: Store, ForwardingReader {
         try gate.close { try database.excludingWriters(body) }
     }
 
+    package func requireEveryRow() throws { try database.requireEveryRow(of: layout.storedTableNames) }
+
     package func close() {
         snapshots.close()
         database.close()

@@ -99,6 +99,9 @@ final class SQLiteDatabase: SQLDatabase {
         try withExtendedLifetime(locker, body)
     }
 
+    /// Whoever can read the file sees all of it.
+    func requireEveryRow(of tables: [String]) {}
+
     func externalData(named name: String) throws -> Data {
         guard isOpen.load(ordering: .relaxed) else { throw ReaderPool.closedError(files.url) }
         do {

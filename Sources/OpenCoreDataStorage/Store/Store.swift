@@ -72,10 +72,17 @@ package protocol Store: AnyObject, Sendable, StoreReader, ExternalFiles {
     /// refusing afterwards, unless `body` throws.
     func retire(during body: () throws -> Void) throws
 
+    /// For a copy or an export, which must be whole.
+    ///
+    /// - Throws: An error if the store may keep rows from this reader.
+    func requireEveryRow() throws
+
     /// Gives up files and memory. Closing again does nothing.
     func close()
 }
 
 extension Store {
     package func save(_ changes: ChangeSet) throws -> KeyAssignment { try save(changes, beforeCommit: nil) }
+
+    package func requireEveryRow() throws {}
 }

@@ -69,4 +69,16 @@ import Testing
         #expect(try writer.context.lastChanges() == ["insert Item"])
         #expect(try serverSQL(admin, "SELECT has_table_privilege('public', 'achange', 'SELECT')") == ["f"])
     }
+
+    @Test func aStoreIsNotMovedByARoleThatSeesOnlySomeRows() throws {
+        let (peer, directory) = (try Peer(admin.setting(["user": role]), [:]), try TemporaryDirectory())
+        func move() throws -> NSPersistentStore {
+            try peer.coordinator.migratePersistentStore(peer.store, to: directory.file("Moved.sqlite"), type: .sqlite)
+        }
+        try peer.save("a")
+        try serverSQL(admin, "ALTER TABLE zitem ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
+        #expect(try cocoaError(move).code == NSFileReadNoPermissionError)
+        try serverSQL(admin, "ALTER TABLE zitem NO FORCE ROW LEVEL SECURITY")
+        #expect(try plainSQL(#require(try move().url), "SELECT ZNAME FROM ZITEM") == ["a"])
+    }
 }
