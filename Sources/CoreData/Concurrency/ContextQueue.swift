@@ -84,7 +84,10 @@ final class ContextQueue: Sendable {
     private var ancestorKind: QueueRequest.Kind { .ancestor(depth: ancestors.count) }
 
     private func kindOfRequest(or other: QueueRequest.Kind) -> QueueRequest.Kind {
-        LogicalThread.current.entered.contains { $0.ancestors.contains { $0 === self } } ? ancestorKind : other
+        let above = LogicalThread.current.entered.flatMap(\.ancestors)
+        if above.contains(where: { $0 === self }) { return ancestorKind }
+        // One main-queue context shares its queue with another that is an ancestor. Any true ancestor is lent first.
+        return above.contains { $0.serial === serial } ? .ancestor(depth: .max) : other
     }
 
     /// Nil if the request was withdrawn. `rescue` lets the caller's own closure rethrow an error from the main thread.

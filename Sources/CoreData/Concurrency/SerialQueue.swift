@@ -23,7 +23,7 @@ final class SerialQueue: @unchecked Sendable {
     /// Needs no lock. After an `await`, the main actor need not be on the main thread.
     static var isOnMain: Bool { DispatchQueue.getSpecific(key: mainKey) == true || Thread.isMainThread }
 
-    let isMain: Bool
+    var isMain: Bool { self === Self.main }
     /// The last one is using the queue. Any before it are blocked, and have lent it to the next.
     private(set) var holders: [LogicalThread] = []
     /// Whether it is in the waiting list of `limit`.
@@ -37,10 +37,7 @@ final class SerialQueue: @unchecked Sendable {
     private var expectsWorker: Bool = false
     private var expectsThread: Bool = false
 
-    init(runningOn dispatchQueue: DispatchQueue) {
-        self.dispatchQueue = dispatchQueue
-        isMain = dispatchQueue === DispatchQueue.main
-    }
+    init(runningOn dispatchQueue: DispatchQueue) { self.dispatchQueue = dispatchQueue }
 
     var isIdle: Bool { holders.isEmpty && blocks.isEmpty && requests.isEmpty }
 
