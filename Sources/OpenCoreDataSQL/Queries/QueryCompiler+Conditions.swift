@@ -39,7 +39,7 @@ extension QueryCompiler {
             return try dialect.match(text.sql, operation, pattern: pattern.sql, options: options)
         case .exists(let members):
             if use == .filter, let lookup = try ownerLookup(members) { return lookup }
-            return "EXISTS (\(try subquery(members) { _, _ in "1" }))"
+            return memoized("EXISTS (\(try subquery(members) { _, _ in "1" }))", over: members, reading: nil)
         case .isEntity(let path, let entities):
             let source = source(at: path)
             let test = entityTest(source, isIn: entities) ?? .truth(true)

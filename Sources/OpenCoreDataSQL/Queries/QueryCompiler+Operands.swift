@@ -31,7 +31,7 @@ extension QueryCompiler {
                 if let argument { result = try compiler.reduce(aggregate, argument, over: member, objects: innerForm) }
                 return result.sql
             }
-            result.sql = "(\(select))"
+            result.sql = memoized("(\(select))", over: members, reading: argument)
             return result
         case .total(let aggregate, let argument):
             return try reduce(aggregate, argument, over: subject, objects: innerForm)

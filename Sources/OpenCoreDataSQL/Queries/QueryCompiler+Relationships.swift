@@ -73,6 +73,13 @@ extension QueryCompiler {
         return "SELECT \(selected) FROM \(clause.sql)\(.whereClause(tests))"
     }
 
+    /// Lets the rows that share an owner share the subquery's result, or `folder.items.@count` would take quadratic time.
+    mutating func memoized(_ subquery: SQL, over members: Members, reading operand: Operand?) -> SQL {
+        guard let owner = members.sharedOwner, members.dependsOnOwnerAlone(reading: operand) else { return subquery }
+        memoCount += 1
+        return dialect.memoized(subquery, number: memoCount, owner: source(at: owner).primaryKey)
+    }
+
     /// A filter that finds the members by an index and then their owners, instead of testing every owner. Nil when
     /// no index would serve.
     mutating func ownerLookup(_ members: Members) throws -> SQL? {

@@ -16,6 +16,7 @@ package struct QueryCompiler {
     let subject: Source
     var scopes: [Int: Source]
     var joins: [Hop: Source] = [:]
+    var memoCount: Int = 0
     private var aliasCount: Int = 1
 
     var schema: Schema { layout.schema }

@@ -167,7 +167,10 @@ struct LinkWriter {
         guard let column = stored.owner.orderColumn else {
             throw Layout.lacks("a column for the order", for: schema.qualifiedName(of: relationship))
         }
-        let appended = stored.form == .symmetric ? [] : try append(arrangements, to: stored, column: column)
+        let known = try connection.lastPlaces()
+        let appended =
+            stored.form == .symmetric
+            ? [] : try append(arrangements, to: relationship, stored: stored, column: column, known: known)
         let changed = arrangements.filter { !appended.contains($0) && (!$1.order.isEmpty || !$1.arrivals.isEmpty) }
             .sorted { $0.key < $1.key }
         guard !changed.isEmpty else { return }
@@ -181,6 +184,7 @@ struct LinkWriter {
         }
         var moves: [Int64] = []
         for (owner, arrangement) in changed {
+            known?[relationship, owner] = nil
             let members = Self.order(places[owner] ?? [:], by: arrangement)
             for (entry, place) in zip(members, OrderKeys.assign(members.map(\.place))) where place != entry.place {
                 moves += [place, owner, entry.member]
@@ -191,21 +195,32 @@ struct LinkWriter {
 
     /// Places the arrivals of the owners whose order is otherwise unchanged, without reading their other members.
     /// Returns those owners.
-    private func append(_ arrangements: [Int64: Arrangement], to stored: Layout.Membership, column: String) throws
-        -> Set<Int64>
-    {
-        let owners = arrangements.filter { $1.order.isEmpty && !$1.arrivals.isEmpty }.keys.map(Value.integer)
-        guard !owners.isEmpty else { return [] }
-        let found = try connection.integers(stored.lastPlaces(in: column, owners: owners, dialect: dialect))
+    private func append(
+        _ arrangements: [Int64: Arrangement], to relationship: Property, stored: Layout.Membership, column: String,
+        known: LastPlaces?
+    ) throws -> Set<Int64> {
+        var (lasts, unknown) = ([(owner: Int64, place: Int64)](), [Value]())
+        for (owner, arrangement) in arrangements where arrangement.order.isEmpty && !arrangement.arrivals.isEmpty {
+            if let place = known?[relationship, owner] {
+                lasts.append((owner, place))
+            } else {
+                unknown.append(.integer(owner))
+            }
+        }
+        if !unknown.isEmpty {
+            let found = try connection.integers(stored.lastPlaces(in: column, owners: unknown, dialect: dialect))
+            lasts += stride(from: 0, to: found.count, by: 2).map { (found[$0], found[$0 + 1]) }
+        }
         var (appended, moves) = (Set<Int64>(), [Int64]())
-        for start in stride(from: 0, to: found.count, by: 2) {
+        for (owner, last) in lasts {
             var seen = Set<Int64>()
-            let owner = found[start]
             let members = arrangements[owner]?.arrivals.filter { seen.insert($0).inserted } ?? []
-            guard let places = OrderKeys.appending(members.count, after: found[start + 1]) else { continue }
+            guard let places = OrderKeys.appending(members.count, after: last) else { continue }
             appended.insert(owner)
+            known?[relationship, owner] = places.last
             for (member, place) in zip(members, places) { moves += [place, owner, member] }
         }
+        if moves.isEmpty { return appended }
         try connection.execute(IntegerBatch(stored.firstPlacement(in: column), width: 3, moves))
         return appended
     }

@@ -40,6 +40,8 @@ package protocol SQLDialect: Sendable {
     func isAmong(_ values: [Value]) -> SQL
     /// The same condition, with a hint that an index on it narrows a search very little.
     func unselective(_ condition: SQL) -> SQL
+    /// The value of a subquery that depends on its owner's key alone, computed once for each key if the database can.
+    func memoized(_ subquery: SQL, number: Int, owner: SQL) -> SQL
     /// A cell of an attribute that allows external storage, made from a plain one, or the other way round.
     func converted(_ cell: SQL, toExternal: Bool) -> SQL
 
@@ -85,6 +87,8 @@ extension SQLDialect {
     package var canMissRows: Bool { false }
 
     package func whole(_ cell: SQL, in column: String, row: SQL) -> SQL { cell }
+
+    package func memoized(_ subquery: SQL, number: Int, owner: SQL) -> SQL { subquery }
 
     func needsEvaluator(after error: any Error) -> Bool { error is BeyondDialect || isTooComplex(error) }
 

@@ -67,6 +67,9 @@ package protocol SQLConnection: AnyObject {
     /// Says that the cells which name these external files are about to be overwritten or deleted.
     func releaseExternalData(named names: [String])
 
+    /// For use in a write transaction. Nil where other writers run meanwhile.
+    func lastPlaces() throws -> LastPlaces?
+
     /// Nil while the database has no history.
     func historyTables() throws -> HistoryTables?
     /// Keeps other writers from the history until the commit, so that its order is that of the commits.
@@ -79,6 +82,8 @@ package protocol SQLConnection: AnyObject {
 
 extension SQLConnection {
     package var decimalDigits: (any DecimalDigits)? { nil }
+
+    package func lastPlaces() -> LastPlaces? { nil }
 }
 
 /// A write that a unique index refused.

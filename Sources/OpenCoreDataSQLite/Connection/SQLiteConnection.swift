@@ -37,6 +37,7 @@ final class SQLiteConnection: @unchecked Sendable {
     var knownHistory: (schemaVersion: Int64, tables: HistoryTables?)?
     /// The last `schemaVersion()` at which a reader found the model that its store was opened with.
     var checkedSchemaVersion: Int64?
+    private var knownPlaces: (dataVersion: Int64, places: LastPlaces)?
     private let trace: (@Sendable (String) -> Void)?
     private var statements: [String: CachedStatement] = [:]
     private var clock: Int = 0
@@ -99,6 +100,7 @@ final class SQLiteConnection: @unchecked Sendable {
             try execute("COMMIT")
             return result
         } catch {
+            knownPlaces = nil
             // After some errors, such as a full disk, SQLite has rolled back already.
             if isInTransaction { try? execute("ROLLBACK") }
             throw error
@@ -111,6 +113,12 @@ final class SQLiteConnection: @unchecked Sendable {
 
     /// Changes when another connection commits. It means something on this connection only.
     func dataVersion() throws -> Int64 { try integers("PRAGMA data_version").first ?? 0 }
+
+    func lastPlaces() throws -> LastPlaces? {
+        let version = try dataVersion()
+        if knownPlaces?.dataVersion != version { knownPlaces = (version, LastPlaces()) }
+        return knownPlaces?.places
+    }
 
     /// Calls `body` with the statement on each result.
     func forEachResult(of sql: SQL, _ body: (OpaquePointer) throws -> Void) throws {
@@ -148,7 +156,7 @@ final class SQLiteConnection: @unchecked Sendable {
             sqlite3_clear_bindings(statement)
             if !isCached { sqlite3_finalize(statement) }
             // Resetting finishes open aggregates, whose errors belong to no result.
-            (state.sets, state.error) = ([], nil)
+            (state.sets, state.memos, state.error) = ([], [:], nil)
         }
         let result = try body(statement)
         if let error = unlockedView?.errorIfChanged { throw error }
@@ -205,8 +213,15 @@ final class SQLiteConnection: @unchecked Sendable {
 
 /// What a connection shares with the callbacks that SQLite makes while a statement runs.
 final class CallbackState {
+    struct MemoKey: Hashable {
+        let subquery: Int64
+        let owner: Int64
+    }
+
     /// The sets that are bound to the statement.
     var sets: [[Value]] = []
+    /// The results of the statement's subqueries. See `SQLDialect.memoized`.
+    var memos: [MemoKey: Value] = [:]
     /// Whether SQLite has compiled a statement since this was last cleared. Only read connections track it.
     var hasCompiled: Bool = false
     /// What a function threw, for the statement to throw in turn.

@@ -60,6 +60,10 @@ package struct SQLiteDialect: SQLDialect {
 
     package func unselective(_ condition: SQL) -> SQL { "likelihood(\(condition), 0.25)" }
 
+    package func memoized(_ subquery: SQL, number: Int, owner: SQL) -> SQL {
+        "COALESCE(cd_recall(\(literal: number), \(owner)), cd_remember(\(literal: number), \(owner), \(subquery)))"
+    }
+
     // `Value.compare` follows SQLite, so there is nothing to refuse.
     package func checkComparison(of left: Term, with right: Term) {}
 

@@ -17,7 +17,20 @@ enum SQLiteFunctions {
         for name in triggerFunctions { try connection.addFunction(name, argumentCount: -1) { _ in .null } }
         try registerText(on: connection)
         try registerNumbers(on: connection)
+        try registerMemos(on: connection)
         try connection.addDigitsFunction()
+    }
+
+    private static func registerMemos(on connection: SQLiteConnection) throws {
+        let state = connection.state
+        try connection.addFunction("cd_recall", argumentCount: 2) { state.memos[$0.memoKey] ?? .null }
+        try connection.addFunction("cd_remember", argumentCount: 3) { call in
+            // With this many owners most have few members, so forgetting them costs little.
+            if state.memos.count >= 1 << 16 { state.memos.removeAll(keepingCapacity: true) }
+            let result = call[2].value(as: .natural)
+            state.memos[call.memoKey] = result
+            return result
+        }
     }
 
     private static func registerText(on connection: SQLiteConnection) throws {
@@ -65,6 +78,8 @@ enum SQLiteFunctions {
 }
 
 extension FunctionCall {
+    fileprivate var memoKey: CallbackState.MemoKey { .init(subquery: self[0].integer, owner: self[1].integer) }
+
     fileprivate func options(at index: Int) -> TextOptions {
         TextOptions(rawValue: UInt(truncatingIfNeeded: self[index].integer))
     }

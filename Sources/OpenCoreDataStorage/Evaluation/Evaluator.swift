@@ -9,11 +9,21 @@ package protocol RowSource {
 }
 
 /// Answers conditions and operands on rows in memory: for the in-memory store, and for a context's unsaved objects.
+///
+/// It remembers results, so it must not be used across a change to its source.
 package final class Evaluator {
     private struct Pattern: Hashable {
         let text: Value
         let operation: TextOperation
         let options: TextOptions
+    }
+
+    /// What one subquery has given for each owner. The results are nil if it depends on more than the owner.
+    private struct Memo {
+        let aggregate: Aggregate?
+        let members: Members
+        let operand: Operand?
+        var results: [ObjectKey: Value]?
     }
 
     private let schema: Schema
@@ -26,6 +36,7 @@ package final class Evaluator {
     /// The objects that totals reduce.
     private var group: [Row] = []
     private var matchers: [Pattern: TextMatcher] = [:]
+    private var memos: [Memo] = []
 
     package init(schema: Schema, source: any RowSource, nilRule: NilRule, reservedKeys: KeyAssignment = KeyAssignment())
     {
@@ -72,7 +83,9 @@ package final class Evaluator {
                 return unknown
             }
             return try matcher(operation, pattern: pattern, options: options).matches(text)
-        case .exists(let members): return try !visit(members) { false }
+        case .exists(let members):
+            return try memoized(nil, over: members, of: nil) { try visit(members) { false } ? .null : .integer(1) }
+                != .null
         case .isEntity(let path, let entities):
             return try row(at: path).map { entities.contains($0.key.entity) } ?? unknown
         }
@@ -87,12 +100,14 @@ package final class Evaluator {
             guard let last = path.hops.last else { return try row(at: path).map { .object($0.key) } ?? .null }
             return try row(at: Path(scope: path.scope, hops: path.hops.dropLast()), having: last)?[last.slot] ?? .null
         case .aggregate(let aggregate, let members, let operand):
-            var accumulator = Accumulator<Value>(aggregate)
-            _ = try visit(members) {
-                try accumulator.add(operand.map(value) ?? .integer(1))
-                return true
+            return try memoized(aggregate, over: members, of: operand) {
+                var accumulator = Accumulator<Value>(aggregate)
+                _ = try visit(members) {
+                    try accumulator.add(operand.map(value) ?? .integer(1))
+                    return true
+                }
+                return try accumulator.result()
             }
-            return try accumulator.result()
         case .total(let aggregate, let operand):
             defer { subject = group.first }
             var accumulator = Accumulator<Value>(aggregate)
@@ -102,6 +117,23 @@ package final class Evaluator {
         case .conditional(let condition, let first, let second):
             return try value(truth(condition) == true ? first : second)
         }
+    }
+
+    /// Computes a subquery once for all the rows that lead to one owner. The aggregate is nil for `exists`.
+    private func memoized(
+        _ aggregate: Aggregate?, over members: Members, of operand: Operand?, _ compute: () throws -> Value
+    ) throws -> Value {
+        guard let path = members.sharedOwner, let owner = try row(at: path)?.key else { return try compute() }
+        let index =
+            memos.firstIndex { ($0.aggregate, $0.members, $0.operand) == (aggregate, members, operand) } ?? memos.count
+        if index == memos.count {
+            let results: [ObjectKey: Value]? = members.dependsOnOwnerAlone(reading: operand) ? [:] : nil
+            memos.append(Memo(aggregate: aggregate, members: members, operand: operand, results: results))
+        }
+        if let known = memos[index].results?[owner] { return known }
+        let result = try compute()
+        memos[index].results?[owner] = result
+        return result
     }
 
     /// The sum of no values is the integer 0, even where they would have been fractions.

@@ -21,7 +21,8 @@ extension Operand {
         }
     }
 
-    private var parts: [Operand] {
+    /// The operands that it is computed from, in the same scope.
+    var parts: [Operand] {
         switch self {
         case .function(_, let arguments): arguments
         case .conditional(let condition, let first, let second): condition.operands + [first, second]
@@ -34,7 +35,7 @@ extension Condition {
     package func isDetermined(by groups: [Operand]) -> Bool { operands.allSatisfy { $0.isDetermined(by: groups) } }
 
     /// The values that its tests read.
-    fileprivate var operands: [Operand] {
+    var operands: [Operand] {
         switch self {
         case .constant: []
         case .and(let parts), .or(let parts): parts.flatMap(\.operands)

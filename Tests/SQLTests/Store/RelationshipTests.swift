@@ -46,6 +46,24 @@ struct RelationshipTests {
         #expect(try fixture.members("Author.books", of: authors[0]) == books.reversed() + added)
     }
 
+    @Test func appendingAgainReadsNothingUntilTheOrderChanges() throws {
+        func append() throws -> [ObjectKey] { try fixture.insert("Book", "author", [.object(authors[0])]) }
+        var books: [ObjectKey] = []
+        func orderReads() throws -> Int {
+            try fixture.statements { books += try append() }.count { $0.hasPrefix("SELECT") && $0.contains("Z_FOK_") }
+        }
+        #expect(try orderReads() > 0)
+        books += try append()
+        #expect(try orderReads() == 0)
+
+        for _ in 0..<3 {
+            books.append(books.removeFirst())
+            try fixture.save(links: [fixture.link("Author.books", authors[0], order: books)])
+        }
+        books += try append()
+        #expect(try fixture.members("Author.books", of: authors[0]) == books)
+    }
+
     @Test func membersThatTheWriterDoesNotKnowStay() throws {
         let (book, tags) = (try fixture.insert("Book", count: 1)[0], try fixture.insert("Tag", count: 4))
         try fixture.save(links: [fixture.link("Book.tags", book, add: [tags[0], tags[1], tags[2]])])
