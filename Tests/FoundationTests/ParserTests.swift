@@ -31,6 +31,12 @@ struct ParserTests {
         (#"a = 'it\'s "\n\101\x41\u00e9\ud83d\ude00\d'"#, #"a == "it's \"\nAAé😀\\d""#), ("a = '%@'", #"a == "%@""#),
     ]
 
+    @Test func aLoneArrayOfOptionalsIsOneArgument() {
+        let list: [Any?] = [1, 2]
+        #expect(NSPredicate(format: "SELF IN %@", list).predicateFormat == "SELF IN {1, 2}")
+        #expect(NSExpression(format: "%@", list).description == "{1, 2}")
+    }
+
     @Test(arguments: spellings) func spellsAsApple(format: String, expected: String) throws {
         let tree = try PredicateTree(parsing: format)
         #expect(tree.format == expected)

@@ -41,7 +41,8 @@ extension NSManagedObject {
         guard state.isStored else { return nil }
         if property.isComposite { return property.assemble(committedValue) }
         if property.kind == .toMany {
-            return MemberCollections.copy(of: loadedToMany(for: property).committedMembers, isOrdered: property.isOrdered)
+            return MemberCollections.copy(
+                of: loadedToMany(for: property).committedMembers, isOrdered: property.isOrdered)
         }
         guard property.hasCell else {
             guard case .box(let box)? = self[attachment: property], let committed = box.committed else {

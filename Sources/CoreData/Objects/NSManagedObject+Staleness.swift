@@ -13,7 +13,8 @@ extension NSManagedObject {
     /// Makes a fault load its values again if they are older than its context allows.
     final func dropStaleRow() {
         state.stopAging()
-        guard let limit = graph?.hooks?.stalenessInterval, limit >= 0, Double(Self.now &- loadTime) >= limit * 1000 else {
+        guard let limit = graph?.hooks?.stalenessInterval, limit >= 0, Double(Self.now &- loadTime) >= limit * 1000
+        else {
             return
         }
         turnIntoFault(keepingTransients: true)

@@ -17,7 +17,9 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// The faults that load together with this one.
     final var batch: FaultBatch?
     final var origin: StoreOrigin?
-    final var cachedID: NSManagedObjectID?
+    final var cachedID: NSManagedObjectID? {
+        didSet { if oldValue != nil { PredicateIdentityChanges.note() } }
+    }
     /// The graph's identity map. It stores this object's unretained address under `key`. Remove the object before
     /// changing `key`, or the map keeps a dangling pointer.
     final private(set) var identityMap: IdentityMap?
@@ -72,7 +74,9 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Makes an object that no other thread knows yet a fault for a stored one.
     @inline(__always)
     final func becomeFault(for key: ObjectKey, origin: consuming StoreOrigin?, row: consuming Row) {
-        guard identityMap == nil else { fatalError("\(Self.self) inserts itself when it is initialized with no context.") }
+        guard identityMap == nil else {
+            fatalError("\(Self.self) inserts itself when it is initialized with no context.")
+        }
         self.key = key
         self.origin = consume origin
         self.row = consume row

@@ -96,7 +96,7 @@ extension KeyedCollection {
 
 /// A value that predicates compare by a stand-in, so that a managed object equals its object ID.
 ///
-/// A value that is its own stand-in, as an object ID is, must never change its hash.
+/// A value that gets a new stand-in must tell `PredicateIdentityChanges`.
 package protocol PredicateIdentity {
     var predicateIdentity: AnyHashable { get }
 }

@@ -6,6 +6,11 @@ extension NSExpression {
         self.init(adopting: trappingErrors { try ExpressionTree(parsing: expressionFormat, arguments: args) })
     }
 
+    /// The same for one argument. Without it, Swift would take the members of a lone `[Any?]` for the arguments.
+    public convenience init(format expressionFormat: String, _ argument: Any?) {
+        self.init(adopting: trappingErrors { try ExpressionTree(parsing: expressionFormat, arguments: [argument]) })
+    }
+
     /// Parses a format that the program supplies, and traps if it is malformed.
     public convenience init(format expressionFormat: String, argumentArray arguments: [Any]) {
         self.init(adopting: trappingErrors { try ExpressionTree(parsing: expressionFormat, arguments: arguments) })

@@ -45,6 +45,11 @@ open class NSPredicate: NSObject, NSCopying {
         self.init(adopting: trappingErrors { try PredicateTree(parsing: predicateFormat, arguments: args) })
     }
 
+    /// The same for one argument. Without it, Swift would take the members of a lone `[Any?]` for the arguments.
+    public convenience init(format predicateFormat: String, _ argument: Any?) {
+        self.init(adopting: trappingErrors { try PredicateTree(parsing: predicateFormat, arguments: [argument]) })
+    }
+
     /// Parses a format that the program supplies, and traps if it is malformed.
     public convenience init(format predicateFormat: String, argumentArray arguments: [Any]?) {
         self.init(adopting: trappingErrors { try PredicateTree(parsing: predicateFormat, arguments: arguments ?? []) })
@@ -82,7 +87,7 @@ open class NSPredicate: NSObject, NSCopying {
     /// Tests an object. Traps if a key is unknown or a value does not suit its operator.
     ///
     /// The first call hashes the constant list of an `IN`, so later calls take the same time however long it is. That
-    /// holds for plain values and object IDs. Other objects can change, and each call checks them.
+    /// holds for plain values, managed objects and their IDs. Other objects can change, and each call checks them.
     open func evaluate(with object: Any?) -> Bool { evaluate(with: object, substitutionVariables: nil) }
 
     /// Tests an object, with values for the predicate's variables.

@@ -44,7 +44,8 @@ final class MemberArray: NSArray {
     /// Makes this the set's array. The set's class must override `count`, `contains` and every method that edits.
     func install(in set: NSOrderedSet) {
         withExtendedLifetime(set) {
-            (Unmanaged.passUnretained(set).toOpaque() + Self.offset).assumingMemoryBound(to: NSArray.self).pointee = self
+            (Unmanaged.passUnretained(set).toOpaque() + Self.offset).assumingMemoryBound(to: NSArray.self).pointee =
+                self
         }
     }
 

@@ -75,7 +75,10 @@ struct MemberList {
     /// Puts the object at an index, whether or not it was a member. An index beyond the end means the end.
     mutating func move(_ object: NSManagedObject, to index: Int) {
         remove(object)
-        guard index < count else { append(object); return }
+        guard index < count else {
+            append(object)
+            return
+        }
         buildTree()
         tree?.insertSlot(at: index)
         fillNextSlot(with: object)

@@ -93,7 +93,9 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
 
     override func minusSet(_ other: Set<AnyHashable>) { removeObjects(in: other.map(\.base)) }
 
-    override func intersect(_ other: NSOrderedSet) { removeObjects(in: members.elements.filter { !other.contains($0) }) }
+    override func intersect(_ other: NSOrderedSet) {
+        removeObjects(in: members.elements.filter { !other.contains($0) })
+    }
 
     override func intersectSet(_ other: Set<AnyHashable>) {
         removeObjects(in: members.elements.filter { !other.contains($0) })
@@ -149,7 +151,9 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
         edit {
             // They first get out of the way, since the index counts among the others.
             for member in moved where moved.count > 1 { owner.moveMember(member, to: .max, in: relationship) }
-            for (offset, member) in moved.enumerated() { owner.moveMember(member, to: index + offset, in: relationship) }
+            for (offset, member) in moved.enumerated() {
+                owner.moveMember(member, to: index + offset, in: relationship)
+            }
         }
     }
 
