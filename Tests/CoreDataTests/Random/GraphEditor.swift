@@ -49,6 +49,15 @@ final class GraphEditor {
 
     /// One edit, of an object of the given hierarchy if there is one.
     func edit(only root: String? = nil) throws {
+        try makeEdit(only: root)
+        try checkInvariants(of: context)
+    }
+
+    private func checkInvariants(of context: NSManagedObjectContext) throws {
+        do { try context.graph.checkInvariants() } catch { throw mismatch(error.localizedDescription) }
+    }
+
+    private func makeEdit(only root: String?) throws {
         let entity = root ?? random.pick(GraphModel.entities)
         guard let serial = pick(entity), random.chance(0.88) else { return try insert(entity) }
         switch random.below(12) {
@@ -263,6 +272,7 @@ final class GraphEditor {
     }
 
     func verifyAll(in context: NSManagedObjectContext) throws {
+        try checkInvariants(of: context)
         let objects = try allObjects(in: context)
         let (actual, expected) = (objects.map(\.graphSerial).sorted(), graph.nodes.keys.sorted())
         guard actual == expected else { throw mismatch("the objects are \(actual), not \(expected)") }

@@ -67,7 +67,9 @@ final class MergePlayer {
     private func play(holdingFrom index: Int) throws -> Int? {
         guard index < contexts.count else {
             while let step = remaining.popFirst() {
-                if let released = try perform(step.action, in: step.context) { return released }
+                let released = try perform(step.action, in: step.context)
+                try contexts[step.context].graph.checkInvariants()
+                if let released { return released }
             }
             return nil
         }
