@@ -63,6 +63,7 @@ fuzz: packages
 lint:
 	@swift format lint --strict --parallel $(SWIFT_FILES)
 	@swift format lint --strict --parallel --recursive --configuration .ci/doc-comments.json Sources
+	@python3 Scripts/check-layers.py
 
 format:
 	@swift format --in-place --parallel $(SWIFT_FILES)

@@ -54,8 +54,7 @@ extension _ManagedValue where Self: FixedWidthInteger {
         let unused = Int64.bitWidth - Self.bitWidth
         let integer =
             Self.usesBitPattern(in: cell) ? (Int64(truncatingIfNeeded: self) << unused) >> unused : Int64(exactly: self)
-        if let integer, object.write(cell, if: { $0.isInteger && $0 != .boolean }, { $0.setInteger(integer, at: $1) })
-        {
+        if let integer, object.write(cell, if: { $0.isInteger && $0 != .boolean }, { $0.setInteger(integer, at: $1) }) {
             return
         }
         ManagedCell(object, cell).setBridged(self)
