@@ -47,9 +47,12 @@ open class NSBatchDeleteRequest: NSPersistentStoreRequest {
 
 extension NSBatchDeleteRequest: ExecutableRequest {
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
-        let queries = try selections.map { try BatchOperation(graph: context.graph).selection($0, among: affectedStores).query }
+        let queries = try selections.map {
+            try BatchOperation(graph: context.graph).selection($0, among: affectedStores).query
+        }
         var deletion = BatchDeletion(queries: queries)
         deletion.needsKeys = resultType == .resultTypeObjectIDs
-        return NSBatchDeleteResult(try BatchOperation(graph: context.graph).write(.delete(deletion)), as: resultType, in: context)
+        return NSBatchDeleteResult(
+            try BatchOperation(graph: context.graph).write(.delete(deletion)), as: resultType, in: context)
     }
 }

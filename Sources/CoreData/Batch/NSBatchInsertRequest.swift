@@ -93,17 +93,20 @@ extension NSBatchInsertRequest: ExecutableRequest {
             records.append(record)
         }
         let insertion = BatchInsertion(entity: entity, records: records, onClash: .init(context.mergePolicy))
-        return NSBatchInsertResult(try BatchOperation(graph: context.graph).write(.insert(insertion), to: [store]), as: resultType, in: context)
+        return NSBatchInsertResult(
+            try BatchOperation(graph: context.graph).write(.insert(insertion), to: [store]), as: resultType, in: context
+        )
     }
 }
 
 extension BatchInsertion.ClashRule {
     /// A batch has no objects to make conflicts of, so only the policy's type counts.
     fileprivate init(_ mergePolicy: Any) {
-        self = switch (mergePolicy as? NSMergePolicy)?.mergeType {
-        case .mergeByPropertyObjectTrumpMergePolicyType, .overwriteMergePolicyType: .update
-        case .mergeByPropertyStoreTrumpMergePolicyType, .rollbackMergePolicyType: .skip
-        case .errorMergePolicyType, nil: .fail
-        }
+        self =
+            switch (mergePolicy as? NSMergePolicy)?.mergeType {
+            case .mergeByPropertyObjectTrumpMergePolicyType, .overwriteMergePolicyType: .update
+            case .mergeByPropertyStoreTrumpMergePolicyType, .rollbackMergePolicyType: .skip
+            case .errorMergePolicyType, nil: .fail
+            }
     }
 }

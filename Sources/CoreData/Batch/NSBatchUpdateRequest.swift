@@ -70,7 +70,8 @@ extension NSBatchUpdateRequest: ExecutableRequest {
         }
         let written = update.constants.map(\.attribute) + update.expressions.map(\.attribute)
         guard Set(written).count == written.count else { throw fetch.binder.schema.overlap(in: fetch.entity) }
-        return NSBatchUpdateResult(try BatchOperation(graph: context.graph).write(.update(update)), as: resultType, in: context)
+        return NSBatchUpdateResult(
+            try BatchOperation(graph: context.graph).write(.update(update)), as: resultType, in: context)
     }
 
     private func valuesByName() throws -> [String: Any] {

@@ -42,7 +42,8 @@ open class NSBatchUpdateResult: NSPersistentStoreResult {
 
     init(_ outcome: BatchOutcome, as type: NSBatchUpdateRequestResultType, in context: NSManagedObjectContext) {
         result = outcome.report(
-            in: context.graph, asIDs: type == .updatedObjectIDsResultType, asCount: type == .updatedObjectsCountResultType)
+            in: context.graph, asIDs: type == .updatedObjectIDsResultType,
+            asCount: type == .updatedObjectsCountResultType)
         resultType = type
     }
 }
@@ -55,7 +56,8 @@ open class NSBatchDeleteResult: NSPersistentStoreResult {
     public let resultType: NSBatchDeleteRequestResultType
 
     init(_ outcome: BatchOutcome, as type: NSBatchDeleteRequestResultType, in context: NSManagedObjectContext) {
-        result = outcome.report(in: context.graph, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
+        result = outcome.report(
+            in: context.graph, asIDs: type == .resultTypeObjectIDs, asCount: type == .resultTypeCount)
         resultType = type
     }
 }

@@ -23,7 +23,8 @@ final class ContextNotifier {
             (NSRefreshedObjectsKey, changes.refreshed), (NSInvalidatedObjectsKey, changes.invalidated),
         ]
         for (key, objects) in others where !objects.isEmpty { userInfo[key] = Set(objects) }
-        NotificationCenter.default.post(name: .NSManagedObjectContextObjectsDidChange, object: context, userInfo: userInfo)
+        NotificationCenter.default.post(
+            name: .NSManagedObjectContextObjectsDidChange, object: context, userInfo: userInfo)
     }
 
     func postSave(_ changes: ObjectChanges, tokens: [AnyHashable: Any], of context: NSManagedObjectContext) {

@@ -17,7 +17,9 @@ extension NSManagedObjectContext {
     }
 
     /// Gives new objects the IDs that they will have once saved.
-    public func obtainPermanentIDs(for objects: [NSManagedObject]) throws { try graph.upstream.reserveKeys(for: objects) }
+    public func obtainPermanentIDs(for objects: [NSManagedObject]) throws {
+        try graph.upstream.reserveKeys(for: objects)
+    }
 
     /// Says which of the coordinator's stores a new object is saved to.
     ///

@@ -80,7 +80,9 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     open var stalenessInterval: TimeInterval = -1 {
         didSet {
             guard oldValue < 0, stalenessInterval >= 0 else { return }
-            for object in graph.identityMap.objects where object.state.isFault && object.state.hasRow { object.startAging() }
+            for object in graph.identityMap.objects where object.state.isFault && object.state.hasRow {
+                object.startAging()
+            }
         }
     }
 

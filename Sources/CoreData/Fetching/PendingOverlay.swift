@@ -77,7 +77,9 @@ struct PendingOverlay {
     /// The changed objects that may match.
     private func candidates(found: [Match]) -> [NSManagedObject] {
         guard let changed else { return [] }
-        if let indexed = changed.candidates(for: query.condition, lookUp: graph.registeredObject(for:)) { return indexed }
+        if let indexed = changed.candidates(for: query.condition, lookUp: graph.registeredObject(for:)) {
+            return indexed
+        }
         guard !dependencies.reads.isEmpty else { return changed.objects }
         // Testing an object would load what it is related to. If the store has turned it down, and nothing has changed
         // that the query reads, that answer stands.

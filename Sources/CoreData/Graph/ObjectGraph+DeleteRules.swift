@@ -28,7 +28,9 @@ extension ObjectGraph {
         for group in objects.groupedByEntity {
             for relationship in group[0].runtime.entity.relationships
             where relationship.relationship?.deleteRule == rule {
-                if relationship.isStored { recordingFailure { _ = try loadDestinations(of: relationship, owners: group) } }
+                if relationship.isStored {
+                    recordingFailure { _ = try loadDestinations(of: relationship, owners: group) }
+                }
                 for object in group {
                     for destination in object.destinations(of: relationship) {
                         action(object, relationship, destination)

@@ -90,7 +90,8 @@ extension ObjectGraph {
         guard object.isFault, object.change == .none, object.fits(row) else { return }
         // Relationships that were prefetched for the fault belong to the row that it had then, and go with it.
         if object.state.hasRow,
-            object.row.version != row.version || (upstream.hasUnsavedRows && !row.changedSlots(since: object.row).isEmpty)
+            object.row.version != row.version
+                || (upstream.hasUnsavedRows && !row.changedSlots(since: object.row).isEmpty)
         {
             object.turnIntoFault(keepingTransients: true)
         }

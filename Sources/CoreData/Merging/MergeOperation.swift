@@ -70,7 +70,11 @@ struct MergeOperation {
         for neighbour in neighbours where neighbour.isLive && seen.insert(ObjectIdentifier(neighbour)).inserted {
             guard !neighbour.isFault else { continue }
             // During a save, a refresh would settle the neighbour's own conflict behind the merge policy's back.
-            if graph.isSaving { graph.bringUpToDate(neighbour) } else { graph.hooks?.refresh(neighbour, mergeChanges: true) }
+            if graph.isSaving {
+                graph.bringUpToDate(neighbour)
+            } else {
+                graph.hooks?.refresh(neighbour, mergeChanges: true)
+            }
         }
     }
 

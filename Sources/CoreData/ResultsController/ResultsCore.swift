@@ -70,7 +70,8 @@ final class ResultsCore: Observable {
         defer { live?.listener = self }
         let fetched: Content
         if request.resultType == .managedObjectResultType || request.resultType == .managedObjectIDResultType {
-            fetched = .live(try LiveResults(request, in: context.graph, sectionKeyPath: sectionKeyPath, cacheName: cacheName))
+            fetched = .live(
+                try LiveResults(request, in: context.graph, sectionKeyPath: sectionKeyPath, cacheName: cacheName))
         } else {
             fetched = try fetchFixed()
         }

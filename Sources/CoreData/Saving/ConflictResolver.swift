@@ -37,7 +37,9 @@ struct ConflictResolver {
                     + "\(properties.map(\.name).joined(separator: " and ")), which must be unique.")
         }
         try hooks.resolve(conflicts: conflicts)
-        graph.pending.resolved.objects += conflicts.flatMap { $0.conflictingObjects + [$0.databaseObject].compactMap(\.self) }
+        graph.pending.resolved.objects += conflicts.flatMap {
+            $0.conflictingObjects + [$0.databaseObject].compactMap(\.self)
+        }
         // A policy that has done nothing would meet the same conflict for ever.
         guard !hasNewChanges() else { return }
         let remaining = try NSConstraintConflict.all(on: properties, of: entity, in: graph)

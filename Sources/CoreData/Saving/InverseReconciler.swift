@@ -15,7 +15,8 @@ struct InverseReconciler {
                 let formers =
                     relationship.kind == .toOne
                     ? formerPartner(of: object, in: relationship) : removedMembers(of: object, in: relationship)
-                for former in formers where former.isLive && graph.bringUpToDate(former).destination(of: inverse) === object {
+                for former in formers
+                where former.isLive && graph.bringUpToDate(former).destination(of: inverse) === object {
                     former.setSide(inverse, to: nil)
                     hasMended = true
                 }

@@ -65,7 +65,7 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
     ) throws -> NSPersistentStore {
         var request = try StoreRequest(type: storeType, configuration: configuration, url: storeURL, options: options)
         if request.isDurable {
-            try request.refuseDoubtfulModel(managedObjectModel)
+            try request.refuseSuspectModel(managedObjectModel)
             request = request.remembering(managedObjectModel.lineage(stagedBy: request.stagedManager))
         }
         let added: NSPersistentStore

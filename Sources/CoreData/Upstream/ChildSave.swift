@@ -43,7 +43,9 @@ struct ChildSave {
         for pair in pairs { copyDestinations(pair) }
         for pair in pairs { copyOrders(pair) }
         for (source, target) in pairs where source.isDeleted { parent.deleteWithoutCallback(target) }
-        for (source, target) in pairs where changes.locked.contains(source) { parent.hooks?.detectConflicts(for: target) }
+        for (source, target) in pairs where changes.locked.contains(source) {
+            parent.hooks?.detectConflicts(for: target)
+        }
         return keys
     }
 
@@ -78,7 +80,9 @@ struct ChildSave {
     private func insertCounterpart(of source: NSManagedObject) -> NSManagedObject {
         let key = key(of: source)
         // The parent may have been asked for the ID before it had the object.
-        if let placeholder = parent.registeredObject(for: key), placeholder.isInaccessible { parent.unregister([placeholder]) }
+        if let placeholder = parent.registeredObject(for: key), placeholder.isInaccessible {
+            parent.unregister([placeholder])
+        }
         let target = parent.object(for: key)
         target.state.didArriveFromChild()
         if key.isTemporary { target.runtime.identityLock.withLock { _ in target.origin = source.origin } }
@@ -124,7 +128,8 @@ struct ChildSave {
         guard source.isLive else { return }
         target.fireFreshFault()
         for attribute in changedCells(of: source) where attribute.kind == .attribute {
-            guard target[attachment: attribute] != nil || !target.row.hasSameCell(at: attribute.slot, as: source.row) else {
+            guard target[attachment: attribute] != nil || !target.row.hasSameCell(at: attribute.slot, as: source.row)
+            else {
                 continue
             }
             target.setCell(source.row[attribute.slot], of: attribute)
@@ -167,7 +172,8 @@ struct ChildSave {
             guard newOrder != nil || !appended.elementsEqual(wanted, by: ===) else { continue }
             var others = MemberList(pair.target.destinations(of: relationship))
             let known = wanted.filter { others.remove($0) }
-            pair.target.setMembers(newOrder == nil ? others.elements + known : known + others.elements, of: relationship)
+            pair.target.setMembers(
+                newOrder == nil ? others.elements + known : known + others.elements, of: relationship)
         }
     }
 }

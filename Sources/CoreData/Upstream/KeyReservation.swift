@@ -23,7 +23,9 @@ struct KeyReservation {
     func run(for objects: [NSManagedObject], finder: StoreFinder? = nil) throws {
         guard !objects.isEmpty else { return }
         var keys = KeyAssignment()
-        for (entry, group) in try (finder ?? StoreFinder(graph, stores: graph.requiredStores())).writableGroups(of: objects) {
+        for (entry, group) in try (finder ?? StoreFinder(graph, stores: graph.requiredStores())).writableGroups(
+            of: objects)
+        {
             for (object, key) in zip(group, try newKeys(for: group, in: entry.store)) {
                 keys.assign(key.tagged(entry.member.tag), to: object.key)
             }

@@ -133,7 +133,11 @@ final class ParentUpstream: Upstream {
         var update = AncestorUpdate()
         for object in pending.changed { update.assign(pending.reservedKeys[object.key], to: object.key) }
         pending.reservedKeys = KeyAssignment()
-        if let upstream = ancestor.parentUpstream { upstream.apply(update) } else { update.apply(to: ancestor, linkOwners: []) }
+        if let upstream = ancestor.parentUpstream {
+            upstream.apply(update)
+        } else {
+            update.apply(to: ancestor, linkOwners: [])
+        }
     }
 
     // MARK: The inbox, which ancestors fill on their own threads

@@ -11,7 +11,7 @@ final class StoreUpstream: Upstream {
     var generation: NSQueryGenerationToken?
     private unowned let graph: ObjectGraph
     /// The last save, if it lost its connection while committing and the server could not be asked about it since.
-    private var unconfirmedSave: CommitDoubt?
+    private var unconfirmedSave: InDoubtCommit?
 
     init(for graph: ObjectGraph) { self.graph = graph }
 
@@ -75,13 +75,15 @@ final class StoreUpstream: Upstream {
             graph.failSaves(with: split.error)
             throw split.error
         } catch {
-            unconfirmedSave = CommitDoubt.carried(by: error)
+            unconfirmedSave = InDoubtCommit.carried(by: error)
             throw error
         }
     }
 
     /// The short way, for a lone built-in store.
-    private func save(_ pending: PendingChanges, to backing: any Store, of store: NSPersistentStore) throws -> SaveResult {
+    private func save(_ pending: PendingChanges, to backing: any Store, of store: NSPersistentStore) throws
+        -> SaveResult
+    {
         let written = pending.changed.lazy.filter { $0.isLive || $0.state.isStored }
         try store.requireWritable(written.map(\.runtime.entity))
         var changes = pending.changeSet()
@@ -102,7 +104,9 @@ final class StoreUpstream: Upstream {
             stores.direct == nil && stores[tag: pending.reservedKeys[object.key].tag]?.store.backing == nil
                 && !pending.reservedKeys[object.key].isTemporary
         }
-        let written = pending.changed.filter { $0.change == .inserted || ($0.change == .updated && $0.hasChangesToWrite) }
+        let written = pending.changed.filter {
+            $0.change == .inserted || ($0.change == .updated && $0.hasChangesToWrite)
+        }
         for object in written where object.change == .inserted && object.row.version > 0 && isInCustomStore(object) {
             object.row.version = 0
         }

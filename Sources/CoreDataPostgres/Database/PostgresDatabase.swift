@@ -118,9 +118,9 @@ final class PostgresDatabase: SQLDatabase {
 
     /// Finds out whether a commit succeeded after its connection was lost. It retries until the server can be reached.
     ///
-    /// - Throws: An error with a `CommitDoubt` when it does not in time.
+    /// - Throws: An error with a `InDoubtCommit` when it does not in time.
     private func wasCommitted(_ commitMarker: CommitMarker) throws -> Bool {
-        let doubt = CommitDoubt { [pool] in
+        let commit = InDoubtCommit { [pool] in
             try pool.withConnection { connection in
                 // A migration since then does not change the answer.
                 let model = connection.session.model.take()
@@ -131,7 +131,7 @@ final class PostgresDatabase: SQLDatabase {
         let deadline = ContinuousClock.now + .seconds(min(pool.options.boundedTimeout, 86_400))
         while true {
             do {
-                return try doubt.wasCommitted()
+                return try commit.wasCommitted()
             } catch  where ContinuousClock.now < deadline {
                 Thread.sleep(forTimeInterval: 0.1)
             } catch {
@@ -139,7 +139,7 @@ final class PostgresDatabase: SQLDatabase {
                     .save,
                     "The connection was lost during a commit, and the server cannot be asked whether that was written. "
                         + "A context finds that out before it saves again.",
-                    userInfo: [CommitDoubt.userInfoKey: doubt, NSUnderlyingErrorKey: error])
+                    userInfo: [InDoubtCommit.userInfoKey: commit, NSUnderlyingErrorKey: error])
             }
         }
     }

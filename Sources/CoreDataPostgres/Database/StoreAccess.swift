@@ -16,7 +16,7 @@ struct StoreAccess {
         }
     }
 
-    /// For tables that every save writes to. The roles that save are those that may leave a `Receipt`.
+    /// For tables that every save writes to. The roles that save are those that may leave a `CommitMarker`.
     func grantToWriters(_ tables: [String]) throws {
         for table in tables {
             try run(

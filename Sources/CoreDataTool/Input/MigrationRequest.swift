@@ -51,8 +51,8 @@ struct MigrationRequest {
         }
         let plan = try Self.plan(for: store, to: target, among: versions)
         // Numbers tell which version is the newest. Other names, such as "Notes original", do not.
-        let isInDoubt = given.isCurrentGuessed && Set(versions.names.map { $0.filter(\.isLetter) }).count > 1
-        if version == nil, isInDoubt, !isDryRun, plan.steps.contains(where: { !$0.droppedData.isEmpty }) {
+        let isAmbiguous = given.isCurrentGuessed && Set(versions.names.map { $0.filter(\.isLetter) }).count > 1
+        if version == nil, isAmbiguous, !isDryRun, plan.steps.contains(where: { !$0.droppedData.isEmpty }) {
             throw ErrorCode.migration.error(
                 "The model marks no version as the current one, and going to the last would drop data. "
                     + "To go there, pass --to \"\(target)\".")

@@ -76,7 +76,9 @@ struct PortedTarget {
         // This also ends cycles of links.
         guard visited.insert(url.realPath).inserted else { return }
         if ["xcdatamodeld", "xcdatamodel"].contains(url.pathExtension) {
-            if let twin = models.first(where: { $0.url.stem == url.stem }) { throw Self.clash(url, with: twin.url) }
+            if let namesake = models.first(where: { $0.url.stem == url.stem }) {
+                throw Self.clash(url, with: namesake.url)
+            }
             models.append(Model(url: url))
         } else if ["xcmappingmodel", "cdm"].contains(url.pathExtension) {
             try add(Mapping(url: url))
@@ -90,17 +92,17 @@ struct PortedTarget {
 
     /// A compiled copy that is kept beside its source gives way to it.
     private mutating func add(_ mapping: Mapping) throws(PortError) {
-        guard let twin = mappings.firstIndex(where: { $0.resource == mapping.resource }) else {
+        guard let namesake = mappings.firstIndex(where: { $0.resource == mapping.resource }) else {
             return mappings.append(mapping)
         }
-        guard mappings[twin].isCompiled != mapping.isCompiled else {
-            throw Self.clash(mapping.url, with: mappings[twin].url)
+        guard mappings[namesake].isCompiled != mapping.isCompiled else {
+            throw Self.clash(mapping.url, with: mappings[namesake].url)
         }
-        if !mapping.isCompiled { mappings[twin] = mapping }
+        if !mapping.isCompiled { mappings[namesake] = mapping }
     }
 
-    private static func clash(_ url: URL, with twin: URL) -> PortError {
-        PortError(file: url, message: "\(twin.path) has the same name, and a bundle can hold only one of them.")
+    private static func clash(_ url: URL, with namesake: URL) -> PortError {
+        PortError(file: url, message: "\(namesake.path) has the same name, and a bundle can hold only one of them.")
     }
 
     private static func isForeign(_ url: URL) -> Bool {

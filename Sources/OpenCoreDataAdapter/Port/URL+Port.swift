@@ -18,7 +18,7 @@ extension URL {
 
     func child(_ name: String) -> URL { appendingPathComponent(name, isDirectory: false) }
 
-    /// A folder's entries in order of name. Editors' lock files and the `._` twins from a Mac are hidden ones.
+    /// A folder's entries in order of name. Editors' lock files and the `._` files from a Mac are hidden ones.
     func visibleContents() throws(PortError) -> [URL] {
         try reading { try FileManager.default.contentsOfDirectory(atPath: path) }
             .filter { !$0.hasPrefix(".") }.sorted().map(child)

@@ -2,7 +2,7 @@ import SwiftSyntax
 
 /// Rewrites `#keyPath`, `#selector`, and the casts and Foundation calls that answer wrongly on Linux.
 final class ExpressionRewriter: SyntaxVisitor {
-    /// Each has a twin in `CoreData` whose name starts with an underscore.
+    /// Each has a replacement in `CoreData` whose name starts with an underscore.
     private static let redirectedFunctions: Set<String> = [
         "NSClassFromString(_:)", "NSStringFromClass(_:)", "NSSearchPathForDirectoriesInDomains(_:_:_:)",
     ]

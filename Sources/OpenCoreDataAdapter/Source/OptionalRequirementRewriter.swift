@@ -2,8 +2,8 @@ import SwiftSyntax
 
 /// Turns the `optional` methods of Objective-C protocols into plain requirements with defaults.
 ///
-/// One without a result gets a default that does nothing. One with a result cannot make one up, so it is replaced by a
-/// twin with an optional result, which each implementation in the target is given too.
+/// One without a result gets a default that does nothing. One with a result cannot make one up, so it is replaced by an
+/// overload with an optional result, which each implementation in the target is given too.
 struct OptionalRequirementRewriter {
     let index: TargetIndex
 
@@ -18,7 +18,7 @@ struct OptionalRequirementRewriter {
             else { continue }
             let access = member.modifiers.has("public", "open") ? "public " : ""
             member.document.insert(
-                "; \(access)\(Self.twin(of: method)) { \(method.call(method.name.text)) }", after: method)
+                "; \(access)\(Self.overload(of: method)) { \(method.call(method.name.text)) }", after: method)
         }
         for document in index.documents {
             CallRewriter(document, methods: methods).walk(document.tree)
@@ -35,7 +35,7 @@ struct OptionalRequirementRewriter {
         }
         let isPublic = requirement.scope.syntax.modifiers.has("public")
         let declaration =
-            method.returnsValue ? Self.twin(of: method) : "func \(method.name.text)\(method.signature.oneLine)"
+            method.returnsValue ? Self.overload(of: method) : "func \(method.name.text)\(method.signature.oneLine)"
         requirement.modifiers.named("optional").map(document.remove)
         if let result = method.signature.returnClause?.type, method.returnsValue {
             document.replace(method.name, with: "_optional_\(method.name.name)")
@@ -52,7 +52,7 @@ struct OptionalRequirementRewriter {
             method.conditional(["extension \(requirement.scope.typeName) { \(fallback) }"]).joined(separator: "\n"))
     }
 
-    private static func twin(of method: FunctionDeclSyntax) -> String {
+    private static func overload(of method: FunctionDeclSyntax) -> String {
         let effects = method.signature.effectSpecifiers.map { " \($0.oneLine)" } ?? ""
         let result = method.signature.returnClause?.type.oneLine ?? "Void"
         return "func _optional_\(method.name.name)\(method.numberedParameters)\(effects) -> Optional<\(result)>"

@@ -61,9 +61,9 @@ extension Behaviour {
                 }
                 let new = item.objectID
                 #expect(old.isTemporaryID && !new.isTemporaryID)
-                let stranger = NSManagedObjectContext(.privateQueue)
-                stranger.persistentStoreCoordinator = scene.coordinator
-                for context in levels + [leaf.makeChild(), stranger] {
+                let unrelated = NSManagedObjectContext(.privateQueue)
+                unrelated.persistentStoreCoordinator = scene.coordinator
+                for context in levels + [leaf.makeChild(), unrelated] {
                     try context.performAndWait {
                         let found = try context.existingObject(with: old)
                         #expect(found === context.object(with: new) && found.objectID == new)

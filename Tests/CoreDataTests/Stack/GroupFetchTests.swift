@@ -107,8 +107,8 @@ import Testing
                 #expect(try child.names(in: [group[1]]) == ["B", "d", "f", "g"])
                 #expect(try child.names(in: [group[0]]) == ["a", "c", "e"])
             }
-            let stranger = try StoreGroup([.inMemory], model: ModelBuilder.items.build())
-            #expect(try cocoaError { try context.names(in: [stranger[0]]) }.code == NSPersistentStoreOperationError)
+            let unrelated = try StoreGroup([.inMemory], model: ModelBuilder.items.build())
+            #expect(try cocoaError { try context.names(in: [unrelated[0]]) }.code == NSPersistentStoreOperationError)
         }
     }
 

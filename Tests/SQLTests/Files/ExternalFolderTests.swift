@@ -44,15 +44,15 @@ struct ExternalFolderTests {
     @Test func filesBesideALinkAreFoundAndThenGathered() throws {
         let (link, former) = (try link(), elsewhere.file(".Link_SUPPORT"))
         try FileManager.default.moveItem(at: fixture.directory.file(".Library_SUPPORT"), to: former)
-        let stranger = former.appendingPathComponent("_EXTERNAL_DATA/\(UUID())")
-        try Data([1]).write(to: stranger)
+        let unrelated = former.appendingPathComponent("_EXTERNAL_DATA/\(UUID())")
+        try Data([1]).write(to: unrelated)
         #expect(try open(link) { $0.isReadOnly = true }.scans() == [largeValue])
         try replace(elsewhere.file("Copy.sqlite"), with: link)
         #expect(try open(elsewhere.file("Copy.sqlite")).scans() == [largeValue])
         try open(link).close()
         #expect(try fixture.store.scans() == [largeValue])
         #expect(try FileManager.default.subpathsOfDirectory(atPath: former.path).count == 2)
-        #expect(try Data(contentsOf: stranger) == Data([1]))
+        #expect(try Data(contentsOf: unrelated) == Data([1]))
     }
 
     @Test(arguments: [false, true]) func aCopyFailsWithoutTheFolder(hasModel: Bool) throws {

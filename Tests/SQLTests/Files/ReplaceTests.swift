@@ -37,10 +37,10 @@ struct ReplaceTests {
     }
 
     @Test func aCopyOfAnOpenStoreIsCompleteAndIgnoresAnOldLog() throws {
-        let (directory, stranger) = (try TemporaryDirectory(), try Fixture())
-        _ = try stranger.insert("Tag", count: 3)
+        let (directory, unrelated) = (try TemporaryDirectory(), try Fixture())
+        _ = try unrelated.insert("Tag", count: 3)
         let url = directory.file("Copy.sqlite")
-        try FileManager.default.copyItem(atPath: stranger.url.path + "-wal", toPath: url.path + "-wal")
+        try FileManager.default.copyItem(atPath: unrelated.url.path + "-wal", toPath: url.path + "-wal")
         try copy(to: url)
         #expect(try directory.contents().keys.sorted() == [".Copy_SUPPORT", "Copy.sqlite"])
         try SQLiteFile.destroy(at: source.url, options: SQLiteOptions())

@@ -90,11 +90,11 @@ struct FetchTests {
         func find(_ condition: Condition) throws -> [Int64] {
             try fixture.store.keys(matching: Tagging(0).local(fixture.query("Book", condition))).map(\.number)
         }
-        let stranger = Value.object(authors[0].tagged(1))
-        #expect(try find(equals(author, stranger)) == [])
-        #expect(try find(.not(equals(author, stranger))) == [1, 4])
-        #expect(try find(.member(author, [stranger], [])) == [])
-        #expect(try find(.member(author, [stranger, .object(authors[1])], [])) == [4])
+        let unrelated = Value.object(authors[0].tagged(1))
+        #expect(try find(equals(author, unrelated)) == [])
+        #expect(try find(.not(equals(author, unrelated))) == [1, 4])
+        #expect(try find(.member(author, [unrelated], [])) == [])
+        #expect(try find(.member(author, [unrelated, .object(authors[1])], [])) == [4])
     }
 
     @Test func aToOneCarriesItsConcreteEntity() throws {

@@ -79,7 +79,7 @@ import Testing
         try stock()
         let before = try workspace.exported()
         let used = try StoreFile(path: workspace.store).open(modelPath: nil, forWriting: true)
-        let source = try StoreFile(path: workspace.emptyTwin()).open(modelPath: nil)
+        let source = try StoreFile(path: workspace.emptyCopy()).open(modelPath: nil)
         expectError(CocoaError.fileWriteFileExists.rawValue, "holds objects already") {
             try StoreCopy.copy(source, into: used.asBulkStore(), tally: Tally(on: Output(.nullDevice)))
         }

@@ -110,9 +110,9 @@ import Testing
         let cells = ["1e+17", "-1e+300", "Infinity", "'-Infinity"]
         try workspace.load("added\n" + cells.joined(separator: "\n"), "--entity=Item")
         #expect(try workspace.table("Item", "added") == cells)
-        let twin = try workspace.emptyTwin()
-        try workspace.load(workspace.exported(), into: twin)
-        #expect(try workspace.exported(twin) == workspace.exported())
+        let copy = try workspace.emptyCopy()
+        try workspace.load(workspace.exported(), into: copy)
+        #expect(try workspace.exported(copy) == workspace.exported())
     }
 
     @Test func otherCellsSettleAnAmbiguityUnlessTheyDisagree() throws {

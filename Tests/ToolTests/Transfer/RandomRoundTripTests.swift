@@ -61,7 +61,7 @@ import Testing
             try isWhole
             ? workspace.exported(nil, "--entity=Tool", form)
             : workspace.exported(nil, "--entity=Tool", "--format=csv", "--columns", form)
-        let twin = try workspace.emptyTwin()
+        let twin = try workspace.emptyCopy()
         try workspace.load(text, "--entity=Tool", into: twin)
         let columns = isWhole ? Set(objects.flatMap(\.keys)).sorted() : form.components(separatedBy: ",")
         let (original, copy) = (try cells(columns, in: workspace.store), try cells(columns, in: twin))

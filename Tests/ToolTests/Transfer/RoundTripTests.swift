@@ -29,7 +29,7 @@ import Testing
         ]
         try workspace.insert(items.map { ("Item", $0.merging(["count": .integer(0)]) { $1 }) })
         try workspace.insert([("Tool", tool)])
-        let twin = try workspace.emptyTwin()
+        let twin = try workspace.emptyCopy()
         try workspace.load(workspace.exported(nil, "--entity=Item", "--format", format), into: twin)
         let lines = try workspace.exported()
         #expect(lines.count { $0 == "\n" } == Self.texts.count + 11)

@@ -83,7 +83,7 @@ extension Workspace {
         return text.components(separatedBy: "\r\n").dropFirst().dropLast().map { $0 }
     }
 
-    func emptyTwin(_ name: String = "Twin.sqlite") throws -> String {
+    func emptyCopy(_ name: String = "Empty.sqlite") throws -> String {
         try #require(try run("create", path(name), "--model", store).status == .success)
         return path(name)
     }

@@ -25,7 +25,9 @@ struct DeletionRecorder {
     }
 
     private func keepLinks(of owners: [NSManagedObject], by relationship: Property) {
-        if relationship.isStored { graph.recordingFailure { _ = try graph.loadDestinations(of: relationship, owners: owners) } }
+        if relationship.isStored {
+            graph.recordingFailure { _ = try graph.loadDestinations(of: relationship, owners: owners) }
+        }
         let inverse = graph.requiredRuntime.schema.inverse(of: relationship)
         for owner in owners {
             for other in owner.destinations(of: relationship) {
@@ -45,7 +47,8 @@ struct DeletionRecorder {
         if !stored.isEmpty {
             owners += try graph.upstream.withStableKeys {
                 let condition = Dependencies.condition(reaching: stored.map(\.key), along: [relationship])
-                return try graph.upstream.reader().rows(matching: Query(entity: entity, condition: condition)).map(graph.object(for:))
+                return try graph.upstream.reader().rows(matching: Query(entity: entity, condition: condition)).map(
+                    graph.object(for:))
             }
         }
         var wanted = MemberList(targets)

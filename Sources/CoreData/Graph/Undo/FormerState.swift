@@ -56,12 +56,15 @@ final class FormerState {
     func keepOrder(of relationship: Property) {
         guard relationship.isOrdered else { return }
         object.fireFault()
-        members(of: relationship).order.keepWholeOrder(of: object.loadedToMany(for: relationship).members ?? MemberList())
+        members(of: relationship).order.keepWholeOrder(
+            of: object.loadedToMany(for: relationship).members ?? MemberList())
     }
 
     /// Comes before a member of an ordered relationship leaves its place.
     func keepPlace(of member: NSManagedObject, in relationship: Property) {
-        guard relationship.isOrdered, let place = object.loadedToMany(for: relationship).place(of: member) else { return }
+        guard relationship.isOrdered, let place = object.loadedToMany(for: relationship).place(of: member) else {
+            return
+        }
         members(of: relationship).order.note(member, from: place)
     }
 
@@ -98,7 +101,9 @@ final class FormerState {
             return .object(box.value)
         }
         let value = object.row[attribute.slot]
-        guard keepsFiles, case .external(let name) = value, let store = object.origin?.store?.backing else { return .cell(value) }
+        guard keepsFiles, case .external(let name) = value, let store = object.origin?.store?.backing else {
+            return .cell(value)
+        }
         return .file(name: name, try store.externalData(named: name))
     }
 }

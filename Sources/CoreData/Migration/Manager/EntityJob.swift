@@ -131,7 +131,8 @@ final class EntityJob {
         for step in relationships where object.has(step.property) {
             try naming(step.property) {
                 let keys = try sources.flatMap { key in
-                    try step.destinations(from: run.source.graph.object(for: key), for: object, in: run, members: members)
+                    try step.destinations(
+                        from: run.source.graph.object(for: key), for: object, in: run, members: members)
                 }
                 try step.link(object, to: keys.distinct, in: run, mayWait: mayWait)
             }

@@ -79,7 +79,9 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
     /// discarding them would lose arbitrary objects.
     override func rollback() {
         if hasChanges, isWritable {
-            graph.failSaves(with: ErrorCode.entityMigrationPolicy.error("A policy has dropped unsaved changes. Save before a reset."))
+            graph.failSaves(
+                with: ErrorCode.entityMigrationPolicy.error(
+                    "A policy has dropped unsaved changes. Save before a reset."))
         }
         super.rollback()
     }
@@ -123,14 +125,18 @@ final class MigrationContext: NSManagedObjectContext, @unchecked Sendable {
             let condition = Dependencies.condition(reaching: keys, along: [])
             stored.formUnion(try store().keys(matching: Query(entity: schema.entities[entity], condition: condition)))
         }
-        return keys.filter { ($0.isTemporary || stored.contains($0)) && graph.registeredObject(for: $0)?.isLive != false }
+        return keys.filter {
+            ($0.isTemporary || stored.contains($0)) && graph.registeredObject(for: $0)?.isLive != false
+        }
     }
 
     /// Makes faults of the unchanged objects, which frees all that nothing else refers to.
     func refault() {
         retainedObjects = nil
         graph.events.releaseLastResult()
-        for object in graph.identityMap.objects where object.change == .none { object.turnIntoFault(keepingTransients: true) }
+        for object in graph.identityMap.objects where object.change == .none {
+            object.turnIntoFault(keepingTransients: true)
+        }
         // One large fetch by a policy would otherwise slow down every later batch.
         graph.identityMap.compact()
     }

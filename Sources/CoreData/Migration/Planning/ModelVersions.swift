@@ -105,7 +105,7 @@ public struct ModelVersions {
         let schema = request.server == nil ? shipped?.schema ?? stored.model?.schema : stored.model?.schema
         guard let schema, let name = (shipped ?? stored.model)?.name else { throw try request.missingSourceError() }
         if version == nil {
-            try request.refuseDoubtfulModel(model())
+            try request.refuseSuspectModel(model())
             let isLater =
                 checksums[target...].contains(stored.checksum) && !checksums[..<target].contains(stored.checksum)
             if isLater || stored.hasLeft(checksums[target], order: Array(checksums[...target])) {

@@ -47,7 +47,7 @@ extension StoreRequest {
 
 extension StoreRequest {
     /// Keeps a store from being made with, or migrated to, a model that is most likely not the one that the app means.
-    func refuseDoubtfulModel(_ model: NSManagedObjectModel) throws {
+    func refuseSuspectModel(_ model: NSManagedObjectModel) throws {
         guard !isReadOnly, !sqliteOptions.ignoresVersionHashes else { return }
         let reason: String
         if model.entities.isEmpty {

@@ -126,7 +126,8 @@ import Testing
         script.create = { _, _, manager, usual in
             try usual()
             // Asking for `registeredObjects` would load them all.
-            peak = max(peak, manager.sourceContext.graph.identityMap.count, manager.destinationContext.graph.identityMap.count)
+            peak = max(
+                peak, manager.sourceContext.graph.identityMap.count, manager.destinationContext.graph.identityMap.count)
         }
         script.link = script.create
         let mappings: [NSEntityMapping] = ["Owner", "Item"].map { .map($0, policy: ScriptedPolicy.self) }
