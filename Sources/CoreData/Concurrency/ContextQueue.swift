@@ -18,7 +18,7 @@ final class ContextQueue: Sendable {
     private struct State {
         var name: String?
         var parent: ContextQueue?
-        /// In a root, for its descendants at each depth.
+        /// Used only in a root context's queue: the `WorkerLimit` that its descendants at each depth share.
         var limits: [Int: WorkerLimit] = [:]
     }
 
@@ -86,7 +86,8 @@ final class ContextQueue: Sendable {
     private func kindOfRequest(or other: QueueRequest.Kind) -> QueueRequest.Kind {
         let above = LogicalThread.current.entered.flatMap(\.ancestors)
         if above.contains(where: { $0 === self }) { return ancestorKind }
-        // One main-queue context shares its queue with another that is an ancestor. Any true ancestor is lent first.
+        // This context is no ancestor, but a main-queue ancestor shares its serial queue, so that queue may be borrowed
+        // too. The depth `.max` ranks the request behind those for real ancestors when a cycle is broken.
         return above.contains { $0.serial === serial } ? .ancestor(depth: .max) : other
     }
 

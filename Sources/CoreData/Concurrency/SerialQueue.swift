@@ -33,7 +33,8 @@ final class SerialQueue: @unchecked Sendable {
     private var startedCount: Int = 0
     private var requests: [QueueRequest] = []
     private var limit: WorkerLimit?
-    /// Whether a worker has been asked for and has yet to start: one of Dispatch's, and one on a thread of its own.
+    /// Whether a worker has been requested and has not started yet. `expectsWorker` is for one from Dispatch's pool,
+    /// and `expectsThread` for one on a thread of its own.
     private var expectsWorker: Bool = false
     private var expectsThread: Bool = false
 
@@ -113,11 +114,12 @@ final class SerialQueue: @unchecked Sendable {
         dispatchQueue.async { self.runBlocks(startingWith: { self.expectsWorker = false }, limit: limit) }
     }
 
-    /// The worker's loop, which takes the lock itself. It ends when no block is left, or a blocked thread is next.
+    /// The worker's loop, which takes the lock itself. It ends when no block is left, when a blocked thread is next,
+    /// or when other queues are waiting for its place in the limit.
     private func runBlocks(startingWith didStart: () -> Void, limit: WorkerLimit?) {
         let thread = LogicalThread.current
-        func startNext() -> Block? {
-            guard holders.isEmpty, nextRequest == nil, let block = blocks.popFirst() else {
+        func startNext(yielding: Bool) -> Block? {
+            guard !yielding, holders.isEmpty, nextRequest == nil, let block = blocks.popFirst() else {
                 advance()
                 limit?.workerDidEnd(for: self)
                 return nil
@@ -128,14 +130,14 @@ final class SerialQueue: @unchecked Sendable {
         }
         var next = WaitGraph.lock.withLock { _ in
             didStart()
-            return startNext()
+            return startNext(yielding: false)
         }
         while let queue = next?.queue {
             // The block is released here too, so that the objects which it captured are freed on their queue.
             thread.entering(queue) { next.take()?.work() }
             next = WaitGraph.lock.withLock { _ in
                 pop()
-                return startNext()
+                return startNext(yielding: limit?.hasWaiters == true)
             }
         }
     }

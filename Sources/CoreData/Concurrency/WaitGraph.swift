@@ -39,7 +39,8 @@ enum WaitGraph {
             thread.request = request
             blocked.append(request)
             request.queue.serial.add(request)
-            // When the crowd forms, earlier waiters may have been promised a worker that will now never come.
+            // Once `crowdSize` threads are blocked, Dispatch may never start the workers that earlier waiters need. So
+            // advance their queues again, which gives those workers threads of their own.
             for waiter in blocked.count == crowdSize ? blocked : [request] { waiter.queue.serial.advance() }
             breakCycles(through: thread)
             return isHoldingMain
@@ -80,7 +81,8 @@ enum WaitGraph {
         let turn: (isDue: Bool, isHoldingMain: Bool) = lock.withLock { _ in
             request.isOnDispatch = false
             guard request.thread.request === request, request.thread.borrowers.isEmpty else { return (false, false) }
-            // A run loop inside a block can get here, and that block's queues stay held meanwhile.
+            // A context's block may be running the main run loop, which called this. That block still holds its queues,
+            // so record it as the main queue's holder, from which the request borrows.
             let isHoldingMain = !own.entered.isEmpty && recordAsHolderOfMain(own)
             unblock(request)
             SerialQueue.main.push(request.thread)

@@ -8,12 +8,16 @@ import Foundation
 /// Unchecked because `WaitGraph.lock` guards its state. Its methods expect that lock to be held.
 final class WorkerLimit: @unchecked Sendable {
     static let usualCount: Int = 32
+    /// How many more workers each stall admits when all are waiting for queues, and the count at which that ends.
+    private static let stallGrowth: (step: Int, end: Int) = (8, 192)
 
     private var allowedCount: Int = WorkerLimit.usualCount
     private var running: [SerialQueue] = []
     private var waiting: FIFO<SerialQueue> = FIFO()
     private var endedCount: Int = 0
     private var isCheckScheduled: Bool = false
+
+    var hasWaiters: Bool { !waiting.isEmpty }
 
     /// Starts a worker for the queue, now or when another ends.
     func add(_ queue: SerialQueue) {
@@ -38,14 +42,17 @@ final class WorkerLimit: @unchecked Sendable {
     }
 
     /// The app's blocks may be waiting for one that has not been admitted, as on a semaphore. So when no worker has
-    /// ended for a second, those that are not waiting for a queue stop counting against the limit.
+    /// ended for a second, those that are not waiting for a queue stop counting against the limit. The holder of the
+    /// queue that the others await may be such a block too, so a few more are admitted in any case.
     private func scheduleStallCheck() {
         guard !exchange(&isCheckScheduled, with: true) else { return }
         DispatchQueue.global().asyncAfter(deadline: .now() + 1) { [self, before = endedCount] in
             WaitGraph.lock.withLock { _ in
                 isCheckScheduled = false
                 if endedCount == before {
-                    allowedCount = Self.usualCount + running.count { $0.holders.first?.request == nil }
+                    allowedCount = max(
+                        Self.usualCount + running.count { $0.holders.first?.request == nil },
+                        min(running.count + Self.stallGrowth.step, Self.stallGrowth.end))
                 }
                 admit()
             }

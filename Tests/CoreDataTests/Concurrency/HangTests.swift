@@ -110,6 +110,32 @@ import Testing
         }
     }
 
+    @Test func aParentCanWaitForAChildBehindOthersThatWaitForIt() async {
+        await #expect(processExitsWith: .success) {
+            let (root, hasRun) = (try WatchedProcess().makeRoot(), DispatchSemaphore(value: 0))
+            root.performAndWait {
+                for child in (0..<36).map({ _ in root.makeChild() }) { child.perform { _ = child.itemCount } }
+                root.makeChild().perform { hasRun.signal() }
+                hasRun.wait()
+            }
+        }
+    }
+
+    @Test func childrenThatAreNeverIdleLetASiblingRun() async {
+        await #expect(processExitsWith: .success) {
+            let root = try WatchedProcess().makeRoot()
+            @Sendable func keepBusy(_ child: NSManagedObjectContext) {
+                child.enqueue {
+                    _ = child.itemCount
+                    keepBusy(child)
+                }
+            }
+            for _ in 0..<1000 { keepBusy(root.makeChild()) }
+            let sibling = root.makeChild()
+            #expect(await sibling.perform { sibling.itemCount } == 0)
+        }
+    }
+
     @Test func unrelatedContextsThatWaitForEachOtherAreBothNamed() async {
         let result = await #expect(processExitsWith: .failure, observing: [\.standardErrorContent]) {
             let (process, arrived) = (try WatchedProcess(), DispatchGroup())
