@@ -13,6 +13,7 @@ struct PendingOverlay {
     private let stores: StoreList
     private let changed: PendingIndex?
     private let dependencies: Dependencies
+    private let lookup: RelatedLookup?
     /// The stored rows that lead to a change, by primary key.
     private let affected: [Int64: Row]
 
@@ -23,12 +24,19 @@ struct PendingOverlay {
         self.store = store
         self.stores = stores
         changed = graph.pending.index(of: query.entity)
-        // The first change on any way from a stored object is reached by stored links, so the store can find them.
+        let lookup = try RelatedLookup(query, pending: graph.pending, store: store)
+        self.lookup = lookup
+        // Find the stored rows whose key paths lead to a changed object. Up to the first changed object on a path, all
+        // links are as saved, so a query on the store can follow them.
         dependencies = Dependencies(query)
         let ways = dependencies.reads.compactMap { route, properties -> Condition? in
             guard let last = route.last else { return nil }
             let related = graph.pending.index(of: store.schema.destination(of: last))
-            let keys = related?.storedObjects(changing: properties).map(\.key) ?? []
+            let narrowed = lookup.flatMap { [$0.relationship] == route ? $0.keys : nil }
+            let objects =
+                narrowed?.compactMap(graph.registeredObject).filter { $0.state.isStored && $0.hasChanges }
+                ?? related?.storedObjects(changing: properties)
+            let keys = objects?.map(\.key) ?? []
             return keys.isEmpty ? nil : Dependencies.condition(reaching: keys, along: route)
         }
         var search = Query(entity: query.entity, condition: .or(ways))
@@ -77,7 +85,8 @@ struct PendingOverlay {
     /// The changed objects that may match.
     private func candidates(found: [Match]) -> [NSManagedObject] {
         guard let changed else { return [] }
-        if let indexed = changed.candidates(for: query.condition, lookUp: graph.registeredObject(for:)) {
+        let condition = Condition.and([query.condition, lookup?.condition].compactMap(\.self))
+        if let indexed = changed.candidates(for: condition, lookUp: graph.registeredObject(for:)) {
             return indexed
         }
         guard !dependencies.reads.isEmpty else { return changed.objects }

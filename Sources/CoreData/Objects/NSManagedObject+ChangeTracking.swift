@@ -15,13 +15,15 @@ extension NSManagedObject {
 
     /// The stored properties that differ from their saved values; for a new object, from the defaults.
     /// A composite is represented by its changed leaves.
-    final var changedProperties: [Property] {
+    final var changedProperties: [Property] { changedProperties(testingToManys: \.isChanged) }
+
+    final func changedProperties(testingToManys isChanged: (ToMany) -> Bool) -> [Property] {
         guard change != .none else { return [] }
         let base = snapshot ?? (state.isStored ? row : runtime.defaultRow)
         return runtime.entity.properties.filter { property in
             guard property.isStored else { return false }
             switch self[attachment: property] {
-            case .toMany(let toMany): return toMany.isChanged
+            case .toMany(let toMany): return isChanged(toMany)
             case .box(let box) where box.isChanged && box.value != nil: return true
             default: return property.hasCell && !row.hasSameCell(at: property.slot, as: base)
             }

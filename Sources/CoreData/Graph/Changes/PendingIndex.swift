@@ -126,7 +126,9 @@ final class PendingIndex {
 
     private func fileByChange(_ object: NSManagedObject) {
         guard object.state.isStored else { return }
-        for change in object.change == .deleted ? [nil] : object.changedProperties as [Property?] {
+        let changes: [Property?] =
+            object.change == .deleted ? [nil] : object.changedProperties(testingToManys: \.mayBeChanged)
+        for change in changes {
             storedByChange?[change, default: MemberList()].append(object)
         }
     }

@@ -55,6 +55,9 @@ final class ToMany {
 
     var isChanged: Bool { !added.isEmpty || !removed.isEmpty || newOrder != nil }
 
+    /// Unlike `isChanged` it takes constant time, but it is also true of moves that cancel out.
+    var mayBeChanged: Bool { !added.isEmpty || !removed.isEmpty || mayBeReordered }
+
     /// In the order that they have among the members.
     var additions: [NSManagedObject] {
         mayBeReordered && isLoaded && added.count > 1 ? elements.filter { added.contains($0) } : added.elements
