@@ -33,7 +33,8 @@ final class ContextNotifier {
         userInfo[NSUpdatedObjectsKey] = Set(changes.updated)
         userInfo[NSDeletedObjectsKey] = Set(changes.deleted)
         NotificationCenter.default.post(name: .NSManagedObjectContextDidSave, object: context, userInfo: userInfo)
-        // Were the set the last to hold them, the objects would be freed in its order, which scatters the heap.
+        // Release the set while the save's arrays still hold the objects. If it held the last references, it would free
+        // them in hash order, which fragments the heap.
         lastInserted = nil
     }
 

@@ -39,7 +39,7 @@ extension NSManagedObjectContext {
 
     /// Runs the block on the context's queue and gives back its result or its error. It may be nested.
     ///
-    /// It gives way to the like method that many apps declare.
+    /// Many apps declare their own `performAndWait` with this signature. The compiler then prefers theirs.
     @_disfavoredOverload
     public func performAndWait<T>(_ block: () throws -> T) rethrows -> T {
         try wait(for: block)

@@ -40,7 +40,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         set { storedParent = newValue }
     }
 
-    // Observers are on private properties, since an initializer in an app's extension would bypass public ones.
+    // `didSet` is on a private property because Swift skips it when an initializer sets the property directly, as an
+    // app's initializer in an extension would do with a public one.
     private var storedParent: NSManagedObjectContext? {
         didSet { if oldValue !== parent { parentDidChange(from: oldValue) } }
     }
@@ -182,15 +183,15 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Reloads an object's stored values, putting its unsaved changes back on top or dropping them.
     open func refresh(_ object: NSManagedObject, mergeChanges flag: Bool) {
         graph.refresh(object, keepingChanges: flag)
-        graph.events.tellWatchers()
+        graph.events.dueWatchers.tell()
     }
 
     /// Turns the unchanged objects into faults, and reloads the others under their changes.
     open func refreshAllObjects() {
-        graph.events.holdingObservers {
+        graph.events.dueWatchers.holding {
             for object in graph.identityMap.objects { refresh(object, mergeChanges: object.hasChanges) }
         }
-        graph.events.tellWatchers()
+        graph.events.dueWatchers.tell()
     }
 
     /// Applies delete rules and posts the objects-did-change notification. It runs by itself after each `perform`

@@ -37,7 +37,8 @@ extension ObjectGraph {
         object.fireFault()
         guard object.isLive else { return }
         markDeleted(object)
-        // In this order, a fetch inside the callback does not apply the object's delete rules under it.
+        // Queue the delete rules only after `prepareForDeletion`. A fetch inside it processes pending changes, and
+        // would otherwise clear the relationships that the callback is reading.
         object.prepareForDeletion()
         unpropagated.append(object)
     }
@@ -80,7 +81,7 @@ extension ObjectGraph {
     /// Applies delete rules, registers undo, and tells observers, until those make no further change.
     package func processChanges() {
         checkQueue()
-        // Live results are to show a change of stores without being asked.
+        // Notice stores that were added or removed, so that results controllers update without a new fetch.
         if events.hasTrackers { _ = currentStores() }
         finishEdits()
         guard events.canPost else { return }
@@ -96,8 +97,9 @@ extension ObjectGraph {
 
     private func finishEdits() {
         if !unpropagated.isEmpty, hooks?.propagatesDeletesAtEndOfEvent != false { propagateDeletes() }
-        events.tellWatchers()
-        journal?.register()
+        events.dueWatchers.tell()
+        // Posts are held in the middle of an edit, which must stay one undo action.
+        if !events.isPostingHeld { journal?.register() }
     }
 
     /// Ends a `perform` block, or a turn of the main queue.

@@ -71,7 +71,7 @@ extension ObjectGraph {
         guard object.graph === self, object.isLive, object.state.isStored, !object.hasChangesToWrite else {
             return object
         }
-        events.holdingObservers { hooks?.refresh(object, mergeChanges: true) }
+        events.dueWatchers.holding { hooks?.refresh(object, mergeChanges: true) }
         // A refresh leaves a changed object's missing row to the save, which would not look at this one.
         recordingFailure {
             if object.isUpdated, try storedRow(for: object.key) == nil { markInaccessible(object) }
@@ -84,8 +84,11 @@ extension ObjectGraph {
         let wasAwake = !object.isFault
         if !keepingChanges, object.change == .updated {
             object.revertRelationships()
+            // An override of `didChangeValue(forKey:)` may set attributes, and those changes must go too.
+            object.watchers?.overrides?.finish()
             object.revertAttributes()
-            // What is left is the loss of links to deleted objects, which has to be saved.
+            // Links to deleted objects are not restored. An object that has lost one stays changed, so that this is
+            // saved.
             if !object.hasPersistentChangedValues { pending.setChange(.none, of: object) }
         }
         readFailures.didRefresh(object)

@@ -10,7 +10,7 @@ extension MergeOperation {
         let outcomes = graph.upstream.takeConflictOutcomes()
         guard !outcomes.isEmpty else { return false }
         graph.upstream.withStableKeys {
-            graph.withoutUndo { graph.events.holdingObservers { outcomes.forEach(adopt) } }
+            graph.withoutUndo { graph.events.dueWatchers.holding { outcomes.forEach(adopt) } }
         }
         return true
     }

@@ -22,7 +22,7 @@ struct MergeOperation {
             if mayLackNullifications { saved.updated += unlistedNullifications(in: saved) }
             graph.advanceRevision()
             let refreshed = saved.updated.filter { graph.registeredObject(for: $0)?.isFault == false }
-            graph.withoutUndo { graph.events.holdingObservers { apply(saved) } }
+            graph.withoutUndo { graph.events.dueWatchers.holding { apply(saved) } }
             if !isFromFamily, !graph.subscribers.isEmpty { announceVersions(of: saved.updated) }
             return SavedIDs(
                 inserted: saved.inserted.map(graph.objectID), updated: saved.updated.map(graph.objectID),

@@ -96,7 +96,10 @@ extension NSManagedObject {
 
     final func setValue(_ value: Any?, of property: Property, isTracked: Bool) {
         fireFault()
-        defer { if isTracked { didFinishChange() } }
+        defer {
+            // A primitive setter leaves this object's calls to the app, but the other end of a link is a tracked change.
+            if isTracked { didFinishChange() } else if property.isRelationship { tellDueWatchers(except: watchers) }
+        }
         switch property.kind {
         case .attribute:
             setAttribute(property, to: value, isTracked: isTracked)

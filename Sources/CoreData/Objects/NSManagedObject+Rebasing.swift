@@ -7,7 +7,8 @@ import OpenCoreDataStorage
 /// difference must change with it. Say that this context adds a link, and another writer saves the same link. If the
 /// addition stayed on record, a later removal would only cancel it, and the link would stay in the store.
 ///
-/// So an edit that the store already has is forgotten, at both ends of its link. What tells depends on the inverse:
+/// So an edit that the store already has is forgotten, at both ends of its link. How such an edit is detected depends
+/// on the inverse:
 ///
 /// - With a to-one inverse, the member's row has the link. See `followStoredOwner`.
 /// - Otherwise the stored members tell, when they are loaded. See `takeStoredMembers`.

@@ -131,7 +131,8 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
     /// Temporary until the object is saved or `obtainPermanentIDs(for:)` is called.
     public var objectID: NSManagedObjectID {
         runtime.identityLock.withLock { _ in
-            let id = cachedID ?? NSManagedObjectID(key: key, runtime: runtime, origin: origin)
+            if let cachedID { return cachedID }
+            let id = NSManagedObjectID(key: key, runtime: runtime, origin: origin)
             cachedID = id
             return id
         }

@@ -128,7 +128,7 @@ final class SaveOperation: ActiveSave {
         let edited = edited ?? Set(pending.checked.map(ObjectIdentifier.init))
         self.edited = edited
         let resolver = ConflictResolver(graph: graph, hooks: hooks, edited: edited) { !self.unprepared.isEmpty }
-        try graph.withoutUndo { try graph.events.holdingObservers { try resolver.resolve(conflict) } }
+        try graph.withoutUndo { try graph.events.dueWatchers.holding { try resolver.resolve(conflict) } }
     }
 
     private func notify(of saved: ObjectChanges, result: SaveResult, in stores: StoreList) {

@@ -22,7 +22,7 @@ final class ParentUpstream: Upstream {
 
     let parent: ObjectGraph
     private unowned let graph: ObjectGraph
-    /// The graph's, which can no longer be asked when this is released with it.
+    /// The graph's identifier, kept for `deinit`, where the unowned `graph` can no longer be read.
     private let identifier: ObjectIdentifier
     private let inbox: Lock<Inbox> = Lock(Inbox())
     /// Taken from the inbox, and merged when changes are next processed.
@@ -149,7 +149,8 @@ final class ParentUpstream: Upstream {
         }
     }
 
-    /// A main-queue context is used without blocks, so it cannot wait for its next one.
+    /// Empties the inbox now if the caller is on the child's queue. Otherwise it queues a block to do so for a
+    /// main-queue child, which may never call `perform`, and for a private one whose inbox has reached `inboxLimit`.
     func catchUpSoon() {
         let queue = graph.queue
         if queue.isCurrent {
@@ -186,7 +187,7 @@ final class ParentUpstream: Upstream {
     /// A store's metadata is saved by a root.
     var hasUnsavedMetadata: Bool { false }
 
-    /// A save into a parent cannot be lost on the way.
+    /// Does nothing. The outcome of a save into a parent is always known, unlike that of a commit to a server.
     func confirmLastSave() {}
 
     /// Versions are the store's, so none goes up.

@@ -4,6 +4,8 @@ import Testing
 /// Lists the calls around its changes, each with the value that it sees.
 class ChangeListener: NSManagedObject {
     var heard: [String] = []
+    var onWillChange: (String) -> Void = { _ in }
+    var onDidChange: (String) -> Void = { _ in }
 
     var rank: Int64 {
         get { self[_managed: Self.rankKey] }
@@ -15,11 +17,13 @@ class ChangeListener: NSManagedObject {
     override func willChangeValue(forKey key: String) {
         heard.append("will \(key) \(shown(key))")
         super.willChangeValue(forKey: key)
+        onWillChange(key)
     }
 
     override func didChangeValue(forKey key: String) {
         super.didChangeValue(forKey: key)
         heard.append("did \(key) \(shown(key))")
+        onDidChange(key)
     }
 
     private func shown(_ key: String) -> String { key == "rank" ? "\(rank)" : labels(key).joined() }
@@ -71,6 +75,71 @@ extension Behaviour {
                 #expect(item.heard == ["will rank 0", "did rank 5"])
                 try scene.reopen()
                 #expect(try scene.context.one("Item", "i")["rank"] as? Int == 5)
+            }
+        }
+
+        @Test func aPrimitiveLinkFinishesTheCallsOfItsOtherEnd() throws {
+            try StoreKind.sqlite.run(Self.listeners) { scene in
+                let owner = try #require(scene.context.add("Owner", "o") as? ChangeListener)
+                let item = scene.context.add("Item", "i")
+                owner.heard = []
+                item.setPrimitiveValue(owner, forKey: "owner")
+                #expect(owner.heard == ["will items ", "did items i"])
+            }
+        }
+
+        @Test func objectsInNoContextGetBothCalls() throws {
+            try StoreKind.sqlite.run(Self.listeners) { scene in
+                let entities = scene.coordinator.managedObjectModel.entitiesByName
+                let owner = InheritingListener(entity: try #require(entities["Owner"]), insertInto: nil)
+                let item = ChangeListener(entity: try #require(entities["Item"]), insertInto: nil)
+                item.setValuesForKeys(["name": "i"])
+                item["owner"] = owner
+                #expect(owner.heard == ["will items ", "did items i"])
+            }
+        }
+
+        @Test func aFetchInAnOverrideMeetsNoHalfOfALink() throws {
+            let model = ModelBuilder.owners(.ordered).entity("Owner", class: InheritingListener.self)
+            try StoreKind.sqlite.run(model) { scene in
+                let context = scene.context
+                let owners = ["old", "new"].compactMap { context.add("Owner", $0) as? ChangeListener }
+                let items = ["a", "b"].map { context.add("Item", $0, ["owner": owners[0]]) }
+                try context.save()
+                context.undoManager = UndoManager()
+                let log = NotificationLog(.NSManagedObjectContextObjectsDidChange, from: context)
+                for owner in owners {
+                    owner.onWillChange = { _ in #expect(throws: Never.self) { try context.all("Item") } }
+                }
+                items[0]["owner"] = owners[1]
+                #expect(log.notifications.isEmpty)
+                context.processPendingChanges()
+                context.undo()
+                #expect(owners.map { $0.labels("items") } == [["a", "b"], []])
+            }
+        }
+
+        @Test func aRefreshDropsWhatAnOverrideSetsMeanwhile() throws {
+            try StoreKind.sqlite.run(Self.listeners) { scene in
+                let item = try #require(scene.context.add("Item", "i", ["rank": 0]) as? ChangeListener)
+                item["owner"] = scene.context.add("Owner", "o")
+                try scene.context.save()
+                item.onDidChange = { [unowned item] in if $0 == "owner" { item.rank += 1 } }
+                item["owner"] = nil
+                scene.context.refresh(item, mergeChanges: false)
+                #expect(item.rank == 0 && !item.hasChanges)
+            }
+        }
+
+        @Test func aFetchWhileAwakingLeavesTheInsertionOneUndoStep() throws {
+            try StoreKind.sqlite.run(ModelBuilder.items.entity("Item", class: Numbered.self)) { scene in
+                scene.context.undoManager = UndoManager()
+                scene.context.undoManager?.groupsByEvent = false
+                _ = NSEntityDescription.insertNewObject(forEntityName: "Item", into: scene.context)
+                scene.context.processPendingChanges()
+                scene.context.undo()
+                let left = try scene.context.all("Item")
+                #expect(left.isEmpty)
             }
         }
 

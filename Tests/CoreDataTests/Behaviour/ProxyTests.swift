@@ -18,6 +18,7 @@ extension Behaviour {
                 ("a", { $0.intersect(Set($1("ad"))) }),
                 ("ad", { $0.setSet(Set($1("ad"))) }),
                 ("", { set, _ in set.removeAllObjects() }),
+                ("", { set, _ in while let member = set.anyObject() { set.remove(member) } }),
                 ("b", { set, _ in set.filter(using: NSPredicate(format: "name == 'b'")) }),
             ]
             try expect(edits, kind, .many) {

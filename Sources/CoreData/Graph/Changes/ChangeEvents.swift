@@ -12,6 +12,7 @@ final class ChangeEvents {
     }
 
     weak var graph: ObjectGraph?
+    let dueWatchers: DueWatchers = DueWatchers()
     private(set) var touched: [NSManagedObject] = []
     private var refreshed: [NSManagedObject] = []
     private var invalidated: [NSManagedObject] = []
@@ -20,9 +21,7 @@ final class ChangeEvents {
     /// While a notification is being posted, its objects and the `formerValues` of its event.
     private var posting: (objects: [NSManagedObject], members: MemberList?, formerValues: UndoRecord?)?
     private var trackers: [WeakTracker] = []
-    private var dueWatchers: [Watchers] = []
-    private var observerHolds: Int = 0
-    private var isPostingHeld: Bool = false
+    private(set) var isPostingHeld: Bool = false
     private var isEndScheduled: Bool = false
     /// The last result that was fetched with no faults. Some apps drop it and look among the registered objects,
     /// since Objective-C's autorelease pool would have kept it until the end of the event.
@@ -143,24 +142,6 @@ final class ChangeEvents {
         guard !trackers.isEmpty else { return }
         for tracker in trackers.compactMap(\.tracker) { tell(tracker) }
         if posting == nil, trackersHaveChanges { scheduleEnd() }
-    }
-
-    // MARK: Key-value observers
-
-    /// They have heard that a change is coming, and are told of its end by `tellWatchers()`.
-    func addDue(_ watchers: Watchers) { dueWatchers.append(watchers) }
-
-    /// For work in several steps, between which the graph is not whole. Observers are told at the next chance after it.
-    func holdingObservers<Result>(_ body: () throws -> Result) rethrows -> Result {
-        observerHolds += 1
-        defer { observerHolds -= 1 }
-        return try body()
-    }
-
-    func tellWatchers() {
-        while observerHolds == 0, !dueWatchers.isEmpty {
-            for watchers in exchange(&dueWatchers, with: []) { watchers.tell() }
-        }
     }
 }
 

@@ -25,7 +25,8 @@ final class PendingChanges {
     /// The sets that have been asked for. They are kept current from then on, so a loop that reads one stays linear.
     private var sets: [ObjectState.Change: Set<NSManagedObject>] = [:]
 
-    /// It leaves out an object that another writer has deleted. That says `isDeleted`, but there is nothing to save.
+    /// The objects with unsaved changes. An object whose deletion was merged from another writer is left out: its
+    /// `isDeleted` is true, but there is nothing to save.
     var changed: [NSManagedObject] {
         count == listed.count ? listed : listed.filter { $0.change != .none && !$0.state.isGone }
     }

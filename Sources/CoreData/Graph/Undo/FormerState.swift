@@ -2,7 +2,7 @@ import Foundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// One object's part of an `UndoRecord`. The first value that is kept for a property stands.
+/// One object's part of an `UndoRecord`: the value that each property had before its first change in that record.
 final class FormerState {
     enum AttributeValue {
         case cell(Value)

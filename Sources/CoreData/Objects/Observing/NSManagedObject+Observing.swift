@@ -104,7 +104,13 @@ extension NSManagedObject {
     /// Comes once a change is whole, so that observers find both ends of each link in agreement.
     @inline(__always)
     final func didFinishChange() {
-        if Watchers.areAnyDue { graph.map { $0.events.tellWatchers() } ?? watchers?.tell() }
+        if Watchers.areAnyDue { tellDueWatchers(except: nil) }
+    }
+
+    /// The other end of a link may be an object that is in no context yet.
+    final func tellDueWatchers(except spared: Watchers?) {
+        if let graph { DueWatchers.of(graph).tell(except: spared) }
+        DueWatchers.of(nil).tell(except: spared)
     }
 }
 

@@ -17,9 +17,9 @@ final class OverrideCalls {
         guard key != primitiveKey, !openKeys.contains(key) else { return }
         self.object = object
         openKeys.append(key)
-        // The override may use other setters, which must not tell observers of a link that is half made.
-        let call = { self.calling(key, object.willChangeValue) }
-        if let events = object.graph?.events { events.holdingObservers(call) } else { call() }
+        // The override may use other setters or fetch. Neither must tell observers of a link that is half made.
+        let call = { DueWatchers.of(object.graph).holding { self.calling(key, object.willChangeValue) } }
+        if let events = object.graph?.events { events.holdingPosts(true, call) } else { call() }
     }
 
     func finish() {

@@ -12,11 +12,29 @@ final class Watchers: Observable {
         let token: NSKeyValueObservation
     }
 
-    private struct Entry {
-        weak var watch: Watch?
-        let generation: Int
+    /// The watches that depend on one key. A watch is listed again at each of its readings, which outdates the rest.
+    private struct Entries {
+        private struct Entry {
+            weak var watch: Watch?
+            let generation: Int
 
-        var current: Watch? { watch.flatMap { $0.isActive && $0.generation == generation ? $0 : nil } }
+            var current: Watch? { watch.flatMap { $0.isActive && $0.generation == generation ? $0 : nil } }
+        }
+
+        private var all: [Entry] = []
+        /// Outdated entries are dropped only when the list has doubled, so that adding takes constant time on average.
+        private var pruningCount: Int = 2
+
+        var current: [Watch] { all.compactMap(\.current) }
+
+        mutating func add(_ watch: Watch) {
+            if all.last?.current === watch { return }
+            if all.count >= pruningCount {
+                all.removeAll { $0.current == nil }
+                pruningCount = 2 * all.count + 2
+            }
+            all.append(Entry(watch: watch, generation: watch.generation))
+        }
     }
 
     private static let dueCount: Atomic<Int> = Atomic(0)
@@ -27,7 +45,7 @@ final class Watchers: Observable {
     var publisher: (object: AnyObject, send: () -> Void)?
     /// Whether the publisher has yet to be sent for values that were replaced.
     private var isPublisherDue: Bool = false
-    private var entries: [String: [Entry]] = [:]
+    private var entries: [String: Entries] = [:]
     private let isObservable: Bool
     /// Made by the first read.
     private var registrar: ObservationRegistrar?
@@ -52,8 +70,7 @@ final class Watchers: Observable {
     private subscript(key: String) -> Bool { accessedKeys.contains(key) }
 
     func add(_ watch: Watch, for key: String) {
-        entries[key, default: []].removeAll { $0.current == nil || $0.watch === watch }
-        entries[key]?.append(Entry(watch: watch, generation: watch.generation))
+        entries[key, default: Entries()].add(watch)
     }
 
     func noteAccess(to key: String) {
@@ -63,9 +80,10 @@ final class Watchers: Observable {
         registrar?.access(self, keyPath: \.[key])
     }
 
-    /// For a change that is announced by hand. Nobody is due until it is closed, whatever else is set meanwhile.
+    /// Sends will-change for the app's own call of `willChangeValue(forKey:)`. It schedules no did-change, so another
+    /// setter cannot send that before the app calls `didChangeValue(forKey:)`.
     func open(_ key: String) {
-        for watch in (entries[key] ?? []).compactMap(\.current) { watch.willChange(isCertain: true) }
+        for watch in entries[key]?.current ?? [] { watch.willChange(isCertain: true) }
         if accessedKeys.contains(key) { registrar?.willSet(self, keyPath: \.[key]) }
     }
 
@@ -76,7 +94,7 @@ final class Watchers: Observable {
 
     /// - Parameter key: Nil when any value may change.
     func willChange(_ key: String?, of object: NSManagedObject) {
-        let watches = (key.map { entries[$0] ?? [] } ?? Array(entries.values.joined())).compactMap(\.current)
+        let watches = key.map { entries[$0]?.current ?? [] } ?? entries.values.flatMap(\.current)
         let keys = (key.map { accessedKeys.intersection([$0]) } ?? accessedKeys).subtracting(due?.keys ?? [])
         if key != nil { publisher?.send() } else if publisher != nil, !object.isFault { isPublisherDue = true }
         guard !watches.isEmpty || !keys.isEmpty || isPublisherDue else { return }
@@ -100,6 +118,6 @@ final class Watchers: Observable {
         guard due == nil else { return }
         due = ([], [])
         Self.dueCount.add(1, ordering: .relaxed)
-        object.graph?.events.addDue(self)
+        DueWatchers.of(object.graph).add(self)
     }
 }

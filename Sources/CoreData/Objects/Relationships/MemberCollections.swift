@@ -10,7 +10,8 @@ struct MemberCollections {
 
     private var foundation: NSObject?
     private var typed: (any TypedSet)?
-    /// Whether an edit has come between two reads. Foundation can edit only a mutable set, so the next one is.
+    /// Whether an edit has invalidated a collection that was handed out. Later reads of a large unordered relationship
+    /// then return an `NSMutableSet`, which further edits can update in place.
     private var wasEdited: Bool = false
 
     static func copy(of members: [NSManagedObject], isOrdered: Bool) -> NSObject {
@@ -19,7 +20,8 @@ struct MemberCollections {
 
     /// An `NSSet` or an `NSOrderedSet`.
     mutating func foundationValue(of members: inout MemberList, isOrdered: Bool) -> NSObject {
-        if let foundation { return foundation }
+        // If the counts differ, the app has cast the set to `NSMutableSet` and edited it. That is no edit of the members.
+        if let foundation, (foundation as? NSSet)?.count ?? members.count == members.count { return foundation }
         let value: NSObject
         if isOrdered {
             members.prepareForIndexing()
@@ -43,7 +45,8 @@ struct MemberCollections {
         return set
     }
 
-    /// Comes before the list is edited, which would otherwise be copied for the snapshot that shares it.
+    /// Updates or drops the cached collections. Call it before editing the member list: a cached `OrderedSnapshot`
+    /// shares that list's storage, so an edit while it is held would copy the list.
     mutating func willSet(_ object: NSManagedObject, isMember: Bool) {
         if typed?.set(object, isMember: isMember) == false { typed = nil }
         guard foundation != nil else { return }

@@ -3,13 +3,14 @@
 /// It notes where each member came from, so an edit costs the same however long the list is. Only an edit of the whole
 /// list, such as a sort, makes it keep the whole earlier order instead.
 struct OrderLog {
-    /// Where a member was. The neighbour counts first, since a merge may have shifted the indexes.
+    /// Where a member was. It goes back after `predecessor`, since a merge may have shifted the indexes. `index` is
+    /// used only if it had no predecessor, or that has left the list.
     struct Place {
         let index: Int
         let predecessor: NSManagedObject?
     }
 
-    /// With nil for an object that was no member.
+    /// Each edit, oldest first, with the member's place before it. The place is nil if the edit added the member.
     private var moves: [(member: NSManagedObject, place: Place?)] = []
     private var wholeOrder: [NSManagedObject]?
 

@@ -120,12 +120,14 @@ final class OrderedRelationshipSet: NSMutableOrderedSet {
         precondition(indexes.count == objects.count, "Each index needs one object.")
         let (old, new) = (indexes.map(members.member), checked(objects))
         // A replacement that is a member already would be there twice, and keeps the first of its two places.
-        guard new.count == 1, !contains(new[0]), let index = indexes.first else {
+        guard !new.contains(where: contains), Set(new).count == new.count else {
             return rearrange { for (index, member) in zip(indexes, new) { $0[index] = member } }
         }
         edit {
-            owner.removeMember(old[0], from: relationship)
-            place(new[0], at: index)
+            for (index, (old, new)) in zip(indexes, zip(old, new)) {
+                owner.removeMember(old, from: relationship)
+                place(new, at: index)
+            }
         }
     }
 

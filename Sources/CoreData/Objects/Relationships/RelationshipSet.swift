@@ -20,6 +20,8 @@ final class RelationshipSet: NSMutableSet {
 
     override var allObjects: [Any] { owner.destinations(of: relationship) }
 
+    override func anyObject() -> Any? { count > 0 ? owner.loadedToMany(for: relationship).member(at: 0) : nil }
+
     override var description: String { NSSet(array: allObjects).description }
 
     override func description(withLocale locale: Locale?) -> String { description }
