@@ -1,12 +1,13 @@
 import Foundation
 
-/// Usage: `Bench [--rounds N] [--scale FACTOR] [--growth] [NAME...]`. With no name, everything runs.
+/// Usage: `Bench [--rounds N] [--scale FACTOR] [--growth] [NAME...]`. With no name, everything runs; the loops
+/// only with `--growth`.
 @main
 enum Bench {
     private struct Options {
         var rounds: Int = 5
         var scale: Double = 1
-        /// Whether each workload also runs with ten times the rows.
+        /// Whether each workload also runs with ten times the rows, and the loops run too.
         var measuresGrowth: Bool = false
         var names: [String] = []
 
@@ -21,6 +22,8 @@ enum Bench {
         ]
     }
 
+    private static var loops: [Loop] { Loop.ordered + Loop.contexts }
+
     static func main() throws {
         let arguments = Array(CommandLine.arguments.dropFirst())
         if arguments.count == 3, arguments[0] == "--probe", let probe = Probe(rawValue: arguments[1]) {
@@ -31,6 +34,9 @@ enum Bench {
         }
         let options = options(in: arguments)
         for workload in workloads where options.includes(workload.name) { try report(workload, options) }
+        for loop in loops where options.includes(loop.name) && (options.measuresGrowth || !options.names.isEmpty) {
+            try report(loop, options)
+        }
         for probe in Probe.allCases where options.includes(probe.rawValue) {
             for size in probe.storeSizes {
                 let store = try Store(records: size)
@@ -45,7 +51,8 @@ enum Bench {
     }
 
     private static func options(in arguments: [String]) -> Options {
-        let known = workloads.map(\.name) + Probe.allCases.map(\.rawValue) + [Savers.name, "startup"]
+        let known =
+            workloads.map(\.name) + loops.map(\.name) + Probe.allCases.map(\.rawValue) + [Savers.name, "startup"]
         var (options, rest) = (Options(), arguments[...])
         while let argument = rest.popFirst() {
             if argument == "--rounds", let rounds = rest.popFirst().flatMap(Int.init), rounds > 0 {
@@ -77,6 +84,13 @@ enum Bench {
             line += "; grows \(ratio(large.product / product)), and the baseline \(ratio(large.baseline / baseline))"
         }
         report(workload.name, line)
+    }
+
+    private static func report(_ loop: Loop, _ options: Options) throws {
+        let small = try loop.measure(scale: options.scale, rounds: options.rounds)
+        let large = try loop.measure(scale: options.scale * 10, rounds: options.rounds)
+        let line = String(format: "%9.3f ms, then %9.3f ms; grows %.2f×", small * 1000, large * 1000, large / small)
+        report(loop.name, "\(line), \(large / small <= Loop.limit ? "within" : "MISSES") \(Int(Loop.limit))×")
     }
 
     private static func reportStartup() throws {

@@ -28,10 +28,12 @@ final class Store {
     }
 
     /// Runs the body on a new stack, whose connections are open already.
-    static func withContext<Result>(at url: URL, _ body: (NSManagedObjectContext) throws -> Result) throws -> Result {
+    static func withContext<Result>(
+        type: NSPersistentStore.StoreType = .sqlite, at url: URL, _ body: (NSManagedObjectContext) throws -> Result
+    ) throws -> Result {
         let coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
         let store = try coordinator.addPersistentStore(
-            type: url.isFileURL ? .sqlite : .postgreSQL, at: url, options: url.isFileURL ? options : [:])
+            type: url.isFileURL ? type : .postgreSQL, at: url, options: url.isFileURL ? options : [:])
         defer { try? coordinator.remove(store) }
         let context = NSManagedObjectContext(.privateQueue)
         context.persistentStoreCoordinator = coordinator
@@ -41,7 +43,9 @@ final class Store {
         }
     }
 
-    func withContext<Result>(_ body: (NSManagedObjectContext) throws -> Result) throws -> Result {
-        try Self.withContext(at: url, body)
+    func withContext<Result>(
+        type: NSPersistentStore.StoreType = .sqlite, _ body: (NSManagedObjectContext) throws -> Result
+    ) throws -> Result {
+        try Self.withContext(type: type, at: url, body)
     }
 }
