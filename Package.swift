@@ -8,20 +8,30 @@ import PackageDescription
 /// This manifest runs with the toolchain's own PackageDescription loaded, which shows where the toolchain is even
 /// when `swift` is a link or a proxy.
 let hostLibraries: String = {
-    // In pieces, because a file in /proc has no size and Foundation would stop at its first short read.
-    let maps = FileHandle(forReadingAtPath: "/proc/self/maps")
-    var loaded = Data()
-    while let piece = try? maps?.read(upToCount: 1 << 16), !piece.isEmpty { loaded += piece }
-    let library = #/ (/.*)/pm/ManifestAPI/libPackageDescription\.so/#
-    // Other platforms read this manifest when the dependency is conditional, but build none of it.
-    return String(decoding: loaded, as: UTF8.self).firstMatch(of: library).map { "\($0.1)/host" } ?? "."
+    #if os(Linux)
+        // In pieces, because a file in /proc has no size and Foundation would stop at its first short read.
+        let maps = FileHandle(forReadingAtPath: "/proc/self/maps")
+        var loaded = Data()
+        while let piece = try? maps?.read(upToCount: 1 << 16), !piece.isEmpty { loaded += piece }
+        let library = #/ (/.*)/pm/ManifestAPI/libPackageDescription\.so/#
+        guard let match = String(decoding: loaded, as: UTF8.self).firstMatch(of: library) else {
+            fatalError(
+                "OpenCoreData cannot find the toolchain's SwiftSyntax: /proc/self/maps does not list "
+                    + "pm/ManifestAPI/libPackageDescription.so. Mount /proc, and use a toolchain from swift.org.")
+        }
+        return "\(match.1)/host"
+    #else
+        // Other platforms read this manifest when the dependency is conditional, but build none of it.
+        return "/nonexistent"
+    #endif
 }()
 let findsSwiftSyntax: [SwiftSetting] = [.unsafeFlags(["-I", hostLibraries])]
 let linksSwiftSyntax: [LinkerSetting] = [
     .unsafeFlags(["-L", hostLibraries, "-Xlinker", "-rpath", "-Xlinker", hostLibraries])
 ]
 
-/// For the modules with work per row. Debug builds, and so the tests, still check that no two accesses overlap.
+/// For the modules that work on rows and call none of the app's code. Debug builds, and so the tests, still check that
+/// no two accesses overlap.
 let skipsAccessChecks: [SwiftSetting] = [
     .unsafeFlags(["-enforce-exclusivity=unchecked"], .when(configuration: .release))
 ]
@@ -56,9 +66,7 @@ let package = Package(
             name: "CoreDataPostgres", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCPostgres"],
             swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
-        .target(
-            name: "CoreData", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCRuntime"],
-            swiftSettings: skipsAccessChecks),
+        .target(name: "CoreData", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCRuntime"]),
         .target(
             name: "OpenCoreDataSQLite", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCSQLite"],
             swiftSettings: skipsAccessChecks),

@@ -7,27 +7,29 @@ import OpenCoreDataStorage
 ///
 /// Use it only on its context's queue. `objectID` and `entity` may be read from anywhere.
 open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitializable {
+    // Every accessor uses several of these, so the ones that hold none of the app's objects go without Swift's check of
+    // exclusive access. No code of the app's, not even a `deinit`, can run while one of them is being changed.
     final let runtime: EntityRuntime
-    final private(set) var key: ObjectKey
-    final var row: Row
+    @exclusivity(unchecked) final private(set) var key: ObjectKey
+    @exclusivity(unchecked) final var row: Row
     /// The stored values, kept from the first change on.
-    final var snapshot: Row?
+    @exclusivity(unchecked) final var snapshot: Row?
     /// What does not fit a row, by `Property.index`. Empty until something does not.
     final var attachments: [Attachment?] = []
     /// The faults that load together with this one.
-    final var batch: FaultBatch?
+    @exclusivity(unchecked) final var batch: FaultBatch?
     final var origin: StoreOrigin?
     final var cachedID: NSManagedObjectID? {
         didSet { if oldValue != nil { PredicateIdentityChanges.note() } }
     }
     /// The graph's identity map. It stores this object's unretained address under `key`. Remove the object before
     /// changing `key`, or the map keeps a dangling pointer.
-    final private(set) var identityMap: IdentityMap?
+    @exclusivity(unchecked) final private(set) var identityMap: IdentityMap?
     /// Nil unless the object is observed, or its class is `Observable` or overrides the methods around a change.
     final var watchers: Watchers?
-    final var state: ObjectState = ObjectState()
+    @exclusivity(unchecked) final var state: ObjectState = ObjectState()
     /// When an aging fault got its values.
-    final var loadTime: UInt32 = 0
+    @exclusivity(unchecked) final var loadTime: UInt32 = 0
 
     /// Makes an object with the entity's default values, and inserts it if a context is given.
     public init(entity: NSEntityDescription, insertInto context: NSManagedObjectContext?) {
