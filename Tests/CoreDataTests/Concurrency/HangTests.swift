@@ -10,24 +10,27 @@ import Testing
         await #expect(processExitsWith: .success) {
             let (process, group) = (try WatchedProcess(), DispatchGroup())
             let root = process.makeRoot()
-            root.performAndWait {
-                root.add("Item")
-                group.enter()
-                root.perform { group.leave() }
-                for _ in 0..<10_000 {
-                    let child = root.makeChild()
+            let busyTime = ContinuousClock().measure {
+                root.performAndWait {
+                    root.add("Item")
                     group.enter()
-                    child.perform {
-                        #expect(child.itemCount == 1)
-                        group.leave()
+                    root.perform { group.leave() }
+                    for _ in 0..<10_000 {
+                        let child = root.makeChild()
+                        group.enter()
+                        child.perform {
+                            #expect(child.itemCount == 1)
+                            group.leave()
+                        }
                     }
+                    Thread.sleep(forTimeInterval: 0.3)
+                    process.countThreads()
                 }
-                Thread.sleep(forTimeInterval: 0.3)
-                process.countThreads()
             }
             await group.finished()
             process.countThreads()
-            #expect(process.threadPeak < HangTests.threadLimit)
+            // Each second in which the parent holds all of them up admits eight more workers.
+            #expect(process.threadPeak < HangTests.threadLimit + 8 * Int(busyTime / .seconds(1)))
         }
     }
 

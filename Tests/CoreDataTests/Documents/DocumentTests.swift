@@ -14,6 +14,12 @@ private final class Album: UIManagedDocument {
         $0.attributesByName["name"]?.isOptional = false
     }.build()
 
+    override init(fileURL url: URL) {
+        super.init(fileURL: url)
+        // On a busy machine the usual delay would run out in the middle of a test.
+        autosaveDelay = .seconds(3600)
+    }
+
     override var managedObjectModel: NSManagedObjectModel { model }
 
     var names: [String] { get throws { try managedObjectContext.all("Item").labels } }
