@@ -29,13 +29,9 @@ extension Fetch {
         var whole = query
         (whole.offset, whole.limit) = (0, nil)
         let accepts = try PredicateTree.and(residualFilters).evaluator()
-        var objects = try objects(of: whole, wantsRows: true).filter(accepts)
-        if let last = residualSort.last {
-            // The sort is stable, so ties keep the order of their keys.
-            if !last.ascending { objects.reverse() }
-            objects = try residualSort.sorting(objects)
-        }
-        return query.window(of: objects)
+        // The sort is stable, so ties keep the order of their keys.
+        let objects = try objects(of: whole, wantsRows: true).filter(accepts)
+        return query.window(of: residualSort.isEmpty ? objects : try residualSort.sorting(objects))
     }
 
     private func objects(of query: Query, wantsRows: Bool) throws -> [NSManagedObject] {

@@ -107,6 +107,8 @@ struct Fetch {
 
     /// The store gets every part of a conjunction that it can answer.
     private mutating func bind(_ predicate: PredicateTree) throws {
+        var binder = binder
+        binder.reduceEntity = { [unfiltered = self] in try unfiltered.total($0) }
         var conditions: [Condition] = []
         var parts = [predicate]
         while let part = parts.popLast() {
@@ -121,6 +123,20 @@ struct Fetch {
             }
         }
         query.condition = conditions.count > 1 ? .and(conditions) : conditions.first
+    }
+
+    /// Reduces all objects of the entity, unsaved ones included.
+    private func total(_ operand: Operand) throws -> Value {
+        var all = Query(entity: entity)
+        (all.includesSubentities, all.tags) = (query.includesSubentities, query.tags)
+        var projection = Projection(columns: [operand])
+        projection.groups = []
+        guard try overlay(for: all) != nil || graph.upstream.hasUnsavedRows || asksIncrementalStore else {
+            return try reader.values(matching: all, projection: projection).first?.first ?? .null
+        }
+        let rows = try matches(of: all, wantsRows: true).compactMap(\.row)
+        let evaluator = graph.makeEvaluator(nilRule: stores.nilRule(for: entity))
+        return try evaluator.project(rows, projection, orderings: []).first?.first ?? .null
     }
 
     private mutating func bind(_ descriptors: [NSSortDescriptor]) throws {

@@ -211,7 +211,12 @@ open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitia
             // The accessor casts the value to its declared type, which may be `Set`.
             return set(self, value is RelationshipSet ? _RelationshipSets.plain(value) : value)
         }
-        guard let property = runtime.entity.property(named: key) else { return setValue(value, forUndefinedKey: key) }
+        guard let property = runtime.entity.property(named: key) else {
+            // Key-value coding looks for `setDate:`, which it also finds for the key "Date".
+            let lowered = key.prefix(1).lowercased() + key.dropFirst()
+            let isKnown = runtime.entity.property(named: lowered) != nil
+            return isKnown ? setValue(value, forKey: lowered) : setValue(value, forUndefinedKey: key)
+        }
         setValue(value, of: property, isTracked: true)
     }
 

@@ -65,7 +65,7 @@ package struct QueryCompiler {
 
     private mutating func select(_ columns: SQL, _ query: Query) throws -> SQL {
         var terms = try orderTerms(query.orderings)
-        terms.append(query.orderings.last?.isAscending ?? true ? subject.primaryKey : "\(subject.primaryKey) DESC")
+        terms.append(subject.primaryKey)
         return "SELECT \(columns) \(try body(query)) ORDER BY \(terms)\(window(query))"
     }
 

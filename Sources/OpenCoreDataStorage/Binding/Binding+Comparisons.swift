@@ -17,7 +17,13 @@ extension Binding {
     private mutating func condition(_ comparison: Comparison) throws -> Condition {
         let (left, right) = (try term(comparison.left), try term(comparison.right))
         let isAll = comparison.quantifier == .all
-        if comparison.quantifier != .direct {
+        if comparison.quantifier != .direct || Self.isImplicitJoin(left, comparison.operator) {
+            if !isAll, case .collection(let members, .object(let path, _)) = left, path.hops.isEmpty,
+                comparison.operator == .equal, case .constant(.null) = right
+            {
+                // No member is nil, but Apple's outer join gives an empty relationship one such row.
+                return .not(.exists(members))
+            }
             if case .collection(var members, let element) = left {
                 let test = try direct(element, comparison.operator, right, comparison.options)
                 members.narrow(to: isAll ? .not(.isTrue(test)) : test)
@@ -29,6 +35,14 @@ extension Binding {
             }
         }
         return try direct(left, comparison.operator, right, comparison.options)
+    }
+
+    /// Whether a test on a to-many means ANY without saying so, as it does in Apple's SQLite store.
+    private static func isImplicitJoin(_ left: Term, _ test: Comparison.Operator) -> Bool {
+        guard case .collection(_, let element) = left else { return false }
+        if test == .in { return true }
+        guard case .value(let operand) = element, operand.type.isText else { return false }
+        return test.testsText
     }
 
     private static func elements(of term: Term) -> [Term]? {
@@ -147,6 +161,7 @@ extension Binding {
             if case .constant(.integer(let number)) = term { return .constant(.text(String(number)), .string) }
             let operand = try operand(term)
             try Self.requireComparable(operand)
+            if case .value = term, operand.type.isNumeric { throw NeedsObjects(reason: "a number used as text") }
             guard operand.type.isText || operand.type == .undefined else {
                 throw failure("\(String(describing: operation).uppercased()) needs text, not \(describe(operand)).")
             }
@@ -168,6 +183,10 @@ extension Binding {
                 return entity.index
             })
     }
+}
+
+extension Comparison.Operator {
+    var testsText: Bool { [.contains, .beginsWith, .endsWith, .like, .matches].contains(self) }
 }
 
 extension Condition.Relation {

@@ -131,8 +131,13 @@ extension Binding {
     private func reduce(_ term: Term, by aggregate: Aggregate) throws -> Term {
         if case .list = term { throw NeedsObjects(reason: "\(aggregate.rawValue) of a list") }
         guard case .collection(let members, let element) = term else {
-            guard binder.allowsTotals else { throw failure("\(aggregate.rawValue) needs a to-many relationship.") }
-            return .value(.total(aggregate, try reducible(term, by: aggregate)))
+            let operand = try reducible(term, by: aggregate)
+            if binder.allowsTotals { return .value(.total(aggregate, operand)) }
+            guard aggregate != .count, case .attribute(let path, _) = operand, path.scope == 0,
+                let reduceEntity = binder.reduceEntity
+            else { throw failure("\(aggregate.rawValue) needs a to-many relationship.") }
+            let total = Operand.total(aggregate, operand)
+            return .value(.constant(try reduceEntity(total), total.type))
         }
         if aggregate == .count, case .object(let path, _) = element, path.hops.isEmpty {
             return .value(.aggregate(.count, members, nil))
@@ -209,7 +214,7 @@ extension Binding {
             return .entity(path, isName: true)
         case .value(let operand) where key == "length":
             return try apply(.length, to: [.value(operand)])
-        case .value(let operand) where operand.type != .transformable:
+        case .value(let operand) where operand.type != .transformable && !operand.type.hasFoundationKey(key):
             throw failure("\(describe(operand)) has no key \"\(key)\".")
         default:
             throw NeedsObjects(reason: "the key \"\(key)\"")
@@ -250,6 +255,21 @@ extension Operand {
     fileprivate func widened(to other: AttributeType) -> Operand {
         guard type.isInteger, other.isNumeric, !other.isInteger else { return self }
         return .function(.add, [self, .constant(.zero(of: other), other)])
+    }
+}
+
+extension AttributeType {
+    /// Whether key-value coding reads the key from values of this type, as it reads `uppercaseString` from text.
+    fileprivate func hasFoundationKey(_ key: String) -> Bool {
+        let sample: Any? =
+            switch self {
+            case .string: ""
+            case .date: Date.distantPast
+            case .uuid: UUID()
+            case .uri: URL(fileURLWithPath: "/")
+            default: isNumeric ? 0 : nil
+            }
+        return (try? KeyPathReader.value(forKeyPath: key, of: sample)) != nil
     }
 }
 

@@ -2,7 +2,8 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension QueryBinder {
-    /// The predicate with its strings read as the dates, numbers and UUIDs that they are compared with.
+    /// The predicate with its strings read as the dates, numbers and UUIDs that they are compared with, and
+    /// its numbers as text under a text operator.
     ///
     /// A store reads them so. Without this, `date == '2025-04-03'` would stop matching as soon as another part of the
     /// predicate made a fetch test objects instead of rows.
@@ -12,11 +13,23 @@ extension QueryBinder {
         case .and(let parts): return .and(try parts.map(readingText))
         case .or(let parts): return .or(try parts.map(readingText))
         case .not(let part): return .not(try readingText(in: part))
+        case .comparison(var comparison) where comparison.operator.testsText && isNumber(comparison.left):
+            comparison.left = .keyPath(comparison.left, ["stringValue"])
+            if case .constant(.integer(let number)) = comparison.right {
+                comparison.right = .constant(.string(String(number)))
+            }
+            return .comparison(comparison)
         case .comparison(var comparison):
             comparison.right = try reading(comparison.right, comparedWith: comparison.left)
             comparison.left = try reading(comparison.left, comparedWith: comparison.right)
             return .comparison(comparison)
         }
+    }
+
+    private func isNumber(_ expression: ExpressionTree) -> Bool {
+        var binding = Binding(binder: self)
+        guard case .value(let operand)? = try? binding.term(expression) else { return false }
+        return operand.type.isNumeric
     }
 
     private func reading(_ expression: ExpressionTree, comparedWith other: ExpressionTree) throws -> ExpressionTree {

@@ -21,6 +21,8 @@ package struct QueryBinder {
     package var aliases: [String: Operand] = [:]
     /// Whether an aggregate of a single value reduces the objects of a group, as `sum:(price)` does in a projection.
     package var allowsTotals: Bool = false
+    /// Gives an `Operand.total` over all of the entity's objects, for a predicate such as `date == max(date)`.
+    package var reduceEntity: ((Operand) throws -> Value)?
     let resolve: (Opaque) -> Reference?
     /// Whether the entity's class computes a key that the model lacks.
     let isComputed: (String, Entity) -> Bool

@@ -5,13 +5,12 @@ import OpenCoreDataSchema
 extension Evaluator {
     /// The rows in the order that `Query.orderings` describes.
     package func sorted(_ rows: [Row], by orderings: [Ordering]) throws -> [Row] {
-        let keysAscend = orderings.last?.isAscending ?? true
         let keyed = try rows.map { row in
             (row: row, rank: rank(of: row.key), values: try orderings.map { try sortValue(of: $0.operand, for: row) })
         }
         return keyed.sorted { left, right in
             Self.precedes(left.values, right.values, by: orderings)
-                ?? (keysAscend == (left.rank < right.rank))
+                ?? (left.rank < right.rank)
         }.map(\.row)
     }
 
@@ -25,7 +24,7 @@ extension Evaluator {
     }
 
     /// The projection of rows that already passed the query's condition, before the offset and limit.
-    func project(_ rows: [Row], _ projection: Projection, orderings: [Ordering]) throws -> [[Value]] {
+    package func project(_ rows: [Row], _ projection: Projection, orderings: [Ordering]) throws -> [[Value]] {
         guard projection.groups != nil || projection.isDistinct else {
             return try sorted(rows, by: orderings).map { row in
                 try projection.columns.map { try value(of: $0, for: row) }

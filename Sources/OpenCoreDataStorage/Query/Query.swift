@@ -7,8 +7,7 @@ package struct Query: Sendable {
     package var includesSubentities: Bool = true
     /// An object is fetched when this is true, not when it is unknown.
     package var condition: Condition?
-    /// Nil comes first when ascending. Ties break by primary key in the last ordering's direction, and with no
-    /// ordering the keys ascend.
+    /// Nil comes first when ascending. Ties come in the order of their primary keys, also when descending.
     package var orderings: [Ordering] = []
     package var offset: Int = 0
     package var limit: Int?

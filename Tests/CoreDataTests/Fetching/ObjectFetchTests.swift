@@ -64,7 +64,7 @@ import Testing
             try #expect(store.serials(where: "extra == %@", ["x"]) == [5])
             try #expect(
                 store.serials { $0.sortDescriptors = [NSSortDescriptor(key: "scratch", ascending: false)] }.prefix(4)
-                    == [3, 7, 12, 11])
+                    == [3, 7, 1, 2])
             let byLength = NSSortDescriptor(key: "name", ascending: false) {
                 NSNumber(value: ($0 as? String)?.count ?? 0).compare(NSNumber(value: ($1 as? String)?.count ?? 0))
             }

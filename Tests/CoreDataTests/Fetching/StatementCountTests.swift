@@ -71,7 +71,9 @@ struct StatementCountTests {
             #expect(try context.fetch(request).first?["rank"] as? Int == 99)
         }
         let plan = try plan(of: #require(statements.first))
-        #expect(statements.count == 2 && plan.contains("COVERING INDEX") && !plan.contains("TEMP B-TREE"), "\(plan)")
+        #expect(statements.count == 2 && plan.contains("COVERING INDEX"), "\(plan)")
+        // Only runs of ties are sorted, which the plan calls a part of the ORDER BY.
+        #expect(!plan.contains("TEMP B-TREE FOR ORDER BY"), "\(plan)")
     }
 
     private func addItems() throws { try context.batchInsert((0..<100).map { ["name": "new", "rank": $0] }) }

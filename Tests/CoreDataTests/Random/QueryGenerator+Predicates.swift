@@ -79,8 +79,13 @@ extension QueryGenerator {
         let element = attribute.map { read($0, at: tail) } ?? identity(at: tail)
         let test = try attribute.map(test(for:)) ?? test(forObjectOf: tail.entity)
         let quantifier = random.pick(["ANY", "SOME", "ALL", "NONE"])
+        // `ANY items == nil` finds the one nil that an outer join makes of an empty relationship.
+        let seesEmptyAsNil =
+            attribute == nil && tail.keys == members.keys && quantifier != "ALL" && test.text.hasPrefix("=")
         return Piece("\(quantifier) \(element.text) \(test.text)") { [members] scope in
-            let truths = members.reach(scope).map { test.meaning(element.meaning([$0]), scope) == true }
+            var reached = members.reach(scope).map { [$0] }
+            if reached.isEmpty, seesEmptyAsNil { reached = [[]] }
+            let truths = reached.map { test.meaning(element.meaning($0), scope) == true }
             return quantifier == "ALL" ? !truths.contains(false) : truths.contains(true) != (quantifier == "NONE")
         }
     }

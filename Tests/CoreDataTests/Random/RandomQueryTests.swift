@@ -129,6 +129,6 @@ import Testing
             if ReferenceSemantics.precedes(first, second, selector: sort.selector) { return sort.isAscending }
             if ReferenceSemantics.precedes(second, first, selector: sort.selector) { return !sort.isAscending }
         }
-        return graph.identity(left).precedes(graph.identity(right)) == (sorts.last?.isAscending ?? true)
+        return graph.identity(left).precedes(graph.identity(right))
     }
 }

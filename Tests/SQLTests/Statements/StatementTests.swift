@@ -26,7 +26,7 @@ struct StatementTests {
         #expect(
             sql.text == """
                 SELECT t0."Z_PK", t0."Z_ENT" FROM "ZBOOK" t0 LEFT JOIN "ZAUTHOR" t1 ON t1."Z_PK" = t0."ZAUTHOR" \
-                WHERE t1."ZNAME" = ? ORDER BY t1."ZNAME" DESC, t0."Z_PK" DESC LIMIT ? OFFSET ?
+                WHERE t1."ZNAME" = ? ORDER BY t1."ZNAME" DESC, t0."Z_PK" LIMIT ? OFFSET ?
                 """)
         #expect(sql.bindings == [.value(.text("'; --")), .value(.integer(5)), .value(.integer(0))])
     }

@@ -60,9 +60,9 @@ struct FetchTests {
 
     @Test func tiesBreakByKeyAndTheWindowComesLast() throws {
         var query = try fixture.query("Book", by: Ordering(pages, isAscending: false))
-        #expect(try fixture.store.rows(matching: query).map(\.key.number) == [2, 3, 1, 4])
+        #expect(try fixture.store.rows(matching: query).map(\.key.number) == [2, 1, 3, 4])
         (query.offset, query.limit) = (1, 2)
-        #expect(try fixture.store.keys(matching: query).map(\.number) == [3, 1])
+        #expect(try fixture.store.keys(matching: query).map(\.number) == [1, 3])
         (query.offset, query.limit) = (3, nil)
         #expect(try fixture.store.count(matching: query) == 1)
     }
@@ -193,7 +193,9 @@ struct FetchTests {
         for isAscending in [true, false] {
             let query = try fixture.query("Book", by: Ordering(pages, isAscending: isAscending))
             let plan = try fixture.plan { _ = try fixture.store.rows(matching: query) }
-            #expect(plan.contains("Z_Book_byPages") && !plan.contains("TEMP B-TREE"))
+            // Descending, the index gives each run of ties backwards, and only those runs are sorted.
+            let sort = isAscending ? "TEMP B-TREE" : "TEMP B-TREE FOR ORDER BY"
+            #expect(plan.contains("Z_Book_byPages") && !plan.contains(sort))
         }
     }
 

@@ -73,15 +73,21 @@ struct ResultOrder {
         switch value {
         case .text(let text): text
         case .object(let key): graph.objectID(for: key).uriRepresentation().absoluteString
-        default: value.publicValue(as: sectionOperand?.type ?? .undefined).map { "\($0)" } ?? ""
+        default: Self.name(of: value.publicValue(as: sectionOperand?.type ?? .undefined))
         }
     }
 
     static func section(of result: AnyObject, at keyPath: String) throws -> String {
-        try KeyPathReader.value(forKeyPath: keyPath, of: result).map { "\($0)" } ?? ""
+        name(of: try KeyPathReader.value(forKeyPath: keyPath, of: result))
     }
 
-    /// As in a fetch, ties break by primary key in the last descriptor's direction.
+    /// Apple's `NSNumber` describes a whole double without ".0".
+    private static func name(of value: Any?) -> String {
+        if case .double(let number) = Constant(value), let whole = Int64(exactly: number) { return String(whole) }
+        return value.map { "\($0)" } ?? ""
+    }
+
+    /// As in a fetch, ties come in the order of their keys.
     func precedes(_ left: Place, _ right: Place) -> Bool {
         for (index, ordering) in orderings.enumerated() {
             let order = left.values[index].compare(right.values[index], collation: ordering.collation)
@@ -92,7 +98,6 @@ struct ResultOrder {
             if order != .orderedSame { return order == .orderedAscending }
         }
         let reserved = graph.pending.reservedKeys
-        let keysAscend = orderings.last?.isAscending ?? descriptors.last?.ascending ?? true
-        return keysAscend == (reserved[left.key].rank < reserved[right.key].rank)
+        return reserved[left.key].rank < reserved[right.key].rank
     }
 }
