@@ -39,7 +39,7 @@ let skipsAccessChecks: [SwiftSetting] = [
 let package = Package(
     name: "OpenCoreData",
     products: [
-        .library(name: "CoreData", targets: ["CoreData"]),
+        .library(name: "CoreData", targets: ["CoreData", "OpenCoreDataOS"]),
         .library(name: "CoreDataPostgres", targets: ["CoreDataPostgres"]),
         .library(name: "CoreDataTerminal", targets: ["CoreDataTerminal"]),
         .executable(name: "coredata", targets: ["CoreDataTool"]),
@@ -73,6 +73,7 @@ let package = Package(
         .target(name: "OpenCoreDataSQL", dependencies: ["OpenCoreDataStorage"], swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataStorage", dependencies: ["OpenCoreDataSchema"], swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataSchema", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataCZlib"]),
+        .target(name: "OpenCoreDataOS", dependencies: ["OpenCoreDataFoundation"]),
         .target(name: "OpenCoreDataFoundation"),
         .target(name: "OpenCoreDataCSQLite", dependencies: ["OpenCoreDataCPlainSQLite", "OpenCoreDataCSQLCipher"]),
         .systemLibrary(name: "OpenCoreDataCPlainSQLite", providers: [.apt(["libsqlite3-dev"])]),
@@ -98,6 +99,7 @@ let package = Package(
             dependencies: ["CoreData", "CoreDataPostgres", "OpenCoreDataMigrationProbe", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SQLTests", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SchemaTests", dependencies: ["OpenCoreDataSchema", "OpenCoreDataTestSupport"]),
+        .testTarget(name: "OSTests", dependencies: ["OpenCoreDataOS"]),
         .testTarget(name: "FoundationTests", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataTestSupport"]),
     ]
 )

@@ -5,8 +5,8 @@ import Glibc
 /// The standard library's `Mutex` would do, but the thread sanitizer cannot see it on Linux, and would report races in
 /// every app that uses this library. Unchecked because the value is only reached under the lock.
 @usableFromInline package final class Lock<Value>: @unchecked Sendable {
-    @usableFromInline let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
-    @usableFromInline let value: UnsafeMutablePointer<Value> = .allocate(capacity: 1)
+    @usableFromInline package let mutex: UnsafeMutablePointer<pthread_mutex_t> = .allocate(capacity: 1)
+    @usableFromInline package let value: UnsafeMutablePointer<Value> = .allocate(capacity: 1)
 
     package init(_ value: Value) {
         self.value.initialize(to: value)
