@@ -30,6 +30,7 @@ UPWARD_REFERENCES = {
     "Objects/NSManagedObject.swift": {"NSManagedObjectContext"},
     # execute(_:)
     "Context/NSManagedObjectContext.swift": {"NSPersistentStoreResult"},
+    "Context/ExecutableRequest.swift": {"NSPersistentStoreResult"},
     # Adding a store starts its migration.
     "Stack/NSPersistentStoreCoordinator.swift": {"AutomaticMigration"},
     "Stack/StoreRequest.swift": {"NSStagedMigrationManager"},

@@ -7,11 +7,15 @@ import OpenCoreDataStorage
 
 /// Stores in Apple's SQLite layout, by their location.
 package enum SQLiteFile {
-    /// Opens a store, or creates it where there is no file or an empty one. `/dev/null` gives a private database.
+    /// Opens a store, or creates it where there is no file or an empty one. `/dev/null` gives a private database in
+    /// memory, and `/dev/null/NAME` one that the process shares.
     ///
     /// - Throws: An error that names the file and the cause. The file and its log are then as they were.
     package static func open(_ url: URL, schema: Schema, options: SQLiteOptions) throws -> any Store {
         let files = StoreFiles(url)
+        if let shared = SharedMemory.of(files) {
+            return try shared.turn.withLock { _ in try open(files, schema: schema, options: options) }
+        }
         let isNew = files.status?.size ?? 0 == 0
         do {
             return try open(files, schema: schema, options: options)
@@ -21,6 +25,8 @@ package enum SQLiteFile {
             return try open(files, schema: schema, options: options)
         }
     }
+
+    package static func isInMemory(_ url: URL?) -> Bool { url.map { StoreFiles($0).isNullDevice } ?? false }
 
     private static func open(_ files: StoreFiles, schema: Schema, options: SQLiteOptions) throws -> any Store {
         let url = files.url

@@ -73,6 +73,8 @@ extension NSAsynchronousFetchRequest: ExecutableRequest {
 }
 
 extension NSFetchRequest: ExecutableRequest {
+    func storeResult(in context: NSManagedObjectContext) throws -> Any { try context.fetch(self) }
+
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {
         let result = NSAsynchronousFetchResult(
             NSAsynchronousFetchRequest(fetchRequest: self), in: context, progress: nil)

@@ -2,21 +2,7 @@ import Foundation
 
 /// Passing saves between contexts. `MergeOperation` does the merging itself.
 extension NSManagedObjectContext {
-    /// Whether saves are merged, each in a block queued on this context: those of the coordinator's other contexts,
-    /// or for a child, what its parent saves, merges or gets from another child.
-    public var automaticallyMergesChangesFromParent: Bool {
-        get { mergesAutomatically.load(ordering: .relaxed) }
-        set {
-            mergesAutomatically.store(newValue, ordering: .relaxed)
-            if newValue { mergeGroup?.insert(self) } else { mergeGroup?.remove(ObjectIdentifier(self)) }
-        }
-    }
-
-    /// Brings the context up to date with another's did-save or object-ID notification. It may be called from any
-    /// thread. It waits for the context's queue, unless it is called on an ancestor's, or waiting would be a deadlock.
-    ///
-    /// Updated objects are refreshed under their unsaved changes, and deleted ones leave the context.
-    public func mergeChanges(fromContextDidSave notification: Notification) {
+    final func merge(_ notification: Notification) {
         let sender = notification.object as? NSManagedObjectContext
         guard sender !== self else { return }
         if let sender, sender.parent != nil {

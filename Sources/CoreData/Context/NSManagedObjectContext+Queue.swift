@@ -21,16 +21,6 @@ extension NSManagedObjectContext {
 
     private var queue: ContextQueue { graph.queue }
 
-    /// Queues the block, and processes pending changes after it.
-    public func perform(_ block: @escaping () -> Void) {
-        queue.async { self.runEvent(block) }
-    }
-
-    /// Runs the block on the context's queue and waits for it. It may be nested.
-    public func performAndWait(_ block: () -> Void) {
-        wait(for: block)
-    }
-
     /// Runs the block on the context's queue and gives back its result. It may be nested.
     @discardableResult
     public func performAndWait<T>(_ block: () -> T) -> T {
@@ -63,12 +53,12 @@ extension NSManagedObjectContext {
     }
 
     /// On the queue already, the block is part of the caller's event. On a borrowed queue, it is part of the lender's.
-    private func wait<T>(for block: () throws -> T) rethrows -> T {
+    final func wait<T>(for block: () throws -> T) rethrows -> T {
         let isOutermost = !queue.isCurrent
         return try queue.sync { try entered(endingEvent: isOutermost && !queue.isLent, block) }
     }
 
-    private func runEvent<T>(_ block: () throws -> T) rethrows -> T {
+    final func runEvent<T>(_ block: () throws -> T) rethrows -> T {
         try entered(endingEvent: !RunningBlocks.local.current.contexts.contains { $0 === self }) {
             defer { processPendingChanges() }
             return try block()

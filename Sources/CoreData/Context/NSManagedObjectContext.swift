@@ -130,10 +130,70 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// Makes a context on the main queue or on one of its own, as `init(concurrencyType:)` does.
     public convenience init(_ type: ConcurrencyType) { self.init(concurrencyType: type.rawValue) }
 
+    /// A context with no queue, for one thread at a time. Deprecated on Apple's platforms.
+    public override convenience init() { self.init(concurrencyType: .confinementConcurrencyType) }
+
     deinit {
         parent?.children.remove(ObjectIdentifier(self))
         mergeGroup?.remove(ObjectIdentifier(self))
     }
+
+    /// Queues the block, and processes pending changes after it.
+    open func perform(_ block: @escaping () -> Void) {
+        graph.queue.async { self.runEvent(block) }
+    }
+
+    /// Runs the block on the context's queue and waits for it. It may be nested.
+    open func performAndWait(_ block: () -> Void) {
+        wait(for: block)
+    }
+
+    /// The object if the context has it already. It never goes to the store.
+    open func registeredObject(for objectID: NSManagedObjectID) -> NSManagedObject? {
+        graph.registeredObject(for: objectID)
+    }
+
+    /// The object, as a fault if the context does not have it. If there is no such object, the fault acts as deleted.
+    open func object(with objectID: NSManagedObjectID) -> NSManagedObject { graph.object(with: objectID) }
+
+    /// The object with its values loaded.
+    ///
+    /// - Throws: `NSManagedObjectReferentialIntegrityError` when there is no such object.
+    open func existingObject(with objectID: NSManagedObjectID) throws -> NSManagedObject {
+        try graph.existingObject(with: objectID)
+    }
+
+    /// Gives new objects the IDs that they will have once saved.
+    open func obtainPermanentIDs(for objects: [NSManagedObject]) throws {
+        try graph.upstream.reserveKeys(for: objects)
+    }
+
+    /// Says which of the coordinator's stores a new object is saved to.
+    ///
+    /// Without it, the object goes to the store of the objects that it is linked to, or else to the first writable one
+    /// that has its entity. An object with a permanent ID has its store already, and cannot be moved.
+    open func assign(_ object: Any, to store: NSPersistentStore) {
+        guard let object = object as? NSManagedObject, object.graph === graph else {
+            fatalError("Only an object of this context can be assigned to a store.")
+        }
+        graph.assign(object, to: store)
+    }
+
+    /// Whether saves are merged, each in a block queued on this context: those of the coordinator's other contexts,
+    /// or for a child, what its parent saves, merges or gets from another child.
+    open var automaticallyMergesChangesFromParent: Bool {
+        get { mergesAutomatically.load(ordering: .relaxed) }
+        set {
+            mergesAutomatically.store(newValue, ordering: .relaxed)
+            if newValue { mergeGroup?.insert(self) } else { mergeGroup?.remove(ObjectIdentifier(self)) }
+        }
+    }
+
+    /// Brings the context up to date with another's did-save or object-ID notification. It may be called from any
+    /// thread. It waits for the context's queue, unless it is called on an ancestor's, or waiting would be a deadlock.
+    ///
+    /// Updated objects are refreshed under their unsaved changes, and deleted ones leave the context.
+    open func mergeChanges(fromContextDidSave notification: Notification) { merge(notification) }
 
     /// Whether any object is inserted, updated or deleted. It takes constant time.
     open var hasChanges: Bool { graph.hasChanges }
@@ -255,9 +315,4 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
         if automaticallyMergesChangesFromParent { mergeGroup?.insert(self) }
         for child in children.all { child.persistentStoreCoordinator = persistentStoreCoordinator }
     }
-}
-
-/// A request that `NSManagedObjectContext.execute(_:)` can run.
-protocol ExecutableRequest {
-    func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult
 }

@@ -10,6 +10,15 @@ import OpenCoreDataSchema
 open class NSIncrementalStore: NSPersistentStore, @unchecked Sendable {
     final let references: ReferenceTable = ReferenceTable()
 
+    /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it
+    /// `required`.
+    public required convenience init(
+        _coordinator root: NSPersistentStoreCoordinator, _configuration name: String?, _url url: URL,
+        _options options: [AnyHashable: Any]?
+    ) {
+        self.init(persistentStoreCoordinator: root, configurationName: name, at: url, options: options)
+    }
+
     /// The identifier of a store whose metadata has no `NSStoreUUIDKey`. By default a new UUID, as a string.
     open class func identifierForNewStore(at storeURL: URL) -> Any { UUID().uuidString }
 

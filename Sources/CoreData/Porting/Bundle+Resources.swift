@@ -17,6 +17,13 @@ extension Bundle {
             ?? resources(ofModule: caller.prefix { $0 != "/" }) ?? .main
     }
 
+    /// Never nil, as in an app. Without an `Info.plist` it is the program's name, or that of the target's resources.
+    public var _bundleIdentifier: String? {
+        let isMain = bundleURL == Bundle.main.bundleURL
+        return bundleIdentifier
+            ?? (isMain ? ProcessInfo.processInfo.processName : bundleURL.deletingPathExtension().lastPathComponent)
+    }
+
     /// The resource in this bundle. The main bundle also looks in every target's resources.
     public func _url(forResource name: String?, withExtension suffix: String?, subdirectory: String? = nil) -> URL? {
         searched.lazy.compactMap { $0.url(forResource: name, withExtension: suffix, subdirectory: subdirectory) }.first

@@ -50,6 +50,12 @@ extension NSManagedObject {
         get { ManagedCell(self, key).bridgedValue() }
         set { ManagedCell(self, key).setBridged(newValue) }
     }
+
+    /// A property of the type `Any`. With no value it reads as `NSNull`.
+    public final subscript(_bridged key: _ManagedKey) -> Any {
+        get { (ManagedCell(self, key).bridgedValue() as Any?) ?? NSNull() }
+        set { ManagedCell(self, key).setBridged(newValue) }
+    }
 }
 
 /// What the generated accessors of to-many relationships call.

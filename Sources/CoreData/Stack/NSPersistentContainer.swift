@@ -6,28 +6,27 @@ import OpenCoreDataFoundation
 /// Unchecked because, as on Apple's platforms, the descriptions are set before the container is shared.
 open class NSPersistentContainer: NSObject, @unchecked Sendable {
     /// It names the default store, and for `init(name:)` the model.
-    public let name: String
+    open var name: String { stack.name }
     /// Empty if `init(name:)` could not load one. `loadPersistentStores` then reports why.
-    public let managedObjectModel: NSManagedObjectModel
+    open var managedObjectModel: NSManagedObjectModel { stack.coordinator.managedObjectModel }
     /// It has no stores until `loadPersistentStores` is called.
-    public let persistentStoreCoordinator: NSPersistentStoreCoordinator
+    open var persistentStoreCoordinator: NSPersistentStoreCoordinator { stack.coordinator }
     /// The context of the main queue.
-    public let viewContext: NSManagedObjectContext = NSManagedObjectContext(.mainQueue)
+    open var viewContext: NSManagedObjectContext { stack.context }
 
     /// At first, a SQLite store named after the container in `defaultDirectoryURL()`.
     open lazy var persistentStoreDescriptions: [NSPersistentStoreDescription] = [
         NSPersistentStoreDescription(url: Self.defaultDirectoryURL().appendingPathComponent("\(name).sqlite"))
     ]
 
+    private let stack: (name: String, coordinator: NSPersistentStoreCoordinator, context: NSManagedObjectContext)
     /// Why `init(name:)` has no model. Loading reports it.
     private var modelError: (any Error)?
 
     /// The model can no longer be edited afterwards. No store is opened yet.
     public init(name: String, managedObjectModel model: NSManagedObjectModel) {
-        self.name = name
-        managedObjectModel = model
-        persistentStoreCoordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
-        viewContext.persistentStoreCoordinator = persistentStoreCoordinator
+        stack = (name, NSPersistentStoreCoordinator(managedObjectModel: model), NSManagedObjectContext(.mainQueue))
+        stack.context.persistentStoreCoordinator = stack.coordinator
     }
 
     /// Uses the model of this name among the program's resources.
@@ -41,20 +40,23 @@ open class NSPersistentContainer: NSObject, @unchecked Sendable {
 
     /// The program's own folder under `$XDG_DATA_HOME` or `~/.local/share`, made private to the user if it is new.
     open class func defaultDirectoryURL() -> URL {
+        let directory = dataHome.appendingPathComponent(
+            Bundle.main.bundleIdentifier ?? ProcessInfo.processInfo.processName, isDirectory: true)
+        // A folder that cannot be made is reported when the store in it is opened.
+        try? FileManager.default.createDirectory(
+            at: directory.deletingLastPathComponent(), withIntermediateDirectories: true)
+        mkdir(directory.path, 0o700)
+        return directory
+    }
+
+    static var dataHome: URL {
         let environment = ProcessInfo.processInfo.environment
         // The XDG specification says to ignore a relative path.
         func folder(_ variable: String) -> URL? {
             environment[variable].flatMap { $0.hasPrefix("/") ? URL(fileURLWithPath: $0, isDirectory: true) : nil }
         }
         let home = folder("HOME") ?? FileManager.default.homeDirectoryForCurrentUser
-        let directory = (folder("XDG_DATA_HOME") ?? home.appendingPathComponent(".local/share"))
-            .appendingPathComponent(
-                Bundle.main.bundleIdentifier ?? ProcessInfo.processInfo.processName, isDirectory: true)
-        // A folder that cannot be made is reported when the store in it is opened.
-        try? FileManager.default.createDirectory(
-            at: directory.deletingLastPathComponent(), withIntermediateDirectories: true)
-        mkdir(directory.path, 0o700)
-        return directory
+        return folder("XDG_DATA_HOME") ?? home.appendingPathComponent(".local/share")
     }
 
     /// Opens each described store, and calls the block for it with the error if there was one.

@@ -69,15 +69,6 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         state = Lock(State(coordinator: root))
     }
 
-    /// Lets the designated initializer be called on a metatype, which would otherwise force subclasses to mark it
-    /// `required`.
-    public required convenience init(
-        _coordinator root: NSPersistentStoreCoordinator, _configuration name: String?, _url url: URL,
-        _options options: [AnyHashable: Any]?
-    ) {
-        self.init(persistentStoreCoordinator: root, configurationName: name, at: url, options: options)
-    }
-
     deinit { backing?.close() }
 
     /// The type under which it was added.

@@ -24,7 +24,7 @@ extension NSPersistentStoreCoordinator {
                     "Only a store of this coordinator can be moved, and only from one built-in type to another."
                 )
             }
-            let file = storeType == NSSQLiteStoreType && url.path != "/dev/null" ? try request.file() : nil
+            let file = storeType == NSSQLiteStoreType && !SQLiteFile.isInMemory(url) ? try request.file() : nil
             guard file == nil || persistentStore(for: url) == nil else {
                 throw ErrorCode.storeOperation.error(file: url, "The coordinator has the destination open already.")
             }
@@ -79,7 +79,7 @@ extension NSPersistentStore {
 
     /// Makes the file for a copy of this store, which is retired. Returns whether that holds the objects already.
     fileprivate func prepareCopy(at file: URL, from origin: StoreRequest, as request: StoreRequest) throws -> Bool {
-        guard type == NSSQLiteStoreType, url?.path != "/dev/null" else { return false }
+        guard type == NSSQLiteStoreType, !SQLiteFile.isInMemory(url) else { return false }
         guard !origin.sqliteOptions.locksExclusively else {
             try SQLiteFile.reserve(file, forCopyOf: origin.file())
             return false

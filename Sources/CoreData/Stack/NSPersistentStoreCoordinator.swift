@@ -43,6 +43,9 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         runtime = Result { try ModelRuntime.of(model) }
     }
 
+    /// A placeholder with an empty model, as tests pass to mocks.
+    public override convenience init() { self.init(managedObjectModel: NSManagedObjectModel()) }
+
     /// A label for debugging.
     open var name: String? {
         get { queue.name }
@@ -148,8 +151,22 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
         return NSManagedObjectID(uri: url, model: model, origins: stores?.entries.map(\.origin) ?? [])
     }
 
+    /// Runs a batch or a history request as the context's `execute(_:)` does, on that context's queue.
+    ///
+    /// - Returns: The request's `NSPersistentStoreResult`, or for a fetch the array of its results.
+    @discardableResult
+    open func execute(_ request: NSPersistentStoreRequest, with context: NSManagedObjectContext) throws -> Any {
+        guard context.persistentStoreCoordinator === self else {
+            throw ErrorCode.general.error("The context that is to run the request has another coordinator.")
+        }
+        return try context.performAndWait {
+            guard let executable = request as? any ExecutableRequest else { return try context.execute(request) }
+            return try executable.storeResult(in: context)
+        }
+    }
+
     /// Queues the block on the coordinator's queue.
-    public func perform(_ block: @escaping () -> Void) { queue.async(block) }
+    open func perform(_ block: @escaping () -> Void) { queue.async(block) }
 
     /// Runs the block on the coordinator's queue without blocking the caller's thread.
     public nonisolated(nonsending) func perform<T>(_ block: @escaping () throws -> T) async rethrows -> T {
@@ -165,9 +182,11 @@ open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
             throw ErrorCode.storeOpen.error("A coordinator holds at most \(ObjectKey.tagLimit) stores.")
         }
         let schema = try runtime.get().schema
-        let store = (request.customClass ?? NSPersistentStore.self).init(
-            _coordinator: self, _configuration: request.configuration, _url: request.url ?? Self.placeholderURL(),
-            _options: request.options)
+        let (name, url) = (request.configuration, request.url ?? Self.placeholderURL())
+        let store =
+            request.customClass?.init(_coordinator: self, _configuration: name, _url: url, _options: request.options)
+            ?? NSPersistentStore(
+                persistentStoreCoordinator: self, configurationName: name, at: url, options: request.options)
         do {
             try store.open(request, schema: schema, tag: tag)
             // IDs and history tokens could not tell the two apart.

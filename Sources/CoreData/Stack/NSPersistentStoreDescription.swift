@@ -12,6 +12,8 @@ open class NSPersistentStoreDescription: NSObject, NSCopying {
     open var configuration: String?
     /// Whether the store is opened in the background, where the completion handler then runs.
     open var shouldAddStoreAsynchronously: Bool = false
+    /// Kept for `NSPersistentCloudKitContainer`, which stores locally all the same.
+    open var cloudKitContainerOptions: NSPersistentCloudKitContainerOptions?
     /// At first, the two that turn automatic migration on. They are checked when the store is added.
     public private(set) var options: [String: NSObject] = [
         NSMigratePersistentStoresAutomaticallyOption: NSNumber(value: true),
@@ -82,6 +84,7 @@ open class NSPersistentStoreDescription: NSObject, NSCopying {
         let copy = NSPersistentStoreDescription()
         (copy.type, copy.url, copy.configuration, copy.options) = (type, url, configuration, options)
         copy.shouldAddStoreAsynchronously = shouldAddStoreAsynchronously
+        copy.cloudKitContainerOptions = cloudKitContainerOptions
         return copy
     }
 

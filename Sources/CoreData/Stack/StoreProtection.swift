@@ -44,6 +44,8 @@ extension FileProtectionType {
     }
 }
 
+extension FileProtectionType: @retroactive Hashable {}
+
 /// Lets `FileProtectionType.complete as NSObject` build, as it does on Apple's platforms.
 extension FileProtectionType: @retroactive _ObjectiveCBridgeable {
     /// For the compiler: the level's name.

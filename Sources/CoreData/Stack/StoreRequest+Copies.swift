@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQLite
 
 extension StoreRequest {
     /// The request for a copy of this store. The copy has this store's key, unless its options give another or `NSNull`.
@@ -11,7 +12,7 @@ extension StoreRequest {
         if given?[name] is NSNull {
             options?[name] = nil
         } else if given?[name] == nil, let key = self.options?[name], type != NSInMemoryStoreType,
-            url.path != "/dev/null"
+            !SQLiteFile.isInMemory(url)
         {
             guard type == NSSQLiteStoreType else {
                 throw ErrorCode.featureUnsupported.error(

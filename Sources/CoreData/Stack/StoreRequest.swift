@@ -78,7 +78,7 @@ struct StoreRequest {
 
     /// Whether it names a built-in store that outlasts the program.
     var isDurable: Bool {
-        customClass == nil && (server != nil || type == NSSQLiteStoreType && url?.path != "/dev/null")
+        customClass == nil && (server != nil || type == NSSQLiteStoreType && !SQLiteFile.isInMemory(url))
     }
 
     /// The same request, for a store that is to remember these versions if it is made or migrated.

@@ -61,8 +61,9 @@ final class SQLiteConnection: @unchecked Sendable {
             case .readOnly, .unlocked: (SQLITE_OPEN_READONLY, files.isOwn)
             }
         let system = mayMakeLog ? StoreVFS.standard : StoreVFS.existingLogOnly
-        let query = view?.query ?? ""
-        let name = access == .memory ? ":memory:" : URL(fileURLWithPath: location.path).absoluteString + query
+        let query = access == .memory ? "?mode=memory&cache=shared" : view?.query ?? ""
+        let isPrivate = access == .memory && !files.isNamedMemory
+        let name = isPrivate ? ":memory:" : URL(fileURLWithPath: location.path).absoluteString + query
         var opened: OpaquePointer?
         let status = sqlite3_open_v2(name, &opened, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, system)
         guard status == SQLITE_OK, let opened else {

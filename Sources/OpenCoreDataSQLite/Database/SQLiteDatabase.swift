@@ -25,6 +25,7 @@ final class SQLiteDatabase: SQLDatabase {
     private let usesLog: Bool
     /// Nil for a database in memory.
     private let pool: ReaderPool?
+    private let shared: SharedMemory?
     private let readsThroughWriter: Bool
     private let writer: Lock<Writer?>
     private let isOpen: Atomic<Bool> = Atomic(true)
@@ -47,6 +48,8 @@ final class SQLiteDatabase: SQLDatabase {
             schemaVersion: contents.schemaVersion)
         usesLog = pragmas.usesLog && !options.isReadOnly
         readsThroughWriter = pragmas.isExclusive && writer != nil
+        shared = SharedMemory.of(files)
+        shared?.add(self)
     }
 
     deinit { close() }
@@ -151,13 +154,13 @@ final class SQLiteDatabase: SQLDatabase {
         writer.withLock { $0 = nil }
     }
 
-    /// Whether no other connection can reach the database.
+    /// Whether no other process, and no reader of this store's, can reach the database.
     private var hasOnlyWriter: Bool { pool == nil || readsThroughWriter }
 
     private func didCommit(on connection: SQLiteConnection) {
         connection.externalWrites.didCommit(sparing: heldReads)
         guard hasOnlyWriter else { return CommitWatcher.announceCommit(to: files) }
-        for watcher in watchers.withLock({ $0 }) {
+        for watcher in (shared?.users ?? [self]).flatMap({ $0.watchers.withLock { $0 } }) {
             watcher.report(lastTransaction: try? connection.lastTransactionNumber())
         }
     }
@@ -167,7 +170,7 @@ final class SQLiteDatabase: SQLDatabase {
         try writer.withLock { stored in
             guard var writer = stored else { return }
             defer { stored = writer }
-            result = try body(&writer)
+            result = try shared.takingTurn { try body(&writer) }
         }
         guard let result else { throw ReaderPool.closedError(files.url) }
         return result

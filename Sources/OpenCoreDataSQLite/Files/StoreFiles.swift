@@ -43,8 +43,10 @@ struct StoreFiles: Sendable {
 
     var isLink: Bool { (try? FileManager.default.destinationOfSymbolicLink(atPath: url.path)) != nil }
 
-    /// Apple's name for a database in memory.
-    var isNullDevice: Bool { path == "/dev/null" }
+    /// Whether the path is one of Apple's names for a database in memory.
+    var isNullDevice: Bool { path == "/dev/null" || isNamedMemory }
+
+    var isNamedMemory: Bool { path.hasPrefix("/dev/null/") }
 
     var status: Status? { Status(path: path) }
 

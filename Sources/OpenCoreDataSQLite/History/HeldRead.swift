@@ -25,7 +25,8 @@ final class HeldRead: SQLLease, Sendable {
 
     /// Copies a database in memory, which no second connection can reach.
     init(copying source: SQLiteConnection, options: SQLiteOptions) throws {
-        held = try SQLiteConnection(source.url, access: .memory, options: options)
+        held = try SQLiteConnection(
+            URL(fileURLWithPath: "/dev/null"), reportingAs: source.url, access: .memory, options: options)
         giveBack = {}
         // A copy in memory must have the original's page size from the start.
         for size in try source.integers("PRAGMA page_size") { try held.execute("PRAGMA page_size = \(literal: size)") }

@@ -28,6 +28,11 @@ public final class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult,
         temporaryKey = key.isTemporary ? .shared(for: key) : nil
     }
 
+    /// A placeholder that names no object and equals no other ID, as tests pass to mocks.
+    public override convenience init() {
+        self.init(key: .temporary(entity: 0), runtime: ModelRuntime.placeholder.entities[0], origin: nil)
+    }
+
     /// Nil when the URI is not of one of these stores, or names no entity of the model.
     convenience init?(uri: URL, model: ModelRuntime, origins: [StoreOrigin]) {
         // The parts are decoded after the split, since a reference may hold a slash.
