@@ -19,8 +19,7 @@ struct CheckTests {
         ("import UIKit\nstruct UIImage {}\nvar a: UIKit.UIImage?", "UIImage"),
         ("var a: [NSImage]", "NSImage"),
         ("import SwiftUI\nstruct A: View {}", "View"),
-        ("import os.log\nlet a = Logger()", "Logger"),
-        (#"os_log("a")"#, "os_log"),
+        ("import OSLog\nlet a = OSLogStore.local()", "OSLogStore"),
         (#"let a = "\(CKRecord.self)""#, "CKRecord"),
         ("import CryptoKit", "CryptoKit"),
         ("objc_getAssociatedObject(self, &key)", "objc_getAssociatedObject"),
@@ -30,8 +29,7 @@ struct CheckTests {
             "class A: B { override class func automaticallyNotifiesObservers(forKey a: String) {} }",
             "automaticallyNotifiesObservers"
         ),
-        ("let a = NSPersistentCloudKitContainer(name: b)", "NSPersistentCloudKitContainer"),
-        ("description.cloudKitContainerOptions = nil", "cloudKitContainerOptions"),
+        ("try container.initializeCloudKitSchema()", "initializeCloudKitSchema"),
         ("center.post(name: .NSPersistentStoreUbiquitousContentChanged)", "NSPersistentStoreUbiquitousContentChanged"),
     ])
     func aUseIsFound(source: String, name: String) {
@@ -40,7 +38,8 @@ struct CheckTests {
 
     @Test(arguments: [
         "import UIKit\nimport SwiftUI\nimport Combine\nimport CloudKit\nimport os\nlet a: UInt = UID + CGFloat(1)",
-        "// UIColor\n/* objc_msgSend */ let a = \"NSPersistentCloudKitContainer\"",
+        "// UIColor\n/* objc_msgSend */ let a = \"NSAtomicStore\"",
+        "import os.log\nlet a = Logger(); os_log(b); let c = NSPersistentCloudKitContainer(name: b)",
         "struct UIState {}\nvar a: UIState",
         "#if os(Linux)\ntypealias UIColor = Int\n#endif\nvar a: UIColor",
         "import SwiftUI\nfunc f<View>(_ object_id: View) { print(object_id, row.class_name) }",

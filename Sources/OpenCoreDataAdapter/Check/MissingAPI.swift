@@ -44,9 +44,12 @@ struct MissingAPI {
             "callbacks for registered objects", "Leave the override out",
             members: "managedObjectContextDidRegisterObjects managedObjectContextDidUnregisterObjects"),
         lacking(
-            "iCloud or Spotlight", "Use a plain NSPersistentContainer",
-            names: "NSPersistentCloudKitContainer* NSPersistentStoreUbiquit* NSCoreDataCoreSpotlight*",
-            members: "cloudKitContainerOptions"),
+            "iCloud or Spotlight", "Leave that part out",
+            names: """
+                NSPersistentCloudKitContainerEvent* NSPersistentCloudKitContainerSchemaInitializationOptions \
+                NSPersistentStoreUbiquit* NSCoreDataCoreSpotlight*
+                """,
+            members: "initializeCloudKitSchema acceptShareInvitations fetchShares persistUpdatedShare databaseScope"),
     ]
 
     private static let platform: [MissingAPI] = [
@@ -77,7 +80,9 @@ struct MissingAPI {
                 ForEach HStack Image List LocalizedStringKey PreviewProvider Scene State Text View ViewBuilder \
                 ViewModifier VStack withAnimation
                 """),
-        framework("os OSLog", names: "os_* OSLog* OSSignpost* OSAllocatedUnfairLock", commonNames: "Logger"),
+        framework(
+            "os OSLog",
+            names: "os_signpost os_activity* OSLogStore OSLogEntry* OSLogPosition OSLogEnumerator OSSignpost*"),
         framework("CloudKit", names: "CK*"),
         framework("CoreLocation MapKit", commonNames: "CL* MK*"),
         framework("CoreGraphics", names: "CGAffineTransform CGColor* CGContext CGImage* CGPath"),
@@ -93,7 +98,7 @@ struct MissingAPI {
         framework("WatchKit WidgetKit", commonNames: "WK* WidgetCenter"),
         MissingAPI(
             names: "NSFileCoordinator NSFilePresenter NSHashTable NSMapTable NSPointerArray NSUbiquitousKeyValueStore",
-            members: "containerURL(forSecurityApplicationGroupIdentifier: url(forUbiquityContainerIdentifier:",
+            members: "url(forUbiquityContainerIdentifier:",
             advice: "is missing from Foundation on Linux. Replace it, \(fence)"),
         MissingAPI(
             names: "objc_* class_* method_* sel_* object_* ivar_* imp_* protocol_* property_* NSProtocolFromString",

@@ -22,7 +22,20 @@ final class AttributeRewriter: SyntaxVisitor {
 
     override func visit(_ node: AttributeSyntax) -> SyntaxVisitorContinueKind {
         if Self.removedAttributes.contains(node.attributeName.trimmedDescription) { document.remove(node) }
+        if ["Observable", "ObservationIgnored"].contains(node.attributeName.trimmedDescription) { importObservation() }
         return .visitChildren
+    }
+
+    override func visitPost(_ node: DeclReferenceExprSyntax) {
+        if node.baseName.text == "withObservationTracking" { importObservation() }
+    }
+
+    /// Apple's Foundation brings Observation along. Only files that use it get it, since other libraries have an `Observable`.
+    private func importObservation() {
+        guard !document.imports("Observation"),
+            !document.appendix.contains("import Observation")
+        else { return }
+        document.appendix.append("import Observation")
     }
 
     override func visit(_ node: ProtocolDeclSyntax) -> SyntaxVisitorContinueKind {
@@ -58,6 +71,7 @@ final class AttributeRewriter: SyntaxVisitor {
         let path = node.path.map(\.name.name)
         guard let module = path.first else { return nil }
         if SourceAdapter.appleOnlyModules.contains(module), !importableModules.contains(module) {
+            if module == "os" || module == "OSLog" { return ["OpenCoreDataOS"] }
             guard module == "Combine", importableModules.contains("OpenCombine") else { return ["Foundation"] }
             return ["OpenCombine", "OpenCombineFoundation", "OpenCombineDispatch"].filter(importableModules.contains)
         }

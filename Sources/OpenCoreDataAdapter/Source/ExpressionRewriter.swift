@@ -74,6 +74,12 @@ final class ExpressionRewriter: SyntaxVisitor {
         if node.base?.oneLine == "URL", node.declName.baseName.text == "libraryDirectory" {
             document.replace(node.declName, with: "_libraryDirectory")
         }
+        // Code that has its own answer for nil keeps it, since a store's folder may be named after that answer.
+        if node.declName.baseName.text == "bundleIdentifier", node.base?.oneLine.contains(/^Bundle[.(]/) == true,
+            node.nextToken(viewMode: .sourceAccurate)?.text != "??"
+        {
+            document.replace(node.declName, with: "_bundleIdentifier")
+        }
         return .visitChildren
     }
 

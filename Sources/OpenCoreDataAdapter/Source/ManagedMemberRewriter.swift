@@ -41,7 +41,9 @@ struct ManagedMemberRewriter {
                 .error, at: member.identifier,
                 "The @NSManaged property \(member.name) must be an instance property with a type and no value.")
         }
-        let accessors = " { get { self[_managed: \(key)] } set { self[_managed: \(key)] = newValue } }"
+        // Every overload's result converts to `Any`, so the compiler could not choose.
+        let access = "self[\(type.oneLine == "Any" ? "_bridged" : "_managed"): \(key)]"
+        let accessors = " { get { \(access) } set { \(access) = newValue } }"
         if let annotation = binding.typeAnnotation {
             member.document.insert(accessors, after: annotation)
         } else {

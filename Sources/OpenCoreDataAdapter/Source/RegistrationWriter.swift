@@ -123,7 +123,8 @@ struct RegistrationWriter {
 
     private func keyPath(of member: Member, root: String, isAccessor: Bool) -> [String] {
         member.identifier.conditional([
-            "members.\(isAccessor ? "property" : "name")(\(member.key.literal), \\\(root).`\(member.name)`)"
+            "members.\(isAccessor ? "property" : "name")(\(member.key.literal), "
+                + "\\\(root).`\(member.name)`, \\\(root)?.?.`\(member.name)`)"
         ])
     }
 }

@@ -79,6 +79,7 @@ package enum KeyPathReader {
     private static func value(forKey key: String, ofObject object: Any) throws -> Any? {
         if let coding = object as? any KeyValueCoding { return try value(forKey: key, of: coding) }
         if let dictionary = object as? any KeyedCollection { return dictionary.member(forKey: key) }
+        if let defaults = object as? UserDefaults { return defaults.object(forKey: key) }
         if let type = type(of: object) as? AnyClass, let accessor = _ObjectiveC.members(of: type).accessors[key] {
             return accessor.get(object as AnyObject)
         }

@@ -17,6 +17,7 @@ extension NSObjectProtocol {
     public func setValue(_ value: Any?, forKey key: String) {
         if let coding = self as? any KeyValueCoding { return coding.setValue(value, forKey: key) }
         if let dictionary = self as? NSMutableDictionary { return dictionary[key] = value }
+        if let defaults = self as? UserDefaults { return defaults.set(value, forKey: key) }
         // `Self` would be the class that the caller declared, which may be a superclass.
         let type = type(of: self)
         guard let set = _ObjectiveC.members(of: type).accessors[key]?.set else {

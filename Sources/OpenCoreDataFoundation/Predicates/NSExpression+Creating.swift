@@ -29,7 +29,8 @@ extension NSExpression {
     public convenience init<Root, Value>(forKeyPath keyPath: KeyPath<Root, Value>) {
         guard let name = keyPath._kvcKeyPathString else {
             fatalError(
-                "The key path \(keyPath) has no name on Linux. Write it as a literal in this call, or use #keyPath.")
+                "The key path \(keyPath) has no name on Linux. Its properties must be @NSManaged or @objc, in adapted source."
+                    + " Otherwise write it as a literal in this call, or use #keyPath.")
         }
         self.init(forKeyPath: name)
     }

@@ -1,0 +1,58 @@
+import CoreData
+import XCTest
+
+@testable import PantryKit
+
+@Observable private final class Selection {
+    var name = ""
+}
+
+private final class Parcel: NSManagedObject {
+    @NSManaged var payload: Any
+}
+
+/// The lines around a stack, and what Apple's SDK supplies without being asked.
+final class NeighbourTests: PantryTestCase {
+    func testAKeyPathHasItsNameWhereverItIsWritten() {
+        func name<Value>(_ path: KeyPath<PKItem, Value>) -> String? { path._kvcKeyPathString }
+        XCTAssertEqual(name(\.shelf?.items), "shelf.items")
+        XCTAssertEqual(name(\.shelf!.items), "shelf.items")
+        XCTAssertNil(name(\.shelf?.hash))
+        XCTAssertEqual((\Parcel.payload)._kvcKeyPathString, "payload")
+    }
+
+    func testObservationNeedsNoImport() {
+        let (selection, changed) = (Selection(), expectation(description: "changed"))
+        _ = withObservationTracking {
+            selection.name
+        } onChange: {
+            changed.fulfill()
+        }
+        selection.name = "Rice"
+        wait(for: [changed], timeout: 0)
+    }
+
+    func testDefaultsKeepAnObjectsURI() {
+        let (defaults, uri) = (UserDefaults.standard, Tag(context: context).objectID.uriRepresentation())
+        defer { defaults.removeObject(forKey: "pantry.root") }
+        defaults.set(uri, forKey: "pantry.root")
+        XCTAssertEqual(defaults.url(forKey: "pantry.root"), uri)
+        defaults.setValue("Rice", forKey: "pantry.root")
+        XCTAssertEqual(defaults.value(forKey: "pantry.root") as? String, "Rice")
+        XCTAssertNil(defaults.value(forKey: "pantry.neverSet"))
+    }
+
+    func testAnAppsFoldersExist() throws {
+        let files = FileManager.default
+        let group = try XCTUnwrap(files.containerURL(forSecurityApplicationGroupIdentifier: "group.pantry"))
+        XCTAssert(files.isWritableFile(atPath: group.path) && files.isWritableFile(atPath: URL.cachesDirectory.path))
+        XCTAssertNil(files.containerURL(forSecurityApplicationGroupIdentifier: "../pantry"))
+        XCTAssertEqual(Bundle.main.bundleIdentifier, ProcessInfo.processInfo.processName)
+        XCTAssertNotEqual(FileProtectionType.complete, .none)
+    }
+
+    func testAnNSSetConvertsThroughAnInitializer() {
+        let tag = Tag(context: context)
+        XCTAssertEqual(Optional(NSSet(object: tag)).flatMap(Set<Tag>.init), [tag])
+    }
+}
