@@ -4,7 +4,11 @@ import Foundation
 extension NSObjectProtocol {
     /// The value of an `@objc` property of adapted source, or of a stored property.
     @_disfavoredOverload
-    public func value(forKey key: String) -> Any? { value(forKeyPath: key) }
+    public func value(forKey key: String) -> Any? {
+        // The keys of defaults often have dots, which make no path.
+        guard let defaults = self as? UserDefaults else { return value(forKeyPath: key) }
+        return defaults.object(forKey: key)
+    }
 
     /// The value at a dotted path of such properties. Traps if a key is unknown.
     @_disfavoredOverload
