@@ -18,12 +18,7 @@ extension Binding {
         let (left, right) = (try term(comparison.left), try term(comparison.right))
         let isAll = comparison.quantifier == .all
         if comparison.quantifier != .direct || Self.isImplicitJoin(left, comparison.operator) {
-            if !isAll, case .collection(let members, .object(let path, _)) = left, path.hops.isEmpty,
-                comparison.operator == .equal, case .constant(.null) = right
-            {
-                // No member is nil, but Apple's outer join gives an empty relationship one such row.
-                return .not(.exists(members))
-            }
+            if let members = Self.emptinessTest(comparison, left, right) { return .not(.exists(members)) }
             if case .collection(var members, let element) = left {
                 let test = try direct(element, comparison.operator, right, comparison.options)
                 members.narrow(to: isAll ? .not(.isTrue(test)) : test)
@@ -37,8 +32,17 @@ extension Binding {
         return try direct(left, comparison.operator, right, comparison.options)
     }
 
+    /// The members that `ANY items == nil` is about, or nil for any other test. No member is nil, but Apple's outer
+    /// join gives an empty relationship one such row.
+    static func emptinessTest(_ comparison: Comparison, _ left: Term, _ right: Term) -> Members? {
+        guard comparison.quantifier == .any, comparison.operator == .equal, case .constant(.null) = right,
+            case .collection(let members, .object(let path, _)) = left, path.hops.isEmpty
+        else { return nil }
+        return members
+    }
+
     /// Whether a test on a to-many means ANY without saying so, as it does in Apple's SQLite store.
-    private static func isImplicitJoin(_ left: Term, _ test: Comparison.Operator) -> Bool {
+    static func isImplicitJoin(_ left: Term, _ test: Comparison.Operator) -> Bool {
         guard case .collection(_, let element) = left else { return false }
         if test == .in { return true }
         guard case .value(let operand) = element, operand.type.isText else { return false }

@@ -20,6 +20,16 @@ extension QueryBinder {
             }
             return .comparison(comparison)
         case .comparison(var comparison):
+            var binding = Binding(binder: self)
+            if let left = try? binding.term(comparison.left), let right = try? binding.term(comparison.right) {
+                // The loose forms must mean to objects what they mean to a store.
+                if Binding.emptinessTest(comparison, left, right) != nil {
+                    return .not(.comparison(Comparison(comparison.left, .notEqual, .constant(.null), quantifier: .any)))
+                }
+                if comparison.quantifier == .direct, Binding.isImplicitJoin(left, comparison.operator) {
+                    comparison.quantifier = .any
+                }
+            }
             comparison.right = try reading(comparison.right, comparedWith: comparison.left)
             comparison.left = try reading(comparison.left, comparedWith: comparison.right)
             return .comparison(comparison)

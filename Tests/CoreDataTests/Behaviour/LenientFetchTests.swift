@@ -18,6 +18,10 @@ extension Behaviour {
                 for (entity, format, names) in [
                     ("Owner", "items.name CONTAINS[cd] 'LU'", ["full"]), ("Owner", "items.name BEGINSWITH 'x'", []),
                     ("Owner", "items.rank IN {31, 32}", ["full"]), ("Owner", "ANY items == nil", ["empty"]),
+                    // The second half of each of these makes objects answer the first.
+                    ("Owner", "items.name CONTAINS 'lu' OR name.uppercaseString == 'X'", ["full"]),
+                    ("Owner", "items.rank IN {31, 32} OR name.uppercaseString == 'X'", ["full"]),
+                    ("Owner", "ANY items == nil OR name.uppercaseString == 'X'", ["empty"]),
                     ("Item", "picked == max(picked)", ["fig"]), ("Item", "rank < average(rank)", ["pear", "plum"]),
                     ("Item", "rank CONTAINS '1'", ["fig", "pear"]), ("Item", "rank BEGINSWITH 4", ["plum"]),
                     ("Item", "rank.stringValue == '31'", ["pear"]), ("Item", "name.uppercaseString == 'FIG'", ["fig"]),
