@@ -121,7 +121,7 @@ package struct AdapterProgram: Program {
                 doubt.map { "Nothing was found by name, but the target was not compiled. \($0)" }
                     ?? "The target compiles.")
         }
-        return count == 0 ? .success : .failure
+        return count == 0 && doubt == nil ? .success : .failure
     }
 
     private func print(_ diagnostics: [Diagnostic], to stream: Output) throws {

@@ -11,12 +11,14 @@ extension ClassCluster where Self: AnyObject {
     /// For an initializer that is called on a metatype, as Objective-C's classes allow. Marking it `required` would
     /// break subclasses, so the plugin describes how to make those.
     ///
-    /// - Parameter own: Makes the framework's own class.
-    package init(arguments: [Any?], own: () -> AnyObject) {
-        let made = trappingErrors { try _ObjectiveC.members(of: Self.self).initializer?(arguments) ?? own() }
-        guard let instance = made as? Self else {
+    /// - Parameters:
+    ///   - wanted: The metatype itself. `Self` is only its declared class, as in `(Sub.self as Base.Type).init(…)`.
+    ///   - own: Makes the framework's own class.
+    package init(_ wanted: AnyClass, arguments: [Any?], own: () -> AnyObject) {
+        let made = trappingErrors { try _ObjectiveC.members(of: wanted).initializer?(arguments) ?? own() }
+        guard let instance = made as? Self, type(of: made) == wanted else {
             fatalError(
-                "\(Self.self) cannot be made through a metatype. Name the class, or give it a required initializer.")
+                "\(wanted) cannot be made through a metatype. Name the class, or give it a required initializer.")
         }
         self = instance
     }

@@ -76,7 +76,9 @@ struct CheckTests {
         #expect(try project.check().status == .failure)
         try project.write(#".product(name: "OpenCombine", package: "OpenCombine")"#, to: "Package.swift")
         let outcome = try project.check()
-        #expect(outcome.status == .success && outcome.output == "")
+        #expect(outcome.output == "")
+        // The package is not there to compile with, so the check does not vouch for the target.
+        #expect(outcome.status == .failure && outcome.messages.contains("the target was not compiled"))
     }
 
     @Test func theCompilerHasTheLastWord() throws {

@@ -9,11 +9,25 @@ extension NSPersistentStoreCoordinator: ClassCluster {}
 
 extension NSPersistentContainer: ClassCluster {}
 
+extension NSMigrationManager: ClassCluster {}
+
+extension NSObjectProtocol where Self: NSMigrationManager {
+    /// Calls the class's own initializer.
+    @_disfavoredOverload
+    public init(sourceModel: NSManagedObjectModel, destinationModel: NSManagedObjectModel) {
+        self.init(type(of: self), arguments: [sourceModel, destinationModel]) {
+            NSMigrationManager(sourceModel: sourceModel, destinationModel: destinationModel)
+        }
+    }
+}
+
 extension NSObjectProtocol where Self: NSManagedObjectContext {
     /// Calls the class's own initializer.
     @_disfavoredOverload
     public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
-        self.init(arguments: [concurrencyType]) { NSManagedObjectContext(concurrencyType: concurrencyType) }
+        self.init(type(of: self), arguments: [concurrencyType]) {
+            NSManagedObjectContext(concurrencyType: concurrencyType)
+        }
     }
 }
 
@@ -21,7 +35,7 @@ extension NSObjectProtocol where Self: NSPersistentStoreCoordinator {
     /// Calls the class's own initializer.
     @_disfavoredOverload
     public init(managedObjectModel model: NSManagedObjectModel) {
-        self.init(arguments: [model]) { NSPersistentStoreCoordinator(managedObjectModel: model) }
+        self.init(type(of: self), arguments: [model]) { NSPersistentStoreCoordinator(managedObjectModel: model) }
     }
 }
 
@@ -29,8 +43,9 @@ extension NSObjectProtocol where Self: NSPersistentContainer {
     /// Calls the class's own initializer.
     @_disfavoredOverload
     public init(name: String, managedObjectModel model: NSManagedObjectModel) {
-        self.init(arguments: [name, model]) {
-            Self.self is NSPersistentCloudKitContainer.Type
+        let isForCloudKit = type(of: self) is NSPersistentCloudKitContainer.Type
+        self.init(type(of: self), arguments: [name, model]) {
+            isForCloudKit
                 ? NSPersistentCloudKitContainer(name: name, managedObjectModel: model)
                 : NSPersistentContainer(name: name, managedObjectModel: model)
         }
@@ -39,7 +54,7 @@ extension NSObjectProtocol where Self: NSPersistentContainer {
     /// Uses the model of this name among the program's resources.
     @_disfavoredOverload
     public init(name: String) {
-        let (model, error) = Self.model(named: name)
+        let (model, error) = type(of: self).model(named: name)
         self.init(name: name, managedObjectModel: model)
         modelError = error
     }

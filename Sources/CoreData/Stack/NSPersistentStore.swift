@@ -151,7 +151,7 @@ open class NSPersistentStore: NSObject, @unchecked Sendable {
         try NSPersistentStoreCoordinator.setMetadata(metadata, type: .sqlite, at: url)
     }
 
-    /// The class that migrates stores by a mapping model.
+    /// The class to which `NSMigrationManager` hands the migration of a store of this class.
     open class func migrationManagerClass() -> AnyClass { NSMigrationManager.self }
 
     open override var description: String { "<NSPersistentStore: \(type) \(url?.shown ?? "")>" }

@@ -18,6 +18,9 @@ struct DesignatedInitializer {
         "NSManagedObjectContext": Self(parameters: [("concurrencyType", "NSManagedObjectContextConcurrencyType")]),
         "NSPersistentStoreCoordinator": Self(parameters: [("managedObjectModel", "NSManagedObjectModel")]),
         "NSPersistentContainer": ofContainer, "NSPersistentCloudKitContainer": ofContainer,
+        "NSMigrationManager": Self(parameters: [
+            ("sourceModel", "NSManagedObjectModel"), ("destinationModel", "NSManagedObjectModel"),
+        ]),
     ]
 
     private static let ofContainer = Self(parameters: [

@@ -77,12 +77,19 @@ final class ExpressionRewriter: SyntaxVisitor {
             document.replace(node.declName, with: "_libraryDirectory")
         }
         // Code that has its own answer for nil keeps it, since a store's folder may be named after that answer.
-        if node.declName.baseName.text == "bundleIdentifier", node.base?.oneLine.contains(/^Bundle[.(]/) == true,
+        if node.declName.baseName.text == "bundleIdentifier", node.base.map(isBundle) == true,
             node.nextToken(viewMode: .sourceAccurate)?.text != "??"
         {
             document.replace(node.declName, with: "_bundleIdentifier")
         }
         return .visitChildren
+    }
+
+    /// Syntax has no types, so a variable goes by its name, unless the target has a `bundleIdentifier` of its own.
+    private func isBundle(_ expression: ExprSyntax) -> Bool {
+        expression.oneLine.contains(/^Bundle[.(]/)
+            || (expression.oneLine.contains(/[bB]undle[?!]?$/)
+                && !index.members.contains { $0.name == "bundleIdentifier" })
     }
 
     private func hasSubclasses(_ name: String) -> Bool {

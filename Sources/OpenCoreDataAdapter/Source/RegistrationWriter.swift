@@ -21,7 +21,7 @@ struct RegistrationWriter {
             var statements: [String] = []
             for (position, scope) in (scopes[ObjectIdentifier(document)] ?? []).enumerated() {
                 var own = scope.isExtension ? [] : [registration(of: scope)] + archivingStandIn(for: scope)
-                let members = scope.members.flatMap(description) + inheritedKeyPaths(of: scope) + initializer(of: scope)
+                let members = scope.members.flatMap(description) + initializer(of: scope)
                 if !members.isEmpty {
                     // Subclasses must not inherit a function of the same name.
                     let function = "_describe\(position)_\(scope.typeName.identifierPart)"
@@ -140,7 +140,10 @@ struct RegistrationWriter {
             let hasEffects = member.binding?.accessorBlock?.accessors.as(AccessorDeclListSyntax.self)?
                 .contains { $0.effectSpecifiers != nil }
             guard hasEffects != true else { return [] }
-            return keyPath(of: member, root: member.scope.typeName, isAccessor: !member.isManaged)
+            let keyPath = "\\\(member.scope.typeName).`\(member.name)`"
+            return member.identifier.conditional([
+                "members.\(member.isManaged ? "name" : "property")(\(member.key.literal), \(keyPath))"
+            ])
         }
         let isPlain = method.signature.parameterClause.parameters.allSatisfy {
             $0.ellipsis == nil && !$0.type.is(AttributedTypeSyntax.self) && !$0.type.oneLine.hasPrefix("some ")
@@ -177,21 +180,5 @@ struct RegistrationWriter {
         }
         let arguments = wanted.parameters.enumerated().map { "\($1.label): $0[\($0)]" }
         return ["members.initializer { try \(scope.typeName)(\(arguments.joined(separator: ", "))) }"]
-    }
-
-    /// `\Child.name` is another key path than `\Parent.name`.
-    private func inheritedKeyPaths(of scope: Scope) -> [String] {
-        guard !scope.isExtension, let parent = index.lineage(of: scope.typeName).dropFirst().first else { return [] }
-        return index.members(of: parent).filter {
-            $0.isManaged && $0.binding != nil && !$0.isPrivate && !$0.attributes.isRetired
-        }
-        .flatMap { keyPath(of: $0, root: scope.typeName, isAccessor: false) }
-    }
-
-    private func keyPath(of member: Member, root: String, isAccessor: Bool) -> [String] {
-        member.identifier.conditional([
-            "members.\(isAccessor ? "property" : "name")(\(member.key.literal), "
-                + "\\\(root).`\(member.name)`, \\\(root)?.?.`\(member.name)`)"
-        ])
     }
 }

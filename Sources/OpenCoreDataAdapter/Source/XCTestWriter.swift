@@ -7,7 +7,7 @@ struct XCTestWriter {
     let index: TargetIndex
 
     func write() {
-        addWaits()
+        addConveniences()
         for scope in index.scopes where scope.document.imports("XCTest") {
             for member in scope.members where !member.isStatic && !member.modifiers.has("nonisolated") {
                 guard let method = member.method, method.labels.isEmpty, !method.returnsValue,
@@ -51,8 +51,8 @@ struct XCTestWriter {
         }
     }
 
-    /// Lets tests wait with no timeout. `CoreData` cannot declare this, since it does not link XCTest.
-    private func addWaits() {
+    /// Lets tests wait with no timeout, and name their class as an `NSObject` does. `CoreData` cannot declare this, since it does not link XCTest.
+    private func addConveniences() {
         let importer = index.documents.first { $0.imports("XCTest") }
         // The odd labels keep these apart from any that the target declares itself.
         importer?.appendix.append(
@@ -72,6 +72,16 @@ struct XCTestWriter {
                     await fulfillment(
                         of: expectations, timeout: \(Self.year), enforceOrder: enforceOrder, file: _file, line: _line)
                 }
+            }
+
+            extension XCTestCase: _NamedTestCase {}
+
+            // On a protocol, so that a test remains free to declare these names itself.
+            protocol _NamedTestCase: AnyObject {}
+
+            extension _NamedTestCase {
+                @_disfavoredOverload nonisolated static func description() -> String { String(reflecting: self) }
+                @_disfavoredOverload nonisolated var className: String { String(reflecting: type(of: self)) }
             }
             """)
     }

@@ -18,9 +18,7 @@ package struct MemberTable: @unchecked Sendable {
     package var methods: [String: Method] = [:]
     /// Calls the class's version of its framework superclass's designated initializer.
     var initializer: (([Any?]) throws -> AnyObject)?
-    var keyPathNames: [AnyKeyPath: String] = [:]
-    /// The same properties read from an optional, as `\Item?.?.name` does.
-    var chainedKeyPathNames: [AnyKeyPath: String] = [:]
+    package var names: PropertyNames = PropertyNames()
 
     /// `#selector(handle)` cannot always be spelt out in full, so a bare name finds the one method that starts with it.
     /// A method that throws is also found without its `error:`.
@@ -35,9 +33,7 @@ package struct MemberTable: @unchecked Sendable {
     func adding(_ other: MemberTable) -> MemberTable {
         MemberTable(
             accessors: accessors.merging(other.accessors) { $1 }, methods: methods.merging(other.methods) { $1 },
-            initializer: other.initializer ?? initializer,
-            keyPathNames: keyPathNames.merging(other.keyPathNames) { $1 },
-            chainedKeyPathNames: chainedKeyPathNames.merging(other.chainedKeyPathNames) { $1 })
+            initializer: other.initializer ?? initializer, names: names.adding(other.names))
     }
 }
 
@@ -46,14 +42,11 @@ public final class _Members<Object> {
     private(set) var table: MemberTable = MemberTable()
 
     /// Names a key path to an `@NSManaged` property.
-    public func name(_ key: String, _ keyPath: PartialKeyPath<Object>, _ chained: AnyKeyPath? = nil) {
-        table.keyPathNames[keyPath] = key
-        if let chained { table.chainedKeyPathNames[chained] = key }
-    }
+    public func name(_ key: String, _ keyPath: PartialKeyPath<Object>) { table.names.add(key, for: keyPath) }
 
     /// Lets a key read an `@objc` property, and set it if the key path is writable.
-    public func property<Value>(_ key: String, _ keyPath: KeyPath<Object, Value>, _ chained: AnyKeyPath? = nil) {
-        name(key, keyPath, chained)
+    public func property<Value>(_ key: String, _ keyPath: KeyPath<Object, Value>) {
+        name(key, keyPath)
         let setter = (keyPath as? ReferenceWritableKeyPath<Object, Value>).map { keyPath in
             { (object: AnyObject, value: Any?) -> Void in
                 guard let object = object as? Object else { return }

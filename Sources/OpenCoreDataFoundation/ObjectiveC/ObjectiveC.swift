@@ -13,8 +13,6 @@ public enum _ObjectiveC {
         var descriptions: [ObjectIdentifier: [() -> MemberTable]] = [:]
         var tables: [ObjectIdentifier: MemberTable] = [:]
         var keyPathNames: [AnyKeyPath: String] = [:]
-        /// What `KeyPathSearch` found, with nil for a path that has no name.
-        var searches: [AnyKeyPath: String?] = [:]
     }
 
     private static let state: Lock<State> = Lock(State())
@@ -51,7 +49,7 @@ public enum _ObjectiveC {
     ) {
         let describe = unsafeBitCast(description, to: (@Sendable (_Members<Object>) -> Void).self)
         state.withLock { state in
-            (state.tables, state.searches) = ([:], [:])
+            state.tables = [:]
             state.descriptions[ObjectIdentifier(type), default: []].append {
                 let members = _Members<Object>()
                 describe(members)
@@ -110,18 +108,9 @@ public enum _ObjectiveC {
 
     /// The dotted keys of a key path to an `@NSManaged` or `@objc` property.
     static func name(of keyPath: AnyKeyPath) -> String? {
-        func isIdentity<Root>(_: Root.Type) -> Bool { keyPath == \Root.self }
-        if _openExistential(type(of: keyPath).rootType, do: isIdentity) { return "self" }
-        let declared = (type(of: keyPath).rootType as? AnyClass).flatMap { members(of: $0).keyPathNames[keyPath] }
-        if let name = declared ?? state.withLock({ $0.keyPathNames[keyPath] }) { return name }
-        if let searched = state.withLock({ $0.searches[keyPath] }) { return searched }
-        let found = KeyPathSearch(wanted: keyPath).name()
-        state.withLock { state in
-            // Paths with subscripts can differ without end.
-            if state.searches.count >= 4096 { state.searches = [:] }
-            state.searches[keyPath] = .some(found)
-        }
-        return found
+        let keys = PropertyNames.keys(of: keyPath) { ($0 as? AnyClass).map { members(of: $0).names } }
+        return keys.map { $0.isEmpty ? "self" : $0.joined(separator: ".") }
+            ?? state.withLock { $0.keyPathNames[keyPath] }
     }
 }
 

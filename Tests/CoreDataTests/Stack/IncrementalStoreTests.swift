@@ -17,6 +17,34 @@ import Testing
         override func obtainPermanentIDs(for array: [NSManagedObject]) throws -> [NSManagedObjectID] { [] }
     }
 
+    private final class SelfMigratingStore: NSIncrementalStore, @unchecked Sendable {
+        override class func migrationManagerClass() -> AnyClass { OwnManager.self }
+    }
+
+    private final class OwnManager: NSMigrationManager {
+        override func migrateStore(
+            from sourceURL: URL, sourceType: String, options: [AnyHashable: Any]?, with mappings: NSMappingModel?,
+            toDestinationURL destinationURL: URL, destinationType: String, destinationOptions: [AnyHashable: Any]?
+        ) throws {
+            (userInfo?["calls"] as? NSMutableArray)?.add(destinationURL.path)
+        }
+    }
+
+    @Test func aStoreMigratesThroughTheManagerThatItNames() throws {
+        // The plugin would write this.
+        _ObjectiveC.describe(OwnManager.self) { members in
+            members.initializer { try OwnManager(sourceModel: $0[0], destinationModel: $0[1]) }
+        }
+        let type = NSPersistentStore.StoreType(rawValue: "SelfMigrating")
+        NSPersistentStoreCoordinator.registerStoreClass(SelfMigratingStore.self, type: type)
+        let (model, calls) = (ModelBuilder.items.build(), NSMutableArray())
+        let manager = NSMigrationManager(sourceModel: model, destinationModel: model)
+        manager.userInfo = ["calls": calls]
+        try manager.migrateStore(
+            from: URL(filePath: "/old"), type: type, mapping: NSMappingModel(), to: URL(filePath: "/new"), type: type)
+        #expect(calls.map { $0 as? String } == ["/new"] && manager.migrationProgress == 1)
+    }
+
     private static func run(
         _ model: ModelBuilder = .owners(), _ body: (StoreGroup, JSONStore, NSManagedObjectContext) throws -> Void
     ) throws {

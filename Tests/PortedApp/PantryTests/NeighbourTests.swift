@@ -43,6 +43,20 @@ final class NeighbourTests: PantryTestCase {
         XCTAssertEqual((\Parcel.payload)._kvcKeyPathString, "payload")
     }
 
+    func testClassesAndBundlesHaveNames() {
+        XCTAssertEqual(type(of: self).description(), "PantryTests.NeighbourTests")
+        XCTAssertEqual(className, "PantryTests.NeighbourTests")
+        XCTAssertEqual(NSManagedObjectModel.description(), NSManagedObjectModel().className)
+        let testBundle = Bundle(for: NeighbourTests.self)
+        XCTAssertNotNil(testBundle.bundleIdentifier)
+    }
+
+    func testAMetatypeMakesItsOwnClassWhateverItIsDeclaredAs() {
+        let declared: NSPersistentContainer.Type = NSPersistentCloudKitContainer.self
+        let container = declared.init(name: "Any", managedObjectModel: NSManagedObjectModel())
+        XCTAssert(container is NSPersistentCloudKitContainer)
+    }
+
     func testTheRestOfFoundationNeedsNoImport() {
         XCTAssertEqual(URLRequest(url: NSURL.fileURL(withPath: "/a")).url?.path, "/a")
         XCTAssert(XMLParser(data: Data("<a/>".utf8)).parse())

@@ -7,7 +7,8 @@ import OpenCoreDataSchema
 /// `cancelMigrationWithError(_:)` and `migrationProgress` may be used from any thread. The rest belongs to the thread
 /// that calls `migrateStore`, on which the policies run.
 open class NSMigrationManager: NSObject {
-    /// Whether an inferred mapping may run as SQL, without objects. The data is the same either way.
+    /// Whether the store may migrate in its own way: an inferred mapping as SQL, which gives the same data, and an
+    /// incremental store through its `migrationManagerClass()`.
     open var usesStoreSpecificMigrationManager: Bool = true
     /// For policies to keep their state in. Managed objects in it stay valid throughout the migration.
     open var userInfo: [AnyHashable: Any]?
@@ -67,6 +68,12 @@ open class NSMigrationManager: NSObject {
         defer { progress.cancellation = nil }
         try report(0)
         let origin = try StoreRequest(type: sStoreType, url: sourceURL, options: sOptions)
+        if let specific = storeSpecificManager(for: origin) {
+            try specific.migrateStore(
+                from: sourceURL, sourceType: sStoreType, options: sOptions, with: mappings, toDestinationURL: dURL,
+                destinationType: dStoreType, destinationOptions: dOptions)
+            return progress.set(1)
+        }
         let target = try origin.copy(ofType: dStoreType, at: dURL, options: dOptions)
             .remembering(destinationModel.lineage())
         if try migrateInSQL(by: mappings, from: origin, to: target) { return }
@@ -74,6 +81,16 @@ open class NSMigrationManager: NSObject {
         self.run = run
         defer { self.run = nil }
         try run.migrate(from: origin, to: target, model: models.destination)
+    }
+
+    private func storeSpecificManager(for origin: StoreRequest) -> NSMigrationManager? {
+        guard usesStoreSpecificMigrationManager,
+            let named = origin.customClass?.migrationManagerClass() as? NSMigrationManager.Type,
+            named != NSMigrationManager.self, named != Self.self
+        else { return nil }
+        let manager = named.init(sourceModel: models.source, destinationModel: models.destination)
+        (manager.userInfo, manager.progressHandler) = (userInfo, report)
+        return manager
     }
 
     /// Calls the other `migrateStore`, which is the one to override.
