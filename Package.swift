@@ -1,5 +1,6 @@
 // swift-tools-version: 6.2
 
+import CompilerPluginSupport
 import Foundation
 import PackageDescription
 
@@ -44,6 +45,7 @@ let package = Package(
     name: "OpenCoreData",
     products: [
         .library(name: "CoreData", targets: ["CoreData", "OpenCoreDataOS"]),
+        .library(name: "SwiftData", targets: ["SwiftData"]),
         .library(name: "CoreDataPostgres", targets: ["CoreDataPostgres"]),
         .library(name: "CoreDataTerminal", targets: ["CoreDataTerminal"]),
         .executable(name: "coredata", targets: ["CoreDataTool"]),
@@ -70,6 +72,8 @@ let package = Package(
             name: "CoreDataPostgres", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCPostgres"],
             swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
+        .target(name: "SwiftData", dependencies: ["CoreData", "OpenCoreDataMacros"]),
+        .macro(name: "OpenCoreDataMacros", swiftSettings: findsSwiftSyntax, linkerSettings: linksSwiftSyntax),
         .target(name: "CoreData", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCRuntime"]),
         .target(
             name: "OpenCoreDataSQLite", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCSQLite"],
@@ -101,6 +105,8 @@ let package = Package(
         .testTarget(
             name: "CoreDataTests",
             dependencies: ["CoreData", "CoreDataPostgres", "OpenCoreDataMigrationProbe", "OpenCoreDataTestSupport"]),
+        .testTarget(
+            name: "SwiftDataTests", dependencies: ["SwiftData", "CoreDataPostgres", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SQLTests", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataTestSupport"]),
         .testTarget(name: "SchemaTests", dependencies: ["OpenCoreDataSchema", "OpenCoreDataTestSupport"]),
         .testTarget(name: "OSTests", dependencies: ["OpenCoreDataOS"]),

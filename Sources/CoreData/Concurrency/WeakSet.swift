@@ -3,7 +3,7 @@ import OpenCoreDataFoundation
 /// A set that keeps none of its members alive. Any thread may use it.
 ///
 /// A member removes itself before it is freed, or the set would grow for ever.
-final class WeakSet<Member: AnyObject>: Sendable {
+package final class WeakSet<Member: AnyObject>: Sendable {
     private struct Entry {
         weak var member: Member?
         let order: Int
@@ -14,12 +14,14 @@ final class WeakSet<Member: AnyObject>: Sendable {
     var isEmpty: Bool { state.withLock { $0.entries.isEmpty } }
 
     /// In the order in which they were added.
-    var all: [Member] {
+    package init() {}
+
+    package var all: [Member] {
         // Members are loaded outside the lock, since releasing the last reference to one would take the lock again.
         state.withLock { Array($0.entries.values) }.sorted { $0.order < $1.order }.compactMap(\.member)
     }
 
-    func insert(_ member: Member) {
+    package func insert(_ member: Member) {
         state.withLock { state in
             guard state.entries[ObjectIdentifier(member)] == nil else { return }
             state.entries[ObjectIdentifier(member)] = Entry(member: member, order: state.nextOrder)
@@ -27,5 +29,5 @@ final class WeakSet<Member: AnyObject>: Sendable {
         }
     }
 
-    func remove(_ member: ObjectIdentifier) { state.withLock { $0.entries[member] = nil } }
+    package func remove(_ member: ObjectIdentifier) { state.withLock { $0.entries[member] = nil } }
 }

@@ -66,6 +66,7 @@ extension NSManagedObjectContext: ContextHooks {
     }
 
     final func didSave(_ ids: SavedIDs) {
+        onSave?(ids)
         NotificationCenter.default.post(
             name: .NSManagedObjectContextDidSaveObjectIDs, object: self, userInfo: ids.userInfo)
         if let mergeGroup { pass(ids, to: mergeGroup, isFromFamily: parent != nil) }

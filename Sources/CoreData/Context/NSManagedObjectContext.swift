@@ -105,6 +105,8 @@ open class NSManagedObjectContext: NSObject, @unchecked Sendable {
 
     /// The objects and their changes, to which nearly every method here forwards.
     package final let graph: ObjectGraph
+    /// Tells a model context what was saved, at less cost than a notification.
+    package final var onSave: ((SavedIDs) -> Void)?
     final let notifier: ContextNotifier = ContextNotifier()
     /// How many `perform` blocks are running, each of which will process the pending changes when it ends.
     final var performDepth: Int = 0

@@ -87,6 +87,9 @@ extension ObjectGraph {
     }
 
     private func offer(_ row: Row, to object: NSManagedObject) {
+        if refreshesOutdatedObjects, !object.isFault, object.row.version != row.version {
+            hooks?.refresh(object, mergeChanges: true)
+        }
         guard object.isFault, object.change == .none, object.fits(row) else { return }
         // Relationships that were prefetched for the fault belong to the row that it had then, and go with it.
         if object.state.hasRow,

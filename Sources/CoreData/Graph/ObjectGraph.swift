@@ -40,6 +40,7 @@ package final class ObjectGraph: @unchecked Sendable {
     var lastingError: (any Error)?
     /// Deleted objects whose delete rules have yet to be applied.
     var unpropagated: [NSManagedObject] = []
+    var refreshesOutdatedObjects: Bool = false
     var isPropagating: Bool = false
     var activeSave: (any ActiveSave)?
     /// Counts the saves, merges and resets, after each of which rows that were read before may be out of date.

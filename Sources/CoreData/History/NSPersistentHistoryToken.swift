@@ -15,16 +15,16 @@ open class NSPersistentHistoryToken: NSObject, NSCopying, NSSecureCoding, @unche
     private static let timestampsKey: String = "timestamps"
 
     /// The last transaction that it covers, by store identifier.
-    final let positions: [String: Int64]
+    package final let positions: [String: Int64]
 
     /// When those transactions were written, or 0 for one that was deleted already. A store that was restored from a
     /// backup gives their numbers to other transactions, and only this tells them apart.
-    final let timestamps: [String: Double]
+    package final let timestamps: [String: Double]
 
     /// A token of no store, as tests pass to mocks.
     public override init() { (positions, timestamps) = ([:], [:]) }
 
-    init(positions: [String: Int64], timestamps: [String: Double]) {
+    package init(positions: [String: Int64], timestamps: [String: Double]) {
         self.positions = positions
         // JSON has no others, and only a damaged store does.
         self.timestamps = timestamps.filter(\.value.isFinite)

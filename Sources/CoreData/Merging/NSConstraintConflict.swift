@@ -142,6 +142,7 @@ open class NSConstraintConflict: NSObject {
                         loser, takingValues: !policy.prefersStore, wholly: policy == .overwriteMergePolicyType)
                     survivors[ObjectIdentifier(loser)] = survivor
                     losers.append(loser)
+                    loser.didMerge(into: survivor)
                     graph.pending.resolved.duplicates.append((loser, survivor))
                 }
             }

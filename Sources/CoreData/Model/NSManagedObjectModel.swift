@@ -18,6 +18,9 @@ open class NSManagedObjectModel: NSObject, NSCopying {
     /// What it was loaded or merged from.
     final var files: ModelFiles = ModelFiles()
 
+    /// The class of all objects, whatever the entities name. Set it before the first object is made.
+    package final var objectClass: NSManagedObject.Type?
+
     private var listed: [NSEntityDescription] = []
     private var members: [String: [NSEntityDescription]] = [:]
     private var templates: [String: NSFetchRequest<any NSFetchRequestResult>] = [:]
@@ -198,7 +201,7 @@ open class NSManagedObjectModel: NSObject, NSCopying {
 
 extension NSManagedObjectModel {
     /// - Parameter originals: The models that the definition came from. They supply what it cannot hold.
-    convenience init(_ definition: ModelDefinition, madeFrom originals: [NSManagedObjectModel] = []) {
+    package convenience init(_ definition: ModelDefinition, madeFrom originals: [NSManagedObjectModel] = []) {
         self.init()
         entities = definition.entities.map(NSEntityDescription.init)
         let byName = entitiesByName
@@ -255,7 +258,7 @@ extension NSManagedObjectModel {
     ///
     /// - Throws: An error naming what makes the model unusable. The model then stays editable.
     @discardableResult
-    func freeze() throws -> Schema {
+    package func freeze() throws -> Schema {
         try freezing.withLock {
             if let schema { return schema }
             let schema = try Schema(definition)

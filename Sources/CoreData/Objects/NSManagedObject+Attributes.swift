@@ -121,7 +121,7 @@ extension NSManagedObject {
     }
 
     /// Changes a stored attribute to a value in its stored form.
-    final func setCell(_ cell: Value, of attribute: Property) {
+    package final func setCell(_ cell: Value, of attribute: Property) {
         prepareChange(of: attribute)
         prepareCellChange()
         row[attribute.slot] = cell

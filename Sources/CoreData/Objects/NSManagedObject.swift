@@ -213,6 +213,12 @@ nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _Managed
     /// Called after the values are dropped. Unlike on Apple's platforms, releasing the object does not call it.
     open func didTurnIntoFault() {}
 
+    /// After `startTracking()`, comes before each change of the entity's property at this index, or with nil of any.
+    @_spi(SwiftData) open func willChangeProperty(at index: Int?) {}
+
+    /// Comes when a save has found that another object has this one's unique values, and has merged it into that one.
+    @_spi(SwiftData) open func didMerge(into survivor: NSManagedObject) {}
+
     // MARK: Validation
 
     /// Checks every property against the model. A save calls it for each inserted object.

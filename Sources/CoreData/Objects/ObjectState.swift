@@ -26,6 +26,7 @@ struct ObjectState: Equatable {
         static let rowMissing = Flags(rawValue: 1 << 12)
         static let hasAnnouncedChanges = Flags(rawValue: 1 << 13)
         static let journaled = Flags(rawValue: 1 << 14)
+        static let tracked = Flags(rawValue: 1 << 15)
 
         static let reported: Flags = [.touched, .unindexed, .unprepared]
     }
@@ -104,7 +105,7 @@ struct ObjectState: Equatable {
     mutating func didArriveFromChild() { flags.subtract([.fault, .aging, .stored, .announced]) }
 
     /// An undo brings back a detached object as a new one. The list of pending changes may still have it.
-    mutating func didRevive() { (flags, change) = (flags.intersection(.listed).union(.hasRow), .none) }
+    mutating func didRevive() { (flags, change) = (flags.intersection([.listed, .tracked]).union(.hasRow), .none) }
 
     // MARK: Pending changes
 
@@ -155,6 +156,14 @@ struct ObjectState: Equatable {
     var isJournaled: Bool { flags.contains(.journaled) }
     /// Whether a setter has to keep the value that it replaces, for undo or for `changedValuesForCurrentEvent()`.
     @inline(__always) var keepsFormerValues: Bool { !flags.isDisjoint(with: [.journaled, .hasAnnouncedChanges]) }
+    /// Its class has asked for `willChangeProperty(at:)`.
+    @inline(__always) var isTracked: Bool { flags.contains(.tracked) }
+    /// Whether a setter has anything to do before it changes a cell.
+    @inline(__always) var preparesChanges: Bool {
+        !flags.isDisjoint(with: [.journaled, .hasAnnouncedChanges, .tracked])
+    }
+
+    mutating func startTracking() { flags.insert(.tracked) }
 
     /// Returns false if it was marked already.
     mutating func markTouched() -> Bool { flags.insert(.touched).inserted }

@@ -27,7 +27,7 @@ extension NSManagedObject {
         -> Bool
     {
         guard cell.slot >= 0, fits(cell.form) else { return false }
-        if !cell.isPrimitive, watchers != nil || state.keepsFormerValues { prepareChange(of: cell) }
+        if !cell.isPrimitive, watchers != nil || state.preparesChanges { prepareChange(of: cell) }
         prepareCellChange()
         set(&row, cell.slot)
         if cell.isPrimitive {

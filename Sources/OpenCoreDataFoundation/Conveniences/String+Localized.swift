@@ -2,7 +2,7 @@ import Foundation
 
 extension String {
     /// A string literal that is looked up in a table. Each interpolation is `%lld`, `%lf` or `%@` in its key.
-    public struct LocalizationValue: ExpressibleByStringInterpolation, Equatable, Sendable {
+    public struct LocalizationValue: ExpressibleByStringInterpolation, Hashable, Codable, Sendable {
         /// Collects the parts of an interpolated literal. The compiler calls it.
         public struct StringInterpolation: StringInterpolationProtocol, Sendable {
             fileprivate var text: LocalizationValue = ""
@@ -13,24 +13,22 @@ extension String {
             /// Adds fixed text, whose percent signs are doubled in the key.
             public mutating func appendLiteral(_ literal: String) {
                 text.key += literal.replacing("%", with: "%%")
-                text.untranslated += literal
             }
 
             /// Adds a value's description. Unlike on Apple's platforms, numbers are not formatted for the locale.
             public mutating func appendInterpolation(_ value: some Any) {
-                text.key += value is any BinaryInteger ? "%lld" : value is any BinaryFloatingPoint ? "%lf" : "%@"
-                text.untranslated += "\(value)"
-                text.arguments.append("\(value)")
+                let argument = Argument(value)
+                text.key += argument.specifier
+                text.arguments.append(argument)
             }
         }
 
+        // SwiftData stores these two, so their names and the JSON of the arguments are Apple's.
         fileprivate var key: String
-        /// The text when the table has no entry.
-        fileprivate var untranslated: String
-        private var arguments: [String] = []
+        private var arguments: [Argument] = []
 
         /// Takes a string that is known only at run time as the key.
-        public init(_ value: String) { (key, untranslated) = (value, value) }
+        public init(_ value: String) { key = value }
 
         /// Takes a literal without interpolations as the key.
         public init(stringLiteral value: String) { self.init(value) }
@@ -46,7 +44,7 @@ extension String {
                 guard match.0 != "%%" else { return "%" }
                 defer { next += 1 }
                 let position = match.1.flatMap { Int($0) }.map { $0 - 1 } ?? next
-                return arguments.indices.contains(position) ? arguments[position] : String(match.0)
+                return (arguments.indices.contains(position) ? arguments[position].text : nil) ?? String(match.0)
             }
         }
     }
@@ -69,6 +67,49 @@ extension String {
 
     private init(key: String, value: LocalizationValue, table: String?, bundle: Bundle?) {
         let translation = (bundle ?? .main).localizedString(forKey: key, value: nil, table: table)
-        self = translation == key ? value.untranslated : value.filling(translation)
+        self = value.filling(translation == key ? value.key : translation)
+    }
+}
+
+private enum Argument: Hashable, Codable {
+    enum Placeholder: Codable {
+        case int, uint, float, double, object
+    }
+
+    case string(String)
+    case int64(Int64)
+    case uint64(UInt64)
+    case float(Float)
+    case double(Double)
+    case placeholder(Placeholder)
+
+    init(_ value: some Any) {
+        self =
+            switch value {
+            case let whole as any BinaryInteger:
+                Int64(exactly: whole).map(Self.int64) ?? .uint64(UInt64(clamping: whole))
+            case let number as Float: .float(number)
+            case let number as any BinaryFloatingPoint: .double(Double(number))
+            default: .string("\(value)")
+            }
+    }
+
+    var specifier: String {
+        switch self {
+        case .int64, .uint64: "%lld"
+        case .float, .double: "%lf"
+        case .string, .placeholder: "%@"
+        }
+    }
+
+    var text: String? {
+        switch self {
+        case .string(let text): text
+        case .int64(let number): number.description
+        case .uint64(let number): number.description
+        case .float(let number): number.description
+        case .double(let number): number.description
+        case .placeholder: nil
+        }
     }
 }

@@ -1,7 +1,7 @@
 import Foundation
 
 /// Runs code for a method of Apple's that cannot throw, and traps where Apple would raise an exception.
-func trappingErrors<Result>(_ body: () throws -> Result) -> Result {
+package func trappingErrors<Result>(_ body: () throws -> Result) -> Result {
     do {
         return try body()
     } catch {

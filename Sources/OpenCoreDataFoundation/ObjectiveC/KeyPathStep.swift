@@ -7,6 +7,9 @@ package struct KeyPathStep: Hashable, Sendable {
     /// What `identifier` is: an offset, the address of a getter, or a place in a table of methods.
     fileprivate let kind: UInt32
     fileprivate let identifier: UInt64
+
+    /// Nil unless the step is a stored member of a struct.
+    package var structOffset: Int? { kind == Components.Kind.structField.rawValue ? Int(identifier) : nil }
 }
 
 extension AnyKeyPath {
@@ -23,7 +26,7 @@ extension AnyKeyPath {
 
 /// Each component starts on a word with 32 bits of flags, and all but the last end with a word for their type.
 private struct Components {
-    private enum Kind: UInt32 {
+    enum Kind: UInt32 {
         case structField = 1
         case computed, classField, optional
     }

@@ -68,7 +68,7 @@ extension ExpressionTree {
     }
 
     /// Reads further keys, keeping consecutive keys in one node.
-    func appending(_ keys: [String]) -> ExpressionTree {
+    package func appending(_ keys: [String]) -> ExpressionTree {
         if case .keyPath(let base, let leading) = self { return .keyPath(base, leading + keys) }
         return keys.isEmpty ? self : .keyPath(self, keys)
     }

@@ -13,6 +13,7 @@ final class ChangeEvents {
 
     weak var graph: ObjectGraph?
     let dueWatchers: DueWatchers = DueWatchers()
+    var onFirstChange: (() -> Void)?
     private(set) var touched: [NSManagedObject] = []
     private var refreshed: [NSManagedObject] = []
     private var invalidated: [NSManagedObject] = []
@@ -35,6 +36,7 @@ final class ChangeEvents {
     func touch(_ object: NSManagedObject) {
         guard object.state.markTouched() else { return }
         touched.append(object)
+        if touched.count == 1 { onFirstChange?() }
         if object.state.hasAnnouncedChanges { _ = formerState(of: object) }
         scheduleEnd()
     }

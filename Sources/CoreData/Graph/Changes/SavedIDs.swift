@@ -8,10 +8,10 @@ struct SavedKeys: Sendable {
 }
 
 /// What one save or batch request did, in the form that passes between contexts.
-struct SavedIDs: Sendable {
-    var inserted: [NSManagedObjectID] = []
-    var updated: [NSManagedObjectID] = []
-    var deleted: [NSManagedObjectID] = []
+package struct SavedIDs: Sendable {
+    package var inserted: [NSManagedObjectID] = []
+    package var updated: [NSManagedObjectID] = []
+    package var deleted: [NSManagedObjectID] = []
     /// After a merge, those of `updated` whose objects had been read.
     var refreshed: [NSManagedObjectID] = []
     /// Whether it is known that `inserted` has no ID twice.

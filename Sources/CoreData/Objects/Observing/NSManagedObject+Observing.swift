@@ -138,6 +138,7 @@ extension NSManagedObject {
     /// Comes before each tracked change, on both ends of a link.
     @inline(__always)
     final func willChange(_ property: Property) {
+        if state.isTracked { willChangeProperty(at: property.index) }
         guard let watchers, !state.isAwakening else { return }
         watchers.callOverride(for: property.observedKey, of: self)
         watchers.willChange(property.observedKey, of: self)
@@ -145,7 +146,10 @@ extension NSManagedObject {
 
     /// Comes before the values are replaced by others, which may well be the same.
     @inline(__always)
-    final func willReplaceValues() { watchers?.willChange(nil, of: self) }
+    final func willReplaceValues() {
+        if state.isTracked { willChangeProperty(at: nil) }
+        watchers?.willChange(nil, of: self)
+    }
 
     /// Comes once a change is whole, so that observers find both ends of each link in agreement.
     @inline(__always)

@@ -6,7 +6,7 @@ import OpenCoreDataStorage
 extension NSManagedObject {
     // MARK: Reading
 
-    final func destination(of relationship: Property) -> NSManagedObject? {
+    package final func destination(of relationship: Property) -> NSManagedObject? {
         fireFault()
         if relationship.hasCell { return storedDestination(of: relationship) }
         return (box(for: relationship).value as? NSManagedObject).flatMap { $0.state.isGone ? nil : $0 }
@@ -33,7 +33,7 @@ extension NSManagedObject {
         return toMany
     }
 
-    final func destinations(of relationship: Property) -> [NSManagedObject] {
+    package final func destinations(of relationship: Property) -> [NSManagedObject] {
         guard relationship.kind == .toMany else { return destination(of: relationship).map { [$0] } ?? [] }
         fireFault()
         return loadedToMany(for: relationship).elements
@@ -46,7 +46,7 @@ extension NSManagedObject {
 
     // MARK: Changing
 
-    final func setDestination(_ new: NSManagedObject?, of relationship: Property) {
+    package final func setDestination(_ new: NSManagedObject?, of relationship: Property) {
         let old = destination(of: relationship)
         if let new, new !== old {
             connect(to: new, by: relationship)
@@ -59,7 +59,7 @@ extension NSManagedObject {
         noteChange()
     }
 
-    final func addMember(_ member: NSManagedObject, to relationship: Property) {
+    package final func addMember(_ member: NSManagedObject, to relationship: Property) {
         reloadIfEndsDisagree(member, in: relationship)
         if !hasMember(member, in: relationship) { connect(to: member, by: relationship) }
     }
@@ -69,7 +69,7 @@ extension NSManagedObject {
         if hasMember(member, in: relationship) { disconnect(from: member, by: relationship) }
     }
 
-    final func setMembers(_ members: [NSManagedObject], of relationship: Property) {
+    package final func setMembers(_ members: [NSManagedObject], of relationship: Property) {
         fireFault()
         var wanted = MemberList()
         for member in members { wanted.append(member) }

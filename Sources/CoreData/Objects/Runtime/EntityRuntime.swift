@@ -129,7 +129,7 @@ final class EntityRuntime: @unchecked Sendable {
         if let known = resolved.load() { return known }
         let version = ClassRegistry.version
         guard missedVersion.load(ordering: .relaxed) != version else { return nil }
-        guard let type = ClassRegistry.class(named: description.managedObjectClassName) else {
+        guard let type = model.objectClass ?? ClassRegistry.class(named: description.managedObjectClassName) else {
             missedVersion.store(version, ordering: .relaxed)
             return nil
         }

@@ -1,0 +1,4 @@
+@_exported import Foundation
+@_exported import Observation
+// For `UndoManager` and `ValueTransformer`, which Foundation lacks on Linux.
+@_exported import OpenCoreDataFoundation

@@ -1,0 +1,66 @@
+/// Makes a class a model: its stored properties are saved, and can be observed.
+///
+///     @Model final class Book {
+///         @Attribute(.unique) var isbn: String
+///         var author: Author?
+///
+///         init(isbn: String) { self.isbn = isbn }
+///     }
+@attached(
+    member, conformances: Observable, PersistentModel,
+    names: named(_$layout), named(_$backingData), named(_layout), named(_storage), named(_takeParts), named(init))
+@attached(memberAttribute)
+@attached(extension, conformances: Observable, PersistentModel)
+public macro Model() = #externalMacro(module: "OpenCoreDataMacros", type: "ModelMacro")
+
+/// Says how a property is stored.
+///
+/// - Parameters:
+///   - options: Whether it is unique, kept in a file, transformed and so on.
+///   - originalName: Its name in the last version, so that a migration keeps its values.
+///   - hashModifier: Any text. A change of it makes a new version of the model.
+@attached(peer)
+public macro Attribute(
+    _ options: Schema.Attribute.Option..., originalName: String? = nil, hashModifier: String? = nil
+) = #externalMacro(module: "OpenCoreDataMacros", type: "MarkerMacro")
+
+/// Says how a property that leads to other models behaves. Name the `inverse` on one of the two sides only.
+@attached(peer)
+public macro Relationship(
+    _ options: Schema.Relationship.Option..., deleteRule: Schema.Relationship.DeleteRule = .nullify,
+    minimumModelCount: Int? = 0, maximumModelCount: Int? = 0, originalName: String? = nil, inverse: AnyKeyPath? = nil,
+    hashModifier: String? = nil
+) = #externalMacro(module: "OpenCoreDataMacros", type: "MarkerMacro")
+
+/// Keeps a property out of the store. It needs an initial value, and is not observed.
+@attached(peer)
+public macro Transient() = #externalMacro(module: "OpenCoreDataMacros", type: "MarkerMacro")
+
+/// Indexes each list of properties. It belongs in the body of the model's class.
+@freestanding(declaration)
+public macro Index<T: PersistentModel>(_ indices: [PartialKeyPath<T>]...) =
+    #externalMacro(module: "OpenCoreDataMacros", type: "MarkerMacro")
+
+/// Indexes each list of properties, with the kind of index named.
+@freestanding(declaration)
+public macro Index<T: PersistentModel>(_ indices: Schema.Index<T>.Types<T>...) =
+    #externalMacro(module: "OpenCoreDataMacros", type: "MarkerMacro")
+
+/// Makes the values of each list of properties unique. Saving a duplicate updates the model that has them.
+@freestanding(declaration)
+public macro Unique<T: PersistentModel>(_ constraints: [PartialKeyPath<T>]...) =
+    #externalMacro(module: "OpenCoreDataMacros", type: "MarkerMacro")
+
+/// Gives an actor a `modelContext` of its own, and `init(modelContainer:)`.
+@attached(member, names: named(modelExecutor), named(modelContainer), named(init))
+@attached(extension, conformances: ModelActor)
+public macro ModelActor() = #externalMacro(module: "OpenCoreDataMacros", type: "ModelActorMacro")
+
+/// For `@Model`'s own use, like every underscored name.
+@attached(accessor, names: named(init), named(get), named(set), named(_modify))
+@attached(peer, names: prefixed(_), prefixed(_field_))
+public macro _Persisted() = #externalMacro(module: "OpenCoreDataMacros", type: "PersistedMacro")
+
+/// For `@Model`'s own use.
+@attached(body)
+public macro _Joining() = #externalMacro(module: "OpenCoreDataMacros", type: "JoiningMacro")

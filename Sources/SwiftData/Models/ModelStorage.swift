@@ -1,0 +1,75 @@
+import CoreData
+
+/// Where a model's values are. The model itself holds none, so it can be freed and made again without loss.
+public struct _ModelStorage {
+    /// Set once the model is in a context.
+    @usableFromInline var object: ModelObject?
+    var draft: Draft?
+    /// Keeps the object's `ModelContext` alive, or the draft's `DraftGroup`.
+    var owner: AnyObject?
+}
+
+/// What a model's class stores, and what its initializers write to before `self` can be used.
+public struct _BackingData<Model> {
+    /// The model's accessors use that of its topmost class.
+    public var storage: _ModelStorage = _ModelStorage()
+
+    /// Runs for each class of a new model, the subclass first.
+    public init(_ layout: _ModelLayout) {
+        let loading = ModelLoading.local.current
+        if loading.layout?.descends(from: layout) != true {
+            storage.draft = Draft(layout)
+        } else if layout.parent == nil {
+            loading.layout = nil
+        }
+    }
+
+    /// Gives a property its first value.
+    public mutating func initialize<Value>(_ field: _Field, to value: Value) {
+        guard storage.draft != nil || storage.object != nil else { return }
+        // A class that may be one of several cannot be inserted yet, and its subclasses' parts are not the model.
+        if let draft = storage.draft, draft.object == nil, let models = field.models(in: value),
+            draft.postponesLink(to: models)
+        {
+            return draft.postpone(field, to: models)
+        }
+        storage.set(field, to: value)
+    }
+
+    /// Gives a property its first value, in an init accessor of the class's own.
+    public mutating func setValue<Value>(forKey keyPath: KeyPath<Model, Value>, to value: Value)
+    where Model: PersistentModel {
+        initialize(Model._layout.requiredField(for: keyPath), to: value)
+    }
+
+    /// Leaves the storage empty.
+    public mutating func take() -> _ModelStorage { exchange(&storage, with: _ModelStorage()) }
+}
+
+/// Stands beside each property, so that the compiler checks that initializers set it.
+public struct _NoValue: Sendable {
+    /// There is only one value.
+    @inlinable public init() {}
+}
+
+/// The class of which this thread is making a model for values that exist. Swift runs the properties' initial values in
+/// every initializer, and this has them ignored.
+private final class ModelLoading {
+    static let local: ThreadLocal<ModelLoading> = ThreadLocal { ModelLoading() }
+
+    var layout: _ModelLayout?
+}
+
+extension _ModelLayout {
+    func makeModel(_ storage: _ModelStorage) -> any PersistentModel {
+        ModelLoading.local.current.layout = self
+        return type.init(_storage: storage)
+    }
+}
+
+extension _Field {
+    /// Nil unless it is a relationship, and has a value.
+    func models(in value: Any) -> [any PersistentModel]? {
+        relationship == nil ? nil : (value as? any _RelationshipValue)?._models
+    }
+}

@@ -1,0 +1,114 @@
+import CoreData
+
+/// What the accessors of a model's properties call. The declared type picks the overload.
+extension PersistentModel {
+    /// A type that the row holds as it is.
+    @inlinable
+    public subscript<Value: _ManagedValue>(_field field: _Field) -> Value {
+        get {
+            guard let object = _storage.object else { return get(field) }
+            object.willRead(field)
+            return Value._read(field.key, of: object) ?? Value._empty
+        }
+        set {
+            guard let object = _storage.object else { return set(field, to: newValue) }
+            newValue._write(field.key, of: object)
+        }
+    }
+
+    /// An optional of such a type.
+    @inlinable
+    public subscript<Value: _ManagedValue>(_field field: _Field) -> Value? {
+        get {
+            guard let object = _storage.object else { return get(field) }
+            object.willRead(field)
+            return Value._read(field.key, of: object)
+        }
+        set {
+            guard let object = _storage.object, let newValue else { return set(field, to: newValue) }
+            newValue._write(field.key, of: object)
+        }
+    }
+
+    /// Any other type.
+    @_disfavoredOverload
+    public subscript<Value>(_field field: _Field) -> Value {
+        get { get(field) }
+        set { set(field, to: newValue) }
+    }
+
+    /// A property that is not stored. It changes in place, so that a large collection is not copied.
+    public subscript<Value>(_transient field: _Field) -> Value {
+        get { get(field) }
+        _modify {
+            var value: Value = get(field)
+            set(field, to: ())
+            defer { backing().holder.requiredExtras.memory[field.index] = value }
+            yield &value
+        }
+    }
+
+    /// Sets a property between its observers. As in Swift, an observer that sets its own property is not called again.
+    public func _set<Value>(
+        _ field: _Field, to newValue: Value, willSet: (Value) -> Void = { _ in }, didSet: (Value) -> Void = { _ in }
+    ) {
+        let extras = backing().holder.requiredExtras
+        guard extras.runningObservers.insert(field.index).inserted else { return set(field, to: newValue) }
+        defer { extras.runningObservers.remove(field.index) }
+        let oldValue: Value? = field.relationship == nil ? get(field) as Value : related(field)
+        willSet(newValue)
+        set(field, to: newValue)
+        didSet(oldValue ?? newValue)
+    }
+
+    /// Completes a model whose initializer has just got the use of `self`.
+    public func _join() { _ = backing() }
+
+    @usableFromInline
+    func get<Value>(_ field: _Field) -> Value {
+        let backing = backing()
+        switch (field.kind, backing) {
+        case (.relationship, _):
+            guard let value: Value = related(field) else {
+                fatalError("\(field.qualifiedName) has no model, which may have been deleted. Make it optional.")
+            }
+            return value
+        case (.memory(let isObserved), _):
+            if isObserved { backing.holder.willRead(field) }
+            let extras = backing.holder.requiredExtras
+            if extras.memory[field.index] == nil { extras.memory[field.index] = field.initial?() }
+            return cast(extras.memory[field.index] ?? ())
+        case (.attribute(let storage), .object(let object)): return object.read(field, storage)
+        case (.attribute, .draft(let draft)):
+            draft.willRead(field)
+            guard let value = draft.values[field.index] ?? field.initial?() else {
+                fatalError("\(field.qualifiedName) has no value.")
+            }
+            return cast(value)
+        }
+    }
+
+    @usableFromInline
+    func set<Value>(_ field: _Field, to value: Value) {
+        if field.relationship != nil, backing().object?.isGone == true, backing().object?.isStored == false {
+            _ = requiredDraft()
+        }
+        _ = backing()
+        // On a copy, since observers and the other end of a link may read this model meanwhile.
+        var storage = _storage
+        storage.set(field, to: value)
+        if _storage.object == nil { _storage.owner = storage.owner }
+    }
+
+    private func related<Value>(_ field: _Field) -> Value? {
+        let models: [any PersistentModel]?
+        context?.insertPostponedDrafts()
+        backing().holder.willRead(field)
+        switch backing() {
+        case .draft(let draft): models = draft.links[field.index]?.map { $0.requiredModel() }
+        case .object(let object):
+            models = context.map { object.destinations(of: object.property(for: field.key)).map($0.model) }
+        }
+        return field.relationship?._make(models).map { cast($0) }
+    }
+}

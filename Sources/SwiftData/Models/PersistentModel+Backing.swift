@@ -1,0 +1,46 @@
+import CoreData
+
+/// Keeps a model's storage in step with what has become of its values.
+extension PersistentModel {
+    var context: ModelContext? { _storage.context }
+
+    /// That of the model's own class, which may be a subclass of `Self`.
+    var layout: _ModelLayout { type(of: self)._layout }
+
+    func backing() -> Backing {
+        if let object = _storage.object { return .object(object) }
+        guard let draft = _storage.draft else { return _storage.backing }
+        if draft.model == nil {
+            draft.model = self
+            draft.absorb(layout.parent == nil ? [] : _takeParts().compactMap(\.draft), as: layout)
+        }
+        for (field, models) in exchange(&draft.postponed, with: []) {
+            var storage = _storage
+            storage.link(field, to: models)
+            if _storage.object == nil { _storage.owner = storage.owner }
+        }
+        guard let object = draft.object else { return .draft(draft) }
+        if object.model == nil { object.model = self }
+        _storage = _ModelStorage(object: object, owner: draft.context)
+        return .object(object)
+    }
+
+    /// For a model that is in no context. One that has left its context becomes a draft again, with its attributes.
+    func requiredDraft() -> Draft {
+        let object: ModelObject
+        switch backing() {
+        case .draft(let draft): return draft
+        case .object(let former): object = former
+        }
+        let draft = Draft(layout)
+        for field in layout.fields {
+            guard let storage = field.storage else { continue }
+            func read<Value>(_: Value.Type) -> Any { object.read(field, storage) as Value }
+            draft.values[field.index] = _openExistential(field.valueType, do: read)
+        }
+        (draft.model, draft.registrar, draft.extras) = (self, object.registrar, object.extras.take())
+        if !object.isStored { draft.issuedAddress = object.address }
+        _storage = _ModelStorage(draft: draft)
+        return draft
+    }
+}

@@ -1,0 +1,50 @@
+import OpenCoreDataSchema
+
+protocol OptionalValue: ExpressibleByNilLiteral {
+    static var wrappedType: Any.Type { get }
+    var wrappedValue: Any? { get }
+}
+
+extension Optional: OptionalValue {
+    static var wrappedType: Any.Type { Wrapped.self }
+    var wrappedValue: Any? { map { $0 } }
+}
+
+/// Nil is stored as empty cells.
+struct OptionalCoder<Base: ValueCoder>: ValueCoder, WrappingCoder {
+    let base: Base
+
+    var wrapped: any ValueCoder { base }
+
+    var cellCount: Int { base.cellCount }
+
+    func definition(named name: String, isOptional: Bool) -> PropertyDefinition {
+        base.definition(named: name, isOptional: true)
+    }
+
+    func encode(_ value: Base.Stored?, into cells: inout [Value]) throws {
+        guard let value else { return cells += repeatElement(.null, count: cellCount) }
+        try base.encode(value, into: &cells)
+    }
+
+    func decode(_ cells: ArraySlice<Value>) throws -> Base.Stored? {
+        cells.allSatisfy(\.isNull) ? nil : try base.decode(cells)
+    }
+}
+
+protocol WrappingCoder {
+    var wrapped: any ValueCoder { get }
+}
+
+extension ValueCoder {
+    var optional: any ValueCoder { OptionalCoder(base: self) }
+
+    /// The coder inside an optional's, or this one.
+    var unwrapped: any ValueCoder { (self as? any WrappingCoder)?.wrapped ?? self }
+}
+
+/// Nil for an optional's nil, however it is wrapped in `Any`, and otherwise the value inside.
+func flattened(_ value: Any) -> Any? {
+    guard type(of: value) is any OptionalValue.Type else { return value }
+    return (value as? any OptionalValue)?.wrappedValue.flatMap(flattened)
+}
