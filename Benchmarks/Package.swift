@@ -3,6 +3,7 @@
 import PackageDescription
 
 let coreData: Target.Dependency = .product(name: "CoreData", package: "OpenCoreData")
+let swiftData: Target.Dependency = .product(name: "SwiftData", package: "OpenCoreData")
 let postgres: Target.Dependency = .product(name: "CoreDataPostgres", package: "OpenCoreData")
 let plugin: Target.PluginUsage = .plugin(name: "CoreDataPlugin", package: "OpenCoreData")
 
@@ -11,7 +12,7 @@ let package = Package(
     dependencies: [.package(name: "OpenCoreData", path: "..")],
     targets: [
         .executableTarget(
-            name: "Bench", dependencies: [coreData, postgres, "RawSQLite", "RawPostgres"], sources: ["Linux.swift"],
+            name: "Bench", dependencies: [coreData, swiftData, postgres, "RawSQLite", "RawPostgres"], sources: ["Linux.swift"],
             plugins: [plugin]),
         // Two programs whose whole run is timed.
         .executableTarget(name: "Startup", dependencies: [coreData], sources: ["Linux.swift"], plugins: [plugin]),

@@ -63,6 +63,11 @@ private enum Plan: SchemaMigrationPlan {
     }
 }
 
+private enum PlanWithoutStages: SchemaMigrationPlan {
+    static var schemas: [any VersionedSchema.Type] { [V2.self] }
+    static var stages: [MigrationStage] { [] }
+}
+
 private enum Indexed {
     @Model final class Person {
         #Index<Person>([\.name])
@@ -118,6 +123,12 @@ private enum Guessed {
         try writeFirstVersion("Ann", "Bo", "Ann")
         let people = try ModelContainer.at(url, V3.Person.self, plan: Plan.self).newContext().all(V3.Person.self)
         #expect(people.map { $0.fullName + $0.initial } == ["AnnA", "BoB"])
+    }
+
+    @Test func aPlanWithoutStagesInfersTheStepFromAnyVersion() throws {
+        try writeFirstVersion("Ann")
+        let context = try ModelContainer.at(url, V2.Person.self, plan: PlanWithoutStages.self).newContext()
+        #expect(try context.all(V2.Person.self).map(\.fullName) == ["Ann"])
     }
 
     @Test func aStageThatThrowsLeavesTheStoreAsItWas() throws {

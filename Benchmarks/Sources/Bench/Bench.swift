@@ -19,6 +19,7 @@ enum Bench {
             .create, .fetch, .update, .lookUp, .batchInsert, .batchUpdate, .batchDelete, .walk, .liveEdit,
             .findOrCreate,
             .firstRowsOfController, .firstRowsOfFetch, .serverInsert, .serverFetch,
+            .modelCreate, .modelFetch, .modelUpdate, .modelLookUp,
         ]
     }
 
@@ -39,7 +40,7 @@ enum Bench {
         }
         for probe in Probe.allCases where options.includes(probe.rawValue) {
             for size in probe.storeSizes {
-                let store = try Store(records: size)
+                let store = try probe == .modelSize ? Modelled.store(records: size) : Store(records: size)
                 report(probe.rawValue, try Program.run("Bench", "--probe", probe.rawValue, store.url.path).output)
                 withExtendedLifetime(store) {}
             }

@@ -8,7 +8,7 @@ public protocol VersionedSchema: SendableMetatype {
 
 /// The versions that a store may have, and how it gets from each to the next.
 public protocol SchemaMigrationPlan: SendableMetatype {
-    /// A store of any other version does not open.
+    /// If there are stages, a store of any other version does not open.
     static var schemas: [any VersionedSchema.Type] { get }
     /// The step from a version at which none starts is inferred.
     static var stages: [MigrationStage] { get }

@@ -30,7 +30,9 @@ struct MigrationRoute {
     }
 
     /// The stages from the store's version on. The engine refuses a store that they do not name, and one that is ahead.
-    func stages(from checksum: String, to model: NSManagedObjectModel) throws -> [NSMigrationStage] {
+    ///
+    /// - Returns: Nil if the plan has no stages and does not know the store. Apple's framework then infers the step.
+    func stages(from checksum: String, to model: NSManagedObjectModel) throws -> [NSMigrationStage]? {
         for case .custom(let from, let to, _, _) in stages
         where version(from)?.reference.versionChecksum == version(to)?.reference.versionChecksum {
             throw ErrorCode.migration.error(
@@ -38,6 +40,7 @@ struct MigrationRoute {
                     + "Give a property of \(to) a hashModifier.")
         }
         let checksums = versions.map(\.reference.versionChecksum)
+        guard !stages.isEmpty || checksums.contains(checksum) else { return nil }
         guard var position = checksums.lastIndex(of: checksum),
             case let end = checksums.lastIndex(of: model.versionChecksum) ?? versions.count - 1, position < end
         else {

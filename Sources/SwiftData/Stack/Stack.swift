@@ -59,8 +59,9 @@ final class Stack: Sendable {
             NSPersistentStoreCoordinator(managedObjectModel: model), schema: schema, configurations: configurations,
             plan: plan)
         for (description, stored) in zip(descriptions, stored) {
-            if let plan, let stored {
+            if let plan, let stored,
                 let stages = try MigrationRoute(plan, pairedAs: storedModels).stages(from: stored.checksum, to: model)
+            {
                 description.setOption(
                     NSStagedMigrationManager(stages), forKey: NSPersistentStoreStagedMigrationManagerOptionKey)
             }

@@ -1,8 +1,10 @@
 import CoreData
+import SwiftData
 
 /// Work whose memory is measured, each in a process of its own. It prints its own finding.
 enum Probe: String, CaseIterable {
     case objectSize = "object-size"
+    case modelSize = "model-size"
     case longImport = "long-import"
     case lightweight = "lightweight-migration"
     case mapping = "mapping-migration"
@@ -10,7 +12,7 @@ enum Probe: String, CaseIterable {
     /// The numbers of records that the store starts with, for one run each.
     var storeSizes: [Int] {
         switch self {
-        case .objectSize: [Workload.rows]
+        case .objectSize, .modelSize: [Workload.rows]
         case .longImport: [0]
         case .lightweight: [1_000_000]
         case .mapping: [100_000, 1_000_000]
@@ -19,15 +21,16 @@ enum Probe: String, CaseIterable {
 
     func run(on url: URL) throws -> String {
         switch self {
-        case .objectSize: try Store.withContext(at: url, Self.objectSize)
+        case .objectSize: try Store.withContext(at: url) { context in try Self.size { try context.fetch(Record.request()) } }
+        case .modelSize: try Self.size { [context = try Modelled.context(at: url)] in try context.fetch(FetchDescriptor<Modelled.Record>()) }
         case .longImport: try Store.withContext(at: url, Self.longImport)
         case .lightweight, .mapping: try migrate(url)
         }
     }
 
-    private static func objectSize(in context: NSManagedObjectContext) throws -> String {
+    private static func size(of fetch: () throws -> [some RecordValues]) throws -> String {
         let before = try Program.residentBytes()
-        let records = try context.fetch(Record.request())
+        let records = try fetch()
         let sum = records.reduce(0) { $0 &+ $1.checksum }
         let size = (try Program.residentBytes() - before) / records.count
         // Six numbers and four strings.
