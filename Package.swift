@@ -72,7 +72,7 @@ let package = Package(
             name: "CoreDataPostgres", dependencies: ["OpenCoreDataSQL", "OpenCoreDataCPostgres"],
             swiftSettings: skipsAccessChecks),
         .target(name: "OpenCoreDataCommandLine", dependencies: ["OpenCoreDataFoundation"]),
-        .target(name: "SwiftData", dependencies: ["CoreData", "OpenCoreDataMacros"]),
+        .target(name: "SwiftData", dependencies: ["CoreData", "OpenCoreDataMacros", "OpenCoreDataCRuntime"]),
         .macro(name: "OpenCoreDataMacros", swiftSettings: findsSwiftSyntax, linkerSettings: linksSwiftSyntax),
         .target(name: "CoreData", dependencies: ["OpenCoreDataSQLite", "OpenCoreDataCRuntime"]),
         .target(

@@ -12,7 +12,8 @@ let package = Package(
     dependencies: [.package(name: "OpenCoreData", path: "..")],
     targets: [
         .executableTarget(
-            name: "Bench", dependencies: [coreData, swiftData, postgres, "RawSQLite", "RawPostgres"], sources: ["Linux.swift"],
+            name: "Bench", dependencies: [coreData, swiftData, postgres, "RawSQLite", "RawPostgres"],
+            sources: ["Linux.swift"],
             plugins: [plugin]),
         // Two programs whose whole run is timed.
         .executableTarget(name: "Startup", dependencies: [coreData], sources: ["Linux.swift"], plugins: [plugin]),

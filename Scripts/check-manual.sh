@@ -1,7 +1,8 @@
 #!/bin/sh
 # Follows the manual as a user would, with packages that depend on a copy of this repository by its git URL:
-#   readme   builds and runs the README's example, against a tag
-#   porting  ports Tests/PortedApp by the steps of docs/porting.md, and tests it in debug and in release
+#   readme     builds and runs the README's example, against a tag
+#   swiftdata  builds and runs the examples of docs/swiftdata.md
+#   porting    ports Tests/PortedApp by the steps of docs/porting.md, and tests it in debug and in release
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -39,10 +40,9 @@ new_package() {
     rm -rf -- ./*
 }
 
-readme() {
-    new_package
-    mkdir -p Sources/App
-    block README.md swift 1 >Sources/App/main.swift
+# Runs the first example of a page, which needs one product. The third argument adds to the target's settings.
+run_example() {
+    block "$1" swift 1 >Sources/App/main.swift
     cat >Package.swift <<MANIFEST
 // swift-tools-version: 6.2
 import PackageDescription
@@ -50,13 +50,43 @@ import PackageDescription
 let package = Package(
     name: "App",
     dependencies: [.package(url: "file://$work/OpenCoreData", from: "0.1.0")],
-    targets: [.executableTarget(name: "App", dependencies: [.product(name: "CoreData", package: "OpenCoreData")])]
+    targets: [.executableTarget(name: "App", dependencies: [.product(name: "$2", package: "OpenCoreData")], swiftSettings: [${3-}])]
 )
 MANIFEST
     expected=$(sed -n 's|.*// Prints ||p' Sources/App/main.swift)
+    rm -rf "$XDG_DATA_HOME"
     actual=$(swift run --quiet App)
-    [ -n "$expected" ] && [ "$actual" = "$expected" ] || fail "The README's example printed '$actual', not '$expected'."
-    echo "The README's example prints $actual"
+    [ -n "$expected" ] && [ "$actual" = "$expected" ] || fail "The example of $1 printed '$actual', not '$expected'."
+    echo "The example of $1 prints $actual"
+}
+
+# As if the graph had swift-syntax, whose modules the adapter and the macros must not take for the toolchain's.
+add_rival_syntax() {
+    for folder in Modules Modules-tool; do
+        module="$(swift build --show-bin-path)/$folder/SwiftSyntax.swiftmodule"
+        mkdir -p "$(dirname "$module")"
+        echo | swiftc - -emit-module -module-name SwiftSyntax -o "$module"
+    done
+}
+
+readme() {
+    new_package
+    mkdir -p Sources/App
+    run_example README.md CoreData
+    ! find .build/ -name 'SwiftData.swiftmodule' -o -name 'OpenCoreDataMacros-tool' | grep . ||
+        fail "A user of CoreData alone has built SwiftData."
+}
+
+swiftdata() {
+    new_package
+    mkdir -p Sources/App
+    block docs/swiftdata.md swift 2 >Sources/App/Additions.swift
+    echo '// swift-tools-version: 6.2
+import PackageDescription
+let package = Package(name: "App")' >Package.swift
+    add_rival_syntax
+    run_example docs/swiftdata.md SwiftData
+    run_example docs/swiftdata.md SwiftData '.defaultIsolation(MainActor.self)'
 }
 
 porting() {
@@ -69,13 +99,7 @@ package.targets.append(.target(name: "OpenCombine", path: "OpenCombine"))
 MANIFEST
     for target in PantryKit PantryApp PantryTests; do block docs/porting.md swift 3 >"$target/Linux.swift"; done
 
-    # As if the graph had swift-syntax, whose modules the adapter must not take for the toolchain's.
-    for folder in Modules Modules-tool; do
-        module="$(swift build --show-bin-path)/$folder/SwiftSyntax.swiftmodule"
-        mkdir -p "$(dirname "$module")"
-        echo | swiftc - -emit-module -module-name SwiftSyntax -o "$module"
-    done
-
+    add_rival_syntax
     run "$(block docs/porting.md sh 1)"
     run "$(block docs/porting.md sh 2)"
     runs_app debug
@@ -103,10 +127,10 @@ runs_app() {
 }
 
 snapshot
-[ $# -gt 0 ] || set -- readme porting
+[ $# -gt 0 ] || set -- readme swiftdata porting
 for page in "$@"; do
     case $page in
-    readme | porting) "$page" ;;
-    *) fail "Usage: $0 [readme] [porting]" ;;
+    readme | swiftdata | porting) "$page" ;;
+    *) fail "Usage: $0 [readme] [swiftdata] [porting]" ;;
     esac
 done

@@ -2,7 +2,7 @@
 """Type-check every Swift example of the README and the manual against CoreData, in Swift 6 mode.
 
 Each example becomes the body of a function, unless it declares a type or an extension. The names that the examples take
-for granted are in Tests/Manual. Parts of package manifests are left to check-manual.sh.
+for granted are in Tests/Manual. Parts of package manifests, and SwiftData's examples, are left to check-manual.sh.
 """
 import argparse
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^```swift\n(.*?)^```", re.M | re.S)
-MANIFEST = re.compile(r"\.package\(|import PackageDescription|// coredata-adapt:")
+CHECKED_ELSEWHERE = re.compile(r"import SwiftData|\.package\(|import PackageDescription|// coredata-adapt:")
 DECLARATION = re.compile(r"(final class|class|struct|extension) ")
 
 
@@ -22,7 +22,7 @@ def examples():
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
         text = page.read_text(encoding="utf-8")
         for block in BLOCK.finditer(text):
-            if not MANIFEST.search(block[1]):
+            if not CHECKED_ELSEWHERE.search(block[1]):
                 yield page, text.count("\n", 0, block.start(1)) + 1, block[1]
 
 

@@ -14,6 +14,7 @@ let package = Package(
             dependencies: [
                 "OpenCoreDataTestSupport", .product(name: "CoreData", package: "OpenCoreData"),
                 .product(name: "CoreDataPostgres", package: "OpenCoreData"),
+                .product(name: "SwiftData", package: "OpenCoreData"),
                 .product(name: "coredata", package: "OpenCoreData"),
             ],
             path: "Tests"),

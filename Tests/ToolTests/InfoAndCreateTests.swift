@@ -40,6 +40,17 @@ import Testing
                 "Library.xcdatamodel fits"))
     }
 
+    @Test func aStoreStandsForItsModelInAMigration() throws {
+        try workspace.stock()
+        let next = try Workspace(entities: Workspace.library.replacing("genre", with: "kind"))
+        let old = next.store + ".old"
+        #expect(try next.run("create", old, "--model", workspace.store).status == .success)
+        #expect(try workspace.run("migrate", workspace.store, "--model", next.store).status == .success)
+        #expect(try info(workspace.store).checksum == info(next.store).checksum)
+        #expect(try info(workspace.store).entities.map(\.rows) == [2, 2, 1])
+        #expect(try workspace.run("migrate", workspace.store, "--model", old).messages.contains("of a later version"))
+    }
+
     @Test func aStoreIsDescribedEvenIfTheModelDoesNotFit() throws {
         try workspace.stock()
         let other = try Workspace(entities: Workspace.library.replacing("genre", with: "kind"))

@@ -19,6 +19,11 @@ extension NSManagedObject {
         assume(ObjectKey(entity: key.entity, number: number), origin: nil)
     }
 
+    /// Sets the cells of an object that is in no context yet. A value whose slot is negative is left out.
+    package final func setFirstValues(_ values: [Value], at slots: [Int]) {
+        for (value, slot) in zip(values, slots) where slot >= 0 { row[slot] = value }
+    }
+
     /// Starts an access, which fills a fault.
     package final func property(for key: _ManagedKey) -> Property { property(of: cell(for: key)) }
 

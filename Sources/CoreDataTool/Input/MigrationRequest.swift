@@ -18,6 +18,18 @@ struct MigrationRequest {
     /// - Parameter note: Is given what the user should know of the plan.
     func plan(note: (String) -> Void) throws -> (plan: MigrationPlan, target: String) {
         let store = try StoreFile(path: storePath, key: keySource.read())
+        // SwiftData has no model files, so a store of the new version stands for its model.
+        if SQLiteFile.isDatabase(at: URL(fileURLWithPath: modelPath)) {
+            let model = try ModelOperand(path: modelPath, key: nil)
+            guard version == nil, mappingPaths.isEmpty, preferredMappings.isEmpty else {
+                throw ErrorCode.migration.error("A store holds one version and no mappings. Leave out the other options.")
+            }
+            guard !store.metadata.formerVersions.contains(model.schema.versionChecksum) else {
+                throw ErrorCode.migration.error(at: store.url, "The store is of a later version than \(model.name).")
+            }
+            let versions = try ModelVersions([NSManagedObjectModel(model.schema.definition)])
+            return (try Self.plan(for: store, to: versions.currentName, among: versions), model.name)
+        }
         let given = try ModelFile(at: URL(fileURLWithPath: modelPath))
         if version == nil { try given.requireSoundMark(otherwise: "pass --to") }
         // One version is taken with its siblings, or the mappings between those would be passed over.

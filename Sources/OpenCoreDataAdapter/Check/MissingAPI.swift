@@ -80,7 +80,9 @@ struct MissingAPI {
         framework("Photos", commonNames: "PH*"),
         framework("QuartzCore", commonNames: "CA*"),
         framework("Security", commonNames: "SecItem* SecKey* SecRandom* kSec*"),
-        framework("SwiftData", commonNames: "FetchDescriptor Model ModelConfiguration ModelContainer ModelContext"),
+        MissingAPI(
+            suppliedBy: "SwiftData", commonNames: "FetchDescriptor Model ModelConfiguration ModelContainer ModelContext",
+            advice: "is from SwiftData. Add OpenCoreData's product of that name to the target's dependencies."),
         framework("UniformTypeIdentifiers MobileCoreServices CoreServices", commonNames: "UTType* kUTType*"),
         framework("WatchKit WidgetKit", commonNames: "WK* WidgetCenter"),
         MissingAPI(

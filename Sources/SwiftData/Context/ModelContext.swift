@@ -105,6 +105,12 @@ public class ModelContext: Equatable {
     ///
     /// A model of another context, or of a class that the schema lacks, stops the program.
     public func insert<T: PersistentModel>(_ model: T) {
+        // From then on the model keeps this context alive, and not its draft's group.
+        defer { model._join() }
+        if case .draft(let draft) = model.backing() {
+            draft.insert(into: self)
+            return
+        }
         guard let owner = model.modelContext, let object = model.backing().object else {
             model.requiredDraft().insert(into: self)
             return
@@ -189,27 +195,28 @@ public class ModelContext: Equatable {
 
     func model(of object: NSManagedObject) -> any PersistentModel {
         let object = unsafeDowncast(object, to: ModelObject.self)
-        return object.model as? any PersistentModel ?? makeModel(of: object)
+        return object.reference.model as? any PersistentModel ?? makeModel(of: object)
     }
 
     /// The object must be of that class's entity.
     func model<T: PersistentModel>(_: T.Type, of object: NSManagedObject) -> T {
         let object = unsafeDowncast(object, to: ModelObject.self)
-        return unsafeDowncast(object.model ?? makeModel(of: object), to: T.self)
+        return unsafeDowncast(object.reference.model ?? makeModel(of: object), to: T.self)
     }
 
     private func makeModel(of object: ModelObject) -> any PersistentModel {
         let binding = stack.bindings[object.entityIndex]
         let model = binding.layout.makeModel(_ModelStorage(object: object, owner: self))
-        (object.binding, object.model) = (binding, model)
+        object.binding = binding
+        object.reference.model = model
         return model
     }
 
-    func makeObject(of layout: _ModelLayout) -> ModelObject {
+    func makeObject(of layout: _ModelLayout) -> (ModelObject, EntityBinding) {
         let binding = trappingErrors { try stack.binding(of: layout) }
         let object = unsafeDowncast(managed.makeObject(ofEntityAt: binding.index), to: ModelObject.self)
         object.binding = binding
-        return object
+        return (object, binding)
     }
 
     /// The model's object in this context. A model that is in none is inserted.

@@ -17,6 +17,8 @@ public final class _Field: @unchecked Sendable {
     let kind: Kind
     let settings: _FieldSettings
     let initial: (() -> Any)?
+    /// Whether it has one cell, which gives back exactly the value that it was given.
+    let isPlain: Bool
     /// The position in `_ModelLayout.fields`, which is the same in every subclass.
     @exclusivity(unchecked) var index: Int = 0
 
@@ -24,6 +26,13 @@ public final class _Field: @unchecked Sendable {
         _ name: String, _ keyPath: AnyKeyPath, _ kind: Kind, _ settings: _FieldSettings, _ initial: (() -> Value)?
     ) {
         (self.name, key, self.keyPath, self.kind, self.settings) = (name, _ManagedKey(name), keyPath, kind, settings)
+        let type = unwrapped(Value.self)
+        isPlain =
+            if case .attribute(.cells) = kind {
+                type is any PlainValue.Type && type != Decimal.self && type != URL.self && type != Data.self
+            } else {
+                false
+            }
         self.initial = initial.map { make in { make() } }
     }
 

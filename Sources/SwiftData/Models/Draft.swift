@@ -1,26 +1,31 @@
 import CoreData
+import OpenCoreDataSchema
 
 /// The values of a model that has not been inserted. They cannot be in a managed object yet, since that needs a schema.
+///
+/// No code of the app's runs while one of the unchecked properties is being changed.
+@usableFromInline
 final class Draft: ValueHolder {
-    private(set) var layout: _ModelLayout
-    /// The attributes, by `_Field.index`.
-    var values: [Any?]
+    @exclusivity(unchecked) private(set) var layout: _ModelLayout
+    /// The attributes that are `_Field.isPlain`, by `_Field.index`, in the form that the row takes.
+    @exclusivity(unchecked) private var cells: [Value]
+    /// The other attributes.
+    private var values: [Int: Any]?
     /// The relationships that have been set, on both of their sides.
-    fileprivate(set) var links: [Int: [Draft]] = [:]
+    var links: [Int: [Draft]] = [:]
     /// The links that an initializer made before the model's class was known.
-    var postponed: [(field: _Field, models: [any PersistentModel])] = []
-    weak var model: AnyObject?
-    fileprivate(set) weak var group: DraftGroup?
-    var registrar: ObservationRegistrar?
-    var extras: Extras?
-    var issuedAddress: ObjectAddress?
+    @exclusivity(unchecked) var postponed: [(field: _Field, models: [any PersistentModel])]?
+    @exclusivity(unchecked) var reference: ModelReference = ModelReference()
+    weak var group: DraftGroup?
+    @exclusivity(unchecked) var extras: Extras?
+    @exclusivity(unchecked) var issuedAddress: ObjectAddress?
     /// Where the values went when it was inserted.
-    private(set) var object: ModelObject?
-    private(set) var context: ModelContext?
+    @exclusivity(unchecked) private(set) var object: ModelObject?
+    @exclusivity(unchecked) private(set) var context: ModelContext?
 
     init(_ layout: _ModelLayout) {
         self.layout = layout
-        values = Array(repeating: nil, count: layout.fields.count)
+        cells = Array(repeating: .null, count: layout.fields.count)
     }
 
     var address: ObjectAddress {
@@ -29,14 +34,59 @@ final class Draft: ValueHolder {
         return address
     }
 
-    func willRead(_ field: _Field) { noteAccess(to: field) }
+    func noteAccess(to field: _Field) { registerAccess(to: field) }
 
     func requiredModel() -> any PersistentModel {
-        if let model = model as? any PersistentModel { return model }
+        if let model = reference.model as? any PersistentModel { return model }
         let made = layout.makeModel(_ModelStorage(draft: self, owner: group))
-        model = made
+        reference.model = made
         return made
     }
+
+    // MARK: Attributes
+
+    /// Nil while it has not been set.
+    subscript(field: _Field) -> Any? {
+        get {
+            guard field.isPlain, case .cells(let coder)? = field.storage else { return values?[field.index] }
+            return try? .some(coder.decode(cells[field.index...field.index]) as Any)
+        }
+        set {
+            if field.isPlain, case .cells(let coder)? = field.storage {
+                cells[field.index] = newValue.flatMap { try? coder.cells(of: $0).first } ?? .null
+            } else {
+                values = values ?? [:]
+                values?[field.index] = newValue
+            }
+        }
+    }
+
+    /// The short way for the commonest types, of which the compiler keeps one branch. False if it does not apply.
+    @inlinable @inline(__always)
+    func setCell<Given>(of field: _Field, to value: Given) -> Bool {
+        guard let index = cellIndex(of: field) else { return false }
+        switch value {
+        case let text as String: setCell(at: index, text: text)
+        case let number as Int: setCell(at: index, integer: Int64(number))
+        case let number as Int64: setCell(at: index, integer: number)
+        case let flag as Bool: setCell(at: index, integer: flag ? 1 : 0)
+        case let number as Double: setCell(at: index, real: number)
+        case let date as Date: setCell(at: index, real: date.timeIntervalSinceReferenceDate)
+        default: return false
+        }
+        return true
+    }
+
+    /// Nil if the draft may be observed, has been inserted, or has yet to get a subclass's cells.
+    @usableFromInline func cellIndex(of field: _Field) -> Int? {
+        field.isPlain && extras == nil && field.index < cells.count ? field.index : nil
+    }
+
+    @usableFromInline func setCell(at index: Int, text: consuming String) { cells[index] = .text(text) }
+
+    @usableFromInline func setCell(at index: Int, integer: Int64) { cells[index] = .integer(integer) }
+
+    @usableFromInline func setCell(at index: Int, real: Double) { cells[index] = .real(real) }
 
     // MARK: Subclasses
 
@@ -45,121 +95,43 @@ final class Draft: ValueHolder {
     }
 
     func postpone(_ field: _Field, to models: [any PersistentModel]) {
-        postponed.append((field, models))
+        postponed = (postponed ?? []) + [(field, models)]
         if layout.parent == nil { models.lazy.compactMap(\.modelContext).first?.postponeInsertion(of: self) }
     }
 
     /// Takes over the values that subclasses' initializers have set.
     func absorb(_ parts: [Draft], as concrete: _ModelLayout) {
-        guard concrete !== layout else { return }
         guard object == nil else {
             fatalError("\(concrete.name) is not in the container's schema. List it among the models.")
         }
         layout = concrete
-        values += Array(repeating: nil, count: concrete.fields.count - values.count)
+        cells += Array(repeating: .null, count: concrete.fields.count - cells.count)
         for part in parts {
-            for field in part.layout.ownFields { values[field.index] = part.values[field.index] }
-            postponed += part.postponed
+            for field in part.layout.ownFields { self[field] = part[field] }
+            postponed = (postponed ?? []) + (part.postponed ?? [])
             for (index, value) in part.extras?.memory ?? [:] { requiredExtras.memory[index] = value }
         }
     }
 
-    // MARK: Links
-
-    /// The drafts must be in one `DraftGroup`.
-    func setLinks(of field: _Field, to targets: [Draft]?) {
-        var wanted: Set<ObjectIdentifier> = []
-        let (old, new) = (links[field.index] ?? [], targets?.filter { wanted.insert(ObjectIdentifier($0)).inserted })
-        willChange(field)
-        links[field.index] = new
-        let had = Set(old.map(ObjectIdentifier.init))
-        let added = (new ?? []).filter { !had.contains(ObjectIdentifier($0)) }
-        guard !old.isEmpty || !added.isEmpty, let inverse = layout.inverse(of: field) else { return }
-        for former in old where !wanted.contains(ObjectIdentifier(former)) { former.drop(self, from: inverse) }
-        for target in added where target !== self || inverse !== field {
-            if !inverse.isToMany, let rival = target.links[inverse.index]?.popLast() { rival.drop(target, from: field) }
-            target.willChange(inverse)
-            target.links[inverse.index, default: []].append(self)
-        }
-    }
-
-    private func drop(_ other: Draft, from field: _Field) {
-        willChange(field)
-        links[field.index]?.removeAll { $0 === other }
-    }
-
     // MARK: Inserting
 
-    /// Inserts it with all the drafts that it leads to.
+    /// Inserts its attributes alone. Its model finds the object when it is next used.
     @discardableResult
-    func insert(into context: ModelContext) -> ModelObject {
-        let (first, group) = (makeObject(in: context), group)
-        var reached = [self]
-        var next = 0
-        while next < reached.count {
-            for (_, targets) in reached[next].links.sorted(by: { $0.key < $1.key }) {
-                for target in targets where target.object == nil {
-                    target.makeObject(in: context)
-                    reached.append(target)
-                }
-            }
-            next += 1
-        }
-        // The arrays first, since they say in which order their members come.
-        for isToMany in [true, false] {
-            for draft in reached {
-                for (index, targets) in draft.links where draft.layout.fields[index].isToMany == isToMany {
-                    draft.object?.add(targets.compactMap(\.object), to: draft.layout.fields[index])
-                }
-            }
-        }
-        for draft in reached {
-            draft.links = [:]
-            _ = (draft.model as? any PersistentModel)?.backing()
-        }
-        withExtendedLifetime(group) {}
-        return first
-    }
-
-    @discardableResult
-    private func makeObject(in context: ModelContext) -> ModelObject {
-        let made = context.makeObject(of: layout)
+    func makeObject(in context: ModelContext) -> ModelObject {
+        let (made, binding) = context.makeObject(of: layout)
         if let issuedAddress { made.assumeTemporaryNumber(issuedAddress.number) }
-        made.extras = extras.take()
-        for (field, value) in zip(layout.fields, exchange(&values, with: [])) {
-            if let value { made.write(value, of: field) }
+        made.setFirstValues(exchange(&cells, with: []), at: binding.plainSlots)
+        if let values = values.take() {
+            for (index, value) in values { made.write(value, of: layout.fields[index]) }
         }
-        (object, self.context, made.model) = (made, context, model)
-        if let registrar { made.observe(with: registrar) }
+        if let extras = extras.take() {
+            extras.unstorable = made.extras?.unstorable ?? [:]
+            made.extras = extras
+        }
+        (object, self.context, made.reference) = (made, context, reference)
         context.managed.insert(made)
         // The engine lets a temporary ID outlast the save only if it has handed one out.
         if issuedAddress != nil { _ = made.objectID }
         return made
-    }
-}
-
-/// Drafts that have been linked to each other. Their models keep the group alive, and when the last of those is freed,
-/// it breaks the cycles that the links make.
-final class DraftGroup {
-    private var members: [Draft] = []
-    /// The group that it was merged into.
-    private var successor: DraftGroup?
-
-    deinit {
-        for member in members { member.links = [:] }
-    }
-
-    /// The one group that has all these drafts from now on.
-    static func joining(_ drafts: [Draft]) -> DraftGroup {
-        let largest = drafts.compactMap(\.group).max { $0.members.count < $1.members.count } ?? DraftGroup()
-        for draft in drafts where draft.group !== largest {
-            let former = draft.group
-            for member in former.map({ exchange(&$0.members, with: []) }) ?? [draft] {
-                member.group = largest
-                largest.members.append(member)
-            }
-            former?.successor = largest
-        }
-        return largest
     }
 }

@@ -4,11 +4,13 @@ import OpenCoreDataSchema
 /// The managed object behind a model that is in a context.
 @usableFromInline
 final class ModelObject: NSManagedObject, ValueHolder {
-    @exclusivity(unchecked) weak var model: AnyObject?
+    @exclusivity(unchecked) var reference: ModelReference = ModelReference()
     /// Set when it first gets a model.
     @exclusivity(unchecked) var binding: EntityBinding?
-    @exclusivity(unchecked) var registrar: ObservationRegistrar?
-    @exclusivity(unchecked) var extras: Extras?
+    /// Both observers and decoded values have to hear of changes.
+    @exclusivity(unchecked) var extras: Extras? {
+        didSet { if extras != nil { startTracking() } }
+    }
 
     deinit {
         if extras?.hashSeed != nil, isStored { HashSeeds.byAddress.withLock { $0[address] = nil } }
@@ -98,16 +100,7 @@ final class ModelObject: NSManagedObject, ValueHolder {
 
     // MARK: Following the engine
 
-    @usableFromInline
-    func willRead(_ field: _Field) {
-        if registrar == nil { startTracking() }
-        noteAccess(to: field)
-    }
-
-    func observe(with registrar: ObservationRegistrar) {
-        self.registrar = registrar
-        startTracking()
-    }
+    @usableFromInline func noteAccess(to field: _Field) { registerAccess(to: field) }
 
     override func willChangeProperty(at index: Int?) {
         guard let binding else { return }
@@ -133,13 +126,12 @@ final class ModelObject: NSManagedObject, ValueHolder {
 
     /// The model that was inserted goes on as the one that has been updated with its values.
     override func didMerge(into survivor: NSManagedObject) {
-        guard let model = model as? any PersistentModel, let survivor = survivor as? ModelObject else { return }
+        guard let model = reference.model as? any PersistentModel, let survivor = survivor as? ModelObject else { return }
         _ = model.backing()
         model._storage.object = survivor
         survivor.binding = binding
-        guard survivor.model == nil else { return }
-        (survivor.model, self.model) = (model, nil)
+        guard survivor.reference.model == nil else { return }
+        (survivor.reference.model, reference.model) = (model, nil)
         if survivor.extras == nil { survivor.extras = extras.take() }
-        if survivor.registrar == nil, let registrar { survivor.observe(with: registrar) }
     }
 }

@@ -33,7 +33,7 @@ extension _ModelStorage {
         case (.attribute, .object(let object)): object.write(value, of: field)
         case (.attribute, .draft(let draft)):
             draft.willChange(field)
-            draft.values[field.index] = value
+            draft[field] = value
         }
     }
 

@@ -4,7 +4,7 @@ import CoreData
 public struct _ModelStorage {
     /// Set once the model is in a context.
     @usableFromInline var object: ModelObject?
-    var draft: Draft?
+    @usableFromInline var draft: Draft?
     /// Keeps the object's `ModelContext` alive, or the draft's `DraftGroup`.
     var owner: AnyObject?
 }
@@ -12,21 +12,21 @@ public struct _ModelStorage {
 /// What a model's class stores, and what its initializers write to before `self` can be used.
 public struct _BackingData<Model> {
     /// The model's accessors use that of its topmost class.
-    public var storage: _ModelStorage = _ModelStorage()
+    public var storage: _ModelStorage
 
     /// Runs for each class of a new model, the subclass first.
-    public init(_ layout: _ModelLayout) {
-        let loading = ModelLoading.local.current
-        if loading.layout?.descends(from: layout) != true {
-            storage.draft = Draft(layout)
-        } else if layout.parent == nil {
-            loading.layout = nil
-        }
-    }
+    @inlinable
+    public init(_ layout: _ModelLayout) { storage = layout.firstStorage() }
 
     /// Gives a property its first value.
-    public mutating func initialize<Value>(_ field: _Field, to value: Value) {
-        guard storage.draft != nil || storage.object != nil else { return }
+    @inlinable
+    public mutating func initialize<Value>(_ field: @autoclosure () -> _Field, to value: Value) {
+        guard let draft = storage.draft, !draft.setCell(of: field(), to: value) else { return }
+        set(field(), to: value)
+    }
+
+    @usableFromInline
+    mutating func set(_ field: _Field, to value: Any) {
         // A class that may be one of several cannot be inserted yet, and its subclasses' parts are not the model.
         if let draft = storage.draft, draft.object == nil, let models = field.models(in: value),
             draft.postponesLink(to: models)
@@ -57,12 +57,24 @@ public struct _NoValue: Sendable {
 private final class ModelLoading {
     static let local: ThreadLocal<ModelLoading> = ThreadLocal { ModelLoading() }
 
-    var layout: _ModelLayout?
+    /// Layouts are never freed.
+    @exclusivity(unchecked) var layout: Unmanaged<_ModelLayout>?
 }
 
 extension _ModelLayout {
+    /// A new draft, or nothing for a model whose values exist.
+    @usableFromInline
+    func firstStorage() -> _ModelStorage {
+        let loading = ModelLoading.local.current
+        guard loading.layout?.takeUnretainedValue().descends(from: self) == true else {
+            return _ModelStorage(draft: Draft(self))
+        }
+        if parent == nil { loading.layout = nil }
+        return _ModelStorage()
+    }
+
     func makeModel(_ storage: _ModelStorage) -> any PersistentModel {
-        ModelLoading.local.current.layout = self
+        ModelLoading.local.current.layout = .passUnretained(self)
         return type.init(_storage: storage)
     }
 }

@@ -7,12 +7,12 @@ extension PersistentModel {
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value {
         get {
             guard let object = _storage.object else { return get(field) }
-            object.willRead(field)
+            if Tracking.isActive { object.noteAccess(to: field) }
             return Value._read(field.key, of: object) ?? Value._empty
         }
         set {
-            guard let object = _storage.object else { return set(field, to: newValue) }
-            newValue._write(field.key, of: object)
+            if let object = _storage.object { return newValue._write(field.key, of: object) }
+            if _storage.draft?.setCell(of: field, to: newValue) != true { set(field, to: newValue) }
         }
     }
 
@@ -21,12 +21,11 @@ extension PersistentModel {
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value? {
         get {
             guard let object = _storage.object else { return get(field) }
-            object.willRead(field)
+            if Tracking.isActive { object.noteAccess(to: field) }
             return Value._read(field.key, of: object)
         }
         set {
-            guard let object = _storage.object, let newValue else { return set(field, to: newValue) }
-            newValue._write(field.key, of: object)
+            if let newValue { self[_field: field] = newValue } else { set(field, to: newValue) }
         }
     }
 
@@ -81,7 +80,7 @@ extension PersistentModel {
         case (.attribute(let storage), .object(let object)): return object.read(field, storage)
         case (.attribute, .draft(let draft)):
             draft.willRead(field)
-            guard let value = draft.values[field.index] ?? field.initial?() else {
+            guard let value = draft[field] ?? field.initial?() else {
                 fatalError("\(field.qualifiedName) has no value.")
             }
             return cast(value)

@@ -10,17 +10,17 @@ extension PersistentModel {
     func backing() -> Backing {
         if let object = _storage.object { return .object(object) }
         guard let draft = _storage.draft else { return _storage.backing }
-        if draft.model == nil {
-            draft.model = self
-            draft.absorb(layout.parent == nil ? [] : _takeParts().compactMap(\.draft), as: layout)
+        if draft.reference.model == nil {
+            draft.reference.model = self
+            if layout !== draft.layout { draft.absorb(_takeParts().compactMap(\.draft), as: layout) }
         }
-        for (field, models) in exchange(&draft.postponed, with: []) {
+        for (field, models) in draft.postponed.take() ?? [] {
             var storage = _storage
             storage.link(field, to: models)
             if _storage.object == nil { _storage.owner = storage.owner }
         }
         guard let object = draft.object else { return .draft(draft) }
-        if object.model == nil { object.model = self }
+        if object.reference.model == nil { object.reference.model = self }
         _storage = _ModelStorage(object: object, owner: draft.context)
         return .object(object)
     }
@@ -36,9 +36,10 @@ extension PersistentModel {
         for field in layout.fields {
             guard let storage = field.storage else { continue }
             func read<Value>(_: Value.Type) -> Any { object.read(field, storage) as Value }
-            draft.values[field.index] = _openExistential(field.valueType, do: read)
+            draft[field] = _openExistential(field.valueType, do: read)
         }
-        (draft.model, draft.registrar, draft.extras) = (self, object.registrar, object.extras.take())
+        (draft.reference.model, draft.extras) = (self, object.extras.take())
+        draft.extras?.decoded = [:]
         if !object.isStored { draft.issuedAddress = object.address }
         _storage = _ModelStorage(draft: draft)
         return draft

@@ -2,11 +2,9 @@ import Observation
 
 /// A draft or a managed object, with what a model has beside its stored values.
 protocol ValueHolder: AnyObject {
-    /// Made by the first read.
-    var registrar: ObservationRegistrar? { get set }
     var extras: Extras? { get set }
 
-    func willRead(_ field: _Field)
+    func noteAccess(to field: _Field)
 }
 
 /// What few models need. The keys are `_Field.index`.
@@ -19,6 +17,8 @@ final class Extras {
     var unstorable: [Int: (value: Any, error: any Error)] = [:]
     var runningObservers: Set<Int> = []
     var hashSeed: Int64?
+    /// Made by the first read that Observation records.
+    var registrar: ObservationRegistrar?
 }
 
 extension ValueHolder {
@@ -28,26 +28,16 @@ extension ValueHolder {
         return made
     }
 
-    func noteAccess(to field: _Field) {
-        if registrar == nil { registrar = ObservationRegistrar() }
-        registrar?.access(ObservedFields(), keyPath: ObservedFields.keyPath(at: field.index))
+    func willRead(_ field: _Field) {
+        if Tracking.isActive { noteAccess(to: field) }
+    }
+
+    func registerAccess(to field: _Field) {
+        if extras?.registrar == nil { requiredExtras.registrar = ObservationRegistrar() }
+        extras?.registrar?.access(ObservedFields(), keyPath: ObservedFields.keyPath(to: field))
     }
 
     func willChange(_ field: _Field) {
-        guard let registrar else { return }
-        registrar.withMutation(of: ObservedFields(), keyPath: ObservedFields.keyPath(at: field.index)) {}
+        extras?.registrar?.withMutation(of: ObservedFields(), keyPath: ObservedFields.keyPath(to: field)) {}
     }
-}
-
-/// Gives Observation a key path for each field, whichever model reads it.
-private struct ObservedFields: Observable {
-    /// Making a key path is slow.
-    private static let keyPaths: [KeyPath<ObservedFields, Int> & Sendable] = (0..<128).map { \.[$0] }
-
-    static func keyPath(at index: Int) -> KeyPath<ObservedFields, Int> {
-        guard index < keyPaths.count else { return \.[index] }
-        return keyPaths[index]
-    }
-
-    private subscript(index: Int) -> Int { index }
 }

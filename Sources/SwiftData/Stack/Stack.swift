@@ -92,9 +92,12 @@ final class EntityBinding: Sendable {
     let index: Int
     /// By the engine's index of each property. A composite's elements have the composite's field.
     let fieldsByProperty: [_Field?]
+    /// By `_Field.index`, the cell of each field that `isPlain`, and -1 for the others.
+    let plainSlots: [Int]
 
     init(_ layout: _ModelLayout, to entity: Entity, of schema: OpenCoreDataSchema.Schema) {
         (self.layout, index) = (layout, entity.index)
+        plainSlots = layout.fields.map { $0.isPlain ? entity.property(named: $0.name)?.slot ?? -1 : -1 }
         fieldsByProperty = entity.properties.map { property in
             layout.fields.first { $0.name == schema.topLevel(of: property).name }
         }

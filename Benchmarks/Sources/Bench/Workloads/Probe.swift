@@ -21,8 +21,12 @@ enum Probe: String, CaseIterable {
 
     func run(on url: URL) throws -> String {
         switch self {
-        case .objectSize: try Store.withContext(at: url) { context in try Self.size { try context.fetch(Record.request()) } }
-        case .modelSize: try Self.size { [context = try Modelled.context(at: url)] in try context.fetch(FetchDescriptor<Modelled.Record>()) }
+        case .objectSize:
+            try Store.withContext(at: url) { context in try Self.size { try context.fetch(Record.request()) } }
+        case .modelSize:
+            try Self.size { [context = try Modelled.context(at: url)] in
+                try context.fetch(FetchDescriptor<Modelled.Record>())
+            }
         case .longImport: try Store.withContext(at: url, Self.longImport)
         case .lightweight, .mapping: try migrate(url)
         }

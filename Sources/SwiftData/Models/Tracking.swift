@@ -1,0 +1,35 @@
+import Observation
+import Synchronization
+
+/// Tells whether Observation is recording what is read. Only then does a model need a registrar, which is slow to make.
+///
+/// Observation has no API for that. But while it records, it puts each key path that it is given into a set, and so hashes it.
+@usableFromInline
+enum Tracking {
+    private struct Probe: Observable {
+        struct Counting: Hashable {
+            func hash(into hasher: inout Hasher) { Tracking.hashCount.add(1, ordering: .relaxed) }
+        }
+
+        subscript(_: Counting) -> Bool { true }
+    }
+
+    private static let hashCount: Atomic<Int> = Atomic(0)
+    private static let registrar: ObservationRegistrar = ObservationRegistrar()
+    /// Unmanaged and never released, so that a read of a property counts no reference.
+    nonisolated(unsafe) private static let keyPath: Unmanaged<KeyPath<Probe, Bool>> = .passRetained(\.[Probe.Counting()])
+
+    /// It may also be true because another thread is recording, which only costs time.
+    @usableFromInline static var isActive: Bool {
+        let before = hashCount.load(ordering: .relaxed)
+        keyPath._withUnsafeGuaranteedRef { registrar.access(Probe(), keyPath: $0) }
+        return hashCount.load(ordering: .relaxed) != before
+    }
+}
+
+/// Gives Observation a key path for each field, whichever model reads it.
+struct ObservedFields: Observable {
+    static func keyPath(to field: _Field) -> KeyPath<ObservedFields, Int> { \.[field.index] }
+
+    private subscript(index: Int) -> Int { index }
+}
