@@ -1,13 +1,13 @@
 import Foundation
 
 /// An object of which each thread has its own. It is made on first use, and released when the thread ends.
-package struct ThreadLocal<State: AnyObject>: Sendable {
-    private let key: pthread_key_t = makeThreadKey()
-    private let make: @Sendable () -> State
+@usableFromInline package struct ThreadLocal<State: AnyObject>: Sendable {
+    @usableFromInline let key: pthread_key_t = makeThreadKey()
+    @usableFromInline let make: @Sendable () -> State
 
     package init(_ make: @escaping @Sendable () -> State) { self.make = make }
 
-    package var current: State {
+    @inlinable package var current: State {
         if let pointer = pthread_getspecific(key) { return Unmanaged.fromOpaque(pointer).takeUnretainedValue() }
         let state = make()
         pthread_setspecific(key, Unmanaged.passRetained(state).toOpaque())

@@ -22,7 +22,8 @@ struct MigrationRequest {
         if SQLiteFile.isDatabase(at: URL(fileURLWithPath: modelPath)) {
             let model = try ModelOperand(path: modelPath, key: nil)
             guard version == nil, mappingPaths.isEmpty, preferredMappings.isEmpty else {
-                throw ErrorCode.migration.error("A store holds one version and no mappings. Leave out the other options.")
+                throw ErrorCode.migration.error(
+                    "A store holds one version and no mappings. Leave out the other options.")
             }
             guard !store.metadata.formerVersions.contains(model.schema.versionChecksum) else {
                 throw ErrorCode.migration.error(at: store.url, "The store is of a later version than \(model.name).")

@@ -81,7 +81,8 @@ struct MissingAPI {
         framework("QuartzCore", commonNames: "CA*"),
         framework("Security", commonNames: "SecItem* SecKey* SecRandom* kSec*"),
         MissingAPI(
-            suppliedBy: "SwiftData", commonNames: "FetchDescriptor Model ModelConfiguration ModelContainer ModelContext",
+            suppliedBy: "SwiftData",
+            commonNames: "FetchDescriptor Model ModelConfiguration ModelContainer ModelContext",
             advice: "is from SwiftData. Add OpenCoreData's product of that name to the target's dependencies."),
         framework("UniformTypeIdentifiers MobileCoreServices CoreServices", commonNames: "UTType* kUTType*"),
         framework("WatchKit WidgetKit", commonNames: "WK* WidgetCenter"),

@@ -24,8 +24,11 @@ final class Inbox: @unchecked Sendable {
     /// A context that nobody uses must not grow with every save of the others.
     private static let objectLimit: Int = 10_000
 
-    weak var context: ModelContext?
+    /// Set once, before the inbox is shared.
+    var reference: WeakReference = WeakReference()
     private let state: Lock<State> = Lock(State())
+
+    var context: ModelContext? { reference.target.map { unsafeDowncast($0, to: ModelContext.self) } }
 
     /// Where the context is used, if that is known: the main queue, or that of a model actor.
     var queue: DispatchQueue? {

@@ -55,12 +55,12 @@ public class ModelContext: Equatable {
         // This also makes a duplicate of a unique value update the model that has it.
         managed.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
         managed.refreshOutdatedObjectsOnFetch()
-        managed.onFirstChange { [weak self] in self?.didChange() }
-        managed.onSave = { [weak self, inbox] saved in
-            self?.lastSave = saved
+        managed.onFirstChange { [inbox] in inbox.context?.didChange() }
+        managed.onSave = { [inbox] saved in
+            inbox.context?.lastSave = saved
             for other in stack.inboxes.all where other !== inbox { other.add(saved) }
         }
-        inbox.context = self
+        inbox.reference.target = self
         stack.inboxes.insert(inbox)
     }
 
@@ -195,20 +195,20 @@ public class ModelContext: Equatable {
 
     func model(of object: NSManagedObject) -> any PersistentModel {
         let object = unsafeDowncast(object, to: ModelObject.self)
-        return object.reference.model as? any PersistentModel ?? makeModel(of: object)
+        return object.reference.target as? any PersistentModel ?? makeModel(of: object)
     }
 
     /// The object must be of that class's entity.
     func model<T: PersistentModel>(_: T.Type, of object: NSManagedObject) -> T {
         let object = unsafeDowncast(object, to: ModelObject.self)
-        return unsafeDowncast(object.reference.model ?? makeModel(of: object), to: T.self)
+        return unsafeDowncast(object.reference.target ?? makeModel(of: object), to: T.self)
     }
 
     private func makeModel(of object: ModelObject) -> any PersistentModel {
         let binding = stack.bindings[object.entityIndex]
         let model = binding.layout.makeModel(_ModelStorage(object: object, owner: self))
         object.binding = binding
-        object.reference.model = model
+        object.reference.target = model
         return model
     }
 

@@ -4,7 +4,11 @@ extension ModelContext {
     /// The models that match, with unsaved changes counted unless the descriptor says otherwise.
     public func fetch<T>(_ descriptor: FetchDescriptor<T>) throws -> [T] {
         let objects: [NSManagedObject] = try running(descriptor, managed.fetch)
-        return objects.map { model(T.self, of: $0) }
+        // `map` is not specialized here, and would take as long as making the models.
+        var models: [T] = []
+        models.reserveCapacity(objects.count)
+        for object in objects { models.append(model(T.self, of: object)) }
+        return models
     }
 
     /// The same, with the models' values loaded that many at a time.

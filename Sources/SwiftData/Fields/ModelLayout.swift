@@ -60,7 +60,10 @@ public final class _ModelLayout: @unchecked Sendable {
     /// Itself first.
     var lineage: some Sequence<_ModelLayout> { sequence(first: self, next: \.parent) }
 
-    func descends(from other: _ModelLayout) -> Bool { self === other || parent?.descends(from: other) == true }
+    func descends(from other: _ModelLayout) -> Bool {
+        if self === other { return true }
+        return parent?.descends(from: other) == true
+    }
 
     func field(at step: KeyPathStep) -> _Field? { fieldsByStep[step] }
 

@@ -49,7 +49,7 @@ extension Draft {
         }
         for draft in reached {
             draft.links = [:]
-            _ = (draft.reference.model as? any PersistentModel)?.backing()
+            _ = (draft.reference.target as? any PersistentModel)?.backing()
         }
         withExtendedLifetime(group) {}
         return first

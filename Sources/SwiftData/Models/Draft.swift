@@ -15,7 +15,7 @@ final class Draft: ValueHolder {
     var links: [Int: [Draft]] = [:]
     /// The links that an initializer made before the model's class was known.
     @exclusivity(unchecked) var postponed: [(field: _Field, models: [any PersistentModel])]?
-    @exclusivity(unchecked) var reference: ModelReference = ModelReference()
+    @exclusivity(unchecked) var reference: WeakReference = WeakReference()
     weak var group: DraftGroup?
     @exclusivity(unchecked) var extras: Extras?
     @exclusivity(unchecked) var issuedAddress: ObjectAddress?
@@ -37,9 +37,9 @@ final class Draft: ValueHolder {
     func noteAccess(to field: _Field) { registerAccess(to: field) }
 
     func requiredModel() -> any PersistentModel {
-        if let model = reference.model as? any PersistentModel { return model }
+        if let model = reference.target as? any PersistentModel { return model }
         let made = layout.makeModel(_ModelStorage(draft: self, owner: group))
-        reference.model = made
+        reference.target = made
         return made
     }
 

@@ -4,7 +4,7 @@ import OpenCoreDataSchema
 /// The managed object behind a model that is in a context.
 @usableFromInline
 final class ModelObject: NSManagedObject, ValueHolder {
-    @exclusivity(unchecked) var reference: ModelReference = ModelReference()
+    @exclusivity(unchecked) var reference: WeakReference = WeakReference()
     /// Set when it first gets a model.
     @exclusivity(unchecked) var binding: EntityBinding?
     /// Both observers and decoded values have to hear of changes.
@@ -23,6 +23,12 @@ final class ModelObject: NSManagedObject, ValueHolder {
     }
 
     // MARK: Attributes
+
+    @inlinable @inline(__always)
+    func cell<Value: _ManagedValue>(of field: _Field) -> Value? {
+        if Tracking.isActive { noteAccess(to: field) }
+        return Value._read(field.key, of: self)
+    }
 
     func read<Value>(_ field: _Field, _ storage: AttributeStorage) -> Value {
         willRead(field)
@@ -126,12 +132,14 @@ final class ModelObject: NSManagedObject, ValueHolder {
 
     /// The model that was inserted goes on as the one that has been updated with its values.
     override func didMerge(into survivor: NSManagedObject) {
-        guard let model = reference.model as? any PersistentModel, let survivor = survivor as? ModelObject else { return }
+        guard let model = reference.target as? any PersistentModel, let survivor = survivor as? ModelObject else {
+            return
+        }
         _ = model.backing()
         model._storage.object = survivor
         survivor.binding = binding
-        guard survivor.reference.model == nil else { return }
-        (survivor.reference.model, reference.model) = (model, nil)
+        guard survivor.reference.target == nil else { return }
+        (survivor.reference.target, reference.target) = (model, nil)
         if survivor.extras == nil { survivor.extras = extras.take() }
     }
 }

@@ -21,8 +21,7 @@ public struct _BackingData<Model> {
     /// Gives a property its first value.
     @inlinable
     public mutating func initialize<Value>(_ field: @autoclosure () -> _Field, to value: Value) {
-        guard let draft = storage.draft, !draft.setCell(of: field(), to: value) else { return }
-        set(field(), to: value)
+        if borrowing(storage.draft, { $0.setCell(of: field(), to: value) }) == false { set(field(), to: value) }
     }
 
     @usableFromInline
@@ -66,14 +65,14 @@ extension _ModelLayout {
     @usableFromInline
     func firstStorage() -> _ModelStorage {
         let loading = ModelLoading.local.current
-        guard loading.layout?.takeUnretainedValue().descends(from: self) == true else {
+        guard loading.layout?._withUnsafeGuaranteedRef({ $0.descends(from: self) }) == true else {
             return _ModelStorage(draft: Draft(self))
         }
         if parent == nil { loading.layout = nil }
         return _ModelStorage()
     }
 
-    func makeModel(_ storage: _ModelStorage) -> any PersistentModel {
+    func makeModel(_ storage: consuming _ModelStorage) -> any PersistentModel {
         ModelLoading.local.current.layout = .passUnretained(self)
         return type.init(_storage: storage)
     }

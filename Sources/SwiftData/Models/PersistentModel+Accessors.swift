@@ -5,14 +5,11 @@ extension PersistentModel {
     /// A type that the row holds as it is.
     @inlinable
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value {
-        get {
-            guard let object = _storage.object else { return get(field) }
-            if Tracking.isActive { object.noteAccess(to: field) }
-            return Value._read(field.key, of: object) ?? Value._empty
-        }
+        get { borrowing(_storage.object) { $0.cell(of: field) ?? Value._empty } ?? get(field) }
         set {
+            // Not borrowed, since an observer of the change could make the model let go of its object.
             if let object = _storage.object { return newValue._write(field.key, of: object) }
-            if _storage.draft?.setCell(of: field, to: newValue) != true { set(field, to: newValue) }
+            if borrowing(_storage.draft, { $0.setCell(of: field, to: newValue) }) != true { set(field, to: newValue) }
         }
     }
 
@@ -20,9 +17,8 @@ extension PersistentModel {
     @inlinable
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value? {
         get {
-            guard let object = _storage.object else { return get(field) }
-            if Tracking.isActive { object.noteAccess(to: field) }
-            return Value._read(field.key, of: object)
+            guard let value = borrowing(_storage.object, { $0.cell(of: field) as Value? }) else { return get(field) }
+            return value
         }
         set {
             if let newValue { self[_field: field] = newValue } else { set(field, to: newValue) }

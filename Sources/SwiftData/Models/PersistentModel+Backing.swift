@@ -8,19 +8,20 @@ extension PersistentModel {
     var layout: _ModelLayout { type(of: self)._layout }
 
     func backing() -> Backing {
-        if let object = _storage.object { return .object(object) }
-        guard let draft = _storage.draft else { return _storage.backing }
-        if draft.reference.model == nil {
-            draft.reference.model = self
+        let first = _storage
+        guard let draft = first.draft else { return first.backing }
+        if draft.reference.target == nil {
+            draft.reference.target = self
             if layout !== draft.layout { draft.absorb(_takeParts().compactMap(\.draft), as: layout) }
         }
-        for (field, models) in draft.postponed.take() ?? [] {
+        while let (field, models) = draft.postponed?.first {
+            draft.postponed?.removeFirst()
             var storage = _storage
             storage.link(field, to: models)
             if _storage.object == nil { _storage.owner = storage.owner }
         }
         guard let object = draft.object else { return .draft(draft) }
-        if object.reference.model == nil { object.reference.model = self }
+        if object.reference.target == nil { object.reference.target = self }
         _storage = _ModelStorage(object: object, owner: draft.context)
         return .object(object)
     }
@@ -38,7 +39,7 @@ extension PersistentModel {
             func read<Value>(_: Value.Type) -> Any { object.read(field, storage) as Value }
             draft[field] = _openExistential(field.valueType, do: read)
         }
-        (draft.reference.model, draft.extras) = (self, object.extras.take())
+        (draft.reference.target, draft.extras) = (self, object.extras.take())
         draft.extras?.decoded = [:]
         if !object.isStored { draft.issuedAddress = object.address }
         _storage = _ModelStorage(draft: draft)

@@ -14,15 +14,21 @@ enum Tracking {
         subscript(_: Counting) -> Bool { true }
     }
 
+    /// A class, because the compiler would copy a registrar from anywhere else on each read of a property.
+    private final class Reader: Sendable {
+        let registrar: ObservationRegistrar = ObservationRegistrar()
+        nonisolated(unsafe) let keyPath: KeyPath<Probe, Bool> = \.[Probe.Counting()]
+
+        @inline(never) func read() { registrar.access(Probe(), keyPath: keyPath) }
+    }
+
     private static let hashCount: Atomic<Int> = Atomic(0)
-    private static let registrar: ObservationRegistrar = ObservationRegistrar()
-    /// Unmanaged and never released, so that a read of a property counts no reference.
-    nonisolated(unsafe) private static let keyPath: Unmanaged<KeyPath<Probe, Bool>> = .passRetained(\.[Probe.Counting()])
+    private static let reader: Reader = Reader()
 
     /// It may also be true because another thread is recording, which only costs time.
     @usableFromInline static var isActive: Bool {
         let before = hashCount.load(ordering: .relaxed)
-        keyPath._withUnsafeGuaranteedRef { registrar.access(Probe(), keyPath: $0) }
+        reader.read()
         return hashCount.load(ordering: .relaxed) != before
     }
 }

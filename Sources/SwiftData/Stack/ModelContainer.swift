@@ -54,8 +54,8 @@ public class ModelContainer: Equatable, @unchecked Sendable {
     /// The context of the main actor. It saves by itself, on the main queue's next turn after a change.
     @MainActor public var mainContext: ModelContext {
         if let main { return main }
-        let context = stack.members.withLock { $0.mainContext } ?? ModelContext(mainContextOf: stack)
-        stack.members.withLock { $0.mainContext = context }
+        let context = stack.members.withLock { $0.mainInbox }?.context ?? ModelContext(mainContextOf: stack)
+        stack.members.withLock { $0.mainInbox = context.inbox }
         main = context
         return context
     }

@@ -3,10 +3,9 @@ import OpenCoreDataSchema
 
 /// What a container and its contexts share. It outlives the container, so a context that is still in use stays usable.
 final class Stack: Sendable {
-    /// Unchecked because the main context is only passed through here.
-    struct Members: @unchecked Sendable {
+    struct Members: Sendable {
         weak var container: ModelContainer?
-        weak var mainContext: ModelContext?
+        weak var mainInbox: Inbox?
     }
 
     let schema: Schema
