@@ -35,6 +35,12 @@ private struct Time: Codable {
         #expect(comic.superentity?.indices == [["binary", "title"], ["binary", "genre.genre", "pages"]])
     }
 
+    @Test func metadataCanBeReadThroughAMirror() throws {
+        let mirror = Mirror(reflecting: try #require(Author.schemaMetadata.first))
+        #expect(mirror.descendant("name") as? String == "name" && mirror.descendant("keypath") as? AnyKeyPath == \Author.name)
+        #expect((mirror.descendant("metadata") as? Schema.Attribute)?.options == [.unique])
+    }
+
     @Test func aStructHashesAsApplesDoes() throws {
         let model = try #require(NSManagedObjectModel.makeManagedObjectModel(for: Alarm.self))
         let hash = model.entities[0].properties[0].versionHash.map { String(format: "%02x", $0) }.joined()

@@ -82,7 +82,7 @@ final class DependencyTypes {
         let texts = sources.lazy.compactMap { try? $0.url.sourceText() }.filter { $0.contains(name) }
         let declarations = texts.flatMap { Document(SourceFile(path: "", text: $0)).tree.statements.map(\.item) }
         let kind = declarations.first { item in
-            item.asProtocol((any NamedDeclSyntax).self)?.name.text == name
+            item.asProtocol((any NamedDeclSyntax).self)?.name.text == name && !item.is(MacroDeclSyntax.self)
                 && item.asProtocol((any WithModifiersSyntax).self)?.modifiers.has("public", "open") == true
         }?.asProtocol((any NamedDeclSyntax).self)?.name.previousToken(viewMode: .sourceAccurate)?.text
         kinds[[module, name]] = .some(kind)

@@ -204,12 +204,15 @@ public class ModelContext: Equatable {
         return unsafeDowncast(object.reference.target ?? makeModel(of: object), to: T.self)
     }
 
+    @inline(__always)
     private func makeModel(of object: ModelObject) -> any PersistentModel {
-        let binding = stack.bindings[object.entityIndex]
-        let model = binding.layout.makeModel(_ModelStorage(object: object, owner: self))
-        object.binding = binding
-        object.reference.target = model
-        return model
+        let binding = Unmanaged.passUnretained(stack.bindings[object.entityIndex])
+        return binding._withUnsafeGuaranteedRef { binding in
+            let model = binding.layout.makeModel(_ModelStorage(object: object, owner: self))
+            object.binding = binding
+            object.reference.target = model
+            return model
+        }
     }
 
     func makeObject(of layout: _ModelLayout) -> (ModelObject, EntityBinding) {

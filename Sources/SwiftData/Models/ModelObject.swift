@@ -5,8 +5,8 @@ import OpenCoreDataSchema
 @usableFromInline
 final class ModelObject: NSManagedObject, ValueHolder {
     @exclusivity(unchecked) var reference: WeakReference = WeakReference()
-    /// Set when it first gets a model.
-    @exclusivity(unchecked) var binding: EntityBinding?
+    /// Set when it first gets a model. It is only read while the context lives, and that holds it.
+    @exclusivity(unchecked) unowned(unsafe) var binding: EntityBinding?
     /// Both observers and decoded values have to hear of changes.
     @exclusivity(unchecked) var extras: Extras? {
         didSet { if extras != nil { startTracking() } }

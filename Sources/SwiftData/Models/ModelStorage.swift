@@ -53,27 +53,30 @@ public struct _NoValue: Sendable {
 
 /// The class of which this thread is making a model for values that exist. Swift runs the properties' initial values in
 /// every initializer, and this has them ignored.
-private final class ModelLoading {
-    static let local: ThreadLocal<ModelLoading> = ThreadLocal { ModelLoading() }
+private enum Loading {
+    private static let key: pthread_key_t = makeThreadKey(releasing: false)
 
     /// Layouts are never freed.
-    @exclusivity(unchecked) var layout: Unmanaged<_ModelLayout>?
+    static var layout: Unmanaged<_ModelLayout>? {
+        get { pthread_getspecific(key).map { .fromOpaque($0) } }
+        set { pthread_setspecific(key, newValue?.toOpaque()) }
+    }
 }
 
 extension _ModelLayout {
     /// A new draft, or nothing for a model whose values exist.
     @usableFromInline
     func firstStorage() -> _ModelStorage {
-        let loading = ModelLoading.local.current
-        guard loading.layout?._withUnsafeGuaranteedRef({ $0.descends(from: self) }) == true else {
+        guard Loading.layout?._withUnsafeGuaranteedRef({ $0.descends(from: self) }) == true else {
             return _ModelStorage(draft: Draft(self))
         }
-        if parent == nil { loading.layout = nil }
+        if parent == nil { Loading.layout = nil }
         return _ModelStorage()
     }
 
+    @inline(__always)
     func makeModel(_ storage: consuming _ModelStorage) -> any PersistentModel {
-        ModelLoading.local.current.layout = .passUnretained(self)
+        Loading.layout = .passUnretained(self)
         return type.init(_storage: storage)
     }
 }

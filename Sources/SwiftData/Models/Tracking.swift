@@ -8,7 +8,7 @@ import Synchronization
 enum Tracking {
     private struct Probe: Observable {
         struct Counting: Hashable {
-            func hash(into hasher: inout Hasher) { Tracking.hashCount.add(1, ordering: .relaxed) }
+            func hash(into hasher: inout Hasher) { Tracking.reader.hashCount.add(1, ordering: .relaxed) }
         }
 
         subscript(_: Counting) -> Bool { true }
@@ -19,18 +19,19 @@ enum Tracking {
         let registrar: ObservationRegistrar = ObservationRegistrar()
         nonisolated(unsafe) let keyPath: KeyPath<Probe, Bool> = \.[Probe.Counting()]
 
-        @inline(never) func read() { registrar.access(Probe(), keyPath: keyPath) }
+        let hashCount: Atomic<Int> = Atomic(0)
+
+        @inline(never) func isRecorded() -> Bool {
+            let before = hashCount.load(ordering: .relaxed)
+            registrar.access(Probe(), keyPath: keyPath)
+            return hashCount.load(ordering: .relaxed) != before
+        }
     }
 
-    private static let hashCount: Atomic<Int> = Atomic(0)
     private static let reader: Reader = Reader()
 
     /// It may also be true because another thread is recording, which only costs time.
-    @usableFromInline static var isActive: Bool {
-        let before = hashCount.load(ordering: .relaxed)
-        reader.read()
-        return hashCount.load(ordering: .relaxed) != before
-    }
+    @usableFromInline static var isActive: Bool { reader.isRecorded() }
 }
 
 /// Gives Observation a key path for each field, whichever model reads it.

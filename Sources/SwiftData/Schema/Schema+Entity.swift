@@ -19,15 +19,7 @@ extension Schema {
         public var subentities: Set<Entity> { Set(schema.entities.filter { $0.layout.parent === layout }) }
 
         /// The attributes and relationships, with the inherited ones first.
-        public var properties: [any SchemaProperty] {
-            layout.fields.compactMap { field -> (any SchemaProperty)? in
-                switch field.kind {
-                case .attribute, .memory(isObserved: true): Attribute(field: field)
-                case .relationship: Relationship(field: field)
-                case .memory: nil
-                }
-            }
-        }
+        public var properties: [any SchemaProperty] { layout.properties }
 
         /// The properties that are not `.ephemeral`.
         public var storedProperties: [any SchemaProperty] { properties.filter { !$0.isTransient } }

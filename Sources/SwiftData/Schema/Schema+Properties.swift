@@ -32,7 +32,37 @@ extension SchemaProperty {
     public func hash(into hasher: inout Hasher) { hasher.combine(name) }
 }
 
+extension PersistentModel {
+    /// One entry for each property that is not `@Transient`.
+    public static var schemaMetadata: [Schema.PropertyMetadata] {
+        _layout.properties.map {
+            Schema.PropertyMetadata(
+                name: $0.name, keypath: $0._field.keyPath, defaultValue: ($0 as? Schema.Attribute)?.defaultValue, metadata: $0)
+        }
+    }
+}
+
+extension _ModelLayout {
+    var properties: [any SchemaProperty] {
+        fields.compactMap { field -> (any SchemaProperty)? in
+            switch field.kind {
+            case .attribute, .memory(isObserved: true): Schema.Attribute(field: field)
+            case .relationship: Schema.Relationship(field: field)
+            case .memory: nil
+            }
+        }
+    }
+}
+
 extension Schema {
+    /// What `@Model` has recorded of one property. Libraries read it through `Mirror`, so the members have Apple's names.
+    public struct PropertyMetadata {
+        let name: String
+        let keypath: AnyKeyPath
+        let defaultValue: Any?
+        let metadata: (any SchemaProperty)?
+    }
+
     /// A property that holds a value.
     public struct Attribute: SchemaProperty {
         /// An option of `@Attribute`.
