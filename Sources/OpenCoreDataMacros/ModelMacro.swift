@@ -60,33 +60,33 @@ enum ModelMacro: MemberMacro, MemberAttributeMacro, ExtensionMacro {
         // A subclass of a model has inherited the conformances.
         guard !protocols.isEmpty else {
             return shared + [
-                "\(raw: access) override class var _layout: SwiftData._ModelLayout { _$layout }",
+                "\(raw: access) override class var _modelLayout: SwiftData._ModelLayout { _$layout }",
                 """
                 \(raw: access) override func _takeParts() -> [SwiftData._ModelStorage] {
                     super._takeParts() + [_$backingData.take()]
                 }
                 """,
                 """
-                public required init(_storage: SwiftData._ModelStorage) {
+                public required init(_modelStorage: SwiftData._ModelStorage) {
                 \(raw: markers)
-                super.init(_storage: _storage)
+                super.init(_modelStorage: _modelStorage)
                 }
                 """,
             ]
         }
         return shared + [
-            "\(raw: access) class var _layout: SwiftData._ModelLayout { _$layout }",
+            "\(raw: access) class var _modelLayout: SwiftData._ModelLayout { _$layout }",
             "\(raw: access) func _takeParts() -> [SwiftData._ModelStorage] { [] }",
             """
-            public final var _storage: SwiftData._ModelStorage {
+            public final var _modelStorage: SwiftData._ModelStorage {
                 get { _$backingData.storage }
                 set { _$backingData.storage = newValue }
             }
             """,
             """
-            public required init(_storage: SwiftData._ModelStorage) {
+            public required init(_modelStorage: SwiftData._ModelStorage) {
             \(raw: markers)
-            _$backingData.storage = _storage
+            _$backingData.storage = _modelStorage
             }
             """,
         ]

@@ -8,7 +8,8 @@
 ///     }
 @attached(
     member, conformances: Observable, PersistentModel,
-    names: named(_$layout), named(_$backingData), named(_layout), named(_storage), named(_takeParts), named(init))
+    names: named(_$layout), named(_$backingData), named(_modelLayout), named(_modelStorage), named(_takeParts),
+    named(init))
 @attached(memberAttribute)
 @attached(extension, conformances: Observable, PersistentModel)
 public macro Model() = #externalMacro(module: "OpenCoreDataMacros", type: "ModelMacro")

@@ -29,6 +29,16 @@ import Testing
     }
 }
 
+@Model private final class Loan {
+    var note: Note?
+    var shelf: Shelf
+
+    init(_ note: Note?, on shelf: Shelf) {
+        self.note = note
+        self.shelf = shelf
+    }
+}
+
 @Suite struct ContextTests {
     private struct Refusal: Error {}
 
@@ -94,6 +104,41 @@ import Testing
         #expect(throws: Refusal.self) { try context.transaction { throw Refusal() } }
         try context.save()
         #expect(try context.fresh.titles() == ["Saved"] + (hasEarlierChange ? ["Earlier"] : []))
+    }
+
+    @Test(arguments: [false, true]) func aSecondTrySavesAModelWithItsLinks(hasEarlierChange: Bool) throws {
+        let context = try ModelContext.library()
+        let stored = context.add(Author("Stored"))
+        try context.save()
+        if hasEarlierChange { stored.born = 1 }
+        let (author, single) = (Author("New", books: [Book("a"), Book("b")]), Book("c"))
+        #expect(throws: Refusal.self) {
+            try context.transaction {
+                context.insert(author)
+                single.author = stored
+                throw Refusal()
+            }
+        }
+        #expect(
+            author.modelContext == nil && author.books.count == 2 && single.author == stored && stored.books.isEmpty)
+        context.insert(author)
+        context.insert(single)
+        try context.save()
+        #expect(try context.fresh.all(Author.self).map { $0.books.map(\.title) } == [["c"], ["a", "b"]])
+    }
+
+    @Test func aLinkWithNoInverseEndsWithItsDestination() throws {
+        let context = try ModelContainer.inMemory(Loan.self).newContext()
+        let loan = context.add(Loan(Note("due"), on: Shelf("hall", 1)))
+        try context.save()
+        let (other, id) = (context.fresh, try #require(loan.note).id)
+        try other.delete(model: Note.self)
+        try other.save()
+        #expect(try context.fresh.fetch(FetchDescriptor<Loan>(predicate: #Predicate { $0.note == nil })) == [loan])
+        #expect(context.fresh.model(for: id).isDeleted)
+        context.delete(loan)
+        context.processPendingChanges()
+        #expect(loan.shelf.room == "hall")
     }
 
     @Test func changesCanBeUndone() throws {

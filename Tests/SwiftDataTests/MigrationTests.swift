@@ -79,6 +79,78 @@ private enum Indexed {
     }
 }
 
+private enum TwoCases {
+    enum Kind: Codable { case a, b }
+
+    @Model final class Person {
+        var name: String = ""
+        var taste: Genre = Genre.poetry
+        var kind: Kind
+
+        init() { kind = .a }
+    }
+}
+
+private enum NewDefault {
+    enum Kind: Codable { case z, a, b }
+
+    @Model final class Person {
+        var name: String = ""
+        var taste: Genre = Genre.poetry
+        var kind: Kind = Kind.z
+
+        init() {}
+    }
+}
+
+private enum CaseRemoved {
+    enum Kind: Codable { case b }
+
+    @Model final class Person {
+        var name: String = ""
+        var taste: Genre = Genre.poetry
+        var kind: Kind?
+
+        init() {}
+    }
+}
+
+private enum Optionally {
+    enum Kind: Codable { case a, b }
+
+    @Model final class Person {
+        var name: String = ""
+        var taste: Genre = Genre.poetry
+        var kind: Kind?
+
+        init() {}
+    }
+}
+
+private enum Defaulted {
+    enum Kind: Codable { case a, b }
+
+    @Model final class Person {
+        var name: String = ""
+        var taste: Genre = Genre.poetry
+        var kind: Kind = Kind.b
+
+        init() {}
+    }
+}
+
+private enum UniqueKind {
+    enum Kind: Codable { case a, b }
+
+    @Model final class Person {
+        var name: String = ""
+        var taste: Genre = Genre.poetry
+        @Attribute(.unique) var kind: Kind?
+
+        init() {}
+    }
+}
+
 private enum Guessed {
     @Model final class Team {
         var players: [Player] = []
@@ -152,6 +224,34 @@ private enum Guessed {
     @Test func twoVersionsInOneSchemaAreRefused() {
         let error = #expect(throws: SwiftDataError.self) { try ModelContainer.inMemory(V1.Person.self, V2.Person.self) }
         #expect(error?.description.contains("have one name") == true)
+    }
+
+    @Test func aRequiredEnumNeedsAValueForStoredModels() throws {
+        try writeFirstVersion("Ann")
+        let error = #expect(throws: SwiftDataError.self) { try ModelContainer.at(url, TwoCases.Person.self) }
+        #expect(try error?.description.contains("Person.kind is required") == true && firstVersionsNames() == ["Ann"])
+    }
+
+    @Test func aChangeOfCasesLeavesEveryValueAsItWas() throws {
+        let context = try ModelContainer.at(url, TwoCases.Person.self).newContext()
+        try context.transaction { context.insert(TwoCases.Person()) }
+        let error = #expect(throws: SwiftDataError.self) { try ModelContainer.at(url, CaseRemoved.Person.self) }
+        #expect(error?.description.contains("no longer has the case a") == true)
+        let grown = try ModelContainer.at(url, NewDefault.Person.self).newContext()
+        #expect(try grown.all(NewDefault.Person.self).map(\.kind) == [.a])
+    }
+
+    @Test func anEnumThatWasNilReadsAsItsDefaultAndSaves() throws {
+        let old = try ModelContainer.at(url, Optionally.Person.self).newContext()
+        try old.transaction { old.insert(Optionally.Person()) }
+        let context = try ModelContainer.at(url, Defaulted.Person.self).newContext()
+        try context.transaction { try context.all(Defaulted.Person.self)[0].name = "Ann" }
+        #expect(try context.fresh.all(Defaulted.Person.self).map { "\($0.name) \($0.kind)" } == ["Ann b"])
+    }
+
+    @Test func anEnumWithoutRawValuesCannotBeUnique() {
+        let error = #expect(throws: SwiftDataError.self) { try ModelContainer.inMemory(UniqueKind.Person.self) }
+        #expect(error?.description.contains("Person.kind cannot be unique") == true)
     }
 
     @Test func anIndexThatIsAddedLaterIsBuilt() throws {

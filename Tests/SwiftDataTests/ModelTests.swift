@@ -12,6 +12,8 @@ import Testing
     }
     @Transient var log: [String] = []
     @Attribute(.ephemeral) var isSelected: Bool = false
+    var layout: String = ""
+    var storage: Int?
     #if os(Linux)
         var `default`: String = "here"
     #else
@@ -19,6 +21,17 @@ import Testing
     #endif
 
     init() {}
+}
+
+@Model private final class Atlas: Book {
+    var maps: [String]
+
+    init?(maps: [String], author: Author? = nil) {
+        let names = maps.map { name in name.uppercased() }
+        guard !names.isEmpty else { return nil }
+        self.maps = names
+        super.init(names.reduce("") { $0 + $1 }, author: author)
+    }
 }
 
 @Suite struct ModelTests {
@@ -71,6 +84,14 @@ import Testing
         #expect(try context.fresh.titles(#Predicate { $0 is Comic }) == ["Maus"])
         try context.delete(model: Book.self, includeSubclasses: false)
         #expect(try context.titles() == ["Maus"])
+    }
+
+    @Test func aSubclassesInitializerMayHaveClosuresAndFail() throws {
+        let context = try ModelContainer.inMemory(Atlas.self).newContext()
+        #expect(Atlas(maps: []) == nil)
+        _ = Atlas(maps: ["a", "b"], author: context.add(Author("Mercator")))
+        try context.save()
+        #expect(try context.fresh.all(Atlas.self).map { "\($0.title) \($0.maps)" } == [#"AB ["A", "B"]"#])
     }
 
     @Test func propertyObserversRunOnce() throws {

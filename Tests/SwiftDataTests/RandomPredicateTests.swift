@@ -139,7 +139,7 @@ import Testing
         let context = try ModelContext.library()
         let operands = Operands(fill(context, &random), &random)
         func isExact(_ predicate: Predicate<Book>) -> Bool {
-            PredicateReader(context, input: predicate.variable.key, of: Book._layout)
+            PredicateReader(context, input: predicate.variable.key, of: Book._modelLayout)
                 .necessaryCondition(predicate.expression).isExact
         }
         #expect(operands.forTheStore.enumerated().filter { !isExact($1) }.map(\.offset) == [])

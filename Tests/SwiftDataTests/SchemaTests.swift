@@ -37,7 +37,9 @@ private struct Time: Codable {
 
     @Test func metadataCanBeReadThroughAMirror() throws {
         let mirror = Mirror(reflecting: try #require(Author.schemaMetadata.first))
-        #expect(mirror.descendant("name") as? String == "name" && mirror.descendant("keypath") as? AnyKeyPath == \Author.name)
+        #expect(
+            mirror.descendant("name") as? String == "name"
+                && mirror.descendant("keypath") as? AnyKeyPath == \Author.name)
         #expect((mirror.descendant("metadata") as? Schema.Attribute)?.options == [.unique])
     }
 

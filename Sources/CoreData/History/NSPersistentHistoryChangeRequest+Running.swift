@@ -2,7 +2,7 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataStorage
 
-extension NSPersistentHistoryChangeRequest: ExecutableRequest {
+extension NSPersistentHistoryChangeRequest {
     private typealias Entry = (store: NSPersistentStore, record: HistoryTransaction, time: Date)
 
     func run(in context: NSManagedObjectContext) throws -> NSPersistentStoreResult {

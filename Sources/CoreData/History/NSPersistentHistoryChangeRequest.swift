@@ -117,3 +117,6 @@ open class NSPersistentHistoryChangeRequest: NSPersistentStoreRequest {
         return affectingSameStores(copy)
     }
 }
+
+// Here, since a linker drops a file of a static library that nothing names.
+extension NSPersistentHistoryChangeRequest: ExecutableRequest {}

@@ -68,6 +68,7 @@ extension LayoutChange {
         }
         continueLinkColumns(among: values, row: row, plan: &plan)
         plan.preparation += cells.compactMap { requirement(of: $0, value: values[new.cell(of: $0).column], row: row) }
+        plan.preparation += enumChecks(under: root, row: row, values: values)
         return values
     }
 
@@ -132,6 +133,7 @@ extension LayoutChange {
     /// A new element of a composite gets its default only where the composite is not nil. Otherwise migrating would
     /// turn a nil composite into a value.
     private func initialValue(_ fallback: SQL, of attribute: Property, in entity: Entity, row: SQL) -> SQL {
+        if extendsEnum(attribute, in: entity) { return .null }
         guard fallback != .null, attribute.container != nil, !difference.isNewlyRequired(attribute, in: entity),
             let composite = difference.origin(of: new.schema.topLevel(of: attribute), in: entity)
         else { return fallback }

@@ -58,6 +58,11 @@ package struct SchemaDifference: Sendable {
         return origin(of: property, in: entity).map { !source.isRequired($0) || !$0.hasCell } ?? true
     }
 
+    /// The same for a composite as a whole.
+    package func isNewlyRequired(composite: Property, in entity: Entity) -> Bool {
+        destination.isRequired(composite) && origin(of: composite, in: entity).map(source.isRequired) != true
+    }
+
     /// - Throws: An error that names each change for which no mapping can be inferred, and the rule.
     package func requireInferable() throws {
         let obstacles = changes.filter { $0.effect == .prevents }.map(\.description)

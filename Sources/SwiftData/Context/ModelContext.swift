@@ -101,7 +101,8 @@ public class ModelContext: Equatable {
 
     // MARK: Changing
 
-    /// Adds a model, with all that it is linked to. Inserting one again does nothing, or takes back its deletion.
+    /// Adds a model, with all that it is linked to. Inserting one again does nothing, or takes back its own deletion. To
+    /// take back a cascade too, use `rollback()` or undo.
     ///
     /// A model of another context, or of a class that the schema lacks, stops the program.
     public func insert<T: PersistentModel>(_ model: T) {
@@ -161,34 +162,6 @@ public class ModelContext: Equatable {
         let userInfo = identifiers.map { ($0.rawValue, $1.map(PersistentIdentifier.init)) }
         NotificationCenter.default.post(
             name: Self.didSave, object: self, userInfo: Dictionary(uniqueKeysWithValues: userInfo))
-    }
-
-    /// Drops all unsaved changes, and empties the undo stack.
-    public func rollback() {
-        insertPostponedDrafts()
-        managed.rollback()
-        inbox.wake()
-    }
-
-    /// Runs the block and saves. If either throws, the block's changes are taken back, and earlier ones stay pending.
-    public func transaction(block: () throws -> Void) throws {
-        processPendingChanges()
-        let (outer, wasClean) = (undoManager, !hasChanges)
-        let manager = outer ?? (wasClean ? nil : UndoManager())
-        undoManager = manager
-        defer { undoManager = outer }
-        manager?.beginUndoGrouping()
-        // An empty group would be dropped, and the step before it undone.
-        manager?.registerUndo(withTarget: self) { _ in }
-        let outcome = Result {
-            try block()
-            try save()
-        }
-        managed.processPendingChanges()
-        if manager?.groupingLevel ?? 0 > 0 { manager?.endUndoGrouping() }
-        guard case .failure(let error) = outcome else { return }
-        if let manager { manager.undo() } else { rollback() }
-        throw error
     }
 
     // MARK: Models and their objects
@@ -260,7 +233,24 @@ public class ModelContext: Equatable {
         {
             throw ErrorCode.fileWriteNoPermission.error("The store's configuration does not allow saving.")
         }
-        try managed.performAndWait(managed.save)
+        try managed.performAndWait {
+            try clearOneWayLinks()
+            try managed.save()
+        }
+    }
+
+    /// No delete rule reaches a to-one that has no inverse, so it would go on naming a row that is gone.
+    private func clearOneWayLinks() throws {
+        guard !stack.oneWayLinks.isEmpty else { return }
+        managed.processPendingChanges()
+        let deleted = managed.deletedObjects
+        for link in stack.oneWayLinks {
+            let targets = deleted.filter { link.destinations.contains($0.entityIndex) }
+            guard !targets.isEmpty else { continue }
+            let request = NSFetchRequest<NSManagedObject>(entityName: link.entityName)
+            request.predicate = NSPredicate(format: "%K IN %@", link.name, Array(targets))
+            for owner in try managed.fetch(request) { owner.setValue(nil, forKey: link.name) }
+        }
     }
 
     private func didChange() {

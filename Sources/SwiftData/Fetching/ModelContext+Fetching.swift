@@ -62,7 +62,7 @@ extension ModelContext {
         }
     }
 
-    /// The model with this identifier, whose values are loaded when they are read. If there is none, it acts as deleted.
+    /// The model with this identifier. If there is none, it gives one whose `isDeleted` is true.
     ///
     /// An entity that the schema lacks stops the program.
     public func model(for persistentModelID: PersistentIdentifier) -> any PersistentModel {
@@ -70,7 +70,9 @@ extension ModelContext {
         guard let id = managed.objectID(for: persistentModelID.address) else {
             fatalError("The container's schema has no model \(persistentModelID.entityName).")
         }
-        return model(of: managed.object(with: id))
+        let object = managed.object(with: id)
+        object.willAccessValue(forKey: nil)
+        return model(of: object)
     }
 
     /// The model if the context has it in memory. It never goes to the store.

@@ -8,18 +8,18 @@ final class ModelRequest<Model: PersistentModel> {
     private var predicateError: (any Error)?
 
     init(_ descriptor: FetchDescriptor<Model>, in context: ModelContext) throws {
-        _ = try context.stack.binding(of: Model._layout)
+        _ = try context.stack.binding(of: Model._modelLayout)
         (self.descriptor, self.context) = (descriptor, context)
     }
 
     func make<Row>() -> NSFetchRequest<Row> {
-        let request = NSFetchRequest<Row>(entityName: Model._layout.name)
+        let request = NSFetchRequest<Row>(entityName: Model._modelLayout.name)
         request.predicate = descriptor.predicate.map(predicate)
         request.sortDescriptors = descriptor.sortBy.map(sortDescriptor)
         (request.fetchLimit, request.fetchOffset) = (descriptor.fetchLimit ?? 0, descriptor.fetchOffset ?? 0)
         request.includesPendingChanges = descriptor.includePendingChanges
         request.relationshipKeyPathsForPrefetching = descriptor.relationshipKeyPathsForPrefetching.compactMap {
-            StoredPath($0, from: .model(Model._layout))?.keys.joined(separator: ".")
+            StoredPath($0, from: .model(Model._modelLayout))?.keys.joined(separator: ".")
         }
         .filter { !$0.isEmpty }
         return request
@@ -31,7 +31,7 @@ final class ModelRequest<Model: PersistentModel> {
 
     /// The store narrows the search as far as it can. Unless that is the whole predicate, the models decide.
     private func predicate(_ predicate: Predicate<Model>) -> NSPredicate {
-        let reader = PredicateReader(context, input: predicate.variable.key, of: Model._layout)
+        let reader = PredicateReader(context, input: predicate.variable.key, of: Model._modelLayout)
         let (condition, isExact) = reader.necessaryCondition(predicate.expression)
         let stored = NSPredicate.make(condition)
         guard !isExact else { return stored }
@@ -49,7 +49,7 @@ final class ModelRequest<Model: PersistentModel> {
 
     private func sortDescriptor(_ sort: SortDescriptor<Model>) -> NSSortDescriptor {
         let (isAscending, collation) = (sort.order == .forward, sort.stringComparator?.collation ?? .localizedStandard)
-        if let path = sort.keyPath.flatMap({ StoredPath($0, from: .model(Model._layout)) }),
+        if let path = sort.keyPath.flatMap({ StoredPath($0, from: .model(Model._modelLayout)) }),
             case .value(let coder) = path.end, coder.isOrderedAsStored
         {
             let isText = coder.unwrapped.storedType == String.self

@@ -103,7 +103,8 @@ extension PredicateExpressions.TypeCheck: StoreNode {
                 let wanted = Desired.self as? any PersistentModel.Type,
                 !layout.fields.contains(where: { $0.name == "entity" })
             else { throw Term.Unsupported() }
-            let names = reader.context.stack.schema.layouts.filter { $0.descends(from: wanted._layout) }.map(\.name)
+            let names = reader.context.stack.schema.layouts.filter { $0.descends(from: wanted._modelLayout) }.map(
+                \.name)
             return .test(
                 tree.appending(["entity", "name"]).compared(.in, to: .constant(.array(names.map(Constant.string)))))
         }

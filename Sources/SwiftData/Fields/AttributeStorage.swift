@@ -26,6 +26,8 @@ enum AttributeStorage {
             var definition = coder.definition(named: field.name, isOptional: false)
             if var cells = try field.initial.map({ try coder.cells(of: $0())[...] }) {
                 definition.setDefault(taking: &cells)
+                // An enum that was optional has the same hash, so no migration fills its rows. They read as the default.
+                if coder is any CaseCoder { definition.isOptional = true }
             }
             return definition
         case .archive(let coder):

@@ -1,6 +1,6 @@
 /// Which relationships are two sides of one.
 extension _Field {
-    var destination: _ModelLayout? { relationship?._destination._layout }
+    var destination: _ModelLayout? { relationship?._destination._modelLayout }
 
     var isToMany: Bool { relationship?._isToMany == true }
 

@@ -94,7 +94,7 @@ public final class _Field: @unchecked Sendable {
     var relationship: (any _RelationshipValue.Type)? { if case .relationship(let type) = kind { type } else { nil } }
 
     /// The layout of the class that declares it.
-    var owner: _ModelLayout { (cast(type(of: keyPath).rootType) as any PersistentModel.Type)._layout }
+    var owner: _ModelLayout { (cast(type(of: keyPath).rootType) as any PersistentModel.Type)._modelLayout }
 
     var qualifiedName: String { "\(owner.name).\(name)" }
 }

@@ -49,7 +49,7 @@ public final class _ModelLayout: @unchecked Sendable {
         var parts = Parts<Model>()
         describe(&parts)
         (self.type, name) = (type, "\(type)")
-        parent = (_getSuperclass(type) as? any PersistentModel.Type)?._layout
+        parent = (_getSuperclass(type) as? any PersistentModel.Type)?._modelLayout
         (ownFields, indexes, constraints) = (parts.fields, parts.indexes, parts.constraints)
         fields = (parent?.fields ?? []) + ownFields
         for (index, field) in fields.enumerated().suffix(ownFields.count) { field.index = index }

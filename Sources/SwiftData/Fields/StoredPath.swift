@@ -58,7 +58,7 @@ extension StoredPath.End {
     fileprivate init?(_ field: _Field) {
         switch field.kind {
         case .relationship(let type):
-            self = type._isToMany ? .members(type._destination._layout) : .model(type._destination._layout)
+            self = type._isToMany ? .members(type._destination._modelLayout) : .model(type._destination._modelLayout)
         case .attribute(.cells(let coder)):
             let isExternal = field.settings.options.contains(.externalStorage)
             self = isExternal && coder.unwrapped.storedType == Data.self ? .opaque : .value(coder)

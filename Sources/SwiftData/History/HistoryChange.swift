@@ -16,7 +16,7 @@ public enum HistoryChange: Sendable {
             let names = Set((change.updatedProperties ?? []).map(\.name))
             self = .update(
                 DefaultHistoryUpdate<Model>(
-                    _entry: entry, fields: Model._layout.fields.filter { names.contains($0.name) }))
+                    _entry: entry, fields: Model._modelLayout.fields.filter { names.contains($0.name) }))
         case .delete:
             self = .delete(DefaultHistoryDelete<Model>(_entry: entry, tombstone: HistoryTombstone(change)))
         }
@@ -113,7 +113,7 @@ public struct HistoryTombstone<Model: PersistentModel>: Sequence, @unchecked Sen
     private var values: [Int: Any] = [:]
 
     init(_ change: NSPersistentHistoryChange) {
-        for field in Model._layout.fields {
+        for field in Model._modelLayout.fields {
             guard let kept = change.tombstone?[field.name] else { continue }
             values[field.index] = field.storage?.value(fromKept: kept, of: field)
         }
@@ -121,7 +121,7 @@ public struct HistoryTombstone<Model: PersistentModel>: Sequence, @unchecked Sen
 
     /// Nil if the value was nil, or was not kept.
     public subscript(keyPath: PartialKeyPath<Model>) -> Any? {
-        Model._layout.field(for: keyPath).flatMap { values[$0.index] }
+        Model._modelLayout.field(for: keyPath).flatMap { values[$0.index] }
     }
 
     /// The values, in the order of their properties.

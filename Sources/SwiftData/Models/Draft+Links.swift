@@ -7,6 +7,7 @@ extension Draft {
         let (old, new) = (links[field.index] ?? [], targets?.filter { wanted.insert(ObjectIdentifier($0)).inserted })
         willChange(field)
         links[field.index] = new
+        if !formerLinks.isEmpty { formerLinks[field.index] = nil }
         let had = Set(old.map(ObjectIdentifier.init))
         let added = (new ?? []).filter { !had.contains(ObjectIdentifier($0)) }
         guard !old.isEmpty || !added.isEmpty, let inverse = layout.inverse(of: field) else { return }
@@ -42,13 +43,17 @@ extension Draft {
         // The arrays first, since they say in which order their members come.
         for isToMany in [true, false] {
             for draft in reached {
+                for (index, models) in draft.formerLinks where draft.layout.fields[index].isToMany == isToMany {
+                    let kept = models.filter { $0.modelContext?.stack === context.stack }
+                    draft.object?.add(kept.map(context.adopt), to: draft.layout.fields[index])
+                }
                 for (index, targets) in draft.links where draft.layout.fields[index].isToMany == isToMany {
                     draft.object?.add(targets.compactMap(\.object), to: draft.layout.fields[index])
                 }
             }
         }
         for draft in reached {
-            draft.links = [:]
+            (draft.links, draft.formerLinks) = ([:], [:])
             _ = (draft.reference.target as? any PersistentModel)?.backing()
         }
         withExtendedLifetime(group) {}

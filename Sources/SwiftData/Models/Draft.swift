@@ -13,6 +13,8 @@ final class Draft: ValueHolder {
     private var values: [Int: Any]?
     /// The relationships that have been set, on both of their sides.
     var links: [Int: [Draft]] = [:]
+    /// The models of a context that it was linked to when its insertion was taken back.
+    var formerLinks: [Int: [any PersistentModel]] = [:]
     /// The links that an initializer made before the model's class was known.
     @exclusivity(unchecked) var postponed: [(field: _Field, models: [any PersistentModel])]?
     @exclusivity(unchecked) var reference: WeakReference = WeakReference()

@@ -57,7 +57,10 @@ final class ModelObject: NSManagedObject, ValueHolder {
 
     /// A getter cannot throw. It gives nil or the initial value, and the context does not save what may build on that.
     private func substitute<Value>(for field: _Field, because cause: any Error) -> Value {
-        let reason = cause is DecodingError ? "What is stored is not the JSON of its type." : cause.localizedDescription
+        let reason =
+            isDeleted || isGone
+            ? "Its model has been deleted."
+            : cause is DecodingError ? "What is stored is not the JSON of its type." : cause.localizedDescription
         let error = ErrorCode.general.error(
             "\(field.qualifiedName) cannot be read. \(reason)", userInfo: [NSUnderlyingErrorKey: cause])
         let cells = property(for: field.key).cells
@@ -88,6 +91,20 @@ final class ModelObject: NSManagedObject, ValueHolder {
     }
 
     // MARK: Relationships
+
+    func destinations(of field: _Field) -> [NSManagedObject] {
+        let relationship = property(for: field.key)
+        let found = destinations(of: relationship)
+        guard !field.isToMany else { return found }
+        // Deleting an object clears its links, but one that is not optional has to be readable until the save.
+        if found.isEmpty, !field.isOptional, isDeleted {
+            return [committedValues(forKeys: [field.name])[field.name] as? NSManagedObject].compactMap(\.self)
+        }
+        // Without an inverse, another writer may have left a link to a row that is gone.
+        guard relationship.inverse == nil, field.isOptional else { return found }
+        for destination in found { destination.willAccessValue(forKey: nil) }
+        return found.filter { !$0.isDeleted }
+    }
 
     func link(_ field: _Field, to targets: [ModelObject]) {
         let relationship = property(for: field.key)
@@ -136,7 +153,7 @@ final class ModelObject: NSManagedObject, ValueHolder {
             return
         }
         _ = model.backing()
-        model._storage.object = survivor
+        model._modelStorage.object = survivor
         survivor.binding = binding
         guard survivor.reference.target == nil else { return }
         (survivor.reference.target, reference.target) = (model, nil)

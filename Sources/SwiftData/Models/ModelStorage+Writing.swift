@@ -46,7 +46,7 @@ extension _ModelStorage {
                 let drafts = targets?.map { $0.requiredDraft() }
                 if let drafts, !drafts.isEmpty {
                     owner = DraftGroup.joining([draft] + drafts)
-                    for target in targets ?? [] { target._storage.owner = owner }
+                    for target in targets ?? [] { target._modelStorage.owner = owner }
                 }
                 return draft.setLinks(of: field, to: drafts)
             }

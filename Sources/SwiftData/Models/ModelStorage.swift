@@ -38,7 +38,7 @@ public struct _BackingData<Model> {
     /// Gives a property its first value, in an init accessor of the class's own.
     public mutating func setValue<Value>(forKey keyPath: KeyPath<Model, Value>, to value: Value)
     where Model: PersistentModel {
-        initialize(Model._layout.requiredField(for: keyPath), to: value)
+        initialize(Model._modelLayout.requiredField(for: keyPath), to: value)
     }
 
     /// Leaves the storage empty.
@@ -77,7 +77,7 @@ extension _ModelLayout {
     @inline(__always)
     func makeModel(_ storage: consuming _ModelStorage) -> any PersistentModel {
         Loading.layout = .passUnretained(self)
-        return type.init(_storage: storage)
+        return type.init(_modelStorage: storage)
     }
 }
 

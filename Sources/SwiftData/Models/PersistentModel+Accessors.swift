@@ -5,11 +5,13 @@ extension PersistentModel {
     /// A type that the row holds as it is.
     @inlinable
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value {
-        get { borrowing(_storage.object) { $0.cell(of: field) ?? Value._empty } ?? get(field) }
+        get { borrowing(_modelStorage.object) { $0.cell(of: field) ?? Value._empty } ?? get(field) }
         set {
             // Not borrowed, since an observer of the change could make the model let go of its object.
-            if let object = _storage.object { return newValue._write(field.key, of: object) }
-            if borrowing(_storage.draft, { $0.setCell(of: field, to: newValue) }) != true { set(field, to: newValue) }
+            if let object = _modelStorage.object { return newValue._write(field.key, of: object) }
+            if borrowing(_modelStorage.draft, { $0.setCell(of: field, to: newValue) }) != true {
+                set(field, to: newValue)
+            }
         }
     }
 
@@ -17,7 +19,9 @@ extension PersistentModel {
     @inlinable
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value? {
         get {
-            guard let value = borrowing(_storage.object, { $0.cell(of: field) as Value? }) else { return get(field) }
+            guard let value = borrowing(_modelStorage.object, { $0.cell(of: field) as Value? }) else {
+                return get(field)
+            }
             return value
         }
         set {
@@ -90,20 +94,23 @@ extension PersistentModel {
         }
         _ = backing()
         // On a copy, since observers and the other end of a link may read this model meanwhile.
-        var storage = _storage
+        var storage = _modelStorage
         storage.set(field, to: value)
-        if _storage.object == nil { _storage.owner = storage.owner }
+        if _modelStorage.object == nil { _modelStorage.owner = storage.owner }
     }
 
     private func related<Value>(_ field: _Field) -> Value? {
-        let models: [any PersistentModel]?
         context?.insertPostponedDrafts()
         backing().holder.willRead(field)
+        return field.relationship?._make(relatedModels(field)).map { cast($0) }
+    }
+
+    /// Nil for a relationship of a draft that was never set.
+    func relatedModels(_ field: _Field) -> [any PersistentModel]? {
         switch backing() {
-        case .draft(let draft): models = draft.links[field.index]?.map { $0.requiredModel() }
-        case .object(let object):
-            models = context.map { object.destinations(of: object.property(for: field.key)).map($0.model) }
+        case .draft(let draft):
+            draft.links[field.index].map { (draft.formerLinks[field.index] ?? []) + $0.map { $0.requiredModel() } }
+        case .object(let object): context.map { object.destinations(of: field).map($0.model) }
         }
-        return field.relationship?._make(models).map { cast($0) }
     }
 }

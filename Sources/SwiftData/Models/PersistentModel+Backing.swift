@@ -2,13 +2,13 @@ import CoreData
 
 /// Keeps a model's storage in step with what has become of its values.
 extension PersistentModel {
-    var context: ModelContext? { _storage.context }
+    var context: ModelContext? { _modelStorage.context }
 
     /// That of the model's own class, which may be a subclass of `Self`.
-    var layout: _ModelLayout { type(of: self)._layout }
+    var layout: _ModelLayout { type(of: self)._modelLayout }
 
     func backing() -> Backing {
-        let first = _storage
+        let first = _modelStorage
         guard let draft = first.draft else { return first.backing }
         if draft.reference.target == nil {
             draft.reference.target = self
@@ -16,13 +16,13 @@ extension PersistentModel {
         }
         while let (field, models) = draft.postponed?.first {
             draft.postponed?.removeFirst()
-            var storage = _storage
+            var storage = _modelStorage
             storage.link(field, to: models)
-            if _storage.object == nil { _storage.owner = storage.owner }
+            if _modelStorage.object == nil { _modelStorage.owner = storage.owner }
         }
         guard let object = draft.object else { return .draft(draft) }
         if object.reference.target == nil { object.reference.target = self }
-        _storage = _ModelStorage(object: object, owner: draft.context)
+        _modelStorage = _ModelStorage(object: object, owner: draft.context)
         return .object(object)
     }
 
@@ -42,7 +42,7 @@ extension PersistentModel {
         (draft.reference.target, draft.extras) = (self, object.extras.take())
         draft.extras?.decoded = [:]
         if !object.isStored { draft.issuedAddress = object.address }
-        _storage = _ModelStorage(draft: draft)
+        _modelStorage = _ModelStorage(draft: draft)
         return draft
     }
 }

@@ -4,10 +4,10 @@ import CoreData
 ///
 /// Use a model where its context is used. To name one elsewhere, pass its `persistentModelID`.
 public protocol PersistentModel: AnyObject, Observable, Hashable, Identifiable, _RelationshipValue {
-    static var _layout: _ModelLayout { get }
-    var _storage: _ModelStorage { get set }
+    static var _modelLayout: _ModelLayout { get }
+    var _modelStorage: _ModelStorage { get set }
 
-    init(_storage: _ModelStorage)
+    init(_modelStorage: _ModelStorage)
     /// The first values of the properties that subclasses declare. Each part is given once.
     func _takeParts() -> [_ModelStorage]
 }

@@ -70,6 +70,14 @@ extension _ModelLayout {
     func uniquenessConstraints() throws -> [[String]] {
         let single = ownFields.filter { $0.settings.options.contains(.unique) }.map(\.keyPath)
         var seen: Set<[String]> = []
+        for keyPath in single + constraints.joined() {
+            guard let path = StoredPath(keyPath, from: .model(self)), case .value(let coder) = path.end,
+                coder.unwrapped is any NamingCoder
+            else { continue }
+            throw ErrorCode.general.error(
+                "\(name).\(path.keys.joined(separator: ".")) cannot be unique, since its enum has no raw values. Give it some."
+            )
+        }
         return try (single.map { [$0] } + constraints).map(keys).filter { seen.insert($0).inserted }
     }
 

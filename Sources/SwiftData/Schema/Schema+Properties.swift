@@ -35,9 +35,10 @@ extension SchemaProperty {
 extension PersistentModel {
     /// One entry for each property that is not `@Transient`.
     public static var schemaMetadata: [Schema.PropertyMetadata] {
-        _layout.properties.map {
+        _modelLayout.properties.map {
             Schema.PropertyMetadata(
-                name: $0.name, keypath: $0._field.keyPath, defaultValue: ($0 as? Schema.Attribute)?.defaultValue, metadata: $0)
+                name: $0.name, keypath: $0._field.keyPath, defaultValue: ($0 as? Schema.Attribute)?.defaultValue,
+                metadata: $0)
         }
     }
 }

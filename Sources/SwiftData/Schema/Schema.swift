@@ -39,7 +39,7 @@ public final class Schema: Hashable, Sendable {
 
     /// A schema of these models. A container reports what is wrong with it.
     public init(_ types: [any PersistentModel.Type], version: Version = Version(1, 0, 0)) {
-        var (found, waiting): ([_ModelLayout], [_ModelLayout]) = ([], types.map { $0._layout })
+        var (found, waiting): ([_ModelLayout], [_ModelLayout]) = ([], types.map { $0._modelLayout })
         while let layout = waiting.popLast() {
             guard !found.contains(where: { $0 === layout }) else { continue }
             found.append(layout)
@@ -66,11 +66,11 @@ public final class Schema: Hashable, Sendable {
 
     /// Nil if the model is not in this schema.
     public func entity<T: PersistentModel>(for type: T.Type) -> Entity? {
-        entities.first { $0.layout === type._layout }
+        entities.first { $0.layout === type._modelLayout }
     }
 
     /// The name of the class, without enclosing types.
-    public static func entityName<T: PersistentModel>(for type: T.Type) -> String { type._layout.name }
+    public static func entityName<T: PersistentModel>(for type: T.Type) -> String { type._modelLayout.name }
 
     /// Whether both have the same classes and the same version.
     public static func == (lhs: Schema, rhs: Schema) -> Bool {

@@ -14,6 +14,8 @@ final class Stack: Sendable {
     let coordinator: NSPersistentStoreCoordinator
     /// By the engine's index of each entity.
     let bindings: [EntityBinding]
+    /// The optional to-ones that have no inverse, with the indexes of the entities that they lead to.
+    let oneWayLinks: [(entityName: String, name: String, destinations: Range<Int>)]
     let members: Lock<Members> = Lock(Members())
     let inboxes: WeakSet<Inbox> = WeakSet()
     private let bindingsByClass: [ObjectIdentifier: EntityBinding]
@@ -29,6 +31,8 @@ final class Stack: Sendable {
         bindings = compiled.entities.flatMap { entity in
             layouts.filter { $0.name == entity.name }.map { EntityBinding($0, to: entity, of: compiled) }
         }
+        oneWayLinks = compiled.properties.filter { $0.kind == .toOne && $0.inverse == nil && $0.definition.isOptional }
+            .map { (compiled.owner(of: $0).name, $0.name, compiled.destination(of: $0).subtree) }
         bindingsByClass = Dictionary(uniqueKeysWithValues: bindings.map { (ObjectIdentifier($0.layout), $0) })
     }
 

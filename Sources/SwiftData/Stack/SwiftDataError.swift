@@ -20,6 +20,17 @@ public struct SwiftDataError: Error, Hashable {
     /// The history after the token has been deleted, or belongs to another store.
     public static let historyTokenExpired: SwiftDataError = SwiftDataError(name: "historyTokenExpired")
 
+    /// Never thrown here, since what the store cannot answer is answered in memory.
+    public static let unsupportedPredicate: SwiftDataError = SwiftDataError(name: "unsupportedPredicate")
+    /// Never thrown here, for the same reason.
+    public static let unsupportedKeyPath: SwiftDataError = SwiftDataError(name: "unsupportedKeyPath")
+    /// Never thrown here, for the same reason.
+    public static let unsupportedSortDescriptor: SwiftDataError = SwiftDataError(name: "unsupportedSortDescriptor")
+    /// Never thrown here: a save throws Core Data's validation error.
+    public static let modelValidationFailure: SwiftDataError = SwiftDataError(name: "modelValidationFailure")
+    /// Never thrown here, since a model keeps its context alive.
+    public static let missingModelContext: SwiftDataError = SwiftDataError(name: "missingModelContext")
+
     func because(_ cause: any Error) -> SwiftDataError {
         cause as? SwiftDataError ?? SwiftDataError(name: name, cause: cause as NSError)
     }
