@@ -3,33 +3,9 @@ import OpenCoreDataFoundation
 
 // These let generic code and class methods call an initializer on a metatype.
 
-extension NSManagedObjectContext: ClassCluster {}
-
 extension NSPersistentStoreCoordinator: ClassCluster {}
 
 extension NSPersistentContainer: ClassCluster {}
-
-extension NSMigrationManager: ClassCluster {}
-
-extension NSObjectProtocol where Self: NSMigrationManager {
-    /// Calls the class's own initializer.
-    @_disfavoredOverload
-    public init(sourceModel: NSManagedObjectModel, destinationModel: NSManagedObjectModel) {
-        self.init(type(of: self), arguments: [sourceModel, destinationModel]) {
-            NSMigrationManager(sourceModel: sourceModel, destinationModel: destinationModel)
-        }
-    }
-}
-
-extension NSObjectProtocol where Self: NSManagedObjectContext {
-    /// Calls the class's own initializer.
-    @_disfavoredOverload
-    public init(concurrencyType: NSManagedObjectContextConcurrencyType) {
-        self.init(type(of: self), arguments: [concurrencyType]) {
-            NSManagedObjectContext(concurrencyType: concurrencyType)
-        }
-    }
-}
 
 extension NSObjectProtocol where Self: NSPersistentStoreCoordinator {
     /// Calls the class's own initializer.
