@@ -29,6 +29,8 @@ let hostLibraries: String = {
 let findsSwiftSyntax: [SwiftSetting] = [
     .unsafeFlags([
         "-I", hostLibraries, "-driver-use-frontend-path", Context.packageDirectory + "/Scripts/swift-frontend.sh",
+        // The driver would look for the sanitizers beside that script.
+        "-resource-dir", URL(fileURLWithPath: hostLibraries).deletingLastPathComponent().path,
     ])
 ]
 let linksSwiftSyntax: [LinkerSetting] = [
