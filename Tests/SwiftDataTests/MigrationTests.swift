@@ -151,6 +151,57 @@ private enum UniqueKind {
     }
 }
 
+private enum FewMembers {
+    struct Home: Codable { var city: String }
+    enum Stay: Codable { case hotel(name: String) }
+
+    @Model final class Person {
+        var home: Home?
+        var stay: Stay?
+
+        init() {}
+    }
+}
+
+private enum MemberAdded {
+    struct Home: Codable { var city: String, street = "" }
+    enum Stay: Codable { case hotel(name: String) }
+
+    @Model final class Person {
+        var home: Home?
+        var stay: Stay?
+
+        init() {}
+    }
+}
+
+private enum PayloadGrown {
+    struct Home: Codable { var city: String }
+    enum Stay: Codable { case hotel(name: String, room: Int) }
+
+    @Model final class Person {
+        var home: Home?
+        var stay: Stay?
+
+        init() {}
+    }
+}
+
+private enum OptionalAdded {
+    struct Home: Codable { var city: String, street: String? }
+    enum Stay: Codable {
+        case hotel(name: String, room: Int?)
+        case tent(pitch: Int)
+    }
+
+    @Model final class Person {
+        var home: Home?
+        var stay: Stay?
+
+        init() {}
+    }
+}
+
 private enum Guessed {
     @Model final class Team {
         var players: [Player] = []
@@ -247,6 +298,29 @@ private enum Guessed {
         let context = try ModelContainer.at(url, Defaulted.Person.self).newContext()
         try context.transaction { try context.all(Defaulted.Person.self)[0].name = "Ann" }
         #expect(try context.fresh.all(Defaulted.Person.self).map { "\($0.name) \($0.kind)" } == ["Ann b"])
+    }
+
+    @Test func aStoredStructCanOnlyGainOptionalMembers() throws {
+        let old = try ModelContainer.at(url, FewMembers.Person.self).newContext()
+        let person = old.add(FewMembers.Person())
+        (person.home, person.stay) = (FewMembers.Home(city: "Bath"), .hotel(name: "Inn"))
+        try old.save()
+        let refused: [String: any PersistentModel.Type] = [
+            "Person.home.street": MemberAdded.Person.self, "Person.stay.hotel.room": PayloadGrown.Person.self,
+        ]
+        for (member, type) in refused {
+            let error = #expect(throws: SwiftDataError.self) { try ModelContainer.at(url, type) }
+            #expect(error?.description.contains("\(member) is required, and stored values lack it") == true)
+        }
+        let read = try ModelContainer.at(url, OptionalAdded.Person.self).newContext().all(OptionalAdded.Person.self)
+        #expect(read.map(\.home?.city) == ["Bath"] && read[0].stay != nil)
+    }
+
+    @Test func aStructThatIsNilEverywhereCanGainAnyMember() throws {
+        let old = try ModelContainer.at(url, FewMembers.Person.self).newContext()
+        try old.transaction { old.insert(FewMembers.Person()) }
+        let context = try ModelContainer.at(url, MemberAdded.Person.self).newContext()
+        #expect(try context.all(MemberAdded.Person.self).map { $0.home == nil } == [true])
     }
 
     @Test func anEnumWithoutRawValuesCannotBeUnique() {

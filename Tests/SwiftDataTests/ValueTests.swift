@@ -95,6 +95,21 @@ private enum After {
     }
 }
 
+private enum Lenient {
+    enum Mood: String, Codable {
+        case calm, unknown
+
+        init(from decoder: any Decoder) throws { self = Mood(rawValue: try String(from: decoder)) ?? .unknown }
+    }
+
+    @Model final class Pet {
+        var mood: Mood?
+        var age: Int = 0
+
+        init() {}
+    }
+}
+
 @Suite struct ValueTests {
     init() { ValueTransformer.setValueTransformer(Reversing(), forName: NSValueTransformerName("Reversing")) }
 
@@ -136,6 +151,17 @@ private enum After {
         sample.either = .other(1)
         try context.save()
         #expect(try context.fresh.all(Sample.self)[0].either == .other(1))
+    }
+
+    @Test func anEnumCanDecodeAnUnknownCaseItself() throws {
+        let directory = try TemporaryDirectory()
+        let old = try ModelContainer.at(directory.file("s.store"), Before.Pet.self).newContext()
+        try old.transaction { old.insert(Before.Pet(.wild)) }
+        let context = try ModelContainer.at(directory.file("s.store"), Lenient.Pet.self).newContext()
+        let pet = try context.all(Lenient.Pet.self)[0]
+        #expect(pet.mood == .unknown)
+        try context.transaction { pet.age = 1 }
+        #expect(try old.fresh.all(Before.Pet.self).map { $0.mood == .wild && $0.age == 1 } == [true])
     }
 
     @Test func anUnknownCaseIsNotSavedOver() throws {

@@ -68,7 +68,7 @@ extension LayoutChange {
         }
         continueLinkColumns(among: values, row: row, plan: &plan)
         plan.preparation += cells.compactMap { requirement(of: $0, value: values[new.cell(of: $0).column], row: row) }
-        plan.preparation += enumChecks(under: root, row: row, values: values)
+        plan.preparation += swiftValueChecks(under: root, row: row, values: values)
         return values
     }
 

@@ -1,3 +1,4 @@
+import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
@@ -90,7 +91,7 @@ struct EnumCoder<Stored>: ValueCoder, NamingCoder {
 }
 
 /// An enum with raw values, as a composite whose one element has the same name, and holds the raw value.
-struct RawEnumCoder<Stored: RawRepresentable>: ValueCoder, RawValueCoder {
+struct RawEnumCoder<Stored: RawRepresentable & Decodable>: ValueCoder, RawValueCoder {
     let raw: any ValueCoder
     let layout: EnumLayout
 
@@ -111,7 +112,12 @@ struct RawEnumCoder<Stored: RawRepresentable>: ValueCoder, RawValueCoder {
     func encode(_ value: Stored, into cells: inout [Value]) throws { cells += try raw.cells(of: value.rawValue) }
 
     func decode(_ cells: ArraySlice<Value>) throws -> Stored {
-        guard let value = Stored(rawValue: cast(try raw.decode(cells))) else { throw ErrorCode.unreadable(Stored.self) }
+        let rawValue = try raw.decode(cells)
+        if let value = Stored(rawValue: cast(rawValue)) { return value }
+        // An app's own init(from:) often has a case for the values that it does not know.
+        guard let encodable = rawValue as? any Encodable,
+            let value = try? JSONDecoder().decode(Stored.self, from: JSONEncoder().encode(encodable))
+        else { throw ErrorCode.unreadable(Stored.self) }
         return value
     }
 }
@@ -130,7 +136,7 @@ protocol RawValueCoder: CaseCoder {
     var raw: any ValueCoder { get }
 }
 
-extension RawRepresentable {
+extension RawRepresentable where Self: Decodable {
     /// Nil unless it is an enum whose raw values fill one cell.
     static var enumCoder: (any ValueCoder)? {
         guard let layout = EnumLayout(self), let raw = RawValue.self as? any PlainValue.Type else { return nil }

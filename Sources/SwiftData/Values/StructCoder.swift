@@ -50,9 +50,13 @@ extension [CodedMember] {
     var cellCount: Int { reduce(0) { $0 + $1.coder.cellCount } }
 
     func definition(named name: String, isOptional: Bool) -> PropertyDefinition {
-        PropertyDefinition(
-            composite: name, isOptional: isOptional,
-            elements: map { $0.coder.definition(named: $0.name, isOptional: isOptional) })
+        let elements = map { member in
+            var element = member.coder.definition(named: member.name, isOptional: isOptional)
+            // Inside an optional, the format makes every member optional. Migrations need to know better.
+            if isOptional, !member.coder.hasEmptyValue { element.userInfo["RequiredMember"] = .boolean(true) }
+            return element
+        }
+        return PropertyDefinition(composite: name, isOptional: isOptional, elements: elements)
     }
 
     func encode(at address: UnsafeRawPointer, into cells: inout [Value]) throws {

@@ -59,7 +59,7 @@ enum ValueCoders {
         if let plain = type as? any PlainValue.Type { return plain.coder }
         guard let codable = type as? any Codable.Type else { return nil }
         func open<Stored: Codable>(_: Stored.Type) -> any ValueCoder {
-            if let raw = type as? any RawRepresentable.Type, let coder = raw.enumCoder { return coder }
+            if let raw = type as? any (RawRepresentable & Decodable).Type, let coder = raw.enumCoder { return coder }
             guard hasStableMembers(type) else { return JSONCoder<Stored>() }
             if let coder = EnumCoder<Stored>() { return coder }
             if let coder = StructCoder<Stored>() { return coder }
