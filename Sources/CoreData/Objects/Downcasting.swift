@@ -11,6 +11,7 @@ extension [NSManagedObject] {
     }
 
     private func areAll<T>(_ wanted: T.Type) -> Bool {
+        if wanted == NSManagedObject.self { return true }
         guard wanted is NSManagedObject.Type else { return false }
         var checked: ObjectIdentifier?
         for index in indices where ObjectIdentifier(type(of: self[index])) != checked {

@@ -172,6 +172,7 @@ public class ModelContext: Equatable {
     }
 
     /// The object must be of that class's entity.
+    @inline(__always)
     func model<T: PersistentModel>(_: T.Type, of object: NSManagedObject) -> T {
         let object = unsafeDowncast(object, to: ModelObject.self)
         return unsafeDowncast(object.reference.target ?? makeModel(of: object), to: T.self)
@@ -179,7 +180,8 @@ public class ModelContext: Equatable {
 
     @inline(__always)
     private func makeModel(of object: ModelObject) -> any PersistentModel {
-        let binding = Unmanaged.passUnretained(stack.bindings[object.entityIndex])
+        let entity = object.entityIndex
+        let binding = Unmanaged.passUnretained(stack.bindings[entity])
         return binding._withUnsafeGuaranteedRef { binding in
             let model = binding.layout.makeModel(_ModelStorage(object: object, owner: self))
             object.binding = binding

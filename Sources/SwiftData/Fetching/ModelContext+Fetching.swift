@@ -4,11 +4,14 @@ extension ModelContext {
     /// The models that match, with unsaved changes counted unless the descriptor says otherwise.
     public func fetch<T>(_ descriptor: FetchDescriptor<T>) throws -> [T] {
         let objects: [NSManagedObject] = try running(descriptor, managed.fetch)
-        // `map` is not specialized here, and would take as long as making the models.
-        var models: [T] = []
-        models.reserveCapacity(objects.count)
-        for object in objects { models.append(model(T.self, of: object)) }
-        return models
+        // `map` and `append` are not specialized here, and would take as long as making the models.
+        return Array(unsafeUninitializedCapacity: objects.count) { models, count in
+            for index in objects.indices {
+                let model = borrowing(objects[index]) { self.model(T.self, of: $0) }
+                models.baseAddress?.advanced(by: index).initialize(to: model.unsafelyUnwrapped)
+            }
+            count = objects.count
+        }
     }
 
     /// The same, with the models' values loaded that many at a time.

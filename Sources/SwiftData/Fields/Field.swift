@@ -13,6 +13,8 @@ public final class _Field: @unchecked Sendable {
 
     let name: String
     @usableFromInline let key: _ManagedKey
+    /// Kept here because each use of a static variable is a call into the run time.
+    @usableFromInline let tracking: Tracking = .shared
     let keyPath: AnyKeyPath
     let kind: Kind
     let settings: _FieldSettings

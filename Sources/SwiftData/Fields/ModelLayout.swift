@@ -41,6 +41,8 @@ public final class _ModelLayout: @unchecked Sendable {
     let constraints: [[AnyKeyPath]]
     /// The steps that `persistentModelID` takes, and `id` unless the class has its own.
     let identifierSteps: [KeyPathStep]
+    /// Kept here because each use of a static variable is a call into the run time.
+    let loading: Loading = .shared
     private let fieldsByStep: [KeyPathStep: _Field]
     private let inverses: Lock<[Int: _Field?]> = Lock([:])
 

@@ -26,7 +26,7 @@ final class ModelObject: NSManagedObject, ValueHolder {
 
     @inlinable @inline(__always)
     func cell<Value: _ManagedValue>(of field: _Field) -> Value? {
-        if Tracking.isActive { noteAccess(to: field) }
+        if field.tracking.isActive { noteAccess(to: field) }
         return Value._read(field.key, of: self)
     }
 

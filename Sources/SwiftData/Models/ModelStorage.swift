@@ -53,13 +53,15 @@ public struct _NoValue: Sendable {
 
 /// The class of which this thread is making a model for values that exist. Swift runs the properties' initial values in
 /// every initializer, and this has them ignored.
-private enum Loading {
-    private static let key: pthread_key_t = makeThreadKey(releasing: false)
+struct Loading {
+    static let shared: Loading = Loading()
+
+    private let key: pthread_key_t = makeThreadKey(releasing: false)
 
     /// Layouts are never freed.
-    static var layout: Unmanaged<_ModelLayout>? {
+    var layout: Unmanaged<_ModelLayout>? {
         get { pthread_getspecific(key).map { .fromOpaque($0) } }
-        set { pthread_setspecific(key, newValue?.toOpaque()) }
+        nonmutating set { pthread_setspecific(key, newValue?.toOpaque()) }
     }
 }
 
@@ -67,16 +69,16 @@ extension _ModelLayout {
     /// A new draft, or nothing for a model whose values exist.
     @usableFromInline
     func firstStorage() -> _ModelStorage {
-        guard Loading.layout?._withUnsafeGuaranteedRef({ $0.descends(from: self) }) == true else {
+        guard loading.layout?._withUnsafeGuaranteedRef({ $0.descends(from: self) }) == true else {
             return _ModelStorage(draft: Draft(self))
         }
-        if parent == nil { Loading.layout = nil }
+        if parent == nil { loading.layout = nil }
         return _ModelStorage()
     }
 
     @inline(__always)
     func makeModel(_ storage: consuming _ModelStorage) -> any PersistentModel {
-        Loading.layout = .passUnretained(self)
+        loading.layout = .passUnretained(self)
         return type.init(_modelStorage: storage)
     }
 }

@@ -5,7 +5,7 @@ extension PersistentModel {
     /// A type that the row holds as it is.
     @inlinable
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value {
-        get { borrowing(_modelStorage.object) { $0.cell(of: field) ?? Value._empty } ?? get(field) }
+        @inline(__always) get { borrowing(_modelStorage.object) { $0.cell(of: field) ?? Value._empty } ?? get(field) }
         set {
             // Not borrowed, since an observer of the change could make the model let go of its object.
             if let object = _modelStorage.object { return newValue._write(field.key, of: object) }

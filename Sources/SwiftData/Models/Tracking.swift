@@ -5,33 +5,27 @@ import Synchronization
 ///
 /// Observation has no API for that. But while it records, it puts each key path that it is given into a set, and so hashes it.
 @usableFromInline
-enum Tracking {
+final class Tracking: Sendable {
     private struct Probe: Observable {
         struct Counting: Hashable {
-            func hash(into hasher: inout Hasher) { Tracking.reader.hashCount.add(1, ordering: .relaxed) }
+            func hash(into hasher: inout Hasher) { Tracking.shared.hashCount.add(1, ordering: .relaxed) }
         }
 
         subscript(_: Counting) -> Bool { true }
     }
 
-    /// A class, because the compiler would copy a registrar from anywhere else on each read of a property.
-    private final class Reader: Sendable {
-        let registrar: ObservationRegistrar = ObservationRegistrar()
-        nonisolated(unsafe) let keyPath: KeyPath<Probe, Bool> = \.[Probe.Counting()]
+    static let shared: Tracking = Tracking()
 
-        let hashCount: Atomic<Int> = Atomic(0)
-
-        @inline(never) func isRecorded() -> Bool {
-            let before = hashCount.load(ordering: .relaxed)
-            registrar.access(Probe(), keyPath: keyPath)
-            return hashCount.load(ordering: .relaxed) != before
-        }
-    }
-
-    private static let reader: Reader = Reader()
+    private let registrar: ObservationRegistrar = ObservationRegistrar()
+    private nonisolated(unsafe) let keyPath: KeyPath<Probe, Bool> = \.[Probe.Counting()]
+    private let hashCount: Atomic<Int> = Atomic(0)
 
     /// It may also be true because another thread is recording, which only costs time.
-    @usableFromInline static var isActive: Bool { reader.isRecorded() }
+    @usableFromInline var isActive: Bool {
+        let before = hashCount.load(ordering: .relaxed)
+        registrar.access(Probe(), keyPath: keyPath)
+        return hashCount.load(ordering: .relaxed) != before
+    }
 }
 
 /// Gives Observation a key path for each field, whichever model reads it.

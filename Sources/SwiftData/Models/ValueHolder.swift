@@ -29,7 +29,7 @@ extension ValueHolder {
     }
 
     func willRead(_ field: _Field) {
-        if Tracking.isActive { noteAccess(to: field) }
+        if field.tracking.isActive { noteAccess(to: field) }
     }
 
     func registerAccess(to field: _Field) {
