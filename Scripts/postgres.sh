@@ -42,6 +42,9 @@ create() {
     [ "$(id -u)" -ne 0 ] || chown nobody "$folder"
     # Its collation is not by bytes, as few servers' is.
     server initdb --no-sync -D "$folder/data" -U tests -A trust -E UTF8 --locale=C --locale-provider=icu --icu-locale=en
+    # Only a role of this name needs a password.
+    echo "local all guarded scram-sha-256
+$(cat "$folder/data/pg_hba.conf")" >"$folder/data/pg_hba.conf"
     start "$folder"
 }
 

@@ -1,16 +1,21 @@
 import OpenCoreDataCommandLine
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
+import OpenCoreDataSQLite
+import OpenCoreDataStorage
 
 /// The `coredata` program: picks a command and runs it.
 @main
 struct Tool: Program {
     static let name: String = "coredata"
+    private static let version: String = "0.2.0"
 
     static var commands: [any Command.Type] {
         [
-            InfoCommand.self, CreateCommand.self, QueryCommand.self, BrowseCommand.self, MigrateCommand.self,
-            DiffCommand.self, ExportCommand.self, ImportCommand.self, CopyCommand.self, RekeyCommand.self,
-            VerifyCommand.self, DiagramCommand.self,
+            InfoCommand.self, QueryCommand.self, BrowseCommand.self, HistoryCommand.self, CompareCommand.self,
+            VerifyCommand.self, UpdateCommand.self, DeleteCommand.self, ExportCommand.self, ImportCommand.self,
+            CreateCommand.self, CopyCommand.self, RekeyCommand.self, MigrateCommand.self, DiffCommand.self,
+            DiagramCommand.self, CompletionsCommand.self,
         ]
     }
 
@@ -28,6 +33,13 @@ struct Tool: Program {
         let rest = Array(words.dropFirst())
         if Arguments.helpFlags.contains(name) || name == "help" {
             try output.write(Self.command(named: rest.first)?.syntax.help(under: Self.name) ?? Self.help)
+            return .success
+        }
+        if name == "--version" {
+            try output.write(
+                line:
+                    "coredata \(Self.version) (store format \(StoreMetadata.currentFormat), SQLite \(SQLiteFile.libraryVersion))"
+            )
             return .success
         }
         guard let command = Self.command(named: name) else {
@@ -57,7 +69,9 @@ struct Tool: Program {
         \(Syntax.listing(commands.map { ($0.syntax.name, $0.syntax.summary) }))
 
         A store is a SQLite file, a document package or, except for migrate and rekey, a postgres:// URL.
-        Run "coredata COMMAND --help" for a command's options.
+        A server's password need not be in the URL: libpq also looks in PGPASSWORD, ~/.pgpass or PGPASSFILE, and
+        the service file.
+        Run "coredata COMMAND --help" for a command's options, and "coredata --version" for the version.
         The exit status is 0 on success, 1 on failure and 2 on wrong usage.
 
         Example:

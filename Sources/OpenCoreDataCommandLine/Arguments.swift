@@ -16,12 +16,15 @@ package struct Arguments {
 
     package init(_ words: [String], syntax: Syntax) throws(UsageError) {
         var rest = words[...]
+        var last: Option?
         while let word = rest.popFirst() {
             if word == "--" {
                 operands += rest
                 break
             } else if word.hasPrefix("-"), word != "-" {
-                try readOption(word, from: &rest, syntax: syntax)
+                last = try readOption(word, from: &rest, syntax: syntax)
+            } else if let last, last.takesSeveral, operands.count == syntax.operands.count {
+                given[last]?.append(word)
             } else {
                 operands.append(word)
             }
@@ -71,7 +74,7 @@ package struct Arguments {
     }
 
     private mutating func readOption(_ word: String, from rest: inout ArraySlice<String>, syntax: Syntax)
-        throws(UsageError)
+        throws(UsageError) -> Option
     {
         // By scalars, because a value that starts with a combining mark forms one character with the sign.
         let parts = word.unicodeScalars.split(separator: "=", maxSplits: 1, omittingEmptySubsequences: false)
@@ -85,11 +88,12 @@ package struct Arguments {
         guard let placeholder = option.placeholder else {
             guard attached == nil else { throw UsageError("\(name) takes no value.") }
             given[option] = []
-            return
+            return option
         }
         guard let value = attached ?? rest.popFirst(), !value.isEmpty, attached != nil || !names.contains(value) else {
             throw UsageError("\(name) needs a value: \(name) \(placeholder).")
         }
         given[option, default: []].append(value)
+        return option
     }
 }

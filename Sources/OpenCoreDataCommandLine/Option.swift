@@ -7,15 +7,19 @@ package struct Option: Hashable, Sendable {
     let help: String
     let isRequired: Bool
     let isRepeatable: Bool
+    /// Whether further values may follow the first, once the command has all its operands.
+    let takesSeveral: Bool
 
     package init(
-        name: String, placeholder: String? = nil, help: String, isRequired: Bool = false, isRepeatable: Bool = false
+        name: String, placeholder: String? = nil, help: String, isRequired: Bool = false, isRepeatable: Bool = false,
+        takesSeveral: Bool = false
     ) {
         self.name = name
         self.placeholder = placeholder
         self.help = help
         self.isRequired = isRequired
         self.isRepeatable = isRepeatable
+        self.takesSeveral = takesSeveral
     }
 
     /// An option that takes one of an enumeration's names.

@@ -9,13 +9,15 @@ extension SQLiteFile {
     /// - Parameters:
     ///   - keys: The source's, and the one that the copy is to have.
     ///   - schema: The store's, to say which value a missing file holds. Without it the model cache serves.
+    ///   - skip: If it is given, a value whose file is missing becomes nil, and this gets a sentence about it.
     package static func copy(
         _ source: URL, toNewFile destination: URL, keys: (source: EncryptionKey?, copy: EncryptionKey?),
-        schema: Schema?, progress: @escaping (Double) throws -> Void
+        schema: Schema?, skip: ((String) -> Void)? = nil, progress: @escaping (Double) throws -> Void
     ) throws {
         try requireVacancy(at: destination)
         let target = StoreFiles(destination)
         let staged = try StagedCopy(of: StoreFiles(source), for: target, options: SQLiteOptions(key: keys.copy))
+        staged.skipsMissingFiles = skip != nil
         defer { withExtendedLifetime(staged) {} }
         let external = staged.files.external
         try staged.fill(key: keys.source, schema: schema, progress: progress).rewrite(staged.references) {
@@ -24,6 +26,7 @@ extension SQLiteFile {
         }
         try StoreFiles.synchronize(staged.files.url)
         try target.install(staged.files)
+        for (_, message) in staged.skipped { skip?(message) }
     }
 
     /// Makes an empty file where there is none, so that a store which is made here has the permissions of another.

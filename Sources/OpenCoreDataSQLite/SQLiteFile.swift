@@ -26,6 +26,8 @@ package enum SQLiteFile {
         }
     }
 
+    package static var libraryVersion: String { String(cString: sqlite3_libversion()) }
+
     package static func isInMemory(_ url: URL?) -> Bool { url.map { StoreFiles($0).isNullDevice } ?? false }
 
     private static func open(_ files: StoreFiles, schema: Schema, options: SQLiteOptions) throws -> any Store {
@@ -60,6 +62,7 @@ package enum SQLiteFile {
             try pragmas.apply(.writer, to: connection)
             if options.tracksHistory { try connection.addHistoryTables(for: schema) }
             try connection.muteUnknownTriggers(among: contents.triggers, layout: contents.layout, for: derivations)
+            try connection.maintainRTrees(of: contents.layout)
             try connection.touch()
             connection.sweepMigrationFolder(of: files)
             connection.sweepLeftovers(of: files, layout: contents.layout)
@@ -92,7 +95,11 @@ package enum SQLiteFile {
     }
 
     package static func metadata(at url: URL, key: EncryptionKey? = nil) throws -> StoreMetadata {
-        try inspectStore(at: url, key: key) { try $0.metadata() }
+        try metadata(at: url, options: SQLiteOptions(key: key))
+    }
+
+    package static func metadata(at url: URL, options: SQLiteOptions) throws -> StoreMetadata {
+        try inspectStore(at: url, options: options) { try $0.metadata() }
     }
 
     /// The version hashes of a store, or nil where opening would create one.
@@ -120,16 +127,16 @@ package enum SQLiteFile {
 
     /// The model that the store was last written with. Old stores have none.
     package static func cachedModel(at url: URL, key: EncryptionKey? = nil) throws -> ModelDefinition? {
-        try inspectStore(at: url, key: key) { try $0.cachedModel() }
+        try inspectStore(at: url, options: SQLiteOptions(forInspectingWith: key)) { try $0.cachedModel() }
     }
 
     /// Whether the file begins as an unencrypted database does. Safe while the store is open in this process.
     package static func isDatabase(at url: URL) -> Bool { url.isFileURL && StoreFiles(url).hasSQLiteHeader }
 
     static func inspectStore<Result>(
-        at url: URL, key: EncryptionKey?, _ body: (SQLiteConnection) throws -> Result
+        at url: URL, options: SQLiteOptions, _ body: (SQLiteConnection) throws -> Result
     ) throws -> Result {
-        try ReaderPool.inspect(StoreFiles(url), options: SQLiteOptions(key: key)) { connection in
+        try ReaderPool.inspect(StoreFiles(url), options: options) { connection in
             try connection.requireStore()
             return try body(connection)
         }

@@ -12,6 +12,10 @@ package struct SQLiteOptions: Sendable {
     /// A configuration: only these entities must match the store. A new store still gets every table.
     package var entityNames: Set<String>?
     package var ignoresVersionHashes: Bool = false
+    /// False lets a store whose metadata is missing or damaged be read, as one that has only its UUID.
+    package var needsMetadata: Bool = true
+    /// Takes the place of the schema's own layout, for reading.
+    package var inferredLayout: Layout?
     /// What a store that is made or migrated learns about the other versions of its model.
     package var lineage: ModelLineage = ModelLineage()
     /// Adds the history tables if they are missing. A store that has them records its changes in any case.
@@ -37,6 +41,11 @@ package struct SQLiteOptions: Sendable {
     }
 
     package init(key: EncryptionKey? = nil) { self.key = key }
+
+    /// For reading whatever a store still has.
+    package init(forInspectingWith key: EncryptionKey?) {
+        (self.key, isReadOnly, createsIfMissing, needsMetadata) = (key, true, false, false)
+    }
 
     /// The same options for a store with another key, or none.
     func with(_ key: EncryptionKey?) -> SQLiteOptions {

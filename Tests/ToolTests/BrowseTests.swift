@@ -38,6 +38,38 @@ import Testing
         #expect(try Data(contentsOf: URL(fileURLWithPath: workspace.store)) == before)
     }
 
+    @Test func itShowsHistoryAndSaysWhenTheModelIsInferred() async throws {
+        try workspace.keepHistory()
+        _ = try workspace.run("update", workspace.store, "Book", "--where=year == 999", "--set=title=Pillow")
+        var session = try await start()
+        try session.type("h")
+        try await session.wait(for: "coredata update")
+        try session.press(.enter)
+        try await session.wait(forTop: ["Transaction 1", "> update Book/p3 title ›"])
+        try session.press(.enter)
+        try await session.wait(for: "Pillow")
+        try workspace.execute("DROP TABLE Z_MODELCACHE")
+        session = try await start()
+        try await session.wait(for: "names are inferred")
+    }
+
+    @Test func itDecodesDataAndMarksAMissingFile() async throws {
+        let shop = try Workspace(entities: Workspace.shop)
+        let json = Data(#"{"a":[1]}"#.utf8).base64EncodedString()
+        try shop.load(#"{"photo":"\#(json)"} {"photo":"\#(Workspace.photo)"}"#, "--entity=Item")
+        try FileManager.default.removeItem(at: shop.externalFolder)
+        let session = try TerminalSession(program, ["browse", shop.store])
+        try await session.wait(for: "q Quit")
+        try session.press(.down, .enter, .enter)
+        try await session.wait(for: #"{"a":[1]}"#)
+        try session.press(.escape)
+        try await session.wait(for: "1 of 2")
+        try session.press(.down, .enter)
+        try await session.wait(for: "(unreadable)")
+        try session.type("q")
+        #expect(try await session.waitForExit() == 0)
+    }
+
     @Test func itFiltersAndSortsAndExplainsMistakes() async throws {
         let session = try await openBooks()
         try session.type("fyaer > 1000\n")

@@ -35,7 +35,8 @@ import Testing
 
     @Test func aStoreWithoutAModelIsNotToldToPassOne() throws {
         try workspace.execute("DROP TABLE Z_MODELCACHE")
-        for command in commands(on: workspace.store) {
+        #expect(try workspace.run("diagram", workspace.store).messages.contains("inferred"))
+        for command in commands(on: workspace.store) where command[0] != "diagram" {
             let outcome = try workspace.run(command)
             #expect(outcome.status == .failure && outcome.messages.contains("Name the version of the model"))
         }

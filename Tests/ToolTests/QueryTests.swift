@@ -102,7 +102,7 @@ import Testing
         #expect(try photos.run("query", photos.store, "Photo").lines.last == "Photo/p1  2000000 bytes")
         try FileManager.default.removeItem(atPath: photos.path(".Library_SUPPORT"))
         let outcome = try photos.run("query", photos.store, "Photo", "--format", "jsonl")
-        #expect(outcome.status == .failure)
+        #expect(outcome.status == .success && outcome.output.hasPrefix(#"{"$id":"Photo/p1","image":{"$unreadable":"#))
         #expect(outcome.messages.contains("image of Photo/p1") && outcome.messages.contains("_EXTERNAL_DATA"))
     }
 

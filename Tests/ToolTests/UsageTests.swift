@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataCommandLine
+import OpenCoreDataTestSupport
 import Testing
 
 @testable import CoreDataTool
@@ -18,6 +19,10 @@ import Testing
         ("info S --format csv", "table, json"), ("create S", "--model M is missing"),
         ("export S --format csv", "--entity"), ("export S --columns a", "--format csv"),
         ("import S F --dates us", "dmy, mdy"), ("import S F --time-zone Mars", "Europe/Paris"),
+        ("update S E --set a=1", "--where PREDICATE is missing"), ("delete S E", "--where PREDICATE is missing"),
+        ("update S E --where x --set a", "KEY=VALUE"), ("update S E --where x --set a=1 a=2", "twice"),
+        ("export S --where x", "--entity"), ("query S E --columns a,,b", "empty name"),
+        ("completions fish", "bash and zsh"),
         ("rekey S", "--new-key-file or --decrypt"), ("copy S D --decrypt --new-key-file K", "cannot go with"),
     ])
     func wrongUsageSaysWhatIsWrong(words: String, message: String) throws {
@@ -28,7 +33,7 @@ import Testing
 
     @Test(arguments: [
         "info", "create", "query", "browse", "migrate", "diff", "export", "import", "copy", "rekey", "verify",
-        "diagram",
+        "diagram", "history", "compare", "update", "delete", "completions",
     ])
     func everyCommandHasHelpWithAnExample(command: String)
         throws
@@ -37,6 +42,34 @@ import Testing
         #expect(outcome.status.rawValue == 0 && outcome.output.contains("Example:\n  coredata \(command) "))
         #expect(try workspace.run("help", command).output == outcome.output)
         #expect(try workspace.run("--help").output.contains("\n  \(command) "))
+    }
+
+    @Test func theVersionAndThePlacesOfAPasswordAreShown() throws {
+        #expect(try workspace.run("--version").output.contains(/^coredata \d+\.\d+\.\d+ \(store format 2, SQLite 3/))
+        #expect(try workspace.run("--help").output.contains("PGPASSWORD, ~/.pgpass"))
+    }
+
+    @Test(arguments: [
+        ("co", "compare copy completions"), ("query S E --gr", "--group-by"), ("history S --format j", "jsonl"),
+        ("completions z", "zsh"), ("query S E --where -", ""), ("query Lib", ""),
+    ])
+    func bashCompletes(line: String, words: String) throws {
+        let script =
+            try workspace.run("completions", "bash").output + """
+                COMP_WORDS=(coredata \(line)); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _coredata; echo "${COMPREPLY[*]}"
+                """
+        #expect(try workspace.shell(script) == words + "\n")
+    }
+
+    @Test func zshCompletes() async throws {
+        try workspace.run("completions", "zsh").output.write(
+            toFile: workspace.path("_coredata"), atomically: false, encoding: .utf8)
+        let session = try TerminalSession("/usr/bin/zsh", ["-f"])
+        try session.type(
+            "fpath=(\(workspace.directory.url.path)  $fpath); autoload compinit; compinit -u -D; echo $((6 * 7))x\n")
+        try await session.wait(for: "42x")
+        try session.type("coredata que\tS E --gr\ta --format=c\t")
+        try await session.wait(for: "coredata query S E --group-by=a --format=csv")
     }
 
     @Test func valuesMayBeAttachedAndOperandsMayFollowTwoDashes() throws {

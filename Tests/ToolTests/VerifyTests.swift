@@ -24,18 +24,50 @@ import Testing
     @Test(arguments: [
         ("UPDATE ZITEM SET ZOWNER = 9 WHERE Z_PK = 2", "Item/p2: owner links to Owner/p9, which does not exist."),
         ("DELETE FROM ZTAG", "Item/p1: tags links it to Tag/p1, and one of the two does not exist."),
-        ("UPDATE ZOWNER SET ZCARD = NULL", "Card/p1: holder links to Owner/p1, whose card is nil."),
-        ("UPDATE ZOWNER SET ZEMAIL = NULL", "Owner/p1: email is a required value."),
-        ("UPDATE ZITEM SET ZOWNER = 1", "Owner/p1: items allows at most 3 objects, and has 4."),
-        ("UPDATE ZITEM SET ZCOUNT = -1 WHERE Z_PK = 3", "Item/p3: count must satisfy SELF >= 0."),
-        ("UPDATE ZITEM SET ZCOUNT = 70000 WHERE Z_PK = 3", "Item/p3: count is outside the range of Integer 16."),
-        ("UPDATE ZITEM SET ZPAGE = '' WHERE Z_PK = 3", "Item/p3: page is not a valid URI."),
+        (
+            "INSERT INTO ZCARD (Z_PK, Z_ENT, ZHOLDER) VALUES (2, 1, 1)",
+            "Card/p2: holder links to Owner/p1, whose card is Card/p1."
+        ),
     ])
     func damageIsNamed(sql: String, line: String) throws {
         try workspace.execute(sql)
         let outcome = try workspace.run("verify", workspace.store)
         #expect(outcome.status == .failure && outcome.lines == [line])
         #expect(outcome.messages.contains("Found 1 problem in"))
+    }
+
+    @Test(arguments: [
+        ("UPDATE ZOWNER SET ZCARD = NULL", "Card/p1: holder links to Owner/p1, whose card is nil."),
+        ("UPDATE ZOWNER SET ZEMAIL = NULL", "Owner/p1: email is a required value."),
+        ("UPDATE ZITEM SET ZOWNER = 1", "Owner/p1: items allows at most 3 objects, and has 4."),
+        ("UPDATE ZITEM SET ZCOUNT = -1 WHERE Z_PK = 3", "Item/p3: count must satisfy SELF >= 0."),
+        ("UPDATE ZITEM SET ZCOUNT = NULL WHERE Z_PK = 3", "Item/p3: count is a required value."),
+        ("UPDATE ZITEM SET ZCOUNT = 70000 WHERE Z_PK = 3", "Item/p3: count is outside the range of Integer 16."),
+        ("UPDATE ZITEM SET ZPAGE = '' WHERE Z_PK = 3", "Item/p3: page is not a valid URI."),
+    ])
+    func anOddityIsANoteAndSurvivesAnExport(sql: String, line: String) throws {
+        try workspace.execute(sql)
+        let outcome = try workspace.run("verify", workspace.store)
+        #expect(outcome.status == .success && outcome.lines == ["Note: " + line])
+        let strict = try workspace.run("verify", workspace.store, "--strict")
+        #expect(strict.status == .failure && strict.lines == [line])
+
+        let (exported, copy) = (try workspace.exported(), try workspace.emptyCopy())
+        let imported = try workspace.importing(Data(exported.utf8), into: copy)
+        #expect(imported.status == .success && imported.messages.contains("Note: " + line), "\(imported.messages)")
+        #expect(try workspace.exported(copy) == exported)
+    }
+
+    @Test func odditiesOfOnePropertyShareALine() throws {
+        try workspace.execute("UPDATE ZITEM SET ZCOUNT = NULL")
+        let lines = try workspace.run("verify", workspace.store).lines
+        #expect(lines == ["Note: Item/p1: count is a required value (and 3 more like it)."])
+    }
+
+    @Test func anExportWhoseOneToOnesContradictEachOtherIsRefused() throws {
+        try workspace.execute("INSERT INTO ZCARD (Z_PK, Z_ENT, ZHOLDER) VALUES (2, 1, 1)")
+        let outcome = try workspace.importing(Data(workspace.exported().utf8), into: workspace.emptyCopy())
+        #expect(outcome.status == .failure && outcome.messages.contains("contradicts"))
     }
 
     /// Makes a table of the app's own with an index, and then changes what SQLite takes it to hold.

@@ -62,6 +62,27 @@ struct Workspace {
 
     func run(_ words: [String]) throws -> Outcome { try Outcome(of: Tool.self, words) }
 
+    /// Runs a script in the folder, with the built program on the path. Returns its output and messages together.
+    func shell(_ script: String) throws -> String {
+        let (process, log) = (Process(), directory.file("shell.log"))
+        try Data().write(to: log)
+        let handle = try FileHandle(forWritingTo: log)
+        let programs = URL(fileURLWithPath: TerminalSession.program("coredata")).deletingLastPathComponent().path
+        process.executableURL = URL(fileURLWithPath: "/bin/bash")
+        process.arguments = ["-c", "cd \"$0\"; PATH=$1:$PATH; \(script)", directory.url.path, programs]
+        (process.standardOutput, process.standardError) = (handle, handle)
+        try process.run()
+        process.waitUntilExit()
+        return try String(contentsOf: log, encoding: .utf8)
+    }
+
+    /// Has the store record every later change.
+    func keepHistory() throws {
+        var options = SQLiteOptions()
+        options.tracksHistory = true
+        try SQLiteFile.open(URL(fileURLWithPath: store), schema: schema, options: options).close()
+    }
+
     /// Saves objects, which get rising primary keys within each hierarchy.
     func insert(_ objects: [(entity: String, values: [String: Value])], links: [ChangeSet.Link] = []) throws {
         var changes = ChangeSet()

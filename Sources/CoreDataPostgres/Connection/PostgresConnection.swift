@@ -55,7 +55,7 @@ final class PostgresConnection: @unchecked Sendable {
         let opened = address.connect(lockTimeout: milliseconds)
         guard let opened, PQstatus(opened) == CONNECTION_OK, PQenterPipelineMode(opened) == 1 else {
             defer { PQfinish(opened) }
-            throw Self.lossError(opened, at: address)
+            throw Self.lossError(opened, at: address, isLogin: true)
         }
         (self.address, handle, trace) = (address, opened, options.trace)
         PQsetNoticeProcessor(handle, { _, _ in }, nil)
@@ -230,9 +230,18 @@ final class PostgresConnection: @unchecked Sendable {
         return UniquenessViolation(columns: field("n").flatMap { session.uniqueColumns[$0] } ?? [], underlying: error)
     }
 
-    private static func lossError(_ handle: OpaquePointer?, at address: PostgresAddress) -> NSError {
-        let words = String(cString: PQerrorMessage(handle)).split(whereSeparator: \.isWhitespace)
+    private static func lossError(_ handle: OpaquePointer?, at address: PostgresAddress, isLogin: Bool = false)
+        -> NSError
+    {
+        let message = String(cString: PQerrorMessage(handle)).split(whereSeparator: \.isWhitespace).joined(
+            separator: " ")
+        // libpq gives no SQLSTATE for a failed login. But a server that has asked for a password, or has said why it
+        // ends the connection, was reached. One that is starting up or shutting down counts as absent.
+        let hasAnswered = PQconnectionUsedPassword(handle) == 1 || message.contains("FATAL: ")
+        let isRefusal = isLogin && hasAnswered && !message.contains("the database system is")
+        let advice = PQconnectionNeedsPassword(handle) == 1 ? ". Give it in PGPASSWORD, ~/.pgpass or the URL." : ""
         return PostgresFailure.error(
-            state: PostgresFailure.lostConnection, message: words.joined(separator: " "), at: address)
+            state: isRefusal ? PostgresFailure.refusedLogin : PostgresFailure.lostConnection, message: message + advice,
+            at: address)
     }
 }

@@ -6,12 +6,14 @@ import OpenCoreDataFoundation
 enum PostgresFailure {
     static let stateKey: String = "SQLSTATE"
     static let lostConnection: String = "08006"
+    static let refusedLogin: String = "28000"
     static let brokenUniqueIndex: String = "23505"
 
     static func error(state: String, message: String, at address: PostgresAddress) -> NSError {
         let (code, message): (ErrorCode, String) =
             switch state {
             case lostConnection: (.storeOperation, "The server cannot be reached. \(message)")
+            case refusedLogin: (.storeOperation, "The server refuses the login. \(message)")
             case "55P03":
                 (.timeout, "Another connection held a lock for longer than NSPersistentStoreTimeoutOption allows.")
             case "53100": (.fileWriteOutOfSpace, "The server's disk is full.")

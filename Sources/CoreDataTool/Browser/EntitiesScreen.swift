@@ -4,12 +4,25 @@ import OpenCoreDataStorage
 
 /// The store's entities, each under its parent, with the number of objects that opening it shows.
 final class EntitiesScreen: ListScreen {
-    private let store: any Store
+    private let inspected: InspectedStore
+    private let hasHistory: Bool
 
-    init(store: any Store, title: String) {
-        self.store = store
+    private var store: any Store { inspected.store }
+
+    init(_ inspected: InspectedStore, title: String) {
+        self.inspected = inspected
+        hasHistory = (try? (inspected.store as? any HistoryStore)?.lastTransactionNumber()) != nil
         super.init(title: title)
         tableView.placeholder = "No entities."
+        if inspected.isInferred { status = "No model: names are inferred" }
+    }
+
+    override var keyCommands: [KeyCommand] {
+        let history = KeyCommand("h", "History") {
+            guard let history = try History(of: self.inspected, decodes: true) else { return }
+            self.navigationController?.pushViewController(HistoryScreen(history, store: self.store))
+        }
+        return super.keyCommands + (hasHistory ? [history] : [])
     }
 
     override func viewWillAppear() throws {

@@ -62,7 +62,7 @@ final class ObjectList {
         }
         // A query can express neither a relationship's own order nor, without an inverse, its members.
         let members = try store.members(of: relationship, owners: [owner]).joined().map(\.key)
-        let isMember = Condition.member(.object(Path()), Set(members.map(Value.object)), [])
+        let isMember = Path().leads(toAnyOf: members)
         query.condition = .and([isMember, query.condition ?? .constant(true)])
         guard query.orderings.isEmpty else { return try store.keys(matching: query) }
         return predicate == nil ? members : members.filter(Set(try store.keys(matching: query)).contains)
@@ -75,11 +75,5 @@ final class ObjectList {
             }
             return key
         }
-    }
-}
-
-extension Path {
-    func leads(to key: ObjectKey) -> Condition {
-        .compare(.object(self), .equal, .constant(.object(key), .objectID), [])
     }
 }

@@ -12,11 +12,11 @@ final class ObjectScreen: ListScreen {
 
     init(store: any Store, key: ObjectKey) throws {
         guard let row = try store.rows(for: [key]).first else {
-            throw ErrorCode.general.error("\(store.identifier(of: key)) is not in the store.")
+            throw ErrorCode.general.error("\(store.schema.identifier(of: key)) is not in the store.")
         }
         self.store = store
         self.row = row
-        super.init(title: store.identifier(of: row.key))
+        super.init(title: store.schema.identifier(of: row.key))
         tableView.placeholder = "No stored properties."
         // The elements of a composite get a line each.
         let properties = store.schema.entities[row.key.entity].properties.filter { $0.isStored && !$0.isComposite }
@@ -39,12 +39,20 @@ final class ObjectScreen: ListScreen {
         return item
     }
 
-    private func value(of property: Property) throws -> Item {
-        let text = try store.field(of: property, in: row).summary
-        switch row[property.slot] {
-        case .object(let key): return Item(text: text) { [store] in try ObjectScreen(store: store, key: key) }
-        case .null: return Item(text: text)
-        default: return Item(text: text) { [title] in TextScreen(title: "\(title).\(property.name)", text: text) }
+    private func value(of property: Property) -> Item {
+        let field = FieldReader(store: store, decodes: true).field(of: property, in: row)
+        if case .object(let key) = row[property.slot] {
+            return Item(text: field.summary) { [store] in try ObjectScreen(store: store, key: key) }
+        }
+        guard field != .null else { return Item(text: field.summary) }
+        return Item(text: field.summary) { [title] in
+            let text =
+                switch field {
+                case .contents(let json): json.indented
+                case .unreadable(let message): message
+                default: field.summary
+                }
+            return TextScreen(title: "\(title).\(property.name)", text: text)
         }
     }
 

@@ -60,9 +60,9 @@ final class ObjectsScreen: TableViewController, TableViewDataSource {
     }
 
     func tableView(_ tableView: TableView, cellForRowAt indexPath: IndexPath) -> TableViewCell {
-        let identifier = list.store.identifier(of: list.keys[indexPath.row])
+        let identifier = list.store.schema.identifier(of: list.keys[indexPath.row])
         do {
-            let line = try list.row(at: indexPath.row).map { try table.line(cells(of: $0)).dropLast() }
+            let line = try list.row(at: indexPath.row).map { table.line(cells(of: $0)).dropLast() }
             return TableViewCell(text: line.map(String.init) ?? "\(identifier)  (deleted)")
         } catch {
             return TableViewCell(text: "\(identifier)  (\(error.localizedDescription))")
@@ -86,7 +86,8 @@ final class ObjectsScreen: TableViewController, TableViewDataSource {
 
     private func measureColumns(around page: Int) {
         table = Table(
-            [Table.Column(title: ObjectReader.identifierKey)] + shownProperties.map { Table.Column(for: [$0]) })
+            [Table.Column(title: ObjectReader.identifierKey)]
+                + shownProperties.map { Table.Column(title: $0.name, for: [$0.type]) })
         let nearby = (page - 1) * ObjectList.pageSize..<(page + 2) * ObjectList.pageSize
         for index in nearby.clamped(to: list.keys.indices) {
             // A row that cannot be read says so when it is drawn.
@@ -96,15 +97,15 @@ final class ObjectsScreen: TableViewController, TableViewDataSource {
         tableView.reloadData()
     }
 
-    private func cells(of row: Row) throws -> [String] {
+    private func cells(of row: Row) -> [String] {
         let entity = list.store.schema.entities[row.key.entity]
-        let values = try shownProperties.map { column in
+        // Scrolling past large files should not read them.
+        let fields = FieldReader(store: list.store, decodes: true, readsFiles: false)
+        let values = shownProperties.map { column in
             guard let property = entity.property(named: column.name), property.isStored, property.kind != .toMany
             else { return "" }
-            // Scrolling past large files should not read them.
-            if property.hasCell, case .external = row[property.slot] { return "external" }
-            return try list.store.field(of: property, in: row).summary
+            return fields.field(of: property, in: row).summary
         }
-        return [list.store.identifier(of: row.key)] + values
+        return [list.store.schema.identifier(of: row.key)] + values
     }
 }

@@ -8,6 +8,9 @@ struct ModelRules {
     /// The words follow the property's name.
     typealias Breach = (property: Property, problem: String)
 
+    /// How the problem of a missing external file starts.
+    static let unreadable: String = "cannot be read"
+
     let files: any ExternalFiles
 
     /// Checks attributes and to-ones.
@@ -52,7 +55,7 @@ struct ModelRules {
             do {
                 value = .bytes(try files.externalData(named: name))
             } catch {
-                return ["cannot be read: \(error.localizedDescription.trimmingCharacters(in: ["."]))"]
+                return ["\(Self.unreadable): \(error.localizedDescription.trimmingCharacters(in: ["."]))"]
             }
         }
         guard value.fits(attribute.type) else { return ["is outside the range of \(attribute.type.name)"] }

@@ -3,10 +3,17 @@ import OpenCoreDataStorage
 
 /// Finds dangling links, broken inverses, invalid values and missing external files.
 struct StoreVerifier {
+    struct Finding {
+        /// Without its full stop.
+        let sentence: String
+        let property: Property?
+        /// False for what only breaks the model's rules, such as nil in a required attribute.
+        let isDamage: Bool
+    }
+
     let store: any BulkStore
     let reader: any StoreReader
-    /// Is given each problem as a sentence.
-    let report: (String) throws -> Void
+    let report: (Finding) throws -> Void
 
     private var schema: Schema { store.schema }
 
@@ -30,16 +37,20 @@ struct StoreVerifier {
         return count
     }
 
-    private func report(_ key: ObjectKey, _ property: Property, _ problem: String) throws {
-        try report("\(store.identifier(of: key)): \(property.name) \(problem).")
+    private func report(_ key: ObjectKey, _ property: Property, _ problem: String, isDamage: Bool) throws {
+        let sentence = "\(schema.identifier(of: key)): \(property.name) \(problem)"
+        try report(Finding(sentence: sentence, property: property, isDamage: isDamage))
     }
 
     private func checkValues(in rows: [Row]) throws {
         for row in rows {
             let entity = schema.entities[row.key.entity]
-            if entity.definition.isAbstract { try report("\(store.identifier(of: row.key)): its entity is abstract.") }
+            if entity.definition.isAbstract {
+                let sentence = "\(schema.identifier(of: row.key)): its entity is abstract"
+                try report(Finding(sentence: sentence, property: nil, isDamage: false))
+            }
             for (property, problem) in ModelRules(files: store).breaches(in: row, of: entity) {
-                try report(row.key, property, problem)
+                try report(row.key, property, problem, isDamage: problem.hasPrefix(ModelRules.unreadable))
             }
         }
     }
@@ -52,17 +63,18 @@ struct StoreVerifier {
         let destination = schema.destination(of: toOne)
         for (owner, key) in links {
             guard let target = targets[schema.identity(of: key)] else {
-                try report(owner, toOne, "links to \(store.identifier(of: key)), which does not exist")
+                try report(owner, toOne, "links to \(schema.identifier(of: key)), which does not exist", isDamage: true)
                 continue
             }
-            let link = "links to \(store.identifier(of: target.key))"
+            let link = "links to \(schema.identifier(of: target.key))"
             if !destination.subtree.contains(target.key.entity) {
-                try report(owner, toOne, "\(link), which is not of the entity \(destination.name)")
+                try report(owner, toOne, "\(link), which is not of the entity \(destination.name)", isDamage: true)
             } else if let inverse = schema.storedInverse(of: toOne), inverse.kind == .toOne,
                 schema.owner(of: inverse).subtree.contains(target.key.entity),
                 case let back = target.object(at: inverse.slot), back?.number != owner.number
             {
-                try report(owner, toOne, "\(link), whose \(inverse.name) is \(back.map(store.identifier) ?? "nil")")
+                let problem = "\(link), whose \(inverse.name) is \(back.map(schema.identifier) ?? "nil")"
+                try report(owner, toOne, problem, isDamage: back != nil)
             }
         }
     }
@@ -72,15 +84,16 @@ struct StoreVerifier {
         for row in rows {
             guard let count = members[row.key]?.count, let problem = ModelRules.problem(withCount: count, of: toMany)
             else { continue }
-            try report(row.key, toMany, problem)
+            try report(row.key, toMany, problem, isDamage: false)
         }
     }
 
     private func checkLinks(of toMany: Property) throws {
         for (owner, member) in try store.danglingLinks(of: toMany) {
-            try report(
-                "\(schema.owner(of: toMany).name)/p\(owner): \(toMany.name) links it to "
-                    + "\(schema.destination(of: toMany).name)/p\(member), and one of the two does not exist.")
+            let problem =
+                "links it to \(schema.destination(of: toMany).name)/p\(member), and one of the two does not exist"
+            let sentence = "\(schema.owner(of: toMany).name)/p\(owner): \(toMany.name) \(problem)"
+            try report(Finding(sentence: sentence, property: toMany, isDamage: true))
         }
     }
 }

@@ -7,7 +7,7 @@ struct BrowseCommand: Command {
         name: "browse", summary: "Explore a store in the terminal.", operands: ["STORE"], options: [.model, .keyFile],
         details: """
             Pick an entity, scroll, filter and sort its objects, inspect one and follow its relationships.
-            The keys are shown on the screen.
+            Archives, property lists and JSON are shown as their contents. The keys are shown on the screen.
             STORE is a SQLite store, a document package or a postgres:// URL. It is opened read-only.
             """,
         example: "coredata browse Library.sqlite")
@@ -23,10 +23,11 @@ struct BrowseCommand: Command {
     }
 
     func run(output: Output, messages: Output) throws {
-        let store = try StoreFile(path: path, key: keySource.read()).open(modelPath: modelPath)
+        let inspected = try InspectedStore(StoreFile(path: path, key: keySource.read()), modelPath: modelPath)
+        let store = inspected.store
         MainActor.assumeIsolated {
             Application.shared.willTerminate = { store.close() }
-            Application.shared.run(EntitiesScreen(store: store, title: StoreFile.shortName(of: path)))
+            Application.shared.run(EntitiesScreen(inspected, title: StoreFile.shortName(of: path)))
         }
     }
 }

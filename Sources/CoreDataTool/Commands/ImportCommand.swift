@@ -12,11 +12,6 @@ struct ImportCommand: Command {
         isRepeatable: true)
     private static let ignore = Option(
         name: "--ignore", placeholder: "COLUMN", help: "Leave a column out. Repeatable.", isRepeatable: true)
-    private static let dates = Option(
-        "--dates", of: DateNotation.Style.self, help: "How to read 03/04/2025, or a bare number.")
-    private static let timeZone = Option(
-        name: "--time-zone", placeholder: "ZONE", help: "For times without an offset. The default is UTC.")
-    private static let decimal = Option("--decimal", of: NumberSpelling.Mark.self, help: "How to read 1,234 and 1.234.")
     private static let encoding = Option(
         name: "--encoding", placeholder: "NAME", help: "For a file that is not UTF-8: a name from iconv -l.")
     private static let noValidation = Option(
@@ -24,7 +19,7 @@ struct ImportCommand: Command {
 
     static let syntax = Syntax(
         name: "import", summary: "Add or update objects from JSON Lines, JSON or CSV.", operands: ["STORE", "FILE"],
-        options: [.model, .keyFile, entity, key, ignore, dates, timeZone, decimal, encoding, noValidation],
+        options: [.model, .keyFile, entity, key, ignore] + Notation.options + [encoding, noValidation],
         details: """
             The whole file is imported, or nothing is. FILE may be - for standard input.
             A column such as author.email links to the object that has that value.
@@ -34,8 +29,7 @@ struct ImportCommand: Command {
 
     private let arguments: Arguments
     private let options: ImportRun.Options
-    private let dates: DateNotation
-    private let numbers: NumberNotation
+    private let notation: Notation
 
     init(_ arguments: Arguments) throws(UsageError) {
         self.arguments = arguments
@@ -44,13 +38,7 @@ struct ImportCommand: Command {
         if options.keys.count > 1, options.keys.contains(ObjectReader.identifierKey) {
             throw UsageError("--key $id goes with no other key.")
         }
-        let zoneName = arguments.value(of: Self.timeZone)
-        let zone = zoneName.flatMap(TimeZone.init(identifier:))
-        if let zoneName, zone == nil {
-            throw UsageError("--time-zone takes a name such as Europe/Paris, not \"\(zoneName)\".")
-        }
-        dates = DateNotation(style: try arguments.choice(of: Self.dates), timeZone: zone)
-        numbers = NumberNotation(mark: try arguments.choice(of: Self.decimal))
+        notation = try Notation(arguments)
     }
 
     func run(output: Output, messages: Output) throws {
@@ -59,19 +47,26 @@ struct ImportCommand: Command {
         let store = try location.open(modelPath: arguments.value(of: .model), forWriting: true)
         defer { store.close() }
         let entity = try arguments.value(of: Self.entity).map(store.schema.requireEntity)
-        try checkKeys(in: store.schema)
+        try store.schema.requireKeyAttributes(options.keys.filter { $0 != ObjectReader.identifierKey })
         let tally = Tally(on: messages)
         let binder = RecordBinder(schema: store.schema, entity: entity, ignored: arguments.values(of: Self.ignore))
         let file = try ImportFile(text, binder: binder, tally: tally)
         if let offset = file.table?.headerOffset, offset > 0 {
             messages.note("The header is on line \(file.line(at: offset)), and what is above it is left out.")
         }
-        var parser = ValueParser(store: store, dates: dates, numbers: numbers)
-        parser.numbers.prefersPoint = file.table?.usesCommas ?? true
+        var parser = notation.parser(for: store, prefersPoint: file.table?.usesCommas ?? true)
+        parser.checksArchives = options.validates
         let summary = try Interruption.watching {
             defer { tally.clear() }
             return try ImportRun.run(
                 file, survey: Survey(file, parser: parser), options: options, into: store.asBulkStore())
+        }
+        if !summary.oddities.lines.isEmpty {
+            messages.note("The store that was exported broke its model's rules, and so does this one:")
+            summary.oddities.lines.forEach(messages.note)
+        }
+        if summary.skippedCount > 0 {
+            messages.note("Left out \(summary.skippedCount.counting("value")) that the export could not read.")
         }
         if summary.hasRenumbered {
             messages.note("The store has had such objects before, so the new ones have other IDs than in the file.")
@@ -79,14 +74,5 @@ struct ImportCommand: Command {
         messages.note(
             "Added \(summary.added.counting("object"))\(options.keys.isEmpty ? "" : ", and updated \(summary.updated)")."
         )
-    }
-
-    private func checkKeys(in schema: Schema) throws {
-        let names = Set(schema.properties.filter { $0.canIdentify && !$0.isDerived }.map(\.name))
-        for key in options.keys where key != ObjectReader.identifierKey && !names.contains(key) {
-            throw ErrorCode.general.error(
-                "--key takes a stored attribute, and \(key.quoted) is none.\(Suggestion.sentence(for: key, among: names))"
-            )
-        }
     }
 }

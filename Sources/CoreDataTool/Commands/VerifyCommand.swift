@@ -4,12 +4,16 @@ import OpenCoreDataSQLite
 import OpenCoreDataStorage
 
 struct VerifyCommand: Command {
+    private static let strict = Option(name: "--strict", help: "List every note as a problem, and fail for it.")
+
     static let syntax = Syntax(
         name: "verify", summary: "Check a store's file, links and values.", operands: ["STORE"],
-        options: [.model, .keyFile],
+        options: [.model, .keyFile, strict],
         details: """
-            It prints a line for each damaged page or index, dangling link, broken inverse, invalid value and
-            missing external file, and then exits with status 1. The store is opened read-only.
+            It prints a line for each damaged page or index, dangling link, contradictory inverse and missing
+            external file, and then exits with status 1. The store is opened read-only.
+            What only breaks the model's rules, such as nil in a required attribute, is a note. Apple's own apps store such
+            objects, so the status is then 0.
             """,
         example: "coredata verify Library.sqlite")
 
@@ -20,7 +24,7 @@ struct VerifyCommand: Command {
     func run(output: Output, messages: Output) throws {
         let file = try StoreFile(arguments)
         if !file.isOnServer { try checkPages(of: file, output: output, messages: messages) }
-        let store = try file.open(modelPath: arguments.value(of: .model))
+        let store = try InspectedStore(file, arguments: arguments, messages: messages).store
         defer { store.close() }
         try checkObjects(in: store, output: output, messages: messages)
     }
@@ -38,16 +42,22 @@ struct VerifyCommand: Command {
 
     private func checkObjects(in store: any Store, output: Output, messages: Output) throws {
         let tally = Tally(on: messages)
-        var problemCount = 0
+        var (problemCount, oddities) = (0, Oddities())
         let objectCount = try store.readingOneMoment { reader in
             defer { tally.clear() }
-            return try StoreVerifier(store: store.asBulkStore(), reader: reader) { problem in
+            return try StoreVerifier(store: store.asBulkStore(), reader: reader) { finding in
+                guard finding.isDamage || arguments.contains(Self.strict) else {
+                    return oddities.add(finding.sentence, about: finding.property)
+                }
                 problemCount += 1
                 tally.clear()
-                try output.write(findings: [problem])
+                try output.write(findings: [finding.sentence + "."])
             }.run(tally: tally)
         }
-        let objects = objectCount.counting("object")
+        try output.write(findings: oddities.lines)
+        let objects =
+            objectCount.counting("object")
+            + (oddities.count == 0 ? "" : ", and \(oddities.count.counting("thing")) to note")
         guard problemCount == 0 else {
             throw ErrorCode.validation.error("Found \(problemCount.counting("problem")) in \(objects).")
         }

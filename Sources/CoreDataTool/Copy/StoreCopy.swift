@@ -11,11 +11,12 @@ struct StoreCopy {
     private let reader: any StoreReader
     private let target: any StoreTransaction
     private let tally: Tally
+    private let log: UnreadableLog
 
     private var schema: Schema { source.schema }
 
     /// - Throws: An error if the destination has ever held an object, since its keys would then be in use.
-    static func copy(_ source: any Store, into destination: any BulkStore, tally: Tally) throws {
+    static func copy(_ source: any Store, into destination: any BulkStore, tally: Tally, log: UnreadableLog) throws {
         try source.requireEveryRow()
         var start = ChangeSet()
         start.metadata = StoreMetadata(try source.metadata().appValues)
@@ -25,7 +26,7 @@ struct StoreCopy {
         try destination.withTransaction(as: Author()) { target in
             try target.apply(start)
             try source.readingOneMoment {
-                try StoreCopy(source: source, reader: $0, target: target, tally: tally)
+                try StoreCopy(source: source, reader: $0, target: target, tally: tally, log: log)
                     .run(issuedKeys: Dictionary(uniqueKeysWithValues: issued))
             }
         }
@@ -43,7 +44,8 @@ struct StoreCopy {
             let next = try target.reserveKeys(count: 0, for: schema.entities[root]).lowerBound
             if next <= number { _ = try target.reserveKeys(count: Int(number - next + 1), for: schema.entities[root]) }
         }
-        try revisit("Copying links", properties: listedRelationships, with: copyMembers)
+        let listed = schema.properties.filter { $0.kind == .toMany && $0.isStored && schema.hasOwnLinks($0) }
+        try revisit("Copying links", properties: listed, with: copyMembers)
         // Last, since every write computes them again, and a time of saving cannot be computed.
         try revisit("Copying derived values", properties: schema.properties.filter { $0.isDerived && $0.hasCell }) {
             try target.overwrite($0, in: $1)
@@ -68,9 +70,11 @@ struct StoreCopy {
             row.version = max(row.version, 1) - 1
             for property in schema.entities[row.key.entity].cells {
                 if let key = row.object(at: property.slot) { note(key) }
-                guard row.kind(at: property.slot) == .external,
-                    case .bytes(let data) = try source.field(of: property, in: row)
-                else { continue }
+                guard row.kind(at: property.slot) == .external else { continue }
+                let field = FieldReader(store: source).field(of: property, in: row)
+                try log.check([field])
+                row.setNull(at: property.slot)
+                guard case .bytes(let data) = field else { continue }
                 row[property.slot] = .bytes(data)
                 byteCount += data.count
             }
@@ -81,13 +85,6 @@ struct StoreCopy {
             }
         }
         try target.apply(changes)
-    }
-
-    /// The to-manys that their members' own cells do not say all about.
-    private var listedRelationships: [Property] {
-        schema.properties.filter {
-            $0.kind == .toMany && $0.isStored && ($0.isOrdered || schema.storedInverse(of: $0)?.kind != .toOne)
-        }
     }
 
     private func copyMembers(of relationship: Property, in rows: [Row]) throws {

@@ -16,6 +16,9 @@ final class ImportRun {
         let updated: Int
         /// Whether an object could not have the ID that the file gives it.
         let hasRenumbered: Bool
+        let oddities: Oddities
+        /// How many values the file marks as unreadable.
+        let skippedCount: Int
     }
 
     enum Stage {
@@ -37,10 +40,16 @@ final class ImportRun {
     /// By ordinal.
     var keys: [ObjectKey] = []
     var isNew: [Bool] = []
+    /// Whether a record is one of an export that goes back under its own ID. Its object is then made as it was, even
+    /// where it broke the model's rules, as objects in Apple's own stores do.
+    var isRestored: [Bool] = []
     var hasRenumbered: Bool = false
+    var oddities: Oddities = Oddities()
+    var skippedCount: Int = 0
     /// The identities of the file's objects. They are gathered on first use, once all are written.
-    private(set) lazy var added: Set<ObjectKey> = identities(areNew: true)
-    private(set) lazy var updated: Set<ObjectKey> = identities(areNew: false)
+    private(set) lazy var added: Set<ObjectKey> = identities { isNew[$0] }
+    private(set) lazy var updated: Set<ObjectKey> = identities { !isNew[$0] }
+    private(set) lazy var restored: Set<ObjectKey> = identities { isRestored[$0] }
 
     private init(file: ImportFile, survey: Survey, options: Options, transaction: any StoreTransaction) {
         (self.file, self.survey, self.options, self.transaction) = (file, survey, options, transaction)
@@ -106,11 +115,13 @@ final class ImportRun {
         }
         if options.validates { try checks.check(sideEffects: links.sideEffects) }
         let newCount = isNew.count { $0 }
-        return Summary(added: newCount, updated: keys.count - newCount, hasRenumbered: hasRenumbered)
+        return Summary(
+            added: newCount, updated: keys.count - newCount, hasRenumbered: hasRenumbered, oddities: oddities,
+            skippedCount: skippedCount)
     }
 
-    private func identities(areNew: Bool) -> Set<ObjectKey> {
-        Set(keys.indices.lazy.filter { self.isNew[$0] == areNew }.map { self.schema.identity(of: self.keys[$0]) })
+    private func identities(where includes: (Int) -> Bool) -> Set<ObjectKey> {
+        Set(keys.indices.filter(includes).lazy.map { self.schema.identity(of: self.keys[$0]) })
     }
 
     /// The store computes derived values, but a new object keeps the time of saving that the file gives it.

@@ -35,6 +35,22 @@ struct ColumnPath {
     }
 }
 
+extension Entity {
+    /// Also finds a property of an inferred model, whose names are in lower case.
+    func property(alike name: String) -> Property? { property(named: name) ?? property(named: name.lowercased()) }
+}
+
+extension Schema {
+    /// - Throws: An error for a name of `--key` that no entity has as such an attribute.
+    func requireKeyAttributes(_ keys: [String]) throws {
+        let names = Set(properties.filter { $0.canIdentify && !$0.isDerived }.map(\.name))
+        for key in keys where !names.contains(key) && !names.contains(key.lowercased()) {
+            let hint = Suggestion.sentence(for: key, among: names)
+            throw ErrorCode.general.error("--key takes a stored attribute, and \(key.quoted) is none.\(hint)")
+        }
+    }
+}
+
 extension Property {
     /// Whether objects can be looked up by it.
     var canIdentify: Bool { kind == .attribute && hasCell && !isExternal }

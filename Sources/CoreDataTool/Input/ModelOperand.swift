@@ -22,8 +22,7 @@ struct ModelOperand {
             lineage = ModelLineage(earlier: { file.earlierDefinitions.map(\.entityHashes.versionChecksum) })
             return
         }
-        // A command may name several stores, so the key goes to those that need one.
-        let store = try StoreFile(path: path, key: url.isFileURL && !SQLiteFile.isDatabase(at: url) ? key : nil)
+        let store = try StoreFile(path: path, keyIfNeeded: key)
         var candidate = try? store.nearestModel(in: nil)
         if candidate?.fits != true, let fallback, try StoreFile.locate(fallback).isModel {
             candidate = try store.nearestModel(in: fallback)

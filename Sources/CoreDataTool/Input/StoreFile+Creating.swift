@@ -50,10 +50,11 @@ extension StoreFile {
 
     /// Copies the database as it is, with its history and the tables that the model does not know.
     func copyWhole(
-        to path: String, key newKey: EncryptionKey?, modelPath: String?, progress: @escaping (Double) throws -> Void
+        to path: String, key newKey: EncryptionKey?, modelPath: String?, skip: ((String) -> Void)?,
+        progress: @escaping (Double) throws -> Void
     ) throws {
         try SQLiteFile.copy(
             url, toNewFile: Self.locate(path), keys: (key, newKey), schema: modelPath.map { try schema(modelPath: $0) },
-            progress: progress)
+            skip: skip, progress: progress)
     }
 }

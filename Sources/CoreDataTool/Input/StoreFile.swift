@@ -32,13 +32,19 @@ struct StoreFile {
         url = try Self.locate(path, for: key)
         self.key = key
         guard !url.isFileURL else {
-            (metadata, serverModel) = (try SQLiteFile.metadata(at: url, key: key), nil)
+            (metadata, serverModel) = (try SQLiteFile.metadata(at: url, options: .init(forInspectingWith: key)), nil)
             return
         }
         guard let contents = try PostgresServer.contents(at: url) else {
             throw ErrorCode.fileReadNoSuchFile.error(at: url, "There is no store.")
         }
         (metadata, serverModel) = (contents.metadata, contents.model)
+    }
+
+    /// For a command that names several stores, and gives its key to those that are encrypted.
+    init(path: String, keyIfNeeded key: EncryptionKey?) throws {
+        let url = try Self.locate(path)
+        try self.init(path: path, key: url.isFileURL && !SQLiteFile.isDatabase(at: url) ? key : nil)
     }
 
     /// What a path stands for: a file, the store in a document package, or a store on a server.
@@ -103,9 +109,15 @@ struct StoreFile {
             (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
             return try PostgresServer.open(url, schema: schema(of: model), options: options)
         }
-        var options = SQLiteOptions(key: key)
-        (options.isReadOnly, options.createsIfMissing) = (!forWriting, false)
+        var options = forWriting ? SQLiteOptions(key: key) : readingOptions
+        options.createsIfMissing = false
         return try SQLiteFile.open(url, schema: schema(of: model), options: options)
+    }
+
+    var readingOptions: SQLiteOptions {
+        var options = SQLiteOptions(forInspectingWith: key)
+        options.ignoresVersionHashes = metadata.entityHashes == nil
+        return options
     }
 
     /// The model that fits the store.
@@ -143,7 +155,13 @@ struct StoreFile {
     }
 
     private func candidate(_ definition: ModelDefinition, version: ModelFile.Version?) -> Candidate {
-        let (stored, hashes) = (metadata.entityHashes ?? [:], definition.entityHashes)
+        guard let stored = metadata.entityHashes else {
+            // Without metadata, all that can be asked of a model is that the store has its tables and columns.
+            let store = try? SQLiteFile.open(url, schema: Schema(definition), options: readingOptions)
+            store?.close()
+            return Candidate(definition: definition, version: version, differences: store == nil ? ["its tables"] : [])
+        }
+        let hashes = definition.entityHashes
         let differences = Set(stored.keys).union(hashes.keys).filter { stored[$0] != hashes[$0] }
         return Candidate(definition: definition, version: version, differences: differences.sorted())
     }

@@ -47,7 +47,7 @@ struct CSV {
         case .boolean, .number, .decimal: field.summary
         case .text(let text): quotedIfNeeded(FormulaGuard.adding(to: text))
         case .bytes(let data): cell(.text(data.base64EncodedString()))
-        case .members, .composite: cell(.text(field.json.compact))
+        case .members, .composite, .list, .contents, .unreadable: cell(.text(field.json.compact))
         }
     }
 
@@ -73,7 +73,7 @@ extension Field {
     fileprivate var isText: Bool {
         switch self {
         case .null, .boolean, .number, .decimal: false
-        case .text, .bytes, .members, .composite: true
+        default: true
         }
     }
 }

@@ -69,6 +69,10 @@ enum JSON {
     }
 }
 
+extension JSON: Equatable {
+    static func == (left: JSON, right: JSON) -> Bool { left.compact == right.compact }
+}
+
 extension JSON: ExpressibleByDictionaryLiteral {
     init(dictionaryLiteral pairs: (String, JSON)...) { self = .object(pairs) }
 }

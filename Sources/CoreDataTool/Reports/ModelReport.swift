@@ -19,9 +19,11 @@ struct ModelReport: Report {
         }
     }
 
+    private var entities: [EntityReport] { schema.entities.map { EntityReport($0, in: schema) } }
+
     // MARK: Text
 
-    var text: String {
+    func text(room: Int?) -> String {
         let definition = schema.definition
         let configurations = definition.configurations.sorted { $0.key < $1.key }
             .map { "\($0.key) (\($0.value.joined(separator: ", ")))" }
@@ -31,10 +33,10 @@ struct ModelReport: Report {
             "Configurations": configurations.joined(separator: ", "),
             "Fetch requests": definition.fetchTemplates.keys.sorted().joined(separator: ", "),
         ])
-        return ([facts, versionTable] + schema.entities.map(text)).joined(separator: "\n")
+        return ([facts, versionTable(room: room)] + entities.map { $0.text(room: room) }).joined(separator: "\n")
     }
 
-    private var versionTable: String {
+    private func versionTable(room: Int?) -> String {
         let rows = versions.map { version, schema in
             let name = version.name + (version == file.current ? " (current)" : "")
             return switch schema {
@@ -43,21 +45,8 @@ struct ModelReport: Report {
             }
         }
         return Table.text(
-            [.init(title: "Version"), .init(title: "Entities", isNumeric: true), .init(title: "Checksum")], rows: rows)
-    }
-
-    private func text(of entity: Entity) -> String {
-        let definition = entity.definition
-        let facts = Table.text(facts: [
-            "Entity": entity.name + (definition.isAbstract ? " (abstract)" : ""), "Parent": definition.parent,
-            "Class": definition.className, "Hash": schema.entityHashes[entity.name]?.base64EncodedString(),
-            "Unique": definition.uniquenessConstraints.map { $0.joined(separator: " + ") }.joined(separator: ", "),
-            "Indexes": definition.indexes.map { "\($0.name)(\($0.elements.map(\.name).joined(separator: ", ")))" }
-                .joined(separator: ", "),
-        ])
-        let rows = definition.properties.map { [$0.name, $0.typeText, $0.traits.joined(separator: ", ")] }
-        let columns = ["Property", "Type", "Notes"].map { Table.Column(title: $0) }
-        return facts + (rows.isEmpty ? "" : Table.text(columns, rows: rows))
+            [.init(title: "Version"), .init(title: "Entities", kind: .number), .init(title: "Checksum")], rows: rows,
+            room: room)
     }
 
     // MARK: JSON
@@ -79,20 +68,7 @@ struct ModelReport: Report {
             "hasCompositeAttributes": .boolean(schema.hasCompositeAttributes),
             "configurations": .object(definition.configurations.sorted { $0.key < $1.key }.map { ($0, JSON($1)) }),
             "fetchRequests": JSON(definition.fetchTemplates.keys.sorted()),
-            "entities": .array(schema.entities.map(json)),
-        ]
-    }
-
-    private func json(of entity: Entity) -> JSON {
-        let definition = entity.definition
-        return [
-            "name": .string(entity.name), "parent": JSON(definition.parent), "class": JSON(definition.className),
-            "abstract": .boolean(definition.isAbstract),
-            "hash": JSON(schema.entityHashes[entity.name]?.base64EncodedString()),
-            "uniquenessConstraints": .array(definition.uniquenessConstraints.map { JSON($0) }),
-            "indexes": .array(
-                definition.indexes.map { ["name": .string($0.name), "elements": JSON($0.elements.map(\.name))] }),
-            "properties": .array(definition.properties.map { $0.json(entityName: entity.name) }),
+            "entities": .array(entities.map(\.json)),
         ]
     }
 }

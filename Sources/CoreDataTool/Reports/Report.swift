@@ -1,5 +1,6 @@
 /// What `coredata info` found, for people and for programs.
 protocol Report {
-    var text: String { get }
+    /// - Parameter room: The width of the terminal, if it goes to one.
+    func text(room: Int?) -> String
     var json: JSON { get }
 }

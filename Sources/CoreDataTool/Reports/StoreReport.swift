@@ -9,7 +9,7 @@ struct StoreReport: Report {
         let name: String
         /// The objects of exactly this entity, without those of its sub-entities.
         let rowCount: Int?
-        let hash: String
+        let hash: String?
     }
 
     private let store: StoreFile
@@ -19,29 +19,25 @@ struct StoreReport: Report {
     init(_ store: StoreFile, model: StoreFile.Candidate?) throws {
         self.store = store
         self.model = model
-        let counts =
-            if let model, model.fits {
-                try Self.rowCounts(in: store.open(with: model))
-            } else if store.isOnServer {
-                try Self.rowCounts(in: store.open(modelPath: nil))
-            } else {
-                try SQLiteFile.rowCounts(at: store.url, key: store.key)
-            }
-        entities = (store.metadata.entityHashes ?? [:]).sorted { $0.key < $1.key }.map {
-            EntityLine(name: $0.key, rowCount: counts[$0.key], hash: $0.value.base64EncodedString())
+        let fitting = model.flatMap { $0.fits ? try? store.open(with: $0) : nil }
+        let counts = try Self.rowCounts(in: fitting ?? InspectedStore(store, modelPath: nil).store)
+        let hashes = store.metadata.entityHashes ?? [:]
+        entities = Set(hashes.keys).union(counts.keys).sorted().map {
+            EntityLine(name: $0, rowCount: counts[$0], hash: hashes[$0]?.base64EncodedString())
         }
     }
 
-    var text: String {
+    func text(room: Int?) -> String {
         let facts = Table.text(facts: [
             "Store": store.url.storeName, "UUID": identifier, "Framework version": frameworkVersion.map(String.init),
             "Version identifiers": versionIdentifiers.filter { !$0.isEmpty }.joined(separator: ", "),
             "Checksum": store.metadata.entityHashes?.versionChecksum, "Model": fit,
         ])
-        let rows = entities.map { [$0.name, $0.rowCount.map(String.init) ?? "?", $0.hash] }
+        let rows = entities.map { [$0.name, $0.rowCount.map(String.init) ?? "?", $0.hash ?? ""] }
         return facts + "\n"
             + Table.text(
-                [.init(title: "Entity"), .init(title: "Rows", isNumeric: true), .init(title: "Hash")], rows: rows)
+                [.init(title: "Entity", kind: .identifier), .init(title: "Rows", kind: .number), .init(title: "Hash")],
+                rows: rows, room: room)
     }
 
     var json: JSON {
@@ -56,7 +52,7 @@ struct StoreReport: Report {
             "frameworkVersion": JSON(frameworkVersion), "versionIdentifiers": JSON(versionIdentifiers),
             "checksum": JSON(store.metadata.entityHashes?.versionChecksum), "model": model ?? .null,
             "entities": .array(
-                entities.map { ["name": .string($0.name), "rows": JSON($0.rowCount), "hash": .string($0.hash)] }),
+                entities.map { ["name": .string($0.name), "rows": JSON($0.rowCount), "hash": JSON($0.hash)] }),
         ]
     }
 
@@ -69,9 +65,13 @@ struct StoreReport: Report {
     }
 
     private var fit: String {
-        guard let model else { return "the store has no usable one. \(StoreFile.advice)" }
+        guard let model else {
+            return "inferred from the tables, since the store has no usable one. \(StoreFile.advice)"
+        }
         let source = model.version?.url.lastPathComponent ?? "the store's model cache"
-        return model.fits ? "\(source) fits" : "\(source) differs in \(model.differences.joined(separator: ", "))"
+        if model.fits { return "\(source) fits" }
+        let consequence = model.version == nil ? ", so a model is inferred from the tables" : ""
+        return "\(source) differs in \(model.differences.joined(separator: ", "))\(consequence)"
     }
 
     private static func rowCounts(in store: any Store) throws -> [String: Int] {

@@ -21,7 +21,7 @@ package struct ArchivedValue {
     /// A plain value, or an object's fields.
     package let content: PropertyList
     /// The value's position in the archive's table, which identifies it. Nil for one that lies in an object's fields.
-    let uid: Int?
+    package let uid: Int?
     /// The key that led here, for messages.
     private let key: String
     private let table: Table
@@ -36,7 +36,7 @@ package struct ArchivedValue {
     }
 
     /// The object that holds the root under "root". Nil unless the list is a keyed archive.
-    static func top(of archive: PropertyList, steps: Int) -> ArchivedValue? {
+    package static func top(of archive: PropertyList, steps: Int) -> ArchivedValue? {
         guard case .array(let objects) = archive["$objects"], let top = archive["$top"] else { return nil }
         return ArchivedValue(
             content: top, uid: nil, key: "$top", table: Table(objects: objects, stepsLeft: steps), depth: 0)
@@ -106,10 +106,10 @@ package struct ArchivedValue {
         return try members("NS.object").compactMap(\.self)
     }
 
-    /// The members of a collection, nil ones included. For the stem `NS.object`, they are either in one list,
-    /// `NS.objects`, or in numbered fields from `NS.object.0`.
-    func members(_ stem: String) throws -> [ArchivedValue?] {
-        if case .array(let list) = content[stem + "s"] { return try list.map { try follow($0, key: key) } }
+    /// The members of a plain array or of a collection, nil ones included. For the stem `NS.object`, a collection has
+    /// them either in one list, `NS.objects`, or in numbered fields from `NS.object.0`.
+    package func members(_ stem: String = "NS.object") throws -> [ArchivedValue?] {
+        if case .array(let list) = content[stem + "s"] ?? content { return try list.map { try follow($0, key: key) } }
         var members: [ArchivedValue?] = []
         while let field = content["\(stem).\(members.count)"] { members.append(try follow(field, key: key)) }
         guard !members.isEmpty || keys == ["$class"] else { throw mismatch("a collection") }

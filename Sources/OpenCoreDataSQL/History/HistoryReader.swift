@@ -42,6 +42,7 @@ struct HistoryReader {
         case .all: "1 = 1"
         case .afterNumber(let number): "t.Z_PK > \(bind: .integer(number))"
         case .beforeNumber(let number): "t.Z_PK < \(bind: .integer(number))"
+        case .betweenNumbers(let low, let high): "t.Z_PK > \(bind: .integer(low)) AND t.Z_PK < \(bind: .integer(high))"
         case .afterDate(let date): "t.ZTIMESTAMP > \(bind: .real(date.timeIntervalSinceReferenceDate))"
         case .beforeDate(let date):
             """

@@ -34,6 +34,10 @@ package struct Layout: Sendable {
         package var entityColumn: String?
         /// Holds the row's place among the members of that object.
         package var orderColumn: String?
+
+        package init(column: String, entityColumn: String? = nil, orderColumn: String? = nil) {
+            (self.column, self.entityColumn, self.orderColumn) = (column, entityColumn, orderColumn)
+        }
     }
 
     /// A stored to-many, as a table with a row for each owner and member.
@@ -52,6 +56,10 @@ package struct Layout: Sendable {
         package var table: String
         package var owner: Cell
         package var member: String
+
+        package init(form: Form, table: String, owner: Cell, member: String) {
+            (self.form, self.table, self.owner, self.member) = (form, table, owner, member)
+        }
 
         var isJoinTable: Bool { form == .joinTable || form == .symmetric }
     }
@@ -77,6 +85,18 @@ package struct Layout: Sendable {
         tableNames = schema.entities.map { "Z" + schema.root(of: $0).name.uppercased() }
         cells = Array(repeating: nil, count: schema.properties.count)
         memberships = Array(repeating: nil, count: schema.properties.count)
+    }
+
+    /// The layout of a schema that was inferred from a store's tables. It serves for reading only.
+    ///
+    /// - Parameters:
+    ///   - numbers: By the entity's name.
+    ///   - cells: By `Entity.property`, as are the memberships.
+    package init(_ schema: Schema, numbers: [String: Int64], cells: [String: Cell], memberships: [String: Membership]) {
+        self.init(empty: schema, numbers: schema.entities.map { numbers[$0.name] ?? 0 }, order: AttributeOrder())
+        let names = schema.properties.map(schema.qualifiedName)
+        self.cells = names.map { cells[$0] }
+        self.memberships = names.map { memberships[$0] }
     }
 
     package func cell(of property: Property) -> Cell {

@@ -55,9 +55,9 @@ extension LayoutBuilder {
 }
 
 extension Layout {
-    static let reflexiveColumn: String = "REFLEXIVE"
+    package static let reflexiveColumn: String = "REFLEXIVE"
 
-    static func orderColumn(beside member: String) -> String { "Z_FOK_" + member.dropFirst(2) }
+    package static func orderColumn(beside member: String) -> String { "Z_FOK_" + member.dropFirst(2) }
 
     func joinTable(of side: Property) -> String { "Z_\(numbers[side.owner])\(side.name.uppercased())" }
 

@@ -18,12 +18,12 @@ extension Layout {
 }
 
 /// Hands out names that differ even when case is ignored, by numbering the repeats.
-struct NamePool {
+package struct NamePool {
     private var taken: Set<String>
 
-    init(reserving names: Set<String> = []) { taken = names }
+    package init(reserving names: Set<String> = []) { taken = names }
 
-    mutating func claim(_ name: String) -> String {
+    package mutating func claim(_ name: String) -> String {
         var (candidate, count) = (name, 0)
         while !taken.insert(candidate.uppercased()).inserted {
             count += 1

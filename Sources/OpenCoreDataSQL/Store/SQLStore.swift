@@ -39,7 +39,9 @@ package final class SQLStore: Store, ForwardingReader {
 
     package func externalData(named name: String) throws -> Data { try database.externalData(named: name) }
 
-    package func storedForm(of value: Value) -> Value { value.isNotANumber ? .null : value }
+    package func storedForm(of value: Value) -> Value {
+        if case .real(let real) = value, real.isNaN { .null } else { value }
+    }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
         try write(isExclusive: false, beforeCommit: nil) {

@@ -17,10 +17,20 @@ extension SQLiteConnection {
     var takesNoLocks: Bool { unlockedView != nil }
 
     /// Whether the file begins as an unencrypted database does.
-    var hasPlainHeader: Bool {
-        var header = [UInt8](repeating: 0, count: 16)
-        let status = file?.pointee.pMethods?.pointee.xRead(file, &header, Int32(header.count), 0)
-        return status == SQLITE_OK && header.elementsEqual("SQLite format 3\0".utf8)
+    var hasPlainHeader: Bool { header.starts(with: "SQLite format 3\0".utf8) }
+
+    /// What the file is, if it begins as one of Apple's other types of store does.
+    var otherKindOfStore: String? {
+        let text = String(decoding: header, as: UTF8.self)
+        if text.hasPrefix("CoreData") { return "a binary store" }
+        return text.contains("<?xml") && text.contains(/<(!DOCTYPE )?database\b/) ? "an XML store" : nil
+    }
+
+    /// SQLite fills what lies beyond the end of a short file with zeros.
+    private var header: [UInt8] {
+        var bytes = [UInt8](repeating: 0, count: 256)
+        _ = file?.pointee.pMethods?.pointee.xRead(file, &bytes, Int32(bytes.count), 0)
+        return bytes
     }
 
     /// Whether the store has a write-ahead log. SQLite knows that only once it has read the file.

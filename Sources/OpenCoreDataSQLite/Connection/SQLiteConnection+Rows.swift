@@ -128,7 +128,12 @@ extension SQLiteConnection: SQLConnection {
             cells: UnsafeBufferPointer(rebasing: found[..<cells.count]))
         guard hasOthers else { return row }
         for (slot, cell) in cells.enumerated() where cell.target == nil && row.kind(at: slot) == .null {
-            row[slot] = column(cell.column, of: statement).value(as: cell.kind)
+            let stored = column(cell.column, of: statement)
+            let value = stored.value(as: cell.kind)
+            let isNaN =
+                cell.kind == .decimal && value.isNull
+                && stored.text.lowercased() == StoredDecimal.notANumber.lowercased()
+            row[slot] = isNaN ? .decimal(.nan) : value
         }
         return row
     }

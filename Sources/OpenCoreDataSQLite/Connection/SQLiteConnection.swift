@@ -30,6 +30,8 @@ final class SQLiteConnection: @unchecked Sendable {
     let key: EncryptionKey?
     /// Nil for a connection that takes locks.
     let unlockedView: UnlockedView?
+    /// See `SQLiteOptions.needsMetadata`.
+    let needsMetadata: Bool
     let state: CallbackState = CallbackState()
     /// The files of the transaction in progress.
     var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
@@ -74,7 +76,7 @@ final class SQLiteConnection: @unchecked Sendable {
         }
         self.url = url
         handle = opened
-        (key, trace, unlockedView) = (options.key, options.trace, view)
+        (key, trace, unlockedView, needsMetadata) = (options.key, options.trace, view, options.needsMetadata)
         sqlite3_extended_result_codes(handle, 1)
         sqlite3_busy_timeout(handle, options.timeout > 0 ? Int32(min(options.timeout * 1000, Double(Int32.max))) : 0)
         if let key { try use(key) }
@@ -178,6 +180,10 @@ final class SQLiteConnection: @unchecked Sendable {
         // SQLite does not keep the system's error when a commit fails.
         let systemError = errno == ENOSPC || errno == EDQUOT ? errno : sqlite3_system_errno(handle)
         if let thrown = state.error.take() ?? unlockedView?.errorIfChanged { return thrown }
+        if status == SQLITE_NOTADB, let kind = otherKindOfStore {
+            let message = "This is \(kind) of Core Data, and only SQLite stores can be read."
+            return ErrorCode.fileReadCorrupt.error(file: url, message, userInfo: [SQLiteFailure.codeKey: Int(status)])
+        }
         if status == SQLITE_NOTADB, key != nil { return keyMismatch }
         let message = String(cString: sqlite3_errmsg(handle))
         let error = SQLiteFailure.error(status, message: message, systemError: systemError, file: url)

@@ -16,14 +16,18 @@ extension SQLiteConnection {
     func isEmpty() throws -> Bool { try integers("SELECT 1 FROM sqlite_master LIMIT 1").isEmpty }
 
     func requireStore() throws {
-        for table in ["Z_METADATA", "Z_PRIMARYKEY"] where try !hasTable(table) {
+        for table in (needsMetadata ? ["Z_METADATA"] : []) + ["Z_PRIMARYKEY"] where try !hasTable(table) {
             throw ErrorCode.fileReadCorrupt.error(
                 file: url, "This SQLite database is not a Core Data store: it has no table \(table).")
         }
     }
 
     func metadata() throws -> StoreMetadata {
-        let row = try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first
+        let isThere = try needsMetadata || hasTable("Z_METADATA")
+        let row = isThere ? try values(StoreMetadata.selection.sql, as: StoreMetadata.selection.kinds).first : nil
+        if !needsMetadata, (try? StoreMetadata(stored: row, type: StoreMetadata.sqliteType)) == nil {
+            return StoreMetadata([StoreMetadata.identifierKey: row?[0].string ?? ""])
+        }
         let stored = try naming(url) { try StoreMetadata(stored: row, type: StoreMetadata.sqliteType) }
         let cache = stored.format == 1 ? try modelCache() : nil
         return try naming(url) { try stored.withCurrentHashes { cache } }
@@ -125,13 +129,13 @@ extension StoreMetadata {
 
 extension Value {
     /// Empty for anything but text.
-    fileprivate var string: String {
+    var string: String {
         guard case .text(let text) = self else { return "" }
         return text
     }
 
     /// 0 for anything but an integer.
-    fileprivate var int64: Int64 {
+    var int64: Int64 {
         guard case .integer(let integer) = self else { return 0 }
         return integer
     }

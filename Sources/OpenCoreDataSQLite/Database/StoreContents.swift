@@ -23,7 +23,7 @@ struct StoreContents {
         }
         let catalog = try connection.catalog()
         layout = try naming(connection.url) {
-            try Layout(reading: catalog, schema: schema, entityNames: options.entityNames)
+            try options.inferredLayout ?? Layout(reading: catalog, schema: schema, entityNames: options.entityNames)
         }
         triggers = catalog.triggers
         schemaVersion = try connection.schemaVersion()

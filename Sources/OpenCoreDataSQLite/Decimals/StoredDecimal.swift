@@ -6,9 +6,12 @@ import OpenCoreDataSchema
 enum StoredDecimal {
     private static let shortLimit: Decimal = 1_000_000_000_000_000
 
+    /// How Apple's framework stores NaN. A row keeps it, and functions and totals take it for nil.
+    static let notANumber: String = "NaN"
+
     /// Of two decimals, the greater never gets the smaller number. Searches by an index rely on that.
     static func value(of decimal: Decimal) -> Value {
-        guard !decimal.isNaN else { return .null }
+        guard !decimal.isNaN else { return .text(notANumber) }
         let text = decimal.description
         if let integer = Int64(text) { return .integer(integer) }
         guard let real = Double(text) else { return .null }

@@ -47,16 +47,17 @@ extension SQLiteConnection {
 
     func externalNames() throws -> Set<String> { Set(try externalReferences().map(\.name)) }
 
-    /// Puts other bytes in these cells. The objects stay what they are, so no trigger runs.
-    func rewrite(_ references: [ExternalReference], with cell: (ExternalReference) throws -> Data) throws {
+    /// Puts other bytes, or nil, in these cells. The objects stay what they are, so no trigger runs.
+    func rewrite(_ references: [ExternalReference], with cell: (ExternalReference) throws -> Data?) throws {
         guard !references.isEmpty else { return }
         try transaction(forWriting: true) {
             let triggers = try schemaObjects(ofType: "trigger")
             for trigger in triggers { try execute("DROP TRIGGER \(name: trigger.name)") }
             for reference in references {
+                let value = try cell(reference).map(Value.bytes) ?? .null
                 try execute(
                     """
-                    UPDATE \(name: reference.table) SET \(name: reference.column) = \(bind: .bytes(try cell(reference))) \
+                    UPDATE \(name: reference.table) SET \(name: reference.column) = \(bind: value) \
                     WHERE Z_PK = \(bind: .integer(reference.primaryKey))
                     """)
             }

@@ -10,6 +10,10 @@ final class StagedCopy {
     /// The cells that name a file in the copy's own folder. Where either store is encrypted there are none, since the
     /// values are in the rows.
     private(set) var references: [SQLiteConnection.ExternalReference] = []
+    /// Whether a value whose file is missing becomes nil in the copy. Otherwise it is an error.
+    var skipsMissingFiles: Bool = false
+    /// What was skipped, each with a sentence that names the value.
+    private(set) var skipped: [(reference: SQLiteConnection.ExternalReference, message: String)] = []
     private let origin: StoreFiles
     private let target: StoreFiles
     private let options: SQLiteOptions
@@ -67,6 +71,7 @@ final class StagedCopy {
         if !copiesRows { try copy.load(from: reader, progress: progress) }
         try reader.execute("COMMIT")
         try copy.execute("PRAGMA journal_mode = DELETE")
+        try copy.rewrite(skipped.map(\.reference)) { _ in nil }
         return copy
     }
 
@@ -85,8 +90,9 @@ final class StagedCopy {
                 guard let attribute = reference.attribute(in: layout) else { continue }
                 place = "\(attribute.name) of \(layout.schema.owner(of: attribute).name)/p\(reference.primaryKey)"
             }
-            throw ErrorCode.fileReadNoSuchFile.error(
-                file: origin.url, "The external file \(reference.name) is missing. It holds the \(place).")
+            let message = "The external file \(reference.name) is missing. It holds the \(place)."
+            guard skipsMissingFiles else { throw ErrorCode.fileReadNoSuchFile.error(file: origin.url, message) }
+            skipped.append((reference, message))
         }
     }
 }

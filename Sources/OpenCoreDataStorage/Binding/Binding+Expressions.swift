@@ -246,7 +246,8 @@ extension Binding {
             let names = found.map(schema.qualifiedName).sorted().joined(separator: " or ")
             throw failure("\"\(name)\" could mean \(names). Fetch one of those entities.")
         }
-        return found.first
+        guard found.isEmpty, binder.isTyped, name != name.lowercased() else { return found.first }
+        return try property(named: name.lowercased(), in: entity)
     }
 }
 

@@ -52,6 +52,13 @@ extension Binding {
             guard case .object(let key)? = binder.resolve(opaque) else { break }
             let expected = root(of: subject)
             return .object(expected == nil || schema.entities[key.entity].root == expected ? key : Self.noObject)
+        case .string(let text) where type == .objectID && binder.isTyped:
+            guard let key = schema.key(fromIdentifier: text), schema.entities[key.entity].root == root(of: subject)
+            else {
+                let example = "\(schema.entities[root(of: subject) ?? binder.entity.index].name)/p1"
+                throw failure("\(describe(subject)) is compared with \"\(text)\", and needs an ID such as \(example).")
+            }
+            return .object(key)
         case .string(let text) where type == .uuid:
             // Text that is no UUID equals none.
             return UUID(uuidString: text).flatMap { Value.natural(.uuid($0))?.value } ?? .bytes(Data())

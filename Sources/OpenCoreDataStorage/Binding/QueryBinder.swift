@@ -23,6 +23,9 @@ package struct QueryBinder {
     package var allowsTotals: Bool = false
     /// Gives an `Operand.total` over all of the entity's objects, for a predicate such as `date == max(date)`.
     package var reduceEntity: ((Operand) throws -> Value)?
+    /// Whether a person typed the query. Text such as `Book/p12` then names an object, and a key finds a property whose
+    /// name is the same in lower case, as those of an inferred model are.
+    package var isTyped: Bool = false
     let resolve: (Opaque) -> Reference?
     /// Whether the entity's class computes a key that the model lacks.
     let isComputed: (String, Entity) -> Bool
@@ -42,8 +45,9 @@ package struct QueryBinder {
         return try binding.condition(predicate)
     }
 
-    package func ordering(_ key: SortKey) throws -> Ordering {
-        let operand = try column(.path(key.keyPath))
+    package func ordering(_ key: SortKey) throws -> Ordering { try ordering(by: column(.path(key.keyPath)), as: key) }
+
+    package func ordering(by operand: Operand, as key: SortKey) throws -> Ordering {
         try Binding.requireComparable(operand)
         return Ordering(operand, isAscending: key.isAscending, collation: operand.type.isText ? key.collation : .binary)
     }

@@ -1,3 +1,4 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension Schema {
@@ -5,5 +6,19 @@ extension Schema {
     /// give the same result.
     package func identity(of key: ObjectKey) -> ObjectKey {
         ObjectKey(entity: entities[key.entity].root, number: key.number)
+    }
+
+    /// The ID that people see, such as `Book/p12`.
+    package func identifier(of key: ObjectKey) -> String { "\(entities[key.entity].name)/p\(key.number)" }
+
+    /// The key that such an ID stands for.
+    package func key(fromIdentifier text: String) -> ObjectKey? {
+        let bytes = text.utf8
+        guard let slash = bytes.lastIndex(of: UInt8(ascii: "/")), case let rest = bytes[slash...].dropFirst(),
+            rest.first == UInt8(ascii: "p"), rest.dropFirst().allSatisfy(\.isDigit),
+            let number = Int64(Substring(rest.dropFirst())), (1...ObjectKey.numberLimit).contains(number),
+            let entity = entity(named: String(Substring(bytes[..<slash])))
+        else { return nil }
+        return ObjectKey(entity: entity.index, number: number)
     }
 }

@@ -27,6 +27,8 @@ package enum HistorySpan: Sendable {
     case afterNumber(Int64)
     case afterDate(Date)
     case beforeNumber(Int64)
+    /// Whichever of these the store still has.
+    case betweenNumbers(Int64, Int64)
     /// Ends at the first transaction that is not older, so that a clock that was set back leaves no hole.
     case beforeDate(Date)
 }

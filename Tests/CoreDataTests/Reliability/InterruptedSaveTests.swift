@@ -35,7 +35,7 @@ import Testing
                 let copy = try store.copy()
                 let beside = try FileManager.default.contentsOfDirectory(atPath: copy.support.path)
                 if beside.count > 1 { withNotes += 1 }
-                let verdict = try ChildProcess.tool("verify", copy.url.path)
+                let verdict = try ChildProcess.tool("verify", copy.url.path, "--strict")
                 #expect(verdict.status == 0, "kill \(kill): \(verdict)")
                 saves = try copy.wholeSaves(comment)
                 try #require(saves == acknowledged || saves == acknowledged + 1, comment)

@@ -33,9 +33,10 @@ struct ValueTests {
         #expect(try fixture.find("Book", .isNil(operand)) == [Int64(keys.count)])
     }
 
-    @Test func notANumberBecomesNil() throws {
+    @Test func notANumberBecomesNilInADoubleAndStaysInADecimal() throws {
         let key = try fixture.insert("Book", [["weight": .real(.nan), "price": .decimal(.nan)]])[0]
-        #expect(try [fixture.value("Book.weight", of: key), fixture.value("Book.price", of: key)] == [.null, .null])
+        #expect(try fixture.value("Book.weight", of: key) == .null)
+        #expect(try fixture.value("Book.price", of: key).isNotANumber)
     }
 
     @Test func decimalsKeepEveryDigit() throws {

@@ -43,6 +43,7 @@ enum FuzzTarget: String, CaseIterable {
 
     /// As a store's metadata, and as a transformable value.
     private static func useArchive(_ data: Data) throws {
+        _ = DataDecoder.contents(of: data)?.compact
         _ = try? StoreMetadata(stored: [.null, .bytes(data)], type: "SQLite").update(type: "SQLite")
         let coder = TransformableCoder(transformerName: nil)
         if let value = try coder.value(from: data) { _ = try coder.data(from: value) }

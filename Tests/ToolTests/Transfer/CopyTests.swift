@@ -81,7 +81,9 @@ import Testing
         let used = try StoreFile(path: workspace.store).open(modelPath: nil, forWriting: true)
         let source = try StoreFile(path: workspace.emptyCopy()).open(modelPath: nil)
         expectError(CocoaError.fileWriteFileExists.rawValue, "holds objects already") {
-            try StoreCopy.copy(source, into: used.asBulkStore(), tally: Tally(on: Output(.nullDevice)))
+            try StoreCopy.copy(
+                source, into: used.asBulkStore(), tally: Tally(on: Output(.nullDevice)),
+                log: UnreadableLog(on: Output(.nullDevice)))
         }
         #expect(try workspace.exported() == before)
         #expect(try used.metadata().values[StoreMetadata.identifierKey] as? String == used.identifier)

@@ -90,7 +90,7 @@ import Testing
 
         try workspace.load(text)
         #expect(try workspace.exported() == text)
-        #expect(try workspace.run("verify", workspace.store).status == .success)
+        #expect(try workspace.run("verify", workspace.store, "--strict").status == .success)
         #expect(try workspace.run("copy", workspace.store, workspace.path("Copy"), "--rebuild").status == .success)
         #expect(try workspace.exported(workspace.path("Copy")) == text)
         if TestServer.isRunning { try Self.copyThroughServer(workspace.store, [], in: workspace, expecting: text) }

@@ -15,7 +15,7 @@ struct CheckStage {
         for (item, key) in zip(page, keys) {
             guard let row = rows[schema.identity(of: key)] else { continue }
             for (property, problem) in rules.breaches(in: row, of: schema.entities[key.entity]) {
-                try run.file.note(item.problem("\(schema.qualifiedName(of: property)) \(problem).", with: [property]))
+                try note(problem, with: property, of: item)
             }
         }
         for toMany in schema.properties where toMany.kind == .toMany && toMany.isStored && ModelRules.limits(toMany) {
@@ -23,9 +23,18 @@ struct CheckStage {
             for (item, key) in zip(page, keys) {
                 guard let count = members[key]?.count, let problem = ModelRules.problem(withCount: count, of: toMany)
                 else { continue }
-                try run.file.note(item.problem("\(schema.qualifiedName(of: toMany)) \(problem).", with: [toMany]))
+                try note(problem, with: toMany, of: item)
             }
         }
+    }
+
+    private func note(_ problem: String, with property: Property, of item: ImportItem) throws {
+        guard run.isRestored[item.ordinal] else {
+            return try run.file.note(
+                item.problem("\(schema.qualifiedName(of: property)) \(problem).", with: [property]))
+        }
+        run.oddities.add(
+            "\(schema.identifier(of: run.keys[item.ordinal])): \(property.name) \(problem)", about: property)
     }
 
     /// Checks the objects outside the file that gained or lost a link.
@@ -42,7 +51,7 @@ struct CheckStage {
                         .problem
                 }
             guard let problem else { continue }
-            let name = run.survey.parser.store.identifier(of: end.key)
+            let name = schema.identifier(of: end.key)
             try run.file.note(
                 InputProblem("This makes \(name) invalid: its \(relationship.name) \(problem).", at: offset))
         }

@@ -12,18 +12,10 @@ struct LinkResolver {
     /// For a to-one, one object or none.
     mutating func targets(of entry: ImportItem.Entry) throws -> [ObjectKey] {
         try entry.cell.locating {
-            let keys = try references(in: entry).map { try target($0, of: entry.path) }
+            let keys = try entry.cell.value.references(for: entry.path.property).map { try target($0, of: entry.path) }
             guard keys.count < 2 || Set(keys).count == keys.count else { throw BadValue("An object is listed twice.") }
             return keys
         }
-    }
-
-    private func references(in entry: ImportItem.Entry) throws -> [JSON] {
-        var value = entry.cell.value
-        guard entry.path.property.kind == .toMany else { return value.isNull ? [] : [value] }
-        if case .string(let text) = value, text.hasPrefix("[") { value = try JSONScanner.parse(text) }
-        guard case .array(let items) = value else { return [value] }
-        return items
     }
 
     private mutating func target(_ reference: JSON, of path: ColumnPath) throws -> ObjectKey {

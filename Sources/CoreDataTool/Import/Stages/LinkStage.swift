@@ -31,7 +31,9 @@ struct LinkStage {
         try editor.load(statements.flatMap { [$0.owner] + ($0.relationship.kind == .toOne ? $0.targets : []) })
         for statement in statements {
             let (relationship, owner) = (statement.relationship, statement.owner)
-            if relationship.kind == .toOne {
+            if isRestoredOneToOne(statement) {
+                try editor.write(statement.targets.first, to: relationship, in: owner)
+            } else if relationship.kind == .toOne {
                 try editor.set(relationship, of: owner, to: statement.targets.first)
             } else {
                 try editor.set(relationship, of: owner, from: statement.members, to: statement.targets)
@@ -46,20 +48,42 @@ struct LinkStage {
 
     /// - Parameter rows: Those of the page, by identity.
     mutating func check(_ page: [ImportItem], rows: [ObjectKey: Row]) throws {
-        for statement in try statements(in: page) {
+        let statements = try statements(in: page)
+        let others = try run.reader.rowsByIdentity(for: statements.filter(isRestoredOneToOne).flatMap(\.targets))
+        for statement in statements {
             let (relationship, targets) = (statement.relationship, statement.targets)
             let agrees =
                 relationship.kind == .toOne
                 ? rows[run.schema.identity(of: statement.owner)]?.object(at: relationship.slot)?.number
                     == targets.first?.number
                 : relationship.isOrdered ? statement.members == targets : Set(statement.members) == Set(targets)
-            guard !agrees else { continue }
+            guard !agrees || !isAnswered(statement, in: others) else { continue }
             let other = run.schema.storedInverse(of: relationship) ?? relationship
             try run.file.note(
                 InputProblem(
                     "Another record contradicts this link. Make it agree with \(run.schema.qualifiedName(of: other)), "
                         + "or leave one side out.", in: statement.entry.cell))
         }
+    }
+
+    /// Each side of such a link is written as the file has it, so that one which was empty stays so.
+    private func isRestoredOneToOne(_ statement: Statement) -> Bool {
+        run.isRestored[statement.item.ordinal] && run.schema.oneToOneInverse(of: statement.relationship) != nil
+            && !statement.targets.isEmpty && run.restored.contains(run.schema.identity(of: statement.targets[0]))
+    }
+
+    /// False if the other side of a restored one-to-one leads to a third object.
+    private func isAnswered(_ statement: Statement, in rows: [ObjectKey: Row]) -> Bool {
+        let schema = run.schema
+        guard isRestoredOneToOne(statement), let inverse = schema.oneToOneInverse(of: statement.relationship),
+            let target = rows[schema.identity(of: statement.targets[0])],
+            schema.owner(of: inverse).subtree.contains(target.key.entity)
+        else { return true }
+        if let back = target.object(at: inverse.slot) { return back.number == statement.owner.number }
+        let link =
+            "\(schema.identifier(of: statement.owner)): \(statement.relationship.name) links to \(schema.identifier(of: target.key))"
+        run.oddities.add("\(link), whose \(inverse.name) is nil", about: statement.relationship)
+        return true
     }
 
     private func isOutsideFile(_ key: ObjectKey) -> Bool {

@@ -58,7 +58,7 @@ struct ObjectMatcher {
     }
 
     private func keyEntries(of item: ImportItem) throws -> [ImportItem.Entry] {
-        let attributes = names.compactMap(item.entity.property(named:)).filter(\.canIdentify)
+        let attributes = names.compactMap(item.entity.property(alike:)).filter(\.canIdentify)
         guard !attributes.isEmpty else {
             throw item.problem("No --key names an attribute of \(item.entity.name). Add one that does.")
         }

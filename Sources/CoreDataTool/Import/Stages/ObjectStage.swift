@@ -39,8 +39,14 @@ struct ObjectStage {
         var (changes, keys) = (ChangeSet(), [ObjectKey]())
         for (item, key) in matches {
             let old = key.flatMap { stored[schema.identity(of: $0)] }
-            var row = try old ?? newRow(for: item)
-            try assignAttributes(of: item, to: &row, isNew: old == nil)
+            var row = old ?? newRow(for: item)
+            let isRestored = old == nil && !row.key.isTemporary && item.isWhole
+            if item.entity.definition.isAbstract, old == nil, !isRestored, run.options.validates {
+                let name = item.entity.name
+                try run.file.note(item.problem("\(name) is abstract. Name a sub-entity with --entity or $entity."))
+            }
+            try assignAttributes(of: item, to: &row, isNew: old == nil, isRestored: isRestored)
+            run.isRestored.append(isRestored)
             keys.append(row.key)
             run.isNew.append(old == nil)
             if let old {
@@ -55,11 +61,8 @@ struct ObjectStage {
         run.keys += keys.map { assignment[$0] }
     }
 
-    private mutating func newRow(for item: ImportItem) throws -> Row {
+    private mutating func newRow(for item: ImportItem) -> Row {
         let entity = item.entity
-        if entity.definition.isAbstract, run.options.validates {
-            try run.file.note(item.problem("\(entity.name) is abstract. Name a sub-entity with --entity or $entity."))
-        }
         var row = defaultRow(of: entity)
         let spelt = item.identifier.flatMap { run.survey.key(spelt: $0.text, for: entity) }
         let kept = keptRoots.contains(entity.root) ? spelt?.number : nil
@@ -78,17 +81,20 @@ struct ObjectStage {
         return row
     }
 
-    private func assignAttributes(of item: ImportItem, to row: inout Row, isNew: Bool) throws {
+    private func assignAttributes(of item: ImportItem, to row: inout Row, isNew: Bool, isRestored: Bool) throws {
+        var parser = run.survey.parser
+        parser.isRestoring = isRestored
         for (path, cell) in item.attributes where !path.property.isDerived {
             let attribute = path.property
+            if attribute.isExternal, cell.value.marksUnreadable { run.skippedCount += 1 }
             // A table cannot leave a cell out, so an empty one keeps the default where nil is not allowed.
-            if isNew, cell.column != nil, cell.value.isNull, !attribute.definition.isOptional,
+            if isNew, !isRestored, cell.column != nil, cell.value.isNull, !attribute.definition.isOptional,
                 attribute.container == nil, run.options.validates
             {
                 continue
             }
             try run.file.noting {
-                try cell.locating { try run.survey.parser.assign(cell.value, to: attribute, in: &row) }
+                try cell.locating { try parser.assign(cell.value, to: attribute, in: &row) }
             }
         }
     }

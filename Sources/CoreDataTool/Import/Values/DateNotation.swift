@@ -5,6 +5,7 @@ import OpenCoreDataFoundation
 struct DateNotation {
     enum Style: String, CaseIterable {
         case dmy, mdy, ymd, unix, excel
+        case reference = "2001"
     }
 
     private static let secondsPerDay: Int = 86_400
@@ -36,14 +37,17 @@ struct DateNotation {
     }
 
     /// Whether the user has said what a bare number means.
-    var takesNumbers: Bool { style == .unix || style == .excel }
+    var takesNumbers: Bool { style == .unix || style == .excel || style == .reference }
 
     func secondsSince2001(number: Double, text: String) throws(BadValue) -> Double {
         switch style {
         case _ where isExported(number, as: text): return number
         case .unix where abs(number) < 1e11: return number - Date.timeIntervalBetween1970AndReferenceDate
-        case .unix:
-            throw BadValue("\(text.quoted) is too large for seconds since 1970. Is it in milliseconds or nanoseconds?")
+        case .reference where abs(number) < 1e11: return number
+        case .unix, .reference:
+            let year = style == .unix ? 1970 : 2001
+            throw BadValue(
+                "\(text.quoted) is too large for seconds since \(year). Is it in milliseconds or nanoseconds?")
         // Before March 1900, spreadsheets count a day that never was.
         case .excel where (61..<3e6).contains(number):
             let clock = ((number - Self.referenceSerial) * Double(Self.secondsPerDay) * 1000).rounded() / 1000
@@ -52,7 +56,8 @@ struct DateNotation {
         default:
             throw BadValue(
                 "\(text.quoted) is a number, not a date. Pass --dates unix for seconds since 1970, "
-                    + "or --dates excel for a spreadsheet's days.")
+                    + "--dates 2001 for seconds since 2001, as JSONEncoder writes them, or --dates excel for a spreadsheet's days."
+            )
         }
     }
 

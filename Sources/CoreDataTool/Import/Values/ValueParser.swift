@@ -21,6 +21,11 @@ struct ValueParser {
     let store: any Store
     var dates: DateNotation
     var numbers: NumberNotation
+    /// Whether a transformable without a transformer of the app's own takes only a keyed archive.
+    var checksArchives: Bool = true
+    /// Whether the values come from an export, and so may be odd ones that Apple's framework stored: NaN in a decimal,
+    /// or a whole number beyond its type's range.
+    var isRestoring: Bool = false
 
     mutating func learn(from value: JSON, for attribute: Property) {
         guard case .string(let text) = value else { return }
@@ -30,6 +35,7 @@ struct ValueParser {
 
     /// Sets the attribute's cell, or all those of a composite.
     func assign(_ value: JSON, to attribute: Property, in row: inout Row) throws {
+        if attribute.isExternal, value.marksUnreadable { return }
         guard attribute.isComposite else { return row[attribute.slot] = try self.value(value, for: attribute) }
         for leaf in attribute.cells { row.setNull(at: leaf.slot) }
         switch value {
@@ -52,6 +58,7 @@ struct ValueParser {
         switch value {
         case .null: return .null
         case .string(let text) where type == .string, .number(let text) where type == .string: return .text(text)
+        case .string("NaN") where type == .decimal && isRestoring: return .decimal(.nan)
         case .string(let text): result = try self.value(text, of: type)
         case .number(let text) where type == .date:
             result = try date(fromNumber: text, spelt: text)
@@ -61,6 +68,10 @@ struct ValueParser {
         default: break
         }
         guard let result else { throw BadValue("\(value.shown) is not \(Self.expectation(of: type)).") }
+        if case .integer = result, isRestoring { return result }
+        if case .bytes(let data) = result, checksArchives, attribute.holdsArchives, !DataDecoder.isKeyedArchive(data) {
+            throw BadValue("\(value.shown) is not a keyed archive in Base64, so the app could not read it.")
+        }
         guard result.fits(type) else { throw BadValue("\(value.shown) is outside the range of \(type.name).") }
         return result
     }
@@ -145,9 +156,19 @@ struct ValueParser {
         case _ where type.isInteger: "a whole number"
         case _ where type.isNumeric: "a number"
         case .date: "a date, such as 2025-04-03 or 2025-04-03T14:30:00Z"
-        case .binary, .transformable: "Base64"
+        case .binary: "Base64"
+        case .transformable: "a keyed archive, or what the app's transformer writes, in Base64"
         case .string: "text"
         default: "a value of type \(type.name)"
         }
+    }
+}
+
+extension Property {
+    /// Whether it is transformed by one of Foundation's archivers. An app's own transformer may write anything.
+    fileprivate var holdsArchives: Bool {
+        let name = attribute?.transformerName ?? ""
+        return type == .transformable
+            && (name.isEmpty || name.hasPrefix("NSKeyedUnarchive") || name.hasPrefix("NSSecureUnarchive"))
     }
 }

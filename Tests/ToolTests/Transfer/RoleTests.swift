@@ -5,7 +5,20 @@ import Testing
 
 @testable import CoreDataPostgres
 
-@Suite(.enabled(if: TestServer.isRunning)) struct RowSecurityTests {
+@Suite(.enabled(if: TestServer.isRunning)) struct RoleTests {
+    @Test func aPasswordComesFromLibpqsPlacesAndAWrongOneIsCalledThat() throws {
+        let (workspace, server) = (try Workspace(), try TestServer.newURL())
+        try #require(try workspace.run("copy", workspace.store, server.absoluteString).status == .success)
+        try PostgresConnection(PostgresAddress(server), options: ServerOptions())
+            .execute(commands: ["CREATE ROLE guarded LOGIN PASSWORD 'sesame' IN ROLE pg_read_all_data"])
+        let count = "coredata query '\(server.absoluteString)&user=guarded' Book --count"
+        #expect(try workspace.shell("PGPASSWORD=sesame \(count)") == "0\n")
+        #expect(try workspace.shell("umask 77; echo '*:*:*:guarded:sesame' >pass; PGPASSFILE=pass \(count)") == "0\n")
+        let wrong = try workspace.shell("PGPASSWORD=barley \(count)")
+        #expect(wrong.contains("refuses the login") && wrong.contains("password authentication failed"))
+        #expect(try workspace.shell(count).contains("Give it in PGPASSWORD") && !wrong.contains("barley"))
+    }
+
     @Test func aRoleThatSeesOnlySomeRowsCanQueryButMakesNoBackup() throws {
         let (workspace, server) = (try Workspace(), try TestServer.newURL())
         try workspace.stock()

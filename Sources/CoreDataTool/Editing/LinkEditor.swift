@@ -1,7 +1,7 @@
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// Changes links between stored rows and keeps their inverses right, as managed objects would.
+/// Changes stored rows and keeps the inverses of their links right, as managed objects would.
 struct LinkEditor {
     /// One relationship of one object.
     struct End: Hashable {
@@ -34,6 +34,16 @@ struct LinkEditor {
     mutating func load(_ keys: [ObjectKey]) throws {
         let missing = keys.filter { stored[schema.identity(of: $0)] == nil }
         if !missing.isEmpty { stored.merge(try reader.rowsByIdentity(for: missing)) { old, _ in old } }
+    }
+
+    /// Changes attributes of a stored object.
+    mutating func edit(_ key: ObjectKey, _ change: (inout Row) throws -> Void) throws {
+        let identity = schema.identity(of: key)
+        try load([key])
+        guard let old = edited[identity] ?? stored[identity] else { return }
+        var row = old
+        try change(&row)
+        if !row.changedSlots(since: old).isEmpty { edited[identity] = row }
     }
 
     mutating func set(_ toOne: Property, of owner: ObjectKey, to target: ObjectKey?) throws {
@@ -97,7 +107,8 @@ struct LinkEditor {
         try row(key, having: toOne)?.object(at: toOne.slot)
     }
 
-    private mutating func write(_ target: ObjectKey?, to toOne: Property, in key: ObjectKey) throws {
+    /// Leaves the inverse as it is.
+    mutating func write(_ target: ObjectKey?, to toOne: Property, in key: ObjectKey) throws {
         guard var row = try row(key, having: toOne) else { return }
         row.setObject(target, at: toOne.slot)
         edited[schema.identity(of: key)] = row
@@ -105,7 +116,7 @@ struct LinkEditor {
     }
 
     /// The owner gets a new version too, so that a context which holds its old members finds a conflict.
-    private mutating func record(
+    mutating func record(
         _ toMany: Property, of key: ObjectKey, added: [ObjectKey] = [], removed: [ObjectKey] = [],
         order: [ObjectKey]? = nil
     ) throws {

@@ -6,17 +6,20 @@ extension StoreReader {
     /// Reads the objects of an entity and its sub-entities by rising primary key, a few at a time.
     ///
     /// - Throws: An error if fewer objects are found than the store counts.
-    func forEachPage(of entity: Entity, tally: Tally? = nil, _ body: ([Row]) throws -> Void) throws {
-        var query = Query(entity: entity)
+    func forEachPage(
+        of entity: Entity, where condition: Condition? = nil, tally: Tally? = nil, _ body: ([Row]) throws -> Void
+    ) throws {
+        var query = Query(entity: entity, condition: condition)
         query.limit = 256
         var readCount = 0
         while case let rows = try rows(matching: query), let last = rows.last {
             readCount += rows.count
             try body(rows)
             try tally?.advance(by: rows.count)
-            query.condition = .compare(.object(Path()), .greater, .constant(.object(last.key), .objectID), [])
+            let isLater = Condition.compare(.object(Path()), .greater, .constant(.object(last.key), .objectID), [])
+            query.condition = condition.map { .and([isLater, $0]) } ?? isLater
         }
-        let total = try count(of: [entity])
+        let total = try count(matching: Query(entity: entity, condition: condition))
         guard readCount >= total else {
             throw ErrorCode.fileReadCorrupt.error(
                 "Only \(readCount) of the \(total) objects of \(entity.name) were found. "
@@ -62,6 +65,14 @@ extension Store {
 
 extension Schema {
     var roots: [Entity] { entities.filter { $0.parent == nil } }
+
+    /// Whether a to-many holds more than its members' own to-ones say: an order, or links of its own.
+    func hasOwnLinks(_ toMany: Property) -> Bool { toMany.isOrdered || storedInverse(of: toMany)?.kind != .toOne }
+
+    /// The inverse of a one-to-one relationship, and nil for any other property.
+    func oneToOneInverse(of property: Property) -> Property? {
+        storedInverse(of: property).flatMap { property.kind == .toOne && $0.kind == .toOne ? $0 : nil }
+    }
 
     /// The stored properties of one kind that an object of the entity, or of a sub-entity, can have.
     func storedProperties(_ kind: Property.Kind, under entity: Entity) -> [Property] {

@@ -1,0 +1,40 @@
+import Foundation
+import OpenCoreDataSchema
+import OpenCoreDataStorage
+
+/// Turns what a store holds into what is printed.
+struct FieldReader {
+    let store: any Store
+    /// Whether archives, property lists and JSON are shown as their contents.
+    var decodes: Bool = false
+    /// Otherwise an external value is only called that.
+    var readsFiles: Bool = true
+
+    /// The value of an attribute or a to-one.
+    func field(of property: Property, in row: Row) -> Field {
+        guard property.isComposite else { return field(row[property.slot], of: property, in: row.key) }
+        let elements = property.elements.filter(\.isStored).map {
+            Field.Element(name: $0.definition.name, value: field(of: $0, in: row))
+        }
+        return elements.allSatisfy { $0.value == .null } ? .null : .composite(elements)
+    }
+
+    func field(_ value: Value, of property: Property, in key: ObjectKey) -> Field {
+        guard readsFiles, case .external(let name) = value else { return field(value, as: property.type) }
+        do {
+            return field(.bytes(try store.externalData(named: name)), as: property.type)
+        } catch {
+            let object = store.schema.identifier(of: key)
+            return .unreadable("The \(property.name) of \(object) cannot be read. \(error.localizedDescription)")
+        }
+    }
+
+    func field(_ value: Value, as type: AttributeType) -> Field {
+        let field = Field(value, as: type, in: store.schema)
+        guard decodes, case .bytes(let data) = field, let contents = DataDecoder.contents(of: data) else {
+            return field
+        }
+        if case .string(let text) = contents { return .text(text) }
+        return .contents(contents)
+    }
+}
