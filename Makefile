@@ -24,7 +24,7 @@ lists:
 
 # FILTER=Pattern runs only the matching tests.
 test:
-	@Scripts/install-packages.sh tmux ncurses-base postgresql sqlite3 zsh
+	@Scripts/install-packages.sh tmux ncurses-base postgresql pgbouncer openssl sqlite3 zsh
 	Scripts/postgres.sh run swift test $(SWIFT_FLAGS) $(if $(FILTER),--filter '$(FILTER)')
 
 # Foundation leaks on some of its error paths, so leaks are left to ReleaseTests. A segmentation fault stays a plain crash,

@@ -9,21 +9,15 @@ import OpenCoreDataStorage
 /// The coordinator finds this class by its name.
 package final class PostgresServer: StoreServer {
     package static func open(_ url: URL, schema: Schema, options: ServerOptions) throws -> any Store {
-        let derivations = options.isReadOnly ? Derivations() : try Derivations(schema)
+        if let lent = LentConnection.at(url) { return try lent.open(schema, options: options) }
+        // Before a store is made that could never be saved to.
+        if !options.isReadOnly { _ = try Derivations(schema) }
         let connection = try connect(to: url, options: options) ?? create(at: url, schema: schema, options: options)
-        let (metadata, layout, model, isOutdated) = try connection.transaction(forWriting: false) {
-            let metadata = try connection.metadata()
-            if !options.ignoresVersionHashes,
-                let mismatch = metadata.mismatch(with: schema, entityNames: options.entityNames)
-            {
-                throw connection.address.error(
-                    .incompatibleVersionHash, mismatch, userInfo: ["metadata": metadata.values])
-            }
-            let catalog = try connection.catalog(expecting: connection.layout(expecting: schema))
+        let (version, isOutdated) = try connection.transaction(forWriting: false) {
+            let version = try OpenedVersion(on: connection, schema: schema, options: options)
+            let mayUpgrade = !options.isReadOnly && !version.isLater
             return (
-                metadata, try Layout(reading: catalog, schema: schema, entityNames: options.entityNames),
-                try connection.names("SELECT '', z_model FROM z_metadata")[""]?.first,
-                try !options.isReadOnly && StoreTables(on: connection).upgrade(for: schema, options: options) != nil
+                version, try mayUpgrade && StoreTables(on: connection).upgrade(for: schema, options: options) != nil
             )
         }
         if isOutdated {
@@ -33,22 +27,17 @@ package final class PostgresServer: StoreServer {
             }
             return try open(url, schema: schema, options: options)
         }
-        if !options.isReadOnly { try prepareForWriting(on: connection, schema: schema, options: options) }
-        connection.session.model = model ?? ""
-        connection.session.history = nil
-        for index in layout.indexes where index.isUnique {
-            connection.session.uniqueColumns[Identifier.stored(index.name)] = index.terms.map {
-                "\(index.table).\($0.column)"
-            }
+        if !options.isReadOnly {
+            try prepareForWriting(on: connection, schema: version.mapping.stored.layout.schema, options: options)
         }
-        let pool = ConnectionPool(startingWith: connection, options: options)
+        let pool = ConnectionPool(startingWith: connection, version: version, options: options)
         return SQLStore(
-            database: PostgresDatabase(identifier: metadata.identifier, pool: pool), layout: layout,
-            derivations: derivations)
+            database: PostgresDatabase(identifier: version.metadata.identifier, pool: pool), mapping: version.mapping)
     }
 
     package static func contents(at url: URL, options: ServerOptions = ServerOptions()) throws -> ServerContents? {
-        try connect(to: url, options: options).map { try $0.transaction(forWriting: false, $0.contents) }
+        try LentConnection.at(url)?.contents()
+            ?? connect(to: url, options: options).map { try $0.transaction(forWriting: false, $0.contents) }
     }
 
     package static func setMetadata(_ metadata: StoreMetadata, at url: URL, options: ServerOptions) throws {
@@ -62,11 +51,12 @@ package final class PostgresServer: StoreServer {
     }
 
     package static func migrate(
-        _ url: URL, through steps: [SchemaDifference], options: ServerOptions, progress: (Double) throws -> Void
+        _ url: URL, from schema: Schema, through steps: [ServerMigrationStep], options: ServerOptions,
+        progress: @escaping (Double) throws -> Void
     ) throws -> Bool {
         // Of many servers that start together most find nothing to do, and should not wait for readers to learn that.
         try withExclusiveLock(
-            with: url, options: options, if: { $0.metadata.entityHashes == steps.first?.source.entityHashes }
+            with: url, options: options, if: { $0.metadata.entityHashes == schema.entityHashes }
         ) {
             tables, _ in
             try tables.migrate(through: steps, lineage: options.lineage, progress: progress)

@@ -68,7 +68,7 @@ struct Tool: Program {
         Commands:
         \(Syntax.listing(commands.map { ($0.syntax.name, $0.syntax.summary) }))
 
-        A store is a SQLite file, a document package or, except for migrate and rekey, a postgres:// URL.
+        A store is a SQLite file, a document package or, except for rekey, a postgres:// URL.
         A server's password need not be in the URL: libpq also looks in PGPASSWORD, ~/.pgpass or PGPASSFILE, and
         the service file.
         Run "coredata COMMAND --help" for a command's options, and "coredata --version" for the version.

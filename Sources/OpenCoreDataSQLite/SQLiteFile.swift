@@ -77,7 +77,9 @@ package enum SQLiteFile {
         if options.isPrivate, !files.isNullDevice { try files.makePrivate() }
         let database = SQLiteDatabase(
             files, contents: contents, writer: writer, pool: pool, pragmas: pragmas, options: options)
-        return SQLStore(database: database, layout: contents.layout, derivations: derivations)
+        return SQLStore(
+            database: database,
+            mapping: StoreMapping(contents.layout, derivations: derivations, dialect: database.dialect))
     }
 
     /// Creates an empty store as one self-contained file. It never overwrites.

@@ -105,6 +105,7 @@ extension ObjectGraph {
     /// Ends a `perform` block, or a turn of the main queue.
     func endEvent() {
         endUndoEvent()
+        if pending.count == 0 { readFailures.dropThoseOfOutages() }
         events.releaseLastResult()
         upstream.eventDidEnd()
     }

@@ -51,6 +51,11 @@ struct ReadFailures {
         Log.error("A read failed, which stops the context's saves. \(error.localizedDescription)")
     }
 
+    /// For when nothing is built on them. Unlike other failures, they would not happen again.
+    mutating func dropThoseOfOutages() {
+        if !failures.isEmpty { failures = failures.filter { $1.object == nil || !Outage.isCause(of: $1.error) } }
+    }
+
     /// Brings back the failures of an earlier copy.
     mutating func formUnion(_ other: ReadFailures) { failures.merge(other.failures) { current, _ in current } }
 

@@ -16,7 +16,7 @@ extension NSPersistentStoreCoordinator {
                     "Only a store of this coordinator can be moved, and only from one built-in type to another."
                 )
             }
-            let file = storeType == NSSQLiteStoreType && !SQLiteFile.isInMemory(url) ? try request.file() : nil
+            let file = request.type == NSSQLiteStoreType && !SQLiteFile.isInMemory(url) ? try request.file() : nil
             guard file == nil || persistentStore(for: url) == nil else {
                 throw ErrorCode.storeOperation.error(file: url, "The coordinator has the destination open already.")
             }

@@ -4,7 +4,7 @@ import OpenCoreDataSQLite
 
 /// The type, place and options of a store to be opened.
 open class NSPersistentStoreDescription: NSObject, NSCopying {
-    /// `NSSQLiteStoreType` at first.
+    /// `NSSQLiteStoreType` at first. A `postgres://` URL opens a PostgreSQL store all the same.
     open var type: String = NSSQLiteStoreType
     /// `/dev/null` gives a private SQLite store that is never written.
     open var url: URL?

@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataSQL
 import OpenCoreDataSQLite
 
 extension StoreRequest {
@@ -14,7 +15,7 @@ extension StoreRequest {
         } else if given?[name] == nil, let key = self.options?[name], type != NSInMemoryStoreType,
             !SQLiteFile.isInMemory(url)
         {
-            guard type == NSSQLiteStoreType else {
+            guard type == NSSQLiteStoreType, !url.isOfPostgres else {
                 throw ErrorCode.featureUnsupported.error(
                     "The store is encrypted, and a store of type \(type) cannot be. To decrypt it, pass NSNull() "
                         + "for \(name).")

@@ -33,7 +33,9 @@ struct StoreRequest {
 
     var key: EncryptionKey? { sqliteOptions.key }
 
+    /// SQLite is every API's default type, so it gives way to a server's URL.
     init(type: String, configuration: String? = nil, url: URL?, options: [AnyHashable: Any]?) throws {
+        let type = type == NSSQLiteStoreType && url?.isOfPostgres == true ? NSPostgreSQLStoreType : type
         let registered: AnyClass? = NSPersistentStoreCoordinator.storeClass(forType: type)
         customClass = registered as? NSIncrementalStore.Type
         if let registered, customClass == nil {

@@ -7,6 +7,7 @@ import OpenCoreDataStorage
 extension PostgresConnection: SQLConnection {
     /// How many statements go out before their results are read.
     private static let pipelineDepth: Int = 512
+    private static let largestPage: Int = 2000
 
     func execute(_ sql: SQL) throws { _ = try result(of: sql) }
 
@@ -33,9 +34,25 @@ extension PostgresConnection: SQLConnection {
     }
 
     func rows(_ sql: SQL, plan: RowPlan) throws -> (rows: [Row], extras: [Int64]) {
-        let result = try result(of: sql)
+        try rows(in: result(of: sql), plan: plan)
+    }
+
+    /// Pages grow, so that a search which ends early reads little, and a long one takes few round trips.
+    func forEachPage(of sql: SQL, plan: RowPlan, expecting count: Int?, _ body: ([Row]) throws -> Bool) throws {
+        try execute("DECLARE candidates NO SCROLL CURSOR FOR \(sql)")
+        defer { _ = try? keepingHold { try execute(commands: ["CLOSE candidates"]) } }
+        var size = min(max(count ?? .max, 1), Self.largestPage)
+        while true {
+            // Not prepared, since its columns are those of whichever cursor is open.
+            let result = try keepingHold { try exchange { try send("FETCH \(size) FROM candidates") }[0] }
+            guard try body(rows(in: result, plan: plan).rows), result.rowCount == size else { return }
+            size = min(size * 2, Self.largestPage)
+        }
+    }
+
+    private func rows(in result: PostgresResult, plan: RowPlan) throws -> (rows: [Row], extras: [Int64]) {
         defer { withExtendedLifetime(result) {} }
-        var found = [RowCell](repeating: .null, count: plan.columnCount)
+        var found: [RowCell] = []
         var extras: [Int64] = []
         let rows = try (0..<result.rowCount).map { index in
             for column in plan.columnCount..<result.columnCount { extras.append(try result.integer(index, column)) }
@@ -110,6 +127,7 @@ extension PostgresResult {
     fileprivate func row(at index: Int, plan: RowPlan, using found: inout [RowCell]) throws -> Row {
         let key = try key(at: index, decoder: plan.keys)
         let cells = plan.cells(of: key.entity)
+        if found.count < cells.count { found = Array(repeating: .null, count: cells.count) }
         var others: [Int] = []
         for slot in cells.indices {
             guard let target = cells[slot].target else {

@@ -19,8 +19,10 @@ extension PostgresConnection {
     /// The comment on `z_metadata` in a store that was made through a URL without a schema.
     private static let defaultStoreMark: String = "This store was made through a URL that names no schema."
 
-    /// Read from the URL, since a pooler may drop the options on their way to the server.
-    private var pathOfURL: SearchPath? { SearchPath(options: PQoptions(handle).map { String(cString: $0) } ?? "") }
+    /// Read from the URL or `PGOPTIONS`, since a pooler may drop the options on their way to the server.
+    private var pathOfURL: SearchPath? {
+        address.searchPath ?? SearchPath(options: PQoptions(handle).map { String(cString: $0) } ?? "")
+    }
 
     /// Makes the store's schema the only one of the search path.
     ///

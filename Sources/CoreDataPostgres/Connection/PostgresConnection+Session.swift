@@ -10,10 +10,12 @@ struct StoreSession {
     var schema: String = ""
     /// The schema's object identifier, which tells this store's locks and notifications from those of others.
     var namespace: Int64 = 0
-    /// `z_model` as it was when the store was opened. Nil for a connection that checks nothing.
-    var model: String?
-    /// The columns of each unique index, by its stored name.
-    var uniqueColumns: [String: [String]] = [:]
+    /// What its statements are made for. Nil for a connection that does not check that.
+    var version: OpenedVersion?
+    /// The same for a connection whose own transaction keeps the store from changing.
+    var lockedVersion: OpenedVersion?
+    /// Whether its writes are left out of the history.
+    var skipsHistory: Bool = false
     /// `z_revision` as the last check found it, and the history that was there at some revision.
     var revision: Int64 = 0
     var history: (revision: Int64, tables: HistoryTables?)?
@@ -43,22 +45,33 @@ extension PostgresConnection {
     /// Outside a transaction, the model is checked in the same round trip. The check's lock on its table keeps a
     /// migration from coming in between.
     func result(of sql: SQL) throws -> PostgresResult {
-        guard session.model != nil, !isInTransaction else {
-            do {
-                return try run([sql])[0]
-            } catch  where session.isHeld && !isLost {
-                try exchange { try send("ROLLBACK TO held") }
-                throw error
-            }
+        guard session.version != nil, !isInTransaction else {
+            return try keepingHold { try run([sql])[0] }
         }
         let results = try explainingFailure { try run([Self.modelCheck, sql]) }
         try checkModel(results[0])
         return results[1]
     }
 
+    /// A pinned view has to outlast a statement that fails.
+    func keepingHold<Result>(_ body: () throws -> Result) throws -> Result {
+        do {
+            return try body()
+        } catch  where session.isHeld && !isLost {
+            try exchange { try send("ROLLBACK TO held") }
+            throw error
+        }
+    }
+
+    func withoutModelCheck<Result>(_ body: () throws -> Result) rethrows -> Result {
+        let version = session.version.take()
+        defer { session.version = version }
+        return try body()
+    }
+
     /// Starts a transaction with these statements, and checks the model after them.
     func begin(_ statements: [SQL]) throws {
-        guard session.model != nil else {
+        guard session.version != nil else {
             try run(statements, beginsTransaction: true)
             return
         }
@@ -95,7 +108,8 @@ extension PostgresConnection {
     func commit(after statement: SQL = "SELECT 1") throws { try run([statement, "COMMIT"]) }
 
     func historyTables() throws -> HistoryTables? {
-        let isChecked = session.model != nil
+        guard !session.skipsHistory else { return nil }
+        let isChecked = session.version != nil
         if isChecked, !isInTransaction { try execute("SELECT 1") }
         if isChecked, let known = session.history, known.revision == session.revision { return known.tables }
         let revision = session.revision
@@ -105,10 +119,27 @@ extension PostgresConnection {
         return tables
     }
 
+    var mapping: StoreMapping? { session.version?.mapping }
+
+    /// These locks have one key, and so never meet a `StoreLock`.
+    func lock(exclusively: Set<String>, sharing: Set<String>) throws {
+        let keys = exclusively.union(sharing).map { name in
+            (
+                key: Int64(truncatingIfNeeded: Identifier.hash("\(session.namespace) \(name)".utf8)),
+                isShared: sharing.contains(name)
+            )
+        }
+        guard !keys.isEmpty else { return }
+        try run(
+            keys.sorted { $0.key < $1.key }.map { key, isShared in
+                "SELECT pg_advisory_xact_lock\(isShared ? "_shared" : "" as SQL)(\(bind: .integer(key)))"
+            })
+    }
+
     func lockHistory() throws { try execute(locking(.history)) }
 
     private func checkModel(_ result: PostgresResult) throws {
-        guard result.rowCount == 1, try result.value(0, 0, as: .text) == session.model.map(Value.text) else {
+        guard result.rowCount == 1, try result.value(0, 0, as: .text) == session.version.map({ .text($0.model) }) else {
             throw replacementError
         }
         session.revision = try result.integer(0, 1)

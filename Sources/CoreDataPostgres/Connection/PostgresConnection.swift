@@ -39,6 +39,8 @@ final class PostgresConnection: @unchecked Sendable {
     var session: StoreSession = StoreSession()
     var parameters: Parameters = Parameters()
     private let trace: (@Sendable (String) -> Void)?
+    /// For `StatementLog`: what has been sent since the last answer, and how often in a row.
+    private var unanswered: [(text: String, count: Int)] = []
     private var statements: [Signature: Statement] = [:]
     private var cachedBytes: Int = 0
     private var hasFailed: Bool = false
@@ -52,7 +54,7 @@ final class PostgresConnection: @unchecked Sendable {
     init(_ address: PostgresAddress, options: ServerOptions) throws {
         // 0 would mean waiting for ever.
         let milliseconds = max(Int(options.boundedTimeout * 1000), 1)
-        let opened = address.connect(lockTimeout: milliseconds)
+        let opened = address.connect(lockTimeout: milliseconds, forWriting: !options.isReadOnly)
         guard let opened, PQstatus(opened) == CONNECTION_OK, PQenterPipelineMode(opened) == 1 else {
             defer { PQfinish(opened) }
             throw Self.lossError(opened, at: address, isLogin: true)
@@ -128,6 +130,14 @@ final class PostgresConnection: @unchecked Sendable {
     }
 
     private func roundTrip(_ body: () throws -> Void) throws -> [PostgresResult] {
+        let start = StatementLog.level > 0 ? ContinuousClock.now : nil
+        defer {
+            // The statements of one round trip share its time.
+            if let start, !unanswered.isEmpty {
+                let texts = Swift.exchange(&unanswered, with: []).map { $1 > 1 ? "\($0) -- \($1) times" : $0 }
+                StatementLog.write(texts.joined(separator: "; "), since: start)
+            }
+        }
         var failure: (any Error)?
         do { try body() } catch { failure = error }
         try check(PQpipelineSync(handle))
@@ -153,6 +163,7 @@ final class PostgresConnection: @unchecked Sendable {
     /// Sends a statement with the current parameters.
     func send(_ statement: Statement) throws {
         trace?(statement.text)
+        log(statement.serverForm)
         guard !isPooled else {
             let types = statement.types.map(\.identifier)
             return try check(
@@ -165,7 +176,19 @@ final class PostgresConnection: @unchecked Sendable {
     }
 
     /// Sends a command that is not worth preparing.
-    func send(_ command: String) throws { try check(PQsendQueryParams(handle, command, 0, nil, nil, nil, nil, 1)) }
+    func send(_ command: String) throws {
+        log(command)
+        try check(PQsendQueryParams(handle, command, 0, nil, nil, nil, nil, 1))
+    }
+
+    private func log(_ text: String) {
+        guard StatementLog.level > 0 else { return }
+        if unanswered.last?.text == text {
+            unanswered[unanswered.count - 1].count += 1
+        } else {
+            unanswered.append((text, 1))
+        }
+    }
 
     /// Not during an exchange.
     func prepare(_ text: String, types: [PostgresType?] = []) throws -> Statement {
@@ -227,7 +250,8 @@ final class PostgresConnection: @unchecked Sendable {
         }
         let error = PostgresFailure.error(state: state, message: field("M") ?? state, at: address)
         guard state == PostgresFailure.brokenUniqueIndex else { return error }
-        return UniquenessViolation(columns: field("n").flatMap { session.uniqueColumns[$0] } ?? [], underlying: error)
+        let columns = field("n").flatMap { (session.version ?? session.lockedVersion)?.uniqueColumns[$0] }
+        return UniquenessViolation(columns: columns ?? [], underlying: error)
     }
 
     private static func lossError(_ handle: OpaquePointer?, at address: PostgresAddress, isLogin: Bool = false)
@@ -236,9 +260,10 @@ final class PostgresConnection: @unchecked Sendable {
         let message = String(cString: PQerrorMessage(handle)).split(whereSeparator: \.isWhitespace).joined(
             separator: " ")
         // libpq gives no SQLSTATE for a failed login. But a server that has asked for a password, or has said why it
-        // ends the connection, was reached. One that is starting up or shutting down counts as absent.
+        // ends the connection, was reached. A standby, or one that is starting or stopping, counts as absent.
         let hasAnswered = PQconnectionUsedPassword(handle) == 1 || message.contains("FATAL: ")
-        let isRefusal = isLogin && hasAnswered && !message.contains("the database system is")
+        let isRefusal =
+            isLogin && hasAnswered && !["the database system is", "hot standby mode"].contains(where: message.contains)
         let advice = PQconnectionNeedsPassword(handle) == 1 ? ". Give it in PGPASSWORD, ~/.pgpass or the URL." : ""
         return PostgresFailure.error(
             state: isRefusal ? PostgresFailure.refusedLogin : PostgresFailure.lostConnection, message: message + advice,

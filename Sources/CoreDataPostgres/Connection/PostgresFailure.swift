@@ -1,5 +1,6 @@
 import Foundation
 import OpenCoreDataFoundation
+import OpenCoreDataStorage
 
 /// Turns what the server says into Core Data's errors. They have its message and SQLSTATE, and not its details, which
 /// quote stored values.
@@ -20,7 +21,7 @@ enum PostgresFailure {
             case "42501", "25006": (.fileWriteNoPermission, "The server refuses: \(message).")
             default: (.storeOperation, "The server reports: \(message).")
             }
-        return address.error(code, message, userInfo: [stateKey: state])
+        return address.error(code, message, userInfo: [stateKey: state, Outage.userInfoKey: state == lostConnection])
     }
 
     /// Empty for an error that is not the server's.

@@ -1,5 +1,5 @@
 /// The schemas that a value of the setting `search_path` names.
-struct SearchPath {
+struct SearchPath: Sendable {
     /// Stands for the schema that is named after the role.
     static let user: String = "$user"
 

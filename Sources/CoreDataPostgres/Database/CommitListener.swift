@@ -31,9 +31,9 @@ final class CommitListener: @unchecked Sendable {
     private func listen(reporting: Bool) throws {
         let connection = try pool.connect()
         // A pooler would hand the notifications to whichever client has the session at the time.
-        let writes = connection.isPooled ? try connection.integers(CommitMarker.writeCount) : nil
+        let writes = connection.isPooled ? try writeCount(on: connection) : nil
         if writes == nil { try connection.run(["LISTEN \(name: connection.session.channel)"]) }
-        if reporting { try report(on: connection) } else { lastTransaction = try connection.lastTransactionNumber() }
+        if reporting { try report(on: connection) } else { lastTransaction = try lastNumber(on: connection) }
         if let writes { return poll(on: connection, since: writes) }
         // libpq closes its own descriptor as soon as the connection fails, while the source would still watch it.
         let socket = fcntl(PQsocket(connection.handle), F_DUPFD_CLOEXEC, 0)
@@ -51,7 +51,7 @@ final class CommitListener: @unchecked Sendable {
         queue.asyncAfter(deadline: .now() + .milliseconds(500)) { [self] in
             guard !isClosed else { return }
             do {
-                let writes = try connection.integers(CommitMarker.writeCount)
+                let writes = try writeCount(on: connection)
                 if writes != known { try report(on: connection) }
                 poll(on: connection, since: writes)
             } catch {
@@ -71,8 +71,16 @@ final class CommitListener: @unchecked Sendable {
     }
 
     private func report(on connection: PostgresConnection) throws {
-        let last = try connection.lastTransactionNumber()
+        let last = try lastNumber(on: connection)
         if exchange(&lastTransaction, with: last) != last || last == nil { handler(last) }
+    }
+
+    private func lastNumber(on connection: PostgresConnection) throws -> Int64? {
+        try pool.followingMigrations(on: connection, connection.lastTransactionNumber)
+    }
+
+    private func writeCount(on connection: PostgresConnection) throws -> [Int64] {
+        try pool.followingMigrations(on: connection) { try connection.integers(CommitMarker.writeCount) }
     }
 
     private func reconnect() {

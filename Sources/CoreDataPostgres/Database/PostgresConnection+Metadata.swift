@@ -47,24 +47,27 @@ extension PostgresConnection {
         return data
     }
 
-    /// The names that the store has for a schema's tables and columns, if it has them.
-    func layout(expecting schema: Schema) throws -> Layout { try Layout(predicting: schema, modelCache: modelCache()) }
-
-    /// The tables that the layout expects, as far as they are there, and under the names that it has for them.
-    func catalog(expecting layout: Layout) throws -> Catalog {
-        let stored = try storedColumns(of: layout.tables.map(\.name))
-        var columns: [String: [String]] = [:]
-        for table in layout.tables {
-            let names = Dictionary(table.columns.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
-            columns[table.name] = stored[Identifier.stored(table.name)]?.map { names[$0] ?? $0.uppercased() }
-        }
+    /// The tables that a schema needs, as far as they are there, and under the names that its layout has for them.
+    func catalog(expecting schema: Schema) throws -> Catalog {
         let found = try result(of: "SELECT Z_ENT, Z_SUPER, Z_NAME FROM Z_PRIMARYKEY ORDER BY Z_ENT")
         let entities: [Catalog.EntityRecord] = try (0..<found.rowCount).compactMap { row in
             guard case .text(let name) = try found.value(row, 2, as: .text) else { return nil }
             return Catalog.EntityRecord(
                 number: try found.integer(row, 0), name: name, parent: try found.integer(row, 1))
         }
-        return Catalog(entities: entities, columns: columns, modelCache: try modelCache())
+        var catalog = Catalog(entities: entities, columns: [:], modelCache: try modelCache())
+        let tables = try Layout(expecting: schema, in: catalog).tables
+        let stored = try storedColumns(of: tables.map(\.name))
+        for table in tables {
+            let names = Dictionary(table.columns.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
+            catalog.columns[table.name] = stored[Identifier.stored(table.name)]?.map { names[$0] ?? $0.uppercased() }
+        }
+        return catalog
+    }
+
+    /// The names that the store has for a schema's tables and columns, if it has them.
+    func layout(expecting schema: Schema) throws -> Layout {
+        try Layout(expecting: schema, in: catalog(expecting: schema))
     }
 
     /// The columns of those of the tables that exist, all under their stored names.

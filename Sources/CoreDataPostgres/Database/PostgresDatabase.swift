@@ -10,10 +10,11 @@ final class PostgresDatabase: SQLDatabase {
         private let pool: ConnectionPool
 
         init(from pool: ConnectionPool) throws {
-            // An idle connection may be dead, and then so are the others.
-            try pool.withConnection { try $0.execute("SELECT 1") }
-            (held, self.pool) = (try pool.borrow(), pool)
-            try held.beginHolding()
+            self.pool = pool
+            held = try pool.withConnection(keeping: true) { connection in
+                try connection.beginHolding()
+                return connection
+            }
         }
 
         deinit {
@@ -24,7 +25,8 @@ final class PostgresDatabase: SQLDatabase {
         var connection: any SQLConnection { held }
     }
 
-    private static let deadlockRetries: Int = 10
+    /// How often a write is run again after a deadlock, or after a commit that never arrived.
+    private static let retryLimit: Int = 10
 
     let dialect: any SQLDialect = PostgresDialect()
     let identifier: String
@@ -70,15 +72,19 @@ final class PostgresDatabase: SQLDatabase {
                 return try pool.withConnection(mayRepeat: { !isFinal }, attempt)
             } catch {
                 if let inDoubt, try wasCommitted(inDoubt.commitMarker) { return inDoubt.result }
-                guard PostgresFailure.isDeadlock(error), !isFinal, retries < Self.deadlockRetries else { throw error }
-                retries += 1
+                let mayRepeat =
+                    inDoubt.take() == nil ? PostgresFailure.isDeadlock(error) && !isFinal : beforeCommit == nil
+                guard mayRepeat, retries < Self.retryLimit else { throw error }
+                (retries, isFinal) = (retries + 1, false)
             }
         }
     }
 
     /// The lock has a connection of its own, since `body` may need the only one that the pool allows.
     func excludingWriters(_ body: () throws -> Void) throws {
-        try pool.options.isReadOnly ? body() : pool.connect().transaction(forWriting: true, body)
+        guard !pool.options.isReadOnly else { return try body() }
+        let connection = try pool.connect()
+        try connection.withoutModelCheck { try connection.transaction(forWriting: true, body) }
     }
 
     func requireEveryRow(of tables: [String]) throws {
@@ -123,9 +129,7 @@ final class PostgresDatabase: SQLDatabase {
         let commit = InDoubtCommit { [pool] in
             try pool.withConnection { connection in
                 // A migration since then does not change the answer.
-                let model = connection.session.model.take()
-                defer { connection.session.model = model }
-                return try commitMarker.wasCommitted(askingOn: connection)
+                try connection.withoutModelCheck { try commitMarker.wasCommitted(askingOn: connection) }
             }
         }
         let deadline = ContinuousClock.now + .seconds(min(pool.options.boundedTimeout, 86_400))

@@ -4,19 +4,17 @@ import OpenCoreDataSchema
 extension StoreTables {
     /// What has to change before the store is written to, if anything.
     func upgrade(for schema: Schema, options: ServerOptions) throws -> FormatUpgrade? {
-        func catalog(for schema: Schema) throws -> Catalog {
-            try connection.catalog(expecting: connection.layout(expecting: schema))
-        }
-        return try FormatUpgrade(
-            for: Layout(reading: catalog(for: schema), schema: schema, entityNames: options.entityNames),
+        try FormatUpgrade(
+            for: Layout(
+                reading: connection.catalog(expecting: schema), schema: schema, entityNames: options.entityNames),
             metadata: connection.metadata(), keepsHistory: options.tracksHistory || connection.historyTables() != nil,
-            catalog: catalog)
+            catalog: connection.catalog)
     }
 
     func run(_ upgrade: FormatUpgrade) throws {
         switch upgrade {
         case .tables(let difference):
-            try migrate(through: [difference], lineage: ModelLineage()) { _ in }
+            try migrate(through: [.infer(difference)], lineage: ModelLineage()) { _ in }
         case .history(let layout):
             try connection.upgradeHistory(of: layout)
             // This also stops the programs that have the store open, and would go on recording in format 1.

@@ -7,11 +7,11 @@ import OpenCoreDataStorage
 /// Makes, changes and drops the tables of a store, inside a transaction that holds the store exclusively.
 struct StoreTables {
     let connection: PostgresConnection
-    private let dialect: PostgresDialect = PostgresDialect()
+    let dialect: PostgresDialect = PostgresDialect()
 
     init(on connection: PostgresConnection) { self.connection = connection }
 
-    private var access: StoreAccess { StoreAccess(connection: connection) }
+    var access: StoreAccess { StoreAccess(connection: connection) }
 
     static func sequence(of table: String) -> String { "Z_KEYS_\(table)" }
 
@@ -45,64 +45,9 @@ struct StoreTables {
         try access.giveToOwner(HistoryTables.names)
     }
 
-    /// - Parameter progress: Is given the part that is done. It stops the work by throwing.
-    func migrate(through steps: [SchemaDifference], lineage: ModelLineage, progress: (Double) throws -> Void) throws {
-        guard let schema = steps.last?.destination else { return }
-        // A policy that hides rows must fail the migration. A double's text must have every digit.
-        try connection.execute(commands: ["SET LOCAL row_security = off", "SET LOCAL extra_float_digits = 1"])
-        let former = try connection.metadata().formerVersions(onceOf: schema, lineage: lineage)
-        for (position, difference) in steps.enumerated() {
-            try migrate(difference) { try progress((Double(position) + $0) / Double(steps.count)) }
-        }
-        var metadata = try connection.metadata()
-        metadata.formerVersions = former
-        try connection.write(metadata)
-        try progress(1)
-    }
-
-    private func migrate(_ difference: SchemaDifference, progress: (Double) throws -> Void) throws {
-        let old = try connection.layout(expecting: difference.source)
-        let tables = Dictionary(old.tables.map { (Identifier.stored($0.name), $0.name) }) { first, _ in first }
-        let found = try connection.names(
-            "SELECT indexname, tablename FROM pg_indexes WHERE schemaname = current_schema()")
-        let indexTables = old.indexes.compactMap { index in
-            found[Identifier.stored(index.name)]?.first.flatMap { tables[$0] }.map { (index.name.uppercased(), $0) }
-        }
-        let change = try LayoutChange(
-            difference, catalog: connection.catalog(expecting: old),
-            indexTables: Dictionary(indexTables) { first, _ in first }, dialect: dialect)
-        let plans = try change.plans()
-        let additions = TableAdditions(connection: connection, change: change, plans: plans)
-        try additions.refuseLosses()
-        let grants = try additions.grantsForNewTables()
-        // The change carries the last keys over in Z_PRIMARYKEY.
-        for (table, number) in change.old.hierarchies {
-            let sequence = SQL(name: Self.sequence(of: table))
-            try connection.execute(
-                "UPDATE Z_PRIMARYKEY SET Z_MAX = (SELECT last_value FROM \(sequence)) WHERE Z_ENT = \(literal: number)")
-            if !plans.contains(where: { $0.predecessor == table }) {
-                try connection.execute("DROP SEQUENCE \(sequence)")
-            }
-        }
-        try additions.suspending { try change.run(on: connection, progress: progress) }
-        // A sequence stays with its table, and so keeps its grants.
-        let continued = plans.filter { $0.table.keyCount == 1 }.compactMap { plan in
-            plan.predecessor.map { (old: Self.sequence(of: $0), new: Self.sequence(of: plan.table.name)) }
-        }
-        for statement in LayoutChange.renamings(continued, by: { "ALTER SEQUENCE \(name: $0) RENAME TO \(name: $1)" }) {
-            try connection.execute(statement)
-        }
-        let added = change.new.hierarchies.filter { !continued.map(\.new).contains(Self.sequence(of: $0.table)) }
-        try createSequences(for: added)
-        try connection.execute(commands: grants)
-        try access.giveToOwner(
-            plans.filter { $0.predecessor == nil }.map(\.table.name) + added.map { Self.sequence(of: $0.table) })
-        try record(difference.destination, in: connection.metadata())
-    }
-
     /// It fails, and so drops nothing, if a view or a foreign key depends on one of them.
     func drop(_ schema: Schema) throws {
-        let layout = try Layout(predicting: schema)
+        let layout = try connection.layout(expecting: schema)
         let own = ["Z_METADATA", "Z_PRIMARYKEY", "Z_RECEIPT"] + HistoryTables.names
         try connection.execute("DROP TABLE IF EXISTS \((layout.tables.map(\.name) + own).map(SQL.init(name:)))")
         for (table, _) in layout.hierarchies {
@@ -112,7 +57,7 @@ struct StoreTables {
     }
 
     /// A sequence holds the last key that was issued.
-    private func createSequences(for hierarchies: [(table: String, number: Int64)]) throws {
+    func createSequences(for hierarchies: [(table: String, number: Int64)]) throws {
         for (table, number) in hierarchies {
             let last = try connection.integers("SELECT Z_MAX FROM Z_PRIMARYKEY WHERE Z_ENT = \(literal: number)")
             try connection.execute(
@@ -157,7 +102,7 @@ struct StoreTables {
 
 extension Layout {
     /// The table and the entity number of each root that the store has.
-    fileprivate var hierarchies: [(table: String, number: Int64)] {
+    var hierarchies: [(table: String, number: Int64)] {
         schema.entities.filter { $0.parent == nil && numbers[$0.index] != 0 }.map {
             (tableNames[$0.index], numbers[$0.index])
         }

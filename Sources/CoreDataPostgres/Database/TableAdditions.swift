@@ -49,32 +49,29 @@ struct TableAdditions {
         }
     }
 
-    /// Runs `body` with triggers off, since no object changes for the app, and with every row in the owner's view.
-    func suspending(_ body: () throws -> Void) throws {
-        let tables = (change.old.storedTableNames + HistoryTables.names).map(Self.identifier)
-        var switches: [(off: SQL, on: SQL)] = []
-        for (state, mode) in [("'O'", "''"), ("'A'", "'ALWAYS'"), ("'R'", "'REPLICA'")] as [(SQL, SQL)] {
-            let found = try connection.integers(
-                "SELECT oid::bigint FROM pg_trigger WHERE tgrelid IN (\(tables)) AND NOT tgisinternal AND tgenabled = \(state)"
-            )
-            switches += found.map { trigger in
-                let rest: SQL = "tgname) FROM pg_trigger WHERE oid = \(literal: trigger)"
-                return (
-                    "SELECT format('ALTER TABLE %s DISABLE TRIGGER %I', tgrelid::regclass, \(rest)",
-                    "SELECT format('ALTER TABLE %s ENABLE %s TRIGGER %I', tgrelid::regclass, \(mode), \(rest)"
-                )
+    /// A mapping model gives every object a new key, and may take it to any table.
+    ///
+    /// - Throws: An error that names what that would break.
+    func refuseRewriting() throws {
+        for table in change.old.storedTableNames {
+            let references: SQL = """
+                SELECT pg_describe_object('pg_constraint'::regclass, oid, 0) FROM pg_constraint WHERE confrelid = \(Self.identifier(table))
+                """
+            if let found = try connection.texts(references).first {
+                throw refusal("gives the rows of \(Identifier.stored(table)) new keys, and so would break", found)
             }
+            let columns = try connection.storedColumns(of: [table]).values.joined()
+            if let column = columns.first(where: { change.old.isAddedByHand(column: $0, of: table) }) {
+                throw connection.address.error(
+                    .migration, Layout.addedColumnReason(column, of: Identifier.stored(table)))
+            }
+            let isDropped = !plans.contains { $0.predecessor == table }
+            guard plans.contains(where: { $0.predecessor == nil && $0.table.keyCount == 1 }),
+                let found = try rowSecurity(of: table) ?? (isDropped ? additions(to: table).first : nil)
+            else { continue }
+            throw refusal(
+                "may move data from the table \(Identifier.stored(table)) to a new one, out of reach of", found)
         }
-        let forced = try connection.integers(
-            "SELECT oid::bigint FROM pg_class WHERE oid IN (\(tables)) AND relforcerowsecurity")
-        switches += forced.map { table in
-            let rest: SQL = "FORCE ROW LEVEL SECURITY', oid::regclass) FROM pg_class WHERE oid = \(literal: table)"
-            return ("SELECT format('ALTER TABLE %s NO \(rest)", "SELECT format('ALTER TABLE %s \(rest)")
-        }
-        try connection.execute(commands: switches.flatMap { try connection.texts($0.off) })
-        try body()
-        // Only now are the tables' new names known.
-        try connection.execute(commands: switches.flatMap { try connection.texts($0.on) })
     }
 
     private func rowSecurity(of table: String) throws -> String? {
@@ -125,7 +122,7 @@ struct TableAdditions {
     }
 
     /// Nil in SQL where there is no such table.
-    private static func identifier(_ table: String) -> SQL {
+    fileprivate static func identifier(_ table: String) -> SQL {
         "to_regclass(\(bind: .text(Identifier.quoted(table))))::oid"
     }
 
@@ -133,5 +130,36 @@ struct TableAdditions {
         connection.address.error(
             .migration,
             "The migration \(harm) \(object), which was added by hand. Remove that, migrate, and add it anew.")
+    }
+}
+
+extension PostgresConnection {
+    /// Runs `body` with triggers off, since no object changes for the app, and with every row in the owner's view.
+    func suspendingTriggers<Result>(on tables: [String], _ body: () throws -> Result) throws -> Result {
+        let tables = (tables + HistoryTables.names).map(TableAdditions.identifier)
+        var switches: [(off: SQL, on: SQL)] = []
+        for (state, mode) in [("'O'", "''"), ("'A'", "'ALWAYS'"), ("'R'", "'REPLICA'")] as [(SQL, SQL)] {
+            let found = try integers(
+                "SELECT oid::bigint FROM pg_trigger WHERE tgrelid IN (\(tables)) AND NOT tgisinternal AND tgenabled = \(state)"
+            )
+            switches += found.map { trigger in
+                let rest: SQL = "tgname) FROM pg_trigger WHERE oid = \(literal: trigger)"
+                return (
+                    "SELECT format('ALTER TABLE %s DISABLE TRIGGER %I', tgrelid::regclass, \(rest)",
+                    "SELECT format('ALTER TABLE %s ENABLE %s TRIGGER %I', tgrelid::regclass, \(mode), \(rest)"
+                )
+            }
+        }
+        let forced = try integers(
+            "SELECT oid::bigint FROM pg_class WHERE oid IN (\(tables)) AND relforcerowsecurity")
+        switches += forced.map { table in
+            let rest: SQL = "FORCE ROW LEVEL SECURITY', oid::regclass) FROM pg_class WHERE oid = \(literal: table)"
+            return ("SELECT format('ALTER TABLE %s NO \(rest)", "SELECT format('ALTER TABLE %s \(rest)")
+        }
+        try execute(commands: switches.flatMap { try texts($0.off) })
+        let result = try body()
+        // Only now are the tables' new names known.
+        try execute(commands: switches.flatMap { try texts($0.on) })
+        return result
     }
 }

@@ -4,7 +4,7 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 
 /// SQL for PostgreSQL. It leaves to the evaluator whatever the server would answer differently: folding, collation,
-/// patterns and functions depend there on its locale, its version and its own rules for errors.
+/// regular expressions and most functions depend there on its locale and its version.
 ///
 /// A `numeric` keeps every digit, so it is its own exact form.
 struct PostgresDialect: SQLDialect {
@@ -13,6 +13,7 @@ struct PostgresDialect: SQLDialect {
 
     let parameterLimit: Int = 65_535
     let hasRowLocks: Bool = true
+    let errorsEndTransactions: Bool = true
 
     /// Whatever the database's own collation, text is ordered by its bytes.
     func columnType(for type: AttributeType) -> SQL { type.isText ? "text COLLATE ucs_basic" : name(of: type) }
@@ -42,9 +43,9 @@ struct PostgresDialect: SQLDialect {
             """
     }
 
-    /// The server is strict about types and grouping where the evaluator is not.
+    /// The server is strict about types and grouping where the evaluator is not, and about doubles that overflow.
     func isTooComplex(_ error: any Error) -> Bool {
-        ["42883", "42804", "42725", "42P18", "42803", "42P10", "54001", "54011", "54023"]
+        ["42883", "42804", "42725", "42P18", "42803", "42P10", "54001", "54011", "54023", "22003"]
             .contains(PostgresFailure.state(of: error))
     }
 
@@ -112,20 +113,46 @@ struct PostgresDialect: SQLDialect {
         case .beginsWith: return "starts_with(\(text), \(pattern))"
         case .endsWith: return "right(\(text), char_length(\(pattern))) = \(pattern)"
         case .contains: return "strpos(\(text), \(pattern)) > 0"
+        case .like where part.utf8.allSatisfy { $0 > 2 }:
+            // A character that is stored as a pair has to count as one.
+            let characters: SQL =
+                part.unicodeScalars.contains("?") ? "regexp_replace(\(text), chr(1) || '.', chr(1), 'g')" : text
+            return "\(characters) LIKE \(bind: .text(WildcardPattern(part).inSQL))"
         case .like, .matches: throw BeyondDialect()
         }
     }
 
-    /// Text in ASCII folds on the server as it does here. Any other text is let through.
-    func mayContain(_ text: SQL, part: String, options: TextOptions) -> SQL {
-        let folded: SQL = options.folds && options.contains(.caseInsensitive) ? "lower(\(text))" : text
-        return "(octet_length(\(text)) > char_length(\(text)) OR strpos(\(folded), \(bind: .text(part))) > 0)"
-    }
+    func isBeyondASCII(_ text: SQL) -> SQL { "octet_length(\(text)) > char_length(\(text))" }
 
     // MARK: Computing
 
+    /// Integers and doubles are the machine's on both sides. Decimals round differently, and logarithms depend on the
+    /// C library.
     func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> SQL {
-        throw BeyondDialect()
+        let isWhole = arguments.allSatisfy { $0.kind == .integer }
+        guard arguments.allSatisfy({ $0.kind == .integer || $0.kind == .real }), isWhole == (result == .integer) else {
+            throw BeyondDialect()
+        }
+        let numbers: [SQL] = arguments.map { "CAST(\($0.sql) AS \(name(of: isWhole ? .integer64 : .double)))" }
+        let (left, right) = (numbers[0], numbers[numbers.count - 1])
+        let number: SQL =
+            switch function {
+            case .add: "\(left) + \(right)"
+            case .subtract: "\(left) - \(right)"
+            case .multiply: "\(left) * \(right)"
+            case .divide: "\(left) / NULLIF(\(right), 0)"
+            case .absolute: "abs(\(left))"
+            case .floor: isWhole ? left : "floor(\(left))"
+            case .ceiling: isWhole ? left : "ceil(\(left))"
+            case .truncate: isWhole ? left : "trunc(\(left))"
+            case .modulus: "\(left) % NULLIF(\(right), 0)"
+            case .bitwiseAnd: "\(left) & \(right)"
+            case .bitwiseOr: "\(left) | \(right)"
+            case .bitwiseXor: "\(left) # \(right)"
+            case .complement: "~ \(left)"
+            default: throw BeyondDialect()
+            }
+        return isWhole ? "(\(number))" : "NULLIF(\(number), 'NaN')"
     }
 
     /// PostgreSQL assigns an aggregate to the innermost query whose columns it mentions, so the argument always

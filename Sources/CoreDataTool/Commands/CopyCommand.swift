@@ -47,7 +47,7 @@ struct CopyCommand: Command {
             try StoreFile.create(
                 path: destination, from: source.isOnServer ? nil : source.url, key: key, schema: store.schema
             ) {
-                try StoreCopy.copy(store, into: $0.asBulkStore(), tally: tally, log: log)
+                try StoreCopy.copy(store, into: $0.asBulkStore(), tally: tally, skip: log.report)
             }
         }
     }

@@ -22,7 +22,6 @@ struct MigrateCommand: Command {
         details: """
             Every mapping model on the way is used, and the other steps are inferred.
             After an error, Ctrl-C or a kill, the store is as it was.
-            A store on PostgreSQL takes inferred steps only, also those that drop values.
             """,
         example: "coredata migrate Library.sqlite --model Library.xcdatamodeld --dry-run")
 

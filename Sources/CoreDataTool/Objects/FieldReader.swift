@@ -24,8 +24,7 @@ struct FieldReader {
         do {
             return field(.bytes(try store.externalData(named: name)), as: property.type)
         } catch {
-            let object = store.schema.identifier(of: key)
-            return .unreadable("The \(property.name) of \(object) cannot be read. \(error.localizedDescription)")
+            return .unreadable(store.schema.unreadableMessage(property, of: key, because: error))
         }
     }
 

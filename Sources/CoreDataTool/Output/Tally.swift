@@ -1,7 +1,8 @@
 import OpenCoreDataCommandLine
+import OpenCoreDataStorage
 
 /// Counts work that is done, shows it as a bar on a terminal, and lets Ctrl-C in between its steps.
-final class Tally {
+final class Tally: WorkCounter {
     private let bar: ProgressBar?
     private var label: String = ""
     private var done: Int = 0

@@ -1,7 +1,7 @@
 /// A `LIKE` pattern: `*` stands for any run of Unicode scalars and `?` for one.
 ///
 /// A backslash makes a following `*`, `?` or backslash ordinary. Anywhere else it is ordinary itself.
-struct WildcardPattern: Sendable {
+package struct WildcardPattern: Sendable {
     private enum Element: Equatable {
         case anyRun, anyScalar
         case scalar(Unicode.Scalar)
@@ -9,7 +9,7 @@ struct WildcardPattern: Sendable {
 
     private var elements: [Element] = []
 
-    init(_ pattern: String) {
+    package init(_ pattern: String) {
         var rest = pattern.unicodeScalars[...]
         while let scalar = rest.popFirst() {
             switch (scalar, rest.first) {
@@ -19,6 +19,19 @@ struct WildcardPattern: Sendable {
             default: elements.append(.scalar(scalar))
             }
         }
+    }
+
+    /// The same pattern for SQL's `LIKE`, with a backslash as its escape.
+    package var inSQL: String {
+        var text = String.UnicodeScalarView()
+        for element in elements {
+            switch element {
+            case .anyRun: text.append("%")
+            case .anyScalar: text.append("_")
+            case .scalar(let scalar): text += ["%", "_", "\\"].contains(scalar) ? ["\\", scalar] : [scalar]
+            }
+        }
+        return String(text)
     }
 
     /// - Complexity: O(*nm*) at worst, because only the latest `*` is ever retried.

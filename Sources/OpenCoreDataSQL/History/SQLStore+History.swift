@@ -7,10 +7,11 @@ extension SQLStore: HistoryStore {
     package func transactions(in span: HistorySpan, includingChanges: Bool) throws -> [HistoryTransaction]? {
         try database.read { connection in
             try connection.transaction(forWriting: false) {
-                try connection.historyTables().map {
-                    HistoryReader(layout: layout, tables: $0, connection: connection)
-                }?
-                .transactions(in: span, includingChanges: includingChanges)
+                guard let tables = try connection.historyTables() else { return nil }
+                let mapping = mapping(of: connection)
+                let found = try HistoryReader(layout: mapping.stored.layout, tables: tables, connection: connection)
+                    .transactions(in: span, includingChanges: includingChanges)
+                return mapping.later.map { found.map($0.own) } ?? found
             }
         }
     }
@@ -35,26 +36,6 @@ extension SQLStore: HistoryStore {
     }
 
     package func watch(_ handler: @escaping @Sendable (Int64?) -> Void) throws { try database.watch(handler) }
-
-    /// Runs `body` in a transaction, and adds what it notes to the history.
-    func write<Result>(
-        as author: Author, isExclusive: Bool, beforeCommit: BeforeCommit?,
-        _ body: (any SQLConnection, HistoryRecorder) throws -> Result
-    ) throws
-        -> Result
-    {
-        do {
-            return try write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
-                let history = try HistoryRecorder(reader: reader(on: connection), database: database)
-                let result = try body(connection, history)
-                try history.finish(as: author)
-                return result
-            }
-        } catch let violation as UniquenessViolation {
-            // An index that was added by hand can refuse any statement.
-            throw layout.conflict(for: violation)
-        }
-    }
 }
 
 extension SQLConnection {

@@ -63,13 +63,19 @@ package struct Catalog: Sendable {
 }
 
 extension Layout {
+    /// The names that an existing store has for a schema, if it has them. The catalog's columns are not looked at.
+    package init(expecting schema: Schema, in catalog: Catalog) throws {
+        try self.init(
+            schema, numbers: catalog.numbers(for: schema),
+            order: AttributeOrder(of: schema, modelCache: catalog.modelCache))
+    }
+
     /// The layout of an existing store.
     ///
     /// - Parameter entityNames: The entities that the store must hold, or nil for all.
     /// - Throws: An error that names an entity, table or column that the store lacks.
     package init(reading catalog: Catalog, schema: Schema, entityNames: Set<String>? = nil) throws {
-        let order = AttributeOrder(of: schema, modelCache: catalog.modelCache)
-        try self.init(schema, numbers: catalog.numbers(for: schema), order: order)
+        try self.init(expecting: schema, in: catalog)
         let relationships = schema.properties.filter { $0.isStored && $0.isRelationship }
         for toOne in relationships where toOne.kind == .toOne {
             cells[toOne.id] = cell(of: toOne).fitted(to: catalog, table: tableNames[toOne.owner])

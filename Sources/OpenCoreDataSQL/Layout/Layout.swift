@@ -77,6 +77,8 @@ package struct Layout: Sendable {
     var memberships: [Membership?]
     /// The properties that some index starts with.
     var indexed: Set<Property> = []
+    /// For each entity, the `Z_ENT`s of its descendants that only a later version of the model has.
+    var laterNumbers: [Int: [Int64]] = [:]
 
     init(empty schema: Schema, numbers: [Int64], order: AttributeOrder) {
         self.order = order
@@ -108,6 +110,11 @@ package struct Layout: Sendable {
 
     /// Nil for anything but a to-many that this store holds.
     package func membership(of relationship: Property) -> Membership? { memberships[relationship.id] }
+
+    /// The `Z_ENT`s of the rows that are read as exactly this entity.
+    func allNumbers(of entity: Int) -> [Int64] {
+        numbers[entity] == 0 ? [] : [numbers[entity]] + laterNumbers[entity, default: []]
+    }
 
     package func table(of entity: Int) -> SQL { SQL(name: tableNames[entity]) }
 }

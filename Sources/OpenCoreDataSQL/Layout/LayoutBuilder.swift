@@ -1,14 +1,12 @@
-import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension Layout {
-    /// The layout that Core Data gives a new store, or has given the one that carries this model.
+    /// The layout that Core Data gives a new store.
     ///
     /// - Throws: An error when two entities would share a table.
-    package init(predicting schema: Schema, modelCache: Data? = nil) throws {
-        let order = AttributeOrder(of: schema, modelCache: modelCache)
-        try self.init(schema, numbers: schema.entities.map { Int64($0.index + 1) }, order: order)
+    package init(predicting schema: Schema) throws {
+        try self.init(schema, numbers: schema.entities.map { Int64($0.index + 1) }, order: AttributeOrder())
     }
 
     init(_ schema: Schema, numbers: [Int64], order: AttributeOrder) throws {

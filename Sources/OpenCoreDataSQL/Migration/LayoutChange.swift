@@ -37,7 +37,15 @@ package struct LayoutChange {
         self.indexTables = indexTables
         self.declarations = declarations
         old = try Layout(reading: catalog, schema: difference.source)
-        new = try Layout(predicting: difference.destination)
+        // Apple's framework numbers entities by name. A server need not, and then a new entity rewrites no other's rows.
+        var last = old.numbers.max() ?? 0
+        let numbers: [Int64] = difference.destination.entities.map { [old] entity in
+            guard dialect.altersTablesInPlace else { return Int64(entity.index + 1) }
+            if let origin = difference.origin(of: entity) { return old.numbers[origin.index] }
+            last += 1
+            return last
+        }
+        new = try Layout(difference.destination, numbers: numbers, order: AttributeOrder())
         columnOwners = old.columnOwners
     }
 

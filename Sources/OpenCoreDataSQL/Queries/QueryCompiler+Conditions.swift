@@ -36,7 +36,11 @@ extension QueryCompiler {
         case .match(let text, let operation, let pattern, let options):
             let (text, pattern) = (try term(text), try term(pattern))
             guard [text.kind, pattern.kind].allSatisfy({ $0 == .text || $0 == .natural }) else { return "NULL" }
-            return try dialect.match(text.sql, operation, pattern: pattern.sql, options: options)
+            guard assumedASCII != nil, options.folds, case .text(let constant)? = pattern.sql.constant else {
+                return try dialect.match(text.sql, operation, pattern: pattern.sql, options: options)
+            }
+            let folded: SQL = "\(bind: .text(options.fold(constant)))"
+            return try dialect.match(fold(text.sql, options: options), operation, pattern: folded, options: [])
         case .exists(let members):
             if use == .filter, let lookup = try ownerLookup(members) { return lookup }
             return memoized("EXISTS (\(try subquery(members) { _, _ in "1" }))", over: members, reading: nil)
@@ -45,25 +49,6 @@ extension QueryCompiler {
             let test = entityTest(source, isIn: entities) ?? .truth(true)
             if use == .filter, path.hops.isEmpty { return test }
             return "CASE WHEN \(source.primaryKey) IS NOT NULL THEN COALESCE(\(test), \(.truth(false))) END"
-        }
-    }
-
-    /// A filter that keeps every row for which the condition is true, and as few others as the dialect allows.
-    mutating func approximation(of condition: Condition) throws -> SQL {
-        do {
-            return try self.condition(condition, as: .filter)
-        } catch is BeyondDialect {
-            switch condition {
-            case .and(let parts): return "(\(try parts.map { try approximation(of: $0) }.joined(by: " AND ")))"
-            case .or(let parts): return "(\(try parts.map { try approximation(of: $0) }.joined(by: " OR ")))"
-            case .compare(let text, .equal, .constant(.text(let part), _), let options),
-                .match(let text, .beginsWith, .constant(.text(let part), _), let options),
-                .match(let text, .endsWith, .constant(.text(let part), _), let options),
-                .match(let text, .contains, .constant(.text(let part), _), let options):
-                guard case .attribute(_, let attribute) = text, attribute.type.isText else { return .truth(true) }
-                return dialect.mayContain(try term(text).sql, part: options.fold(part), options: options)
-            default: return .truth(true)
-            }
         }
     }
 
@@ -139,7 +124,7 @@ extension QueryCompiler {
             return Term(sql: SQL(.value(.text(options.fold(text)))), kind: .text)
         }
         var term = try term(operand, objects: objects)
-        if options.folds, term.kind == .text { term.sql = try dialect.fold(term.sql, options: options) }
+        if options.folds, term.kind == .text { term.sql = try fold(term.sql, options: options) }
         return term
     }
 }

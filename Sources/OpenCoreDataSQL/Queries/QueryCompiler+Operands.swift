@@ -36,8 +36,9 @@ extension QueryCompiler {
         case .total(let aggregate, let argument):
             return try reduce(aggregate, argument, over: subject, objects: innerForm)
         case .function(let function, let arguments):
-            return try apply(
-                function, to: try arguments.map { exact(try term($0), $0) }, result: ValueKind(operand.type))
+            let terms = try arguments.map { exact(try term($0), $0) }
+            return try changingCase(of: terms, by: function)
+                ?? apply(function, to: terms, result: ValueKind(operand.type))
         case .conditional(let test, let first, let second):
             let test = try condition(test, as: .filter)
             var branches = try [first, second].map { exact(try term($0, objects: innerForm), $0) }
@@ -63,7 +64,9 @@ extension QueryCompiler {
     }
 
     private func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> Term {
-        Term(
+        // After an overflow the evaluator takes over, which it could not in a transaction that the error has ended.
+        if dialect.errorsEndTransactions, connection?.isInTransaction != false { throw BeyondDialect() }
+        return Term(
             sql: try dialect.apply(function, to: arguments, result: result),
             kind: Self.computed(result, from: arguments),
             isExact: result == .decimal)
@@ -109,10 +112,10 @@ extension QueryCompiler {
     private func wholeKey(_ primaryKey: SQL, entityNumber: SQL?, declared: Entity) -> SQL {
         var entity: SQL = "\(literal: declared.index)"
         if let entityNumber, declared.hasSubentities {
-            let cases: [SQL] = declared.subtree.dropFirst().map {
-                "WHEN \(literal: layout.numbers[$0]) THEN \(literal: $0)"
+            let cases: [SQL] = declared.subtree.dropFirst().flatMap { entity in
+                layout.allNumbers(of: entity).map { "WHEN \(literal: $0) THEN \(literal: entity)" }
             }
-            entity = "CASE \(entityNumber) \(cases.joined(by: " ")) ELSE \(entity) END"
+            if !cases.isEmpty { entity = "CASE \(entityNumber) \(cases.joined(by: " ")) ELSE \(entity) END" }
         }
         return "(\(primaryKey) * \(literal: ObjectKey(entity: 0, number: 1).bits) + \(entity))"
     }

@@ -41,8 +41,8 @@ extension QueryCompiler {
     func entityTest(_ source: Source, isIn entities: some Collection<Int>) -> SQL? {
         let root = schema.root(of: source.entity)
         let includesRoot = entities.contains(root.index)
-        let numbers: [SQL] = root.subtree.filter { entities.contains($0) != includesRoot && layout.numbers[$0] != 0 }
-            .map { "\(literal: layout.numbers[$0])" }
+        let numbers: [SQL] = root.subtree.filter { entities.contains($0) != includesRoot }
+            .flatMap(layout.allNumbers).map { "\(literal: $0)" }
         if numbers.isEmpty { return includesRoot ? nil : .truth(false) }
         return includesRoot
             ? "COALESCE(\(source.entityNumber), 0) NOT IN (\(numbers))" : "\(source.entityNumber) IN (\(numbers))"
@@ -50,10 +50,11 @@ extension QueryCompiler {
 
     /// A subquery over the members. `columns` sees their scopes, and is given the source of the last step.
     mutating func subquery(
-        _ members: Members, columns: (inout QueryCompiler, Source) throws -> SQL
+        _ members: Members, isApproximate: Bool = false, columns: (inout QueryCompiler, Source) throws -> SQL
     ) throws -> SQL {
-        let (outerScopes, clause) = (scopes, FromClause())
-        defer { scopes = outerScopes }
+        // What is assumed of a member's text could not be tested outside.
+        let (outerScopes, outerTexts, clause) = (scopes, assumedASCII.take(), FromClause())
+        defer { (scopes, assumedASCII) = (outerScopes, outerTexts) }
         var tests: [SQL] = []
         var last: Source?
         for step in members.steps {
@@ -68,7 +69,9 @@ extension QueryCompiler {
             last = member
         }
         guard let last else { preconditionFailure("Members need at least one step.") }
-        if let filter = members.filter { tests.append(try condition(filter, as: .filter)) }
+        if let filter = members.filter {
+            tests.append(try isApproximate ? approximation(of: filter) : condition(filter, as: .filter))
+        }
         let selected = try columns(&self, last)
         return "SELECT \(selected) FROM \(clause.sql)\(.whereClause(tests))"
     }

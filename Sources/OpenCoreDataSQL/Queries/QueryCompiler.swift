@@ -16,6 +16,8 @@ package struct QueryCompiler {
     let subject: Source
     var scopes: [Int: Source]
     var joins: [Hop: Source] = [:]
+    /// Set while a condition is compiled for text in ASCII alone. It gathers the texts that have to be.
+    var assumedASCII: [SQL]?
     var memoCount: Int = 0
     private var aliasCount: Int = 1
 
@@ -54,13 +56,6 @@ package struct QueryCompiler {
     /// Selects columns that start with the primary key. The caller sorts by that if `query.isSortedByReader`.
     package mutating func objects(_ columns: SQL, _ query: Query) throws -> SQL {
         try query.isSortedByReader ? "SELECT \(columns) \(body(query))" : select(columns, query)
-    }
-
-    /// Selects, in no order, at least the objects that the query's condition accepts.
-    mutating func candidates(_ columns: SQL, _ query: Query) throws -> SQL {
-        let tests = try query.condition.map { [try approximation(of: $0)] } ?? []
-        let kinds = entityTest(subject, isIn: query.entities).map { [dialect.unselective($0)] } ?? []
-        return "SELECT \(columns) FROM \(subject.clause.sql)\(.whereClause(tests + kinds))"
     }
 
     private mutating func select(_ columns: SQL, _ query: Query) throws -> SQL {
@@ -132,7 +127,7 @@ package struct QueryCompiler {
             ? " \(dialect.window(offset: max(query.offset, 0), limit: query.limit))" : ""
     }
 
-    private mutating func orderTerms(_ orderings: [Ordering]) throws -> [SQL] {
+    mutating func orderTerms(_ orderings: [Ordering]) throws -> [SQL] {
         try orderings.map { ordering in
             let term = try term(ordering.operand)
             var sql = term.isExact ? dialect.collateExact(term.sql) : term.sql

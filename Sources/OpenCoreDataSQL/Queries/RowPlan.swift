@@ -46,13 +46,20 @@ package final class RowPlan: Sendable {
 
     /// A plan for each entity.
     static func all(for layout: Layout, in dialect: any SQLDialect) -> [RowPlan] {
-        var entitiesByNumber = [Int](repeating: -1, count: Int(layout.numbers.max() ?? 0) + 1)
-        for (entity, number) in layout.numbers.enumerated() where number != 0 { entitiesByNumber[Int(number)] = entity }
+        let numbers = layout.schema.entities.map { layout.allNumbers(of: $0.index) }
+        var entitiesByNumber = [Int](repeating: -1, count: Int(numbers.joined().max() ?? 0) + 1)
+        for (entity, numbers) in numbers.enumerated() {
+            for number in numbers { entitiesByNumber[Int(number)] = entity }
+        }
         let decoders = layout.schema.entities.map { KeyDecoder(declared: $0, entitiesByNumber: entitiesByNumber) }
         return layout.schema.entities.map { RowPlan(for: $0, layout: layout, dialect: dialect, decoders: decoders) }
     }
 
-    private init(for entity: Entity, layout: Layout, dialect: any SQLDialect, decoders: [KeyDecoder]) {
+    /// - Parameter wanted: If it is given, all other cells are read as nil.
+    init(
+        for entity: Entity, layout: Layout, dialect: any SQLDialect, decoders: [KeyDecoder],
+        only wanted: Set<Property>? = nil
+    ) {
         let alias = Source.alias(0)
         var columns: [SQL] = ["\(alias).\(.primaryKey)", "\(alias).\(.entityNumber)", "\(alias).\(.version)"]
         func select(_ name: String, of property: Property) -> Int {
@@ -62,10 +69,13 @@ package final class RowPlan: Sendable {
                     ? dialect.whole(cell, in: layout.qualifiedColumn(of: property), row: columns[0]) : cell)
             return columns.count - 1
         }
+        if wanted != nil { columns.append("NULL") }
+        let blank = Cell(column: 3, kind: .integer, entityColumn: -1, target: nil)
         var known: [Property: Cell] = [:]
         cellsByEntity = layout.schema.entities[entity.subtree].map { concrete in
             guard layout.numbers[concrete.index] != 0 || concrete === entity else { return [] }
             return concrete.cells.map { property in
+                guard wanted?.contains(property) ?? true else { return blank }
                 let stored = layout.cell(of: property)
                 let cell =
                     known[property]

@@ -15,6 +15,8 @@ package protocol SQLDialect: Sendable {
     var hasRowLocks: Bool { get }
     /// Whether damage to the file can make a search by primary key miss a row without an error.
     var canMissRows: Bool { get }
+    /// Whether a statement that fails takes its transaction with it.
+    var errorsEndTransactions: Bool { get }
 
     func columnType(for type: AttributeType) -> SQL
     /// A column's values as expressions take them, in which a Boolean is a number.
@@ -52,8 +54,8 @@ package protocol SQLDialect: Sendable {
 
     func fold(_ text: SQL, options: TextOptions) throws -> SQL
     func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) throws -> SQL
-    /// True at least where the folded text contains the part, which is folded already.
-    func mayContain(_ text: SQL, part: String, options: TextOptions) -> SQL
+    /// True for text with a character outside ASCII. Only a dialect that refuses to `fold` needs it.
+    func isBeyondASCII(_ text: SQL) throws -> SQL
     func collate(_ text: SQL, by collation: TextCollation) throws -> SQL
 
     func apply(_ function: ScalarFunction, to arguments: [Term], result: ValueKind) throws -> SQL
@@ -85,6 +87,9 @@ package struct Term: Sendable {
 extension SQLDialect {
     package var hasRowLocks: Bool { false }
     package var canMissRows: Bool { false }
+    package var errorsEndTransactions: Bool { false }
+
+    package func isBeyondASCII(_ text: SQL) throws -> SQL { throw BeyondDialect() }
 
     package func whole(_ cell: SQL, in column: String, row: SQL) -> SQL { cell }
 

@@ -42,6 +42,8 @@ package protocol SQLConnection: AnyObject {
     var isInTransaction: Bool { get }
     /// Nil where a column holds every digit of a decimal.
     var decimalDigits: (any DecimalDigits)? { get }
+    /// Nil where a store keeps its tables for as long as it is open.
+    var mapping: StoreMapping? { get }
 
     /// Runs `body` in a transaction, and commits unless it throws.
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result
@@ -56,6 +58,10 @@ package protocol SQLConnection: AnyObject {
     func keys(_ sql: SQL, decoder: KeyDecoder) throws -> [ObjectKey]
     /// The rows, and any columns after the plan's as `integers` gives them.
     func rows(_ sql: SQL, plan: RowPlan) throws -> (rows: [Row], extras: [Int64])
+    /// Gives the rows a page at a time, for as long as `body` returns true. Inside a transaction.
+    ///
+    /// - Parameter count: How many rows may be enough.
+    func forEachPage(of sql: SQL, plan: RowPlan, expecting count: Int?, _ body: ([Row]) throws -> Bool) throws
 
     /// Runs the statement for each tuple of integers, and returns the positions of those that changed no row.
     @discardableResult func execute(_ batch: IntegerBatch) throws -> [Int]
@@ -70,6 +76,9 @@ package protocol SQLConnection: AnyObject {
     /// For use in a write transaction. Nil where other writers run meanwhile.
     func lastPlaces() throws -> LastPlaces?
 
+    /// Takes locks of these names until the transaction ends, in an order that all writers share.
+    func lock(exclusively: Set<String>, sharing: Set<String>) throws
+
     /// Nil while the database has no history.
     func historyTables() throws -> HistoryTables?
     /// Keeps other writers from the history until the commit, so that its order is that of the commits.
@@ -83,7 +92,13 @@ package protocol SQLConnection: AnyObject {
 extension SQLConnection {
     package var decimalDigits: (any DecimalDigits)? { nil }
 
+    package var mapping: StoreMapping? { nil }
+
     package func lastPlaces() -> LastPlaces? { nil }
+
+    package func forEachPage(of sql: SQL, plan: RowPlan, expecting count: Int?, _ body: ([Row]) throws -> Bool) throws {
+        _ = try body(rows(sql, plan: plan).rows)
+    }
 }
 
 /// A write that a unique index refused.

@@ -21,7 +21,7 @@ struct SQLReader: StoreReader {
             try check(rows, of: query) { $0.key.number }
             return rows
         } otherwise: {
-            try evaluate(query)
+            try evaluate(query, wantsValues: true)
         }
     }
 
@@ -33,7 +33,7 @@ struct SQLReader: StoreReader {
             try check(keys, of: query) { $0.number }
             return keys
         } otherwise: {
-            try evaluate(query).map(\.key)
+            try evaluate(query, wantsValues: false).map(\.key)
         }
     }
 
@@ -42,7 +42,7 @@ struct SQLReader: StoreReader {
         return try answer {
             Int(try connection.integers(compile(for: query.entity) { try $0.count(query) }).first ?? 0)
         } otherwise: {
-            try evaluate(query).count
+            try evaluateCount(of: query)
         }
     }
 
@@ -68,7 +68,7 @@ struct SQLReader: StoreReader {
         return rows
     }
 
-    private func answer<Result>(_ inDatabase: () throws -> Result, otherwise onRows: () throws -> Result) throws
+    func answer<Result>(_ inDatabase: () throws -> Result, otherwise onRows: () throws -> Result) throws
         -> Result
     {
         do {
@@ -80,28 +80,7 @@ struct SQLReader: StoreReader {
         }
     }
 
-    private func evaluate(_ query: Query) throws -> [Row] {
-        let plan = plans[query.entity.index]
-        func candidates(_ query: Query) throws -> [Row] {
-            try connection.rows(compile(for: query.entity) { try $0.candidates(plan.selection, query) }, plan: plan)
-                .rows
-        }
-        var unfiltered = query
-        unfiltered.condition = nil
-        let evaluator = evaluator(.sql)
-        let accepted = try answer {
-            try candidates(query)
-        } otherwise: {
-            try candidates(unfiltered)
-        }
-        .filter { try evaluator.accepts($0, query.condition) }
-        let rows = try evaluator.sorted(accepted, by: query.orderings)
-        try check(rows, of: query) { $0.key.number }
-        return query.window(of: rows)
-    }
-
-    private func compile<Result>(for entity: Entity, _ body: (inout QueryCompiler) throws -> Result) rethrows -> Result
-    {
+    func compile<Result>(for entity: Entity, _ body: (inout QueryCompiler) throws -> Result) rethrows -> Result {
         var compiler = QueryCompiler(for: entity, layout: layout, dialect: dialect, on: connection)
         return try body(&compiler)
     }

@@ -4,23 +4,16 @@ import OpenCoreDataStorage
 
 /// The store for every SQL database. Each fetch is one statement, and each save one transaction.
 package final class SQLStore: Store, ForwardingReader {
-    package let layout: Layout
     package let nilRule: NilRule = .sql
     let database: any SQLDatabase
-    /// For each entity.
-    private let plans: [RowPlan]
-    private let derivations: Derivations
+    /// As of when the store was opened.
+    private let opened: StoreMapping
     private let gate: WriteGate = WriteGate()
     private let snapshots: SnapshotList = SnapshotList()
 
-    package init(database: any SQLDatabase, layout: Layout, derivations: Derivations) {
-        self.database = database
-        self.layout = layout
-        plans = RowPlan.all(for: layout, in: database.dialect)
-        self.derivations = derivations
-    }
+    package init(database: any SQLDatabase, mapping: StoreMapping) { (self.database, opened) = (database, mapping) }
 
-    package var schema: Schema { layout.schema }
+    package var schema: Schema { opened.layout.schema }
 
     package var identifier: String { database.identifier }
 
@@ -44,34 +37,29 @@ package final class SQLStore: Store, ForwardingReader {
     }
 
     package func reserveKeys(count: Int, for entity: Entity) throws -> Range<Int64> {
-        try write(isExclusive: false, beforeCommit: nil) {
-            try writer(on: $0).rows.reserveKeys(count: count, for: entity)
-        }
+        try write(as: Author(), isExclusive: false) { try $0.reserveKeys(count: count, for: entity) }.result
     }
 
     package func save(_ changes: ChangeSet, beforeCommit: BeforeCommit?) throws -> KeyAssignment {
-        // Derived values and metadata are written from what was read. All else is guarded by the rows' versions.
-        let isExclusive = !derivations.all.isEmpty || changes.metadata != nil
-        var (keys, history) = try write(as: changes.author, isExclusive: isExclusive, beforeCommit: beforeCommit) {
-            connection, history in
-            if let metadata = changes.metadata { try connection.setMetadata(metadata) }
-            return (try history.recording(changes) { try writer(on: connection).apply(changes) }, history)
+        // Metadata is written from what was read. All else is guarded by locks and the rows' versions.
+        var (keys, number) = try write(
+            as: changes.author, isExclusive: changes.metadata != nil, beforeCommit: beforeCommit
+        ) {
+            try $0.apply(changes)
         }
-        keys.transactionNumber = history.transactionNumber
+        keys.transactionNumber = number
         return keys
     }
 
     package func execute(_ batch: Batch, author: Author, beforeCommit: BeforeCommit?) throws -> BatchOutcome {
-        try write(as: author, isExclusive: true, beforeCommit: beforeCommit) {
-            try BatchWriter(writer: writer(on: $0), history: $1).write(batch)
-        }
+        try write(as: author, isExclusive: true, beforeCommit: beforeCommit) { try $0.execute(batch) }.result
     }
 
     package func retire(during body: () throws -> Void) throws {
         try gate.close { try database.excludingWriters(body) }
     }
 
-    package func requireEveryRow() throws { try database.requireEveryRow(of: layout.storedTableNames) }
+    package func requireEveryRow() throws { try database.requireEveryRow(of: opened.layout.storedTableNames) }
 
     package func close() {
         snapshots.close()
@@ -84,12 +72,41 @@ package final class SQLStore: Store, ForwardingReader {
         try gate.pass { try database.write(isExclusive: isExclusive, beforeCommit: beforeCommit, body) }
     }
 
-    func writer(on connection: any SQLConnection) -> DerivingWriter {
-        let rows = ChangeWriter(layout: layout, dialect: database.dialect, connection: connection)
-        return DerivingWriter(reader: reader(on: connection), rows: rows, derivations: derivations)
+    /// Runs `body` in a transaction, and adds its changes to the history.
+    func write<Result>(
+        as author: Author, isExclusive: Bool, beforeCommit: BeforeCommit? = nil,
+        _ body: (any SQLTransaction) throws -> Result
+    ) throws -> (result: Result, transactionNumber: Int64?) {
+        try write(isExclusive: isExclusive, beforeCommit: beforeCommit) { connection in
+            let (own, stored) = (mapping(of: connection), storedReader(on: connection))
+            let rows = ChangeWriter(layout: stored.layout, dialect: database.dialect, connection: connection)
+            let transaction = OpenTransaction(
+                writer: DerivingWriter(reader: stored, rows: rows, derivations: own.stored.derivations),
+                history: try HistoryRecorder(reader: stored, database: database), isExclusive: isExclusive)
+            do {
+                let result = try body(
+                    own.later.map {
+                        TranslatingTransaction(version: $0, reader: reader(on: connection), host: transaction)
+                    } ?? transaction)
+                try transaction.history.finish(as: author)
+                return (result, transaction.history.transactionNumber)
+            } catch let violation as UniquenessViolation {
+                // An index that was added by hand can refuse any statement.
+                throw own.layout.conflict(for: violation)
+            }
+        }
     }
 
-    func reader(on connection: any SQLConnection) -> SQLReader {
-        SQLReader(layout: layout, plans: plans, dialect: database.dialect, connection: connection)
+    func mapping(of connection: any SQLConnection) -> StoreMapping { connection.mapping ?? opened }
+
+    func reader(on connection: any SQLConnection) -> SQLReader { reader(of: mapping(of: connection), on: connection) }
+
+    /// In the terms of the version that the tables are of.
+    func storedReader(on connection: any SQLConnection) -> SQLReader {
+        reader(of: mapping(of: connection).stored, on: connection)
+    }
+
+    private func reader(of mapping: StoreMapping, on connection: any SQLConnection) -> SQLReader {
+        SQLReader(layout: mapping.layout, plans: mapping.plans, dialect: database.dialect, connection: connection)
     }
 }

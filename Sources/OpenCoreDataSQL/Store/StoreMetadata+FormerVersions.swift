@@ -29,6 +29,12 @@ extension StoreMetadata {
         }
     }
 
+    /// The checksums of the versions to which the store has since only been added, so that their programs can go on.
+    package var compatibleVersions: [String] {
+        get { values[Self.formatKeyPrefix + "CompatibleVersions"] as? [String] ?? [] }
+        set { values[Self.formatKeyPrefix + "CompatibleVersions"] = newValue.isEmpty ? nil : Set(newValue).sorted() }
+    }
+
     /// The former versions to record once the store has this schema. A store that is migrated back forgets the later
     /// versions, so that it can be migrated to them again.
     package func formerVersions(onceOf schema: Schema, lineage: ModelLineage) -> [String] {

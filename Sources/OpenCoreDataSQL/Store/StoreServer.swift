@@ -16,10 +16,21 @@ package protocol StoreServer: AnyObject {
     /// Changes the store in one transaction. Other processes wait meanwhile, and then find it changed.
     ///
     /// - Parameter progress: Is given the part that is done. It stops the work by throwing.
-    /// - Returns: False, with nothing done, if the store is not at the first step's source by the time it is locked.
+    /// - Returns: False, with nothing done, if the store is not of this schema by the time it is locked.
     static func migrate(
-        _ url: URL, through steps: [SchemaDifference], options: ServerOptions, progress: (Double) throws -> Void
+        _ url: URL, from schema: Schema, through steps: [ServerMigrationStep], options: ServerOptions,
+        progress: @escaping (Double) throws -> Void
     ) throws -> Bool
+}
+
+/// A step that needs managed objects gets a URL that opens the store inside the migration's own transaction. It leads
+/// nowhere once the step has returned.
+package enum ServerMigrationStep {
+    case infer(SchemaDifference)
+    /// Changes the objects of the store.
+    case edit((URL) throws -> Void)
+    /// Reads the store, and returns another whose objects are to replace its own. It reports its progress.
+    case rewrite((URL, @escaping (Double) throws -> Void) throws -> any Store)
 }
 
 /// What a store says about itself.

@@ -1,6 +1,8 @@
 import Foundation
 
 extension URL {
+    package var isOfPostgres: Bool { scheme == "postgres" || scheme == "postgresql" }
+
     /// A file's path, or any other URL without its secrets.
     package var shown: String { isFileURL ? path : withoutSecrets }
 

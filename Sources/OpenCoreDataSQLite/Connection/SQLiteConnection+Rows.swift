@@ -75,6 +75,9 @@ extension SQLiteConnection: SQLConnection {
         }
     }
 
+    // A writer has the whole database to itself.
+    func lock(exclusively: Set<String>, sharing: Set<String>) {}
+
     func releaseExternalData(named names: [String]) { externalWrites.release(names) }
 
     private func bind(

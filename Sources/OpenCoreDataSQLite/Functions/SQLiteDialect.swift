@@ -73,10 +73,6 @@ package struct SQLiteDialect: SQLDialect {
         "CASE WHEN \(test) THEN \(first) ELSE \(second) END"
     }
 
-    package func mayContain(_ text: SQL, part: String, options: TextOptions) -> SQL {
-        "instr(\(fold(text, options: options)), \(bind: .text(part))) > 0"
-    }
-
     package func fold(_ text: SQL, options: TextOptions) -> SQL { "cd_fold(\(text), \(literal: options.rawValue))" }
 
     package func match(_ text: SQL, _ operation: TextOperation, pattern: SQL, options: TextOptions) -> SQL {

@@ -13,15 +13,21 @@ package struct SchemaDifference: Sendable {
     /// By the source's entities.
     private let successors: [Entity?]
 
-    package init(from source: Schema, to destination: Schema) {
+    /// - Parameter isForEmptyStore: Whether a change that cannot be inferred counts as a removal and an addition.
+    package init(from source: Schema, to destination: Schema, isForEmptyStore: Bool = false) {
         self.source = source
         self.destination = destination
-        origins = destination.entities.origins(among: source.entities)
+        let named = destination.entities.origins(among: source.entities)
+        origins = zip(destination.entities, named).map { entity, origin in
+            let first = named[destination.root(of: entity).subtree].lazy.compactMap(\.self).first
+            return isForEmptyStore && origin?.root != first?.root ? nil : origin
+        }
         var successors = [Entity?](repeating: nil, count: source.entities.count)
         for case (let entity, let origin?) in zip(destination.entities, origins) { successors[origin.index] = entity }
         self.successors = successors
         propertyOrigins = zip(destination.entities, origins).map { entity, origin in
             Self.match(entity.topLevelProperties, with: origin?.topLevelProperties ?? [])
+                .filter { !isForEmptyStore || $0.type == $1.type || $0.type.isNumeric && $1.type.isNumeric }
         }
     }
 

@@ -3,15 +3,49 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 extension Evaluator {
+    /// Puts rows in the order that `Query.orderings` describes as they come, and keeps only the first few.
+    package struct Ranking {
+        private typealias Entry = (row: Row, rank: Int64, values: [Value])
+
+        private let evaluator: Evaluator
+        private let orderings: [Ordering]
+        private let limit: Int
+        private var entries: [Entry] = []
+        /// The last of the first `limit` entries, once there have been that many. Most rows need no other comparison.
+        private var bar: Entry?
+
+        package init(by orderings: [Ordering], keeping limit: Int?, evaluator: Evaluator) {
+            (self.evaluator, self.orderings, self.limit) = (evaluator, orderings, limit ?? .max)
+        }
+
+        package mutating func add(_ row: Row) throws {
+            let values = try orderings.map { try evaluator.sortValue(of: $0.operand, for: row) }
+            let entry: Entry = (row, evaluator.rank(of: row.key), values)
+            if let bar, !precedes(entry, bar) { return }
+            entries.append(entry)
+            if entries.count / 2 > limit { trim() }
+        }
+
+        package consuming func rows() -> [Row] {
+            trim()
+            return entries.map(\.row)
+        }
+
+        private mutating func trim() {
+            entries = Array(entries.sorted(by: precedes).prefix(limit))
+            bar = entries.last
+        }
+
+        private func precedes(_ left: Entry, _ right: Entry) -> Bool {
+            Evaluator.precedes(left.values, right.values, by: orderings) ?? (left.rank < right.rank)
+        }
+    }
+
     /// The rows in the order that `Query.orderings` describes.
     package func sorted(_ rows: [Row], by orderings: [Ordering]) throws -> [Row] {
-        let keyed = try rows.map { row in
-            (row: row, rank: rank(of: row.key), values: try orderings.map { try sortValue(of: $0.operand, for: row) })
-        }
-        return keyed.sorted { left, right in
-            Self.precedes(left.values, right.values, by: orderings)
-                ?? (left.rank < right.rank)
-        }.map(\.row)
+        var ranking = Ranking(by: orderings, keeping: nil, evaluator: self)
+        for row in rows { try ranking.add(row) }
+        return ranking.rows()
     }
 
     /// The object's place among the primary keys, as they will be once it is saved.

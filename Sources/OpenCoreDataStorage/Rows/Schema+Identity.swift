@@ -1,3 +1,4 @@
+import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
@@ -10,6 +11,10 @@ extension Schema {
 
     /// The ID that people see, such as `Book/p12`.
     package func identifier(of key: ObjectKey) -> String { "\(entities[key.entity].name)/p\(key.number)" }
+
+    package func unreadableMessage(_ property: Property, of key: ObjectKey, because error: any Error) -> String {
+        "The \(property.name) of \(identifier(of: key)) cannot be read. \(error.localizedDescription)"
+    }
 
     /// The key that such an ID stands for.
     package func key(fromIdentifier text: String) -> ObjectKey? {

@@ -114,7 +114,6 @@ public struct ModelConfiguration: Hashable, Identifiable, Sendable {
         }
         if cloudKitDatabase.identifier != nil { Log.nothingSyncs() }
         let description = NSPersistentStoreDescription(url: url)
-        if ["postgres", "postgresql"].contains(url.scheme) { description.type = NSPostgreSQLStoreType }
         description.isReadOnly = !allowsSave && !isStoredInMemoryOnly
         // As in every store that Apple's framework writes.
         description.setOption(NSNumber(value: true), forKey: NSPersistentHistoryTrackingKey)

@@ -24,24 +24,21 @@ import Testing
         return try other.context.performAndWait { try other.context.all("Item").labels }
     }
 
-    @Test(arguments: Relay.Cut.allCases) func aCommitWhoseConnectionBreaksIsLookedUp(cut: Relay.Cut) async throws {
+    @Test(arguments: Relay.Cut.allCases, [false, true]) func aCommitWhoseConnectionBreaksIsWrittenOnce(
+        cut: Relay.Cut, isPooled: Bool
+    ) async throws {
         try await onOwnThread {
-            let peer = try peer(through: Relay(), cut, stayingDown: false)
-            try peer.context.performAndWait {
-                peer.context.add("Item", "second")
-                if cut == .beforeServer {
-                    #expect(try peer.context.failedSave().localizedDescription.contains("cannot be reached"))
-                    #expect(peer.context.hasChanges)
-                }
-                try peer.context.save()
-            }
+            let peer = try peer(through: Relay(isPooled: isPooled), cut, stayingDown: false)
+            try peer.save("second")
             #expect(try stored(in: peer) == ["first", "second"])
         }
     }
 
-    @Test(arguments: Relay.Cut.allCases) func aCommitOfUnknownOutcomeIsNeverAppliedTwice(cut: Relay.Cut) async throws {
+    @Test(arguments: Relay.Cut.allCases, [false, true]) func aCommitOfUnknownOutcomeIsNeverAppliedTwice(
+        cut: Relay.Cut, isPooled: Bool
+    ) async throws {
         try await onOwnThread {
-            let relay = try Relay()
+            let relay = try Relay(isPooled: isPooled)
             let peer = try peer(through: relay, cut, stayingDown: true)
             try peer.context.performAndWait {
                 peer.context.add("Item", "second")
@@ -147,46 +144,36 @@ import Testing
         #expect(try peer.context.history().flatMap { $0.changes ?? [] }.map(\.changeType) == [.insert, .delete])
     }
 
-    /// Each writer stops between its two rows until the other has locked its first.
+    /// Saves cannot deadlock each other, so plain SQL takes two rows in the other order.
     @Test func theVictimOfADeadlockRunsAgain() async throws {
         let url = try TestServer.newURL()
-        try Peer(url, model: ModelBuilder.items.build(), [:]).save("a", "b")
-        let (meeting, begins) = (DispatchGroup(), Lock(0))
-        for _ in 0..<2 { meeting.enter() }
-        try await withThrowingDiscardingTaskGroup { group in
-            for names in [["a", "b"], ["b", "a"]] {
-                group.addTask {
-                    try await onOwnThread {
-                        let updates = Lock(0)
-                        let trace: @Sendable (String) -> Void = { statement in
-                            if statement.hasSuffix("READ COMMITTED") { begins.withLock { $0 += 1 } }
-                            guard statement.hasPrefix("UPDATE \"ZITEM"),
-                                updates.withLock({
-                                    $0 += 1
-                                    return $0
-                                }) == 2
-                            else { return }
-                            meeting.leave()
-                            meeting.wait()
-                        }
-                        let context = try Peer(
-                            url, model: ModelBuilder.items.build(), [StoreRequest.traceOption: trace]
-                        ).context
-                        context.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
-                        try context.performAndWait {
-                            let items = try names.map { try context.one("Item", $0) }
-                            items[0]["rank"] = 1
-                            items[1]["name"] = names[1] + "!"
-                            try context.save()
-                        }
-                    }
-                }
+        let begins = Lock(0)
+        let trace: @Sendable (String) -> Void = { if $0.hasSuffix("READ COMMITTED") { begins.withLock { $0 += 1 } } }
+        let peer = try Peer(url, model: ModelBuilder.items.build(), [StoreRequest.traceOption: trace])
+        try peer.save("a", "b")
+        let context = peer.newContext()
+        async let other: Void = onOwnThread {
+            try serverSQL(
+                url,
+                """
+                SET deadlock_timeout = '1h'; SELECT FROM zitem WHERE zname = 'b' FOR UPDATE;
+                DO $$ BEGIN
+                    WHILE NOT EXISTS (SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid)))
+                    LOOP PERFORM pg_sleep(0.01); END LOOP;
+                END $$;
+                SELECT FROM zitem WHERE zname = 'a' FOR UPDATE
+                """)
+        }
+        try await onOwnThread {
+            while try serverSQL(url, "SELECT zname FROM zitem FOR UPDATE SKIP LOCKED").count > 1 { usleep(10_000) }
+            begins.withLock { $0 = 0 }
+            try context.performAndWait {
+                for item in try context.all("Item") { item["rank"] = 1 }
+                try context.save()
             }
         }
-        // The victim's second attempt meets a conflict, and its third is written.
-        #expect(begins.withLock { $0 } == 4)
-        let peer = try Peer(url, model: ModelBuilder.items.build(), [:])
-        #expect(
-            try peer.context.performAndWait { try peer.context.all("Item", where: "rank == 1").labels } == ["a!", "b!"])
+        try await other
+        #expect(begins.withLock { $0 } == 2)
+        #expect(try peer.edit { try $0.all("Item", where: "rank == 1").labels } == ["a", "b"])
     }
 }

@@ -42,25 +42,17 @@ import Testing
     }
 
     @Test func fourProcessesLoseNoIncrementWhileTheServerCrashes() async throws {
-        let (folder, directory) = (try Self.script("create"), try TemporaryDirectory())
-        do {
-            try await countThroughCrashes(of: folder, stop: directory.file("stop").path)
-        } catch {
-            Issue.record(error)
-        }
-        try Self.script("remove", folder)
-        withExtendedLifetime(directory) {}
-    }
-
-    private func countThroughCrashes(of folder: String, stop: String) async throws {
+        let (server, directory) = (try OwnServer(), try TemporaryDirectory())
+        defer { withExtendedLifetime(directory) {} }
+        let stop = directory.file("stop").path
         let options = Peer.tracking.merging([NSPersistentStoreRemoteChangeNotificationPostOptionKey: true]) { $1 }
-        let peer = try Peer(TestServer.newURL(inFolder: folder), model: Self.model, options)
+        let peer = try Peer(server.newURL(), model: Self.model, options)
         let (context, address) = (peer.context, peer.url.absoluteString)
         try peer.save("counter")
         // Waiting for the processes can take up every thread that tasks run on.
         let outcome = Lock<Result<Void, any Error>?>(nil)
         Thread.detachNewThread {
-            outcome.withLock { $0 = Result { try Self.crash(folder, watching: context, stop: stop) } }
+            outcome.withLock { $0 = Result { try Self.crash(server, watching: context, stop: stop) } }
             _ = FileManager.default.createFile(atPath: stop, contents: nil)
         }
         await withDiscardingTaskGroup { group in
@@ -87,8 +79,73 @@ import Testing
         #expect(await changes.next() != nil)
     }
 
+    @Test func everySaveIsThereOnceAfterAFailover() async throws {
+        try await onOwnThread {
+            let primary = try OwnServer()
+            let standby = try OwnServer(standbyOf: primary)
+            let url = try primary.newURL().setting(["host": "\(standby.folder),\(primary.folder)"])
+            let (peer, load) = (
+                try Peer(url, [NSPersistentHistoryTrackingKey: true, NSPersistentStoreTimeoutOption: 300]), Load()
+            )
+            defer { load.stop() }
+            load.add("w", threads: 4, on: peer) { context, name in
+                context.add("Item", name, ["owner": context.add("Owner", name)])
+                try context.save()
+                context.refreshAllObjects()
+                #expect(try context.one("Owner", name).value(forKeyPath: "items.@count") as? Int == 1)
+            }
+            try load.wait(for: 40)
+            try primary.run("crash")
+            try standby.run("promote")
+            try load.wait(for: 40)
+            let names = load.stop()
+            #expect(try peer.edit { try $0.all("Item").labels } == names)
+            #expect(try peer.context.numbers() == Array(1...Int64(names.count)))
+        }
+    }
+
+    @Test func aFaultWaitsOutAShortOutage() async throws {
+        try await onOwnThread {
+            let server = try OwnServer()
+            let peer = try Peer(server.newURL(), [NSPersistentStoreTimeoutOption: 300])
+            try peer.save("a")
+            try peer.edit { context in
+                let item = try context.one("Item", "a")
+                context.refresh(item, mergeChanges: false)
+                try server.run("crash")
+                DispatchQueue.global().asyncAfter(deadline: .now() + 0.3) { _ = try? server.run("start") }
+                item["name"] = item.label + "!"
+            }
+            #expect(try peer.edit { try $0.all("Item").labels } == ["a!"])
+        }
+    }
+
+    @Test(arguments: [false, true]) func aLongOutageStopsSavesOnlyIfAnEditFollowed(isEdited: Bool) async throws {
+        try await onOwnThread {
+            let server = try OwnServer()
+            let peer = try Peer(server.newURL(), [NSPersistentStoreTimeoutOption: 0.3])
+            let context = peer.context
+            try peer.save("a")
+            let item = try context.performAndWait { try context.one("Item", "a") }
+            try context.performAndWait {
+                context.refresh(item, mergeChanges: false)
+                try server.run("crash")
+                let name = item["name"] as? String
+                #expect(name == nil)
+                try server.run("start")
+                if isEdited { item["name"] = (name ?? "") + "!" }
+            }
+            try context.performAndWait {
+                item["rank"] = 1
+                guard isEdited else { return try context.save() }
+                #expect(try context.failedSave().localizedDescription.contains("because of an earlier error"))
+            }
+            #expect(try peer.edit { try $0.all("Item", where: "rank == 1").labels } == (isEdited ? [] : ["a"]))
+        }
+    }
+
     /// Three times, with twenty saves before, between and after.
-    private static func crash(_ folder: String, watching context: NSManagedObjectContext, stop: String) throws {
+    private static func crash(_ server: OwnServer, watching context: NSManagedObjectContext, stop: String) throws {
         let deadline = ContinuousClock.now + .seconds(600)
         func wait(until isReady: () throws -> Bool) throws {
             while try !isReady() {
@@ -100,18 +157,11 @@ import Testing
         for round in 0..<4 {
             let goal = try items(in: context) + 20
             try wait { try items(in: context) >= goal }
-            for command in ["crash", "start"] where round < 3 { try script(command, folder) }
+            for command in ["crash", "start"] where round < 3 { try server.run(command) }
         }
     }
 
     private static func items(in context: NSManagedObjectContext) throws -> Int {
         try context.performAndWait { try context.count(for: NSFetchRequest<NSManagedObject>(entityName: "Item")) }
-    }
-
-    @discardableResult private static func script(_ arguments: String...) throws -> String {
-        let path = #filePath.replacing(#/Tests/CoreDataTests/.*/#, with: "Scripts/postgres.sh")
-        let (status, lines) = try ChildProcess(URL(fileURLWithPath: path), arguments).finish()
-        try #require(status == 0)
-        return lines.joined()
     }
 }

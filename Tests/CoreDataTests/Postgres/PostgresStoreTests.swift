@@ -172,7 +172,8 @@ import Testing
             for name in ["a", "b"] { context.add("Item", name, ["size": Double.greatestFiniteMagnitude]) }
             try context.save()
             try context.setQueryGenerationFrom(.current)
-            expectError(NSPersistentStoreOperationError, "out of range") { try context.aggregate("sum:", of: "size") }
+            // The server's own sum fails.
+            #expect(try context.aggregate("sum:", of: "size") as? Double == .infinity)
             #expect(try context.all("Item").labels == ["a", "b"])
             let options = Peer.migrating.merging([NSPersistentStoreTimeoutOption: 0.2]) { $1 }
             let error = try cocoaError {

@@ -21,10 +21,11 @@ final class Relay: Sendable {
     private let directory: TemporaryDirectory
     private let listener: Int32 = socket(AF_UNIX, Int32(SOCK_STREAM.rawValue | SOCK_CLOEXEC.rawValue), 0)
     private let state: Lock<State> = Lock(State())
+    private let pooler: OwnServer?
 
-    init() throws {
-        directory = try TemporaryDirectory()
-        let server = try #require(TestServer.folder)
+    init(isPooled: Bool) throws {
+        (directory, pooler) = (try TemporaryDirectory(), isPooled ? try OwnServer(poolerOfSize: nil) : nil)
+        let server = try #require(pooler?.folder ?? TestServer.folder)
         try #require(Self.with(directory.url.path) { bind(listener, $0, $1) } == 0 && listen(listener, 16) == 0)
         Thread.detachNewThread { [listener, state] in
             defer { close(listener) }

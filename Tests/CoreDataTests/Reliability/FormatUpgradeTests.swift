@@ -50,10 +50,12 @@ import Testing
         try check(peer, price: fixture == "Format1.sqlite" ? "1234.56789012346" : Trips.price)
     }
 
-    @Test(arguments: fixtures.filter { $0.contains("1") }) func aReaderIsToldOfAnUpgrade(fixture: String) throws {
+    @Test(arguments: fixtures.filter { $0.contains("1") }) func aReaderFollowsAnUpgradeOrIsTold(fixture: String) throws
+    {
         let url = try store(fixture)
         let reader = try Peer(url, model: model(), Self.readOnly)
         try Peer(url, model: model(), [:]).close()
+        guard url.isFileURL else { return try check(reader, price: Trips.price) }
         let error = try reader.context.performAndWait { try cocoaError { try reader.context.all("Trip") } }
         #expect(error.localizedDescription.contains("Open it again"))
     }

@@ -82,8 +82,8 @@ import Testing
         let source = try StoreFile(path: workspace.emptyCopy()).open(modelPath: nil)
         expectError(CocoaError.fileWriteFileExists.rawValue, "holds objects already") {
             try StoreCopy.copy(
-                source, into: used.asBulkStore(), tally: Tally(on: Output(.nullDevice)),
-                log: UnreadableLog(on: Output(.nullDevice)))
+                source, into: used.asBulkStore(), tally: Tally(on: Output(.nullDevice))
+            ) { _ in }
         }
         #expect(try workspace.exported() == before)
         #expect(try used.metadata().values[StoreMetadata.identifierKey] as? String == used.identifier)

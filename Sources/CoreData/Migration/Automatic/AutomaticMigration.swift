@@ -44,10 +44,9 @@ struct AutomaticMigration {
         guard source.hashes != destination.hashes else { return [] }
         let legs = try route(from: source, to: destination, formerVersions: stored.metadata.formerVersions)
         if !isCustomStage { try request.refuseUnrelatedModels(in: legs) }
-        try request.requireSupport(for: legs.map(\.step))
-        let losses = request.server == nil ? [] : legs.flatMap(\.losses)
-        // Never drop data on a server. Several releases of a program may share it, and an older one cannot be told from
-        // a newer one.
+        let losses = request.server == nil || isCustomStage ? [] : legs.filter(\.mappings.isEmpty).flatMap(\.losses)
+        // Several releases of a program may share a server, and an older one cannot be told from a newer one. So only
+        // a step that the app has written may drop data there.
         guard losses.isEmpty else {
             throw try request.error(
                 .incompatibleVersionHash,

@@ -39,14 +39,17 @@ final class MappingRun {
 
     func migrate(from origin: StoreRequest, to target: StoreRequest, model: NSManagedObjectModel) throws {
         let old = try ErrorCode.migrationSourceStore.wrapping("The store to migrate cannot be opened.") {
-            try source.open(origin.file(), as: origin, overriding: [NSReadOnlyPersistentStoreOption: true])
+            try source.open(
+                origin.server == nil ? origin.file() : origin.address(), as: origin,
+                overriding: [NSReadOnlyPersistentStoreOption: true])
         }
         defer { source.close() }
         let draft = try writingStore {
             guard !target.isReadOnly else { throw ErrorCode.fileWriteNoPermission.error("Its options say read-only.") }
             guard try !old.isAt(target.file()) else { throw ErrorCode.fileWriteFileExists.error("It is the source.") }
             return try DraftStore(
-                for: target.file(), from: origin.file(), schema: Schema(model.definition), options: target.sqliteOptions
+                for: target.file(), from: try? origin.file(), schema: Schema(model.definition),
+                options: target.sqliteOptions
             )
         }
         do {

@@ -31,7 +31,6 @@ public struct MigrationPlan: CustomStringConvertible {
     private let request: StoreRequest
 
     init(_ legs: [MigrationLeg], for request: StoreRequest) throws {
-        try request.requireSupport(for: legs.map(\.step))
         self.legs = legs
         self.request = request
         storeURL = try request.server == nil ? request.file() : request.address()

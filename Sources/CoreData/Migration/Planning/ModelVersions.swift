@@ -87,8 +87,7 @@ public struct ModelVersions {
     {
         let target = try index(of: version)
         let checksums = versions.map(\.schema.versionChecksum)
-        let type = url.isFileURL || url.scheme == nil ? NSSQLiteStoreType : NSPostgreSQLStoreType
-        let request = try StoreRequest(type: type, url: url, options: options).remembering(
+        let request = try StoreRequest(type: NSSQLiteStoreType, url: url, options: options).remembering(
             ModelLineage(
                 earlier: { Array(checksums[..<target]) }, later: version == nil ? [] : Array(checksums[(target + 1)...])
             ))

@@ -29,17 +29,24 @@ extension StoreRequest {
         guard let server else {
             return try SQLiteMigration.run(steps, from: schema, at: file(), options: sqliteOptions, progress: progress)
         }
-        try requireSupport(for: steps)
-        return try server.migrate(
-            address(), through: steps.compactMap(\.difference), options: serverOptions, progress: progress)
-    }
-
-    func requireSupport(for steps: [SQLiteMigration.Step]) throws {
-        guard server != nil, steps.contains(where: { $0.difference == nil }) else { return }
-        throw try error(
-            .featureUnsupported,
-            "A store on a server migrates by inference only, not through a mapping model or a stage's handler. "
-                + "Copy it to a SQLite store, migrate that, and copy it back.")
+        // A mapping's result goes to a file first, since the tables that it will fill are the ones that it reads.
+        var folders: [ScratchFolder] = []
+        defer { withExtendedLifetime(folders) {} }
+        let steps: [ServerMigrationStep] = steps.map { step in
+            switch step {
+            case .infer(let difference): .infer(difference)
+            case .edit(let edit): .edit { try edit($0, nil) }
+            case .rewrite(let destination, let make):
+                .rewrite { source, progress in
+                    let folder = try ScratchFolder()
+                    folders.append(folder)
+                    try make(source, folder.storeURL, nil, progress)
+                    return try SQLiteFile.open(
+                        folder.storeURL, schema: destination, options: SQLiteOptions(forInspectingWith: nil))
+                }
+            }
+        }
+        return try server.migrate(address(), from: schema, through: steps, options: serverOptions, progress: progress)
     }
 }
 
@@ -84,13 +91,5 @@ extension StoreRequest {
         try error(
             .missingSourceModel,
             "No version of the model fits the store, and it carries none of its own. Add the version that wrote it.")
-    }
-}
-
-extension SQLiteMigration.Step {
-    /// Nil unless the step is inferred.
-    fileprivate var difference: SchemaDifference? {
-        guard case .infer(let difference) = self else { return nil }
-        return difference
     }
 }

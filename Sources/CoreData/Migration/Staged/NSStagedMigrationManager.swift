@@ -106,7 +106,7 @@ open class NSStagedMigrationManager: NSObject {
             let opened = NSPersistentContainer(name: "Migration", managedObjectModel: version.makeModel())
             opened.persistentStoreDescriptions = [NSPersistentStoreDescription(url: url)]
             // The file is thrown away after a crash.
-            var options: [AnyHashable: Any] = [NSSQLitePragmasOption: ["synchronous": "off"]]
+            var options: [AnyHashable: Any] = url.isFileURL ? [NSSQLitePragmasOption: ["synchronous": "off"]] : [:]
             options[NSSQLiteEncryptionKeyOption] = key
             let store = try opened.persistentStoreCoordinator.addPersistentStore(
                 type: .sqlite, at: url, options: options)

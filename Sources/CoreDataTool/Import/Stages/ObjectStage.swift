@@ -1,3 +1,4 @@
+import OpenCoreDataSQL
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
@@ -75,7 +76,7 @@ struct ObjectStage {
         if let row = defaults[entity.index] { return row }
         var row = Row(key: ObjectKey(entity: entity.index, number: -1), cellCount: entity.cells.count)
         for attribute in entity.cells where attribute.kind == .attribute {
-            row[attribute.slot] = Value(schema.defaultValue(of: attribute), storedAs: attribute.type) ?? .null
+            row[attribute.slot] = schema.storedDefault(of: attribute)
         }
         defaults[entity.index] = row
         return row

@@ -73,7 +73,12 @@ import Testing
             store.metadata = ["mine": 1]
             context.add("Item", "j")
         }
-        expectReturnIsRefused(try place.refusal(of: first))
+        if onServer, wasMigrated {
+            // It only added to the model, so the earlier release goes on beside it.
+            #expect(try place.values("name", with: first) == ["i", "j"])
+        } else {
+            expectReturnIsRefused(try place.refusal(of: first))
+        }
         expectReturnIsRefused(try cocoaError { try ModelVersions([first]).migrateStore(at: place.url) })
         #expect(try place.values("b", with: second) == ["kept", nil])
 
@@ -146,11 +151,10 @@ import Testing
         let place = try StorePlace(onServer: onServer)
         let (first, latest) = (try place.release(["a"]), try shoutingRelease(in: place))
         try place.open(first) { $0.add("Item", "i", ["a": "hi"]) }
-        guard !onServer else { return #expect(try place.refusal(of: latest).code == NSFeatureUnsupportedError) }
         #expect(try place.values("loud", with: latest) == ["HI"])
         for old in [first, try place.release(["a", "b"])] { expectReturnIsRefused(try place.refusal(of: old)) }
         // The current version is edited in place, and the mapping does not run again.
-        #expect(try place.values("loud", with: shoutingRelease(in: place, last: ["loud", "d"])) == ["HI"])
+        #expect(try place.values("loud", with: shoutingRelease(in: place, last: ["loud", "c", "d"])) == ["HI"])
     }
 
     @Test func aManagersNewStoreRemembersItsSource() throws {

@@ -1,32 +1,38 @@
+import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import OpenCoreDataStorage
 
 /// Copies any store into a new one of the same `Schema`, a page of rows at a time, in one transaction.
-struct StoreCopy {
+package struct StoreCopy {
     /// How many bytes of external values to hold before writing them.
     private static let byteLimit: Int = 16 << 20
 
     private let source: any Store
     private let reader: any StoreReader
     private let target: any StoreTransaction
-    private let tally: Tally
-    private let log: UnreadableLog
+    private let tally: any WorkCounter
+    private let skip: (String) throws -> Void
 
     private var schema: Schema { source.schema }
 
+    /// - Parameter skip: Is told of each external value that cannot be read. Unless it throws, the copy has nil there.
     /// - Throws: An error if the destination has ever held an object, since its keys would then be in use.
-    static func copy(_ source: any Store, into destination: any BulkStore, tally: Tally, log: UnreadableLog) throws {
+    package static func copy(
+        _ source: any Store, into destination: any BulkStore, tally: any WorkCounter,
+        skip: @escaping (String) throws -> Void
+    ) throws {
         try source.requireEveryRow()
         var start = ChangeSet()
         start.metadata = StoreMetadata(try source.metadata().appValues)
         start.metadata?.values[StoreMetadata.identifierKey] = source.identifier
         // The copy has the source's identifier, so the ID of a deleted object must not come to mean a new one.
-        let issued = try source.schema.roots.map { ($0.index, try source.asBulkStore().lastIssuedKey(for: $0)) }
+        let issued = try source.schema.roots.map {
+            ($0.index, try (source as? any BulkStore)?.lastIssuedKey(for: $0) ?? 0)
+        }
         try destination.withTransaction(as: Author()) { target in
             try target.apply(start)
             try source.readingOneMoment {
-                try StoreCopy(source: source, reader: $0, target: target, tally: tally, log: log)
+                try StoreCopy(source: source, reader: $0, target: target, tally: tally, skip: skip)
                     .run(issuedKeys: Dictionary(uniqueKeysWithValues: issued))
             }
         }
@@ -70,13 +76,16 @@ struct StoreCopy {
             row.version = max(row.version, 1) - 1
             for property in schema.entities[row.key.entity].cells {
                 if let key = row.object(at: property.slot) { note(key) }
-                guard row.kind(at: property.slot) == .external else { continue }
-                let field = FieldReader(store: source).field(of: property, in: row)
-                try log.check([field])
-                row.setNull(at: property.slot)
-                guard case .bytes(let data) = field else { continue }
-                row[property.slot] = .bytes(data)
-                byteCount += data.count
+                guard row.kind(at: property.slot) == .external, case .external(let name) = row[property.slot] else {
+                    continue
+                }
+                do {
+                    let data = try source.externalData(named: name)
+                    (row[property.slot], byteCount) = (.bytes(data), byteCount + data.count)
+                } catch {
+                    try skip(schema.unreadableMessage(property, of: row.key, because: error))
+                    row.setNull(at: property.slot)
+                }
             }
             changes.inserts.append(row)
             if byteCount > Self.byteLimit {

@@ -1,13 +1,19 @@
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
-import OpenCoreDataStorage
+
+/// Hears how far long work has come. It stops the work by throwing.
+package protocol WorkCounter: AnyObject {
+    func start(_ label: String, total: Int) throws
+    func advance(by count: Int) throws
+}
 
 extension StoreReader {
     /// Reads the objects of an entity and its sub-entities by rising primary key, a few at a time.
     ///
     /// - Throws: An error if fewer objects are found than the store counts.
-    func forEachPage(
-        of entity: Entity, where condition: Condition? = nil, tally: Tally? = nil, _ body: ([Row]) throws -> Void
+    package func forEachPage(
+        of entity: Entity, where condition: Condition? = nil, tally: (any WorkCounter)? = nil,
+        _ body: ([Row]) throws -> Void
     ) throws {
         var query = Query(entity: entity, condition: condition)
         query.limit = 256
@@ -27,12 +33,12 @@ extension StoreReader {
         }
     }
 
-    func count(of entities: [Entity]) throws -> Int {
+    package func count(of entities: [Entity]) throws -> Int {
         try entities.reduce(0) { try $0 + count(matching: Query(entity: $1)) }
     }
 
     /// The rows that exist, by `Schema.identity(of:)`. The keys may be of any entities.
-    func rowsByIdentity(for keys: some Sequence<ObjectKey>) throws -> [ObjectKey: Row] {
+    package func rowsByIdentity(for keys: some Sequence<ObjectKey>) throws -> [ObjectKey: Row] {
         var found: [ObjectKey: Row] = [:]
         for keys in Dictionary(grouping: Set(keys.map(schema.identity)), by: \.entity).values {
             for row in try rows(for: keys) { found[schema.identity(of: row.key)] = row }
@@ -41,7 +47,7 @@ extension StoreReader {
     }
 
     /// The members for each of these objects that has the to-many.
-    func membersByOwner(of relationship: Property, among keys: [ObjectKey]) throws -> [ObjectKey: [ObjectKey]] {
+    package func membersByOwner(of relationship: Property, among keys: [ObjectKey]) throws -> [ObjectKey: [ObjectKey]] {
         let owners = keys.filter { schema.owner(of: relationship).subtree.contains($0.entity) }
         return Dictionary(zip(owners, try memberKeys(of: relationship, owners: owners))) { first, _ in first }
     }
@@ -51,7 +57,7 @@ extension Store {
     /// Lends a reader that shows one moment of the store, however long `body` takes.
     ///
     /// - Throws: An error afterwards, if the store could not be held still and was changed.
-    func readingOneMoment<Result>(_ body: (any StoreReader) throws -> Result) throws -> Result {
+    package func readingOneMoment<Result>(_ body: (any StoreReader) throws -> Result) throws -> Result {
         if let snapshot = try? snapshot() { return try body(snapshot) }
         let stamp = try changeStamp()
         let result = try body(self)
@@ -64,18 +70,20 @@ extension Store {
 }
 
 extension Schema {
-    var roots: [Entity] { entities.filter { $0.parent == nil } }
+    package var roots: [Entity] { entities.filter { $0.parent == nil } }
 
     /// Whether a to-many holds more than its members' own to-ones say: an order, or links of its own.
-    func hasOwnLinks(_ toMany: Property) -> Bool { toMany.isOrdered || storedInverse(of: toMany)?.kind != .toOne }
+    package func hasOwnLinks(_ toMany: Property) -> Bool {
+        toMany.isOrdered || storedInverse(of: toMany)?.kind != .toOne
+    }
 
     /// The inverse of a one-to-one relationship, and nil for any other property.
-    func oneToOneInverse(of property: Property) -> Property? {
+    package func oneToOneInverse(of property: Property) -> Property? {
         storedInverse(of: property).flatMap { property.kind == .toOne && $0.kind == .toOne ? $0 : nil }
     }
 
     /// The stored properties of one kind that an object of the entity, or of a sub-entity, can have.
-    func storedProperties(_ kind: Property.Kind, under entity: Entity) -> [Property] {
+    package func storedProperties(_ kind: Property.Kind, under entity: Entity) -> [Property] {
         properties.filter { $0.kind == kind && $0.isStored && owner(of: $0).subtree.overlaps(entity.subtree) }
     }
 }
