@@ -14,6 +14,8 @@ package struct SQLiteOptions: Sendable {
     package var ignoresVersionHashes: Bool = false
     /// False lets a store whose metadata is missing or damaged be read, as one that has only its UUID.
     package var needsMetadata: Bool = true
+    /// Whether a value that is not of its attribute's type is read as text. Otherwise it is converted, as Apple's framework does.
+    package var keepsStrayValues: Bool = false
     /// Takes the place of the schema's own layout, for reading.
     package var inferredLayout: Layout?
     /// What a store that is made or migrated learns about the other versions of its model.

@@ -37,7 +37,8 @@ import Testing
         let copy = workspace.path("Copy.sqlite")
         let query = ["query", workspace.store, "Tag", "--format=jsonl"]
         for command in [
-            ["export", workspace.store], ["copy", workspace.store, copy, "--rebuild"], query, query + ["--sort=name"],
+            ["export", workspace.store], ["copy", workspace.store, copy], ["copy", workspace.store, copy, "--rebuild"],
+            query, query + ["--sort=name"],
         ] {
             let outcome = try workspace.run(command)
             #expect(

@@ -13,7 +13,11 @@ import Testing
             .replacing(
                 #"<entity name="Tag">"#,
                 with:
-                    #"<entity name="Tag"><relationship name="maker" optional="YES" maxCount="1" destinationEntity="Item"/>"#
+                    """
+                    <entity name="Tag"><relationship name="maker" optional="YES" maxCount="1" destinationEntity="Item"/>
+                    <relationship name="cards" optional="YES" toMany="YES" destinationEntity="Card"/>
+                    <relationship name="near" optional="YES" toMany="YES" destinationEntity="Tag" inverseName="near" inverseEntity="Tag"/>
+                    """
             )
         workspace = try Workspace(entities: entities)
         try workspace.load(
@@ -107,6 +111,45 @@ import Testing
     func anInvalidChangeIsRefused(entity: String, predicate: String, set: String, message: String) throws {
         let outcome = try repair("update", entity, predicate, set)
         #expect(outcome.status == .failure && outcome.messages.contains(message), "\(outcome.messages)")
+    }
+
+    @Test(arguments: [
+        ("no != 'a'", "two constants"), ("'name' != 'a'", "two constants"), ("count != '3O'", "cannot be compared"),
+        ("NOT count IN {'3O'}", "cannot be compared"), ("uuid != '6F96'", "cannot be compared"),
+    ])
+    func aSlipThatWouldMatchEverythingIsRefused(predicate: String, message: String) throws {
+        let outcome = try repair("delete", "Item", predicate)
+        #expect(outcome.status == .failure && outcome.messages.contains(message), "\(outcome.messages)")
+    }
+
+    @Test func whatIsPrintedFindsTheSameObjects() throws {
+        _ = try repair("update", "Item", "$id == 'Tool/p2'", "ratio=4.7")
+        for (predicate, count) in [
+            ("ratio == 4.7", 1), ("ratio >= 4.7", 1), ("ratio IN {4.7}", 1), ("ratio != 4.7 AND ratio != nil", 0),
+            ("1 == 1", 4),
+            ("SELF == 'Tool/p1'", 0), ("SELF != 'Tool/p1'", 4), ("SELF IN {'Tool/p1', 'Tool/p2', 'Item/p3'}", 2),
+        ] {
+            #expect(
+                try workspace.run("query", workspace.store, "Item", "--count", "--where", predicate).lines == [
+                    "\(count)"
+                ], "\(predicate)")
+        }
+        #expect(try repair("update", "Tag", "TRUEPREDICATE", "maker=Tool/p1").messages.contains("No Item has the ID"))
+        let sorted = try workspace.run(
+            "query", workspace.store, "Owner", "--sort=$id:desc", "--columns=items.$id", "--format=jsonl")
+        #expect(sorted.lines == [#"{"items":[]}"#, #"{"items":["Item/p1","Tool/p2"]}"#])
+    }
+
+    @Test func linksThatCannotAllHoldAreRefused() throws {
+        #expect(
+            try repair("update", "Item", "TRUEPREDICATE", "owner.email=b", "owner=nil").messages.contains("owner twice")
+        )
+        #expect(try repair("update", "Tag", "TRUEPREDICATE", "near=Tag/p1").output.contains("1 object: +Tag/p1"))
+        try workspace.load(#"{"$id":"Tag/p2","name":"blue"}"#)
+        #expect(try repair("update", "Tag", "TRUEPREDICATE", "near=Tag/p2").messages.contains("its own inverse"))
+        #expect(try repair("update", "Tag", "TRUEPREDICATE", "cards=Card/p1").messages.contains("only one owner"))
+        #expect(try repair("update", "Tag", "name == 'red'", "cards=Card/p1").status == .success)
+        #expect(try repair("update", "Tag", "name == 'blue'", "cards=Card/p1").messages.contains("Tag/p1 has one"))
     }
 
     @Test func aDeletionIsRefusedWhereALinkToTheObjectIsRequired() throws {

@@ -8,10 +8,10 @@ struct ModelRules {
     /// The words follow the property's name.
     typealias Breach = (property: Property, problem: String)
 
-    /// How the problem of a missing external file starts.
+    /// How the problem of a missing external file, or of a value of another type, starts.
     static let unreadable: String = "cannot be read"
 
-    let files: any ExternalFiles
+    let store: any Store
 
     /// Checks attributes and to-ones.
     func breaches(in row: Row, of entity: Entity) -> [Breach] {
@@ -51,12 +51,11 @@ struct ModelRules {
 
     private func problems(with stored: Value, of attribute: Property) -> [String] {
         var value = stored
-        if case .external(let name) = stored {
-            do {
-                value = .bytes(try files.externalData(named: name))
-            } catch {
-                return ["\(Self.unreadable): \(error.localizedDescription.trimmingCharacters(in: ["."]))"]
-            }
+        do {
+            if let error = store.schema.strayValueError(stored, of: attribute) { throw error }
+            if case .external(let name) = stored { value = .bytes(try store.externalData(named: name)) }
+        } catch {
+            return ["\(Self.unreadable): \(error.localizedDescription.trimmingCharacters(in: ["."]))"]
         }
         guard value.fits(attribute.type) else { return ["is outside the range of \(attribute.type.name)"] }
         let rules = attribute.definition.validationRules

@@ -49,7 +49,7 @@ struct StoreVerifier {
                 let sentence = "\(schema.identifier(of: row.key)): its entity is abstract"
                 try report(Finding(sentence: sentence, property: nil, isDamage: false))
             }
-            for (property, problem) in ModelRules(files: store).breaches(in: row, of: entity) {
+            for (property, problem) in ModelRules(store: store).breaches(in: row, of: entity) {
                 try report(row.key, property, problem, isDamage: problem.hasPrefix(ModelRules.unreadable))
             }
         }

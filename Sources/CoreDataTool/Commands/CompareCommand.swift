@@ -28,13 +28,23 @@ struct CompareCommand: Command {
 
     func run(output: Output, messages: Output) throws {
         let key = try KeySource(arguments).read()
-        func open(_ path: String) throws -> any Store {
-            try InspectedStore(StoreFile(path: path, keyIfNeeded: key), arguments: arguments, messages: messages).store
+        let files = try arguments.operands.map { try StoreFile(path: $0, keyIfNeeded: key) }
+        var stores = try files.map { try InspectedStore($0, modelPath: arguments.value(of: .model)) }
+        defer { for inspected in stores { inspected.store.close() } }
+        // Inferred names differ from the app's, so both stores are read in one way.
+        if let bare = stores.firstIndex(where: \.isInferred), case let other = 1 - bare, !stores[other].isInferred {
+            if let model = try files[other].nearestModel(in: nil),
+                let lent = try? InspectedStore(files[bare], model: model.definition)
+            {
+                exchange(&stores[bare], with: lent).store.close()
+            } else if let inferred = try InspectedStore(
+                inferring: files[other], because: "is compared with a store that has no model")
+            {
+                exchange(&stores[other], with: inferred).store.close()
+            }
         }
-        let old = try open(arguments.operands[0])
-        defer { old.close() }
-        let new = try open(arguments.operands[1])
-        defer { new.close() }
+        for note in stores.compactMap(\.inferenceNote) { messages.note(note) }
+        let (old, new) = (stores[0].store, stores[1].store)
         for store in [old, new] { try store.requireEveryRow() }
         let counts = try old.readingOneMoment { oldReader in
             try new.readingOneMoment { newReader in

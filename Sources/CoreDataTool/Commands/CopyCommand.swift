@@ -11,8 +11,8 @@ struct CopyCommand: Command {
         details: """
             IDs, links, order, metadata and the UUID are kept. Nothing is ever overwritten, and the copy appears
             only when it is whole. It is one file, which holds the write-ahead log and the external values too.
-            It has the source's mode and, for root, its owner. A missing external file is an error,
-            unless --skip-unreadable makes its value nil in the copy.
+            It has the source's mode and, for root, its owner. Damage and a missing external file are errors.
+            With --skip-unreadable the damage is copied too, and the file's value is nil in the copy.
             Either store may be a postgres:// URL. The copy is then made object by object.
             The copy has the source's key, unless it is given a new one or --decrypt, which a copy to a server needs.
             """,
@@ -34,6 +34,7 @@ struct CopyCommand: Command {
         let skips = arguments.contains(.skipUnreadable)
         let log = UnreadableLog(on: messages, isStrict: !skips)
         defer { tally.clear() }
+        if let damage = try source.damage() { try log.report(damage) }
         try Interruption.watching {
             guard try arguments.contains(Self.rebuild) || source.isOnServer || !StoreFile.locate(destination).isFileURL
             else {

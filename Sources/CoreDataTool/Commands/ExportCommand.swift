@@ -46,11 +46,7 @@ struct ExportCommand: Command {
         let (predicate, file) = (try arguments.predicate(), try StoreFile(arguments))
         let store = try InspectedStore(file, arguments: arguments, messages: messages).store
         defer { store.close() }
-        // An export may be the only backup. A damaged index would leave links out of it, and no read would notice.
-        if !file.isOnServer, let problem = try SQLiteFile.integrity(at: file.url, key: file.key).problems.first {
-            throw ErrorCode.fileReadCorrupt.error(
-                file: file.url, "The store is damaged (\(problem)). \"coredata verify\" lists the damage.")
-        }
+        if let damage = try file.damage() { throw ErrorCode.fileReadCorrupt.error(damage) }
         try store.requireEveryRow()
         let schema = store.schema
         let entities =

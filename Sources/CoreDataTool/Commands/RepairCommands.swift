@@ -1,4 +1,5 @@
 import OpenCoreDataCommandLine
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
@@ -75,7 +76,13 @@ private struct RepairRequest {
         as syntax: Syntax, output: Output, messages: Output, plan: (Query, any Store, any StoreReader) throws -> Repair
     ) throws {
         let (predicate, isDryRun) = (try arguments.predicate(.requiredPredicate), arguments.contains(Self.dryRun))
-        let store = try StoreFile(arguments).open(modelPath: arguments.value(of: .model), forWriting: !isDryRun)
+        let file = try StoreFile(arguments)
+        guard file.metadata.entityHashes != nil else {
+            throw ErrorCode.storeOpen.error(
+                at: file.url,
+                "The store has lost its metadata, so it is only read. \"coredata copy --rebuild\" makes a whole one.")
+        }
+        let store = try file.open(modelPath: arguments.value(of: .model), forWriting: !isDryRun)
         defer { store.close() }
         let entity = try store.schema.requireEntity(named: arguments.operands[1])
         let query = try Query(entity: entity, in: store.schema, predicate: predicate)
@@ -85,7 +92,7 @@ private struct RepairRequest {
         {
             matchCount = try reader.count(matching: query)
             let repair = try plan(query, store, reader)
-            try repair.validate(with: ModelRules(files: store))
+            try repair.validate(with: ModelRules(store: store))
             let report = try repair.report(with: format.fields(of: store))
             try transaction?.apply(repair.changes)
             return report

@@ -24,22 +24,30 @@ struct Assignment {
         }
     }
 
+    func path(in entity: Entity, of schema: Schema) throws -> ColumnPath {
+        let known = ColumnPath.all(of: entity, in: schema)
+        guard let path = ColumnPath.named(key, among: known) else {
+            throw ErrorCode.general.error(ColumnPath.unknownMessage(key, in: entity, among: known))
+        }
+        return path
+    }
+
     /// Makes the change to objects of an entity.
     func apply(
         to keys: [ObjectKey], of entity: Entity, parser: ValueParser, editor: inout LinkEditor, reader: any StoreReader
     )
         throws
     {
-        let known = ColumnPath.all(of: entity, in: reader.schema)
-        guard let path = ColumnPath.named(key, among: known) else {
-            throw ErrorCode.general.error(ColumnPath.unknownMessage(key, in: entity, among: known))
-        }
+        let path = try path(in: entity, of: reader.schema)
         let property = path.property
         do {
             guard !property.isDerived else { throw BadValue("It is derived, so the store computes it.") }
             guard !property.isRelationship else {
                 return try link(
                     keys, by: property, to: targets(of: path, parser: parser, reader: reader), &editor, reader)
+            }
+            if value == .string("NaN"), property.type.isNumeric {
+                throw BadValue("NaN cannot be set. For no value, write nil.")
             }
             let isBlank = value == .string("") && property.type != .string
             var values = Row(key: ObjectKey(entity: entity.index, number: -1), cellCount: entity.cells.count)
@@ -64,7 +72,7 @@ struct Assignment {
                     reference.label.flatMap(schema.key(fromIdentifier:))
                 }
             guard let named, let key = try reader.rows(for: [named]).first?.key,
-                destination.subtree.contains(key.entity)
+                destination.subtree.contains(key.entity), schema.entities[named.entity].subtree.contains(key.entity)
             else {
                 throw BadValue("No \(destination.name) has the \(path.attribute?.name ?? "ID") \(reference.shown).")
             }
@@ -86,7 +94,23 @@ struct Assignment {
                 "\(schema.identifier(of: targets[0])) can have only one \(inverse.name), and \(owners.count) objects match."
             )
         }
+        if schema.storedInverse(of: relationship) == relationship, let both = targets.first(where: owners.contains),
+            let left = owners.first(where: { !targets.contains($0) })
+        {
+            throw BadValue(
+                "It is its own inverse, so \(schema.identifier(of: both)) would have to have \(schema.identifier(of: left)) too."
+            )
+        }
         guard relationship.kind == .toOne else {
+            if schema.storedInverse(of: relationship) == nil, let member = targets.first {
+                let others = try reader.keys(linking: relationship, toAnyOf: targets).filter { !owners.contains($0) }
+                guard owners.count < 2, owners.isEmpty || others.isEmpty else {
+                    let name =
+                        others.first.map { "\(schema.identifier(of: $0)) has one of these objects" }
+                        ?? "\(schema.identifier(of: member)) would have \(owners.count)"
+                    throw BadValue("It has no inverse, so a member can have only one owner, and \(name).")
+                }
+            }
             for (owner, members) in zip(owners, try reader.memberKeys(of: relationship, owners: owners)) {
                 try editor.set(relationship, of: owner, from: members, to: targets)
             }
@@ -105,9 +129,13 @@ struct Assignment {
 }
 
 extension StoreReader {
-    /// The objects whose to-one leads to one of these.
-    func keys(linking toOne: Property, toAnyOf targets: [ObjectKey]) throws -> [ObjectKey] {
-        try keys(
-            matching: Query(entity: schema.owner(of: toOne), condition: Path(hops: [toOne]).leads(toAnyOf: targets)))
+    /// The objects whose relationship leads to one of these.
+    func keys(linking link: Property, toAnyOf targets: [ObjectKey]) throws -> [ObjectKey] {
+        let step = Members.Step(owner: Path(), relationship: link, scope: 1)
+        let condition: Condition =
+            link.kind == .toOne
+            ? Path(hops: [link]).leads(toAnyOf: targets)
+            : .exists(Members(steps: [step], filter: Path(scope: 1).leads(toAnyOf: targets)))
+        return try keys(matching: Query(entity: schema.owner(of: link), condition: condition))
     }
 }

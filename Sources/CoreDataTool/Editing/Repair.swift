@@ -21,6 +21,13 @@ struct Repair {
     private var schema: Schema { reader.schema }
 
     init(updating query: Query, with assignments: [Assignment], parser: ValueParser, reader: any StoreReader) throws {
+        let properties = try assignments.map { try $0.path(in: query.entity, of: reader.schema).property }
+        for (index, property) in properties.enumerated()
+        where properties[..<index].contains(where: { $0 == property || $0 == reader.schema.storedInverse(of: property) }
+        ) {
+            throw ErrorCode.validation.error(
+                "Nothing was changed. --set gives \(property.name) twice, or together with its inverse.")
+        }
         let keys = try reader.keys(matching: query)
         var editor = LinkEditor(reader: reader)
         try editor.load(keys)
@@ -40,7 +47,7 @@ struct Repair {
         for (root, keys) in Dictionary(grouping: plan.deletions.map(\.key), by: { schema.entities[$0.entity].root }) {
             for link in schema.properties
             where link.isRelationship && link.isStored && schema.destination(of: link).root == root {
-                let owners = try Self.owners(by: link, of: keys, reader: reader).filter {
+                let owners = try reader.keys(linking: link, toAnyOf: keys).filter {
                     !gone.contains(schema.identity(of: $0))
                 }
                 try editor.load(owners)
@@ -59,13 +66,6 @@ struct Repair {
         try self.init(changes, reader: reader)
     }
 
-    private static func owners(by link: Property, of keys: [ObjectKey], reader: any StoreReader) throws -> [ObjectKey] {
-        guard link.kind == .toMany else { return try reader.keys(linking: link, toAnyOf: keys) }
-        let step = Members.Step(owner: Path(), relationship: link, scope: 1)
-        let holdsOne = Condition.exists(Members(steps: [step], filter: Path(scope: 1).leads(toAnyOf: keys)))
-        return try reader.keys(matching: Query(entity: reader.schema.owner(of: link), condition: holdsOne))
-    }
-
     private init(_ changes: ChangeSet, reader: any StoreReader) throws {
         (self.changes, self.reader) = (changes, reader)
         let schema = reader.schema
@@ -79,10 +79,11 @@ struct Repair {
                 $0.key.id < $1.key.id
             }) {
                 let before = try reader.memberKeys(of: toMany, owners: [old.key])[0]
-                let removed = Set(links.flatMap(\.removed).map(schema.identity))
+                // A link of an object to itself is recorded from both its ends.
+                var excluded = Set(links.flatMap(\.removed).map(schema.identity))
                 let after =
                     links.last?.order
-                    ?? (before + links.flatMap(\.added)).filter { !removed.contains(schema.identity(of: $0)) }
+                    ?? (before + links.flatMap(\.added)).filter { excluded.insert(schema.identity(of: $0)).inserted }
                 edit.members.append((toMany, before, after))
             }
             return edit

@@ -116,8 +116,17 @@ struct StoreFile {
 
     var readingOptions: SQLiteOptions {
         var options = SQLiteOptions(forInspectingWith: key)
-        options.ignoresVersionHashes = metadata.entityHashes == nil
+        (options.ignoresVersionHashes, options.keepsStrayValues) = (metadata.entityHashes == nil, true)
         return options
+    }
+
+    /// A damaged index would leave links out of a copy, and no read would notice.
+    func damage() throws -> String? {
+        try isOnServer
+            ? nil
+            : SQLiteFile.integrity(at: url, key: key).problems.first.map {
+                "\(url.path): The store is damaged (\($0)). \"coredata verify\" lists the damage."
+            }
     }
 
     /// The model that fits the store.
@@ -154,7 +163,7 @@ struct StoreFile {
         }
     }
 
-    private func candidate(_ definition: ModelDefinition, version: ModelFile.Version?) -> Candidate {
+    func candidate(_ definition: ModelDefinition, version: ModelFile.Version?) -> Candidate {
         guard let stored = metadata.entityHashes else {
             // Without metadata, all that can be asked of a model is that the store has its tables and columns.
             let store = try? SQLiteFile.open(url, schema: Schema(definition), options: readingOptions)

@@ -13,8 +13,11 @@ extension URL {
     /// Tells a model from a store. A file that is neither is a broken model if it is named like one.
     var isModel: Bool {
         if !isFileURL || SQLiteFile.isDatabase(at: self) { return false }
-        let modelNames = ["xcdatamodeld", "xcdatamodel", "momd", "mom", "omo", "xml", "contents"]
+        let modelNames = ["xcdatamodeld", "xcdatamodel", "momd", "mom", "omo", "contents"]
         if modelNames.contains(pathExtension.lowercased()) || lastPathComponent == "contents" { return true }
+        if pathExtension.lowercased() == "xml" {
+            return (try? String(contentsOf: self, encoding: .utf8))?.contains("<database") != true
+        }
         return (try? ModelFile(at: self).current.load()) != nil
     }
 }

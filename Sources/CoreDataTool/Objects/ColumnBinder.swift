@@ -36,7 +36,8 @@ struct ColumnBinder {
     func column(named spelling: String) throws -> Column {
         if spelling == ObjectReader.identifierKey { return identifier }
         let known = ColumnPath.all(of: entity, in: schema)
-        let name = ColumnPath.named(spelling, among: known)?.name ?? spelling
+        // A relationship's own column has its IDs.
+        let name = ColumnPath.named(spelling, among: known)?.name ?? spelling.replacing(/\.\$id$/, with: "")
         if let steps = steps(for: name.components(separatedBy: ".")[...], from: [entity]) { return column(steps) }
         do {
             return try computed(spelling)

@@ -20,8 +20,9 @@ struct FieldReader {
     }
 
     func field(_ value: Value, of property: Property, in key: ObjectKey) -> Field {
-        guard readsFiles, case .external(let name) = value else { return field(value, as: property.type) }
         do {
+            if let error = store.schema.strayValueError(value, of: property) { throw error }
+            guard readsFiles, case .external(let name) = value else { return field(value, as: property.type) }
             return field(.bytes(try store.externalData(named: name)), as: property.type)
         } catch {
             return .unreadable(store.schema.unreadableMessage(property, of: key, because: error))

@@ -28,8 +28,8 @@ struct Grouping {
         let used = Array(zip(titles, projection.columns)) + query.orderings.map { ("A key of --sort", $0.operand) }
         if let (name, _) = used.first(where: { !$1.isDetermined(by: groups) }) {
             throw ErrorCode.general.error(
-                "\(name) has a value for each object, not one for a group. Add it to --group-by, or take a total of "
-                    + "it, such as @max.KEY.")
+                "\(name) has a value for each object, not one for a group. Add it to --group-by, or take a total over "
+                    + "the group, such as @max.KEY or sum(books.@sum.pages).")
         }
     }
 

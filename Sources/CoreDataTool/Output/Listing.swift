@@ -54,6 +54,8 @@ struct Listing {
         guard case let hidden = table.hiddenTitles, !hidden.isEmpty else { return }
         try output.flush()
         let names = hidden.prefix(5).joined(separator: ", ") + (hidden.count > 5 ? ", …" : "")
-        log.messages.note("No room for \(hidden.count.counting("column")): \(names). --format jsonl has them all.")
+        log.messages.note(
+            "No room for \(hidden.count.counting("column")): \(names). Choose some with --columns, or see all with --format jsonl."
+        )
     }
 }

@@ -39,6 +39,7 @@ extension SQLiteConnection: SQLConnection {
             try forEachResult(of: sql) { statement in
                 let key = try Self.key(of: statement, decoder: decoder)
                 rows.append(try Self.row(for: key, of: statement, cells: plan.cells(of: key.entity), found))
+                if keepsStrayValues { Self.restoreStrayValues(in: &rows[rows.count - 1], of: statement, plan: plan) }
                 Self.appendIntegers(of: statement, from: columnCount, to: &extras)
             }
         }
@@ -139,6 +140,16 @@ extension SQLiteConnection: SQLConnection {
             row[slot] = isNaN ? .decimal(.nan) : value
         }
         return row
+    }
+
+    private static func restoreStrayValues(in row: inout Row, of statement: OpaquePointer, plan: RowPlan) {
+        for (slot, cell) in plan.cells(of: row.key.entity).enumerated() where cell.target == nil {
+            let kind = row.kind(at: slot)
+            guard kind == .null || kind == .integer || kind == .real else { continue }
+            let stored = column(cell.column, of: statement)
+            let storageClass = stored.storageClass
+            if storageClass == SQLITE_TEXT || storageClass == SQLITE_BLOB { row[slot] = .text(stored.text) }
+        }
     }
 
     @inline(__always)

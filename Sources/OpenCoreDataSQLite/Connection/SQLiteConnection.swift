@@ -32,6 +32,7 @@ final class SQLiteConnection: @unchecked Sendable {
     let unlockedView: UnlockedView?
     /// See `SQLiteOptions.needsMetadata`.
     let needsMetadata: Bool
+    let keepsStrayValues: Bool
     let state: CallbackState = CallbackState()
     /// The files of the transaction in progress.
     var externalWrites: ExternalWrites = ExternalWrites(folder: nil)
@@ -77,6 +78,7 @@ final class SQLiteConnection: @unchecked Sendable {
         self.url = url
         handle = opened
         (key, trace, unlockedView, needsMetadata) = (options.key, options.trace, view, options.needsMetadata)
+        keepsStrayValues = options.keepsStrayValues
         sqlite3_extended_result_codes(handle, 1)
         sqlite3_busy_timeout(handle, options.timeout > 0 ? Int32(min(options.timeout * 1000, Double(Int32.max))) : 0)
         if let key { try use(key) }

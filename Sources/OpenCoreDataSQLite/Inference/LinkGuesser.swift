@@ -42,12 +42,22 @@ struct LinkGuesser {
         let holders = leaves.filter { counts[$0.number, default: 0] == keys.count }
         var likely = Self.bestNamed(among: holders, for: stem)
         if likely.isEmpty, stem.hasPrefix("PARENT") { likely = holders.filter { $0.table.name == root.table.name } }
-        if likely.count == 1 { return likely[0] }
-        guard !keys.isEmpty else { return nil }
+        guard !keys.isEmpty else { return likely.count == 1 ? likely[0] : nil }
+        let mirrored = try holders.filter { try isMirrored(column, of: root, by: $0) }
+        let agreed = mirrored.filter { entity in likely.isEmpty || likely.contains { $0.number == entity.number } }
+        if agreed.count == 1 { return agreed[0] }
+        // Objects that were made side by side have equal keys, and so mirror each other by chance.
+        if agreed.isEmpty, mirrored.count == 1, keys.count > 1, try hasUnequalKeys(in: column, of: root) {
+            return mirrored[0]
+        }
         if likely.isEmpty { likely = holders }
-        let mirrored = try likely.filter { try isMirrored(column, of: root, by: $0) }
-        if mirrored.count == 1 { return mirrored[0] }
         return try likely.count == 1 ? likely[0] : filled(by: keys.count, among: likely, from: root)
+    }
+
+    private func hasUnequalKeys(in column: String, of root: StoredEntity) throws -> Bool {
+        try !connection.integers(
+            "SELECT 1 FROM \(name: root.table.name) WHERE \(name: column) NOT IN (0, Z_PK) LIMIT 1"
+        ).isEmpty
     }
 
     /// The entity whose objects the keys nearly use up, if that would be a great coincidence with any other.
@@ -95,18 +105,17 @@ struct LinkGuesser {
         return counts
     }
 
-    /// The entities whose names fit a property's best, as `ChatMessage` fits `LASTMESSAGE`. A word that ends the
-    /// property's name counts most, then the letters that match, and then having few words left over.
+    /// The entities whose names fit a property's best, as `ChatMessage` fits `LASTMESSAGE`. One of their words has to end the
+    /// property's name, since a `customerContact` is no customer. Then the letters that match count, and few words left over.
     private static func bestNamed(among entities: [StoredEntity], for stem: String) -> [StoredEntity] {
-        // Apple's own models have names such as `personBeingKeyFace`.
-        let subject = stem.components(separatedBy: "BEING")[0]
+        // Apple's own models have names such as `personBeingKeyFace` and `personForFace`.
+        let subject = String(stem.prefixMatch(of: /(.{3,}?)(?:BEING|FOR).{3,}/)?.1 ?? stem[...])
         let scores = entities.map { entity in
             let found = entity.words.filter(subject.contains)
-            return (
-                found.contains(where: subject.hasSuffix) ? 1 : 0, found.joined().count, found.count - entity.words.count
-            )
+            let endsName = found.contains { subject.hasSuffix($0) }
+            return (endsName ? found.joined().count : 0, found.count - entity.words.count)
         }
-        guard let best = scores.max(by: <), best.1 > 0 else { return [] }
+        guard let best = scores.max(by: <), best.0 > 0 else { return [] }
         return zip(entities, scores).filter { $1 == best }.map(\.0)
     }
 }

@@ -102,12 +102,17 @@ private struct ModelInference {
         {
             return AttributeDefinition(type: .uuid)
         }
-        // Ordinary data can start with the prefix of an inline value too. So a file's name, or the start of a property
-        // list, a JPEG or a PNG, has to follow a prefix somewhere.
+        // Ordinary data can start with the prefix of an inline value too. So what follows it has to be text throughout, or
+        // somewhere a file's name, a value large enough for a file, or the start of a well-known format.
         let namesFile: SQL = "(LENGTH(\(cell)) = 38 AND SUBSTR(\(cell), 1, 1) = X'02')"
+        let isKnown: SQL =
+            "SUBSTR(\(cell), 2, 4) IN (X'62706C69', X'FFD8FFE0', X'FFD8FFE1', X'89504E47', X'1F8B0800', X'25504446')"
         attribute.allowsExternalStorage =
             try !exists("NOT \(namesFile) AND SUBSTR(\(cell), 1, 1) <> X'01'")
-            && exists("\(namesFile) OR SUBSTR(\(cell), 2, 3) IN (X'62706C', X'FFD8FF', X'89504E')")
+            && (exists("\(namesFile) OR LENGTH(\(cell)) > 100000 OR \(isKnown)")
+                || !exists(
+                    "LENGTH(\(cell)) > 1 AND CAST(SUBSTR(\(cell), 2, 4) AS TEXT) NOT GLOB '[ -~][ -~][ -~][ -~]'")
+                    && exists("LENGTH(\(cell)) > 1"))
         return attribute
     }
 

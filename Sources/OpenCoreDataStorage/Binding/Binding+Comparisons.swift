@@ -57,10 +57,21 @@ extension Binding {
         }
     }
 
+    private static func isNumber(_ constant: Constant) -> Bool {
+        if case .boolean = constant { return false }
+        return Value.natural(constant)?.type.isNumeric == true
+    }
+
     private func direct(_ left: Term, _ test: Comparison.Operator, _ right: Term, _ options: TextOptions) throws
         -> Condition
     {
         if case .constant(let left) = left, case .constant(let right) = right {
+            // A name in quotes, or one such as `no`, would otherwise make the test true for every object.
+            guard !binder.isTyped || Self.isNumber(left) && Self.isNumber(right) else {
+                throw failure(
+                    "a test compares two constants. Write a property's name without quotes, and one such as no or yes as #no."
+                )
+            }
             let tree = PredicateTree.comparison(Comparison(.constant(left), test, .constant(right), options: options))
             return .constant(try tree.evaluate(with: nil, variables: [:]))
         }
@@ -109,12 +120,18 @@ extension Binding {
         let subject = try operand(left)
         if isEquality, case .constant(.null) = right { return signed(.isNil(subject)) }
         try Self.requireComparable(subject)
-        if isEquality, case .constant(let constant) = right, Self.isWord(constant, comparedWith: subject) {
+        if isEquality, case .constant(let constant) = right, isWord(constant, comparedWith: subject) {
             // Unlike a constant, this keeps the store's rule for nil.
             return .compare(subject, relation == .equal ? .notEqual : .equal, subject, [])
         }
         let other = try operand(right, comparedWith: subject)
-        return .compare(subject, relation, other, subject.type.isText && options.folds ? options : [])
+        let test = Condition.compare(subject, relation, other, subject.type.isText && options.folds ? options : [])
+        // A key tells only the hierarchy, so Cat/p2 would match Dog/p2.
+        guard binder.isTyped, isEquality, case .object(let path) = subject, case .constant(.object(let key), _) = other,
+            schema.entities[key.entity].parent != nil
+        else { return test }
+        return signed(
+            .and([.compare(subject, .equal, other, []), .isEntity(path, Set(schema.entities[key.entity].subtree))]))
     }
 
     /// The test that `element` lies in `range`. Nil if `range` is not a range constant.
@@ -152,10 +169,13 @@ extension Binding {
             return .isEntity(path, try entities(constants, byName: isName))
         }
         let subject = try operand(element)
+        if binder.isTyped, subject.type == .objectID, schema.entities[root(of: subject) ?? 0].subtree.count > 1 {
+            return .or(try constants.map { try compare(element, .equal, .constant($0), options) })
+        }
         try Self.requireComparable(subject)
         let options = subject.type.isText && options.folds ? options : []
         var values = Set<Value>(minimumCapacity: constants.count)
-        for constant in constants where !Self.isWord(constant, comparedWith: subject) {
+        for constant in constants where !isWord(constant, comparedWith: subject) {
             values.insert(try value(constant, comparedWith: subject).folded(options))
         }
         // A nil in the list becomes an explicit test for nil. In SQL, a NULL in the list keeps NOT IN from ever being

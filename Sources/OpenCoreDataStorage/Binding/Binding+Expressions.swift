@@ -11,7 +11,9 @@ extension Binding {
             return .object(Path(), binder.entity)
         case .variable(let name):
             if let term = variables[name] ?? binder.aliases[name].map(Term.value) { return term }
-            throw failure("the variable $\(name) has no value. Give it one with withSubstitutionVariables(_:).")
+            if binder.isTyped, name == "id" { return .object(Path(), binder.entity) }
+            let advice = binder.isTyped ? "" : " Give it one with withSubstitutionVariables(_:)."
+            throw failure("the variable $\(name) has no value.\(advice)")
         case .keyPath(let base, let keys):
             if case .evaluatedObject = base, keys.count == 1, let alias = binder.aliases[keys[0]] {
                 return .value(alias)

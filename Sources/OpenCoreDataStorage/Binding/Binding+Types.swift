@@ -12,9 +12,10 @@ extension Binding {
             || (isNumber(left) && isNumber(right)) || (left.isText && right.isText)
     }
 
-    /// Whether this is text that equals no number, as when one search term is tried on every attribute.
-    static func isWord(_ constant: Constant, comparedWith subject: Operand) -> Bool {
-        guard case .string(let text) = constant else { return false }
+    /// Whether this is text that equals no number, as when one search term is tried on every attribute. If a
+    /// person typed it, it is a mistake.
+    func isWord(_ constant: Constant, comparedWith subject: Operand) -> Bool {
+        guard !binder.isTyped, case .string(let text) = constant else { return false }
         return subject.type.isNumeric && subject.type != .boolean && Double(text) == nil
     }
 
@@ -60,6 +61,7 @@ extension Binding {
             }
             return .object(key)
         case .string(let text) where type == .uuid:
+            if binder.isTyped, UUID(uuidString: text) == nil { break }
             // Text that is no UUID equals none.
             return UUID(uuidString: text).flatMap { Value.natural(.uuid($0))?.value } ?? .bytes(Data())
         case .string(let text) where type == .date:
@@ -76,6 +78,10 @@ extension Binding {
             return .text(uuid.uuidString)
         default:
             guard let (value, natural) = Value.natural(constant), Self.areComparable(type, natural) else { break }
+            // A person types the digits that are printed for a float, not those of the double that holds it.
+            if type == .float, binder.isTyped, let number = value.double, Float(number).isFinite {
+                return .real(Double(Float(number)))
+            }
             if type == .decimal, let decimal = value.decimal, !decimal.isNaN { return .decimal(decimal) }
             guard case .decimal(let decimal) = value else { return value }
             return Int64(decimal.description).map(Value.integer) ?? .real(value.double ?? .nan)
@@ -84,7 +90,7 @@ extension Binding {
         throw failure("\(describe(subject)) cannot be compared with \(Self.kind(of: constant)).\(hint)")
     }
 
-    private func root(of operand: Operand) -> Int? {
+    func root(of operand: Operand) -> Int? {
         guard case .object(let path) = operand else { return nil }
         if let hop = path.hops.last { return schema.destination(of: hop).root }
         return path.scope == 0 ? binder.entity.root : scopeRoots[path.scope - 1]

@@ -16,6 +16,13 @@ extension Schema {
         "The \(property.name) of \(identifier(of: key)) cannot be read. \(error.localizedDescription)"
     }
 
+    /// Nil unless the value is text in an attribute of another type, as only SQL by hand leaves it.
+    package func strayValueError(_ value: Value, of attribute: Property) -> (any Error)? {
+        guard case .text(let text) = value, !attribute.type.isText else { return nil }
+        return ErrorCode.fileReadCorrupt.error(
+            "It holds \(String(text.prefix(40)).debugDescription), which is no \(attribute.type.name).")
+    }
+
     /// The key that such an ID stands for.
     package func key(fromIdentifier text: String) -> ObjectKey? {
         let bytes = text.utf8

@@ -15,7 +15,7 @@ package struct StoreCopy {
 
     private var schema: Schema { source.schema }
 
-    /// - Parameter skip: Is told of each external value that cannot be read. Unless it throws, the copy has nil there.
+    /// - Parameter skip: Is told of each value that cannot be read. Unless it throws, the copy has nil there.
     /// - Throws: An error if the destination has ever held an object, since its keys would then be in use.
     package static func copy(
         _ source: any Store, into destination: any BulkStore, tally: any WorkCounter,
@@ -76,10 +76,11 @@ package struct StoreCopy {
             row.version = max(row.version, 1) - 1
             for property in schema.entities[row.key.entity].cells {
                 if let key = row.object(at: property.slot) { note(key) }
-                guard row.kind(at: property.slot) == .external, case .external(let name) = row[property.slot] else {
-                    continue
-                }
+                let kind = row.kind(at: property.slot)
+                guard kind == .external || kind == .text && !property.type.isText else { continue }
                 do {
+                    if let error = schema.strayValueError(row[property.slot], of: property) { throw error }
+                    guard case .external(let name) = row[property.slot] else { continue }
                     let data = try source.externalData(named: name)
                     (row[property.slot], byteCount) = (.bytes(data), byteCount + data.count)
                 } catch {

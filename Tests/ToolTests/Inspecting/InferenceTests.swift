@@ -54,6 +54,48 @@ import Testing
         }
     }
 
+    @Test(arguments: ["", "; DROP TABLE Z_METADATA"]) func aCopyWithoutTheModelEqualsItsSource(loss: String) throws {
+        let copy = workspace.path("Copy.sqlite")
+        #expect(try workspace.run("copy", workspace.store, copy).status == .success)
+        try workspace.execute("DROP TABLE Z_MODELCACHE" + loss)
+        #expect(try workspace.run("compare", workspace.store, copy).status == .success)
+        let bare = workspace.path("Bare.sqlite")
+        #expect(try workspace.run("copy", workspace.store, bare).status == .success)
+        #expect(try workspace.run("compare", workspace.store, bare).status == .success)
+    }
+
+    @Test func aColumnsValuesOutweighAWordOfItsName() throws {
+        let chats = try Workspace(
+            entities: """
+                <entity name="Chat"><relationship name="user" optional="YES" maxCount="1" destinationEntity="User" inverseName="chatUser" inverseEntity="User"/></entity>
+                <entity name="User"><relationship name="chatUser" optional="YES" maxCount="1" destinationEntity="Chat" inverseName="user" inverseEntity="Chat"/></entity>
+                <entity name="Post"><relationship name="postedBy" optional="YES" maxCount="1" destinationEntity="User"/></entity>
+                """)
+        try chats.load(
+            """
+            {"$id":"Chat/p1"} {"$id":"Chat/p2"} {"$id":"User/p1"} {"$id":"User/p2","chatUser":"Chat/p1"}
+            {"$id":"User/p3","chatUser":"Chat/p2"} {"$id":"Post/p1","postedBy":"User/p1"} {"$id":"Post/p2","postedBy":"User/p1"}
+            """)
+        try chats.execute("DROP TABLE Z_MODELCACHE")
+        func column(_ name: String, of entity: String) throws -> String {
+            try chats.run("query", chats.store, entity, "--columns", name, "--format=csv").output
+        }
+        #expect(
+            try column("chatuser", of: "User").contains("Chat/p2") && !column("postedby", of: "Post").contains("Post/"))
+    }
+
+    @Test func textInANumbersColumnIsNotShownAsANumber() throws {
+        try workspace.execute("UPDATE ZITEM SET ZADDED = '2020-01-01', ZPRICE = 'dear', ZCOUNT = X'00' WHERE Z_PK = 1")
+        let outcome = try workspace.run("query", workspace.store, "Item", "--columns=added,price,count", "--limit=1")
+        #expect(outcome.status == .success && outcome.output.ranges(of: "unreadable").count == 3)
+        #expect(
+            outcome.messages.contains(#"The added of Item/p1 cannot be read. It holds "2020-01-01", which is no Date."#)
+        )
+        for words in [["verify"], ["export"], ["copy", workspace.path("Copy.sqlite"), "--rebuild"]] {
+            #expect(try workspace.run([words[0], workspace.store] + words.dropFirst()).status == .failure)
+        }
+    }
+
     @Test func nothingIsWrittenThroughAnInferredModel() throws {
         try workspace.execute("DROP TABLE Z_MODELCACHE")
         let outcome = try workspace.run("delete", workspace.store, "Tag", "--where", "TRUEPREDICATE")

@@ -7,7 +7,7 @@ struct CheckStage {
 
     private var schema: Schema { run.schema }
 
-    private var rules: ModelRules { ModelRules(files: run.survey.parser.store) }
+    private var rules: ModelRules { ModelRules(store: run.survey.parser.store) }
 
     /// - Parameter rows: Those of the page, by identity.
     func check(_ page: [ImportItem], rows: [ObjectKey: Row]) throws {

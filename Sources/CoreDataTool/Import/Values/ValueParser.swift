@@ -35,7 +35,7 @@ struct ValueParser {
 
     /// Sets the attribute's cell, or all those of a composite.
     func assign(_ value: JSON, to attribute: Property, in row: inout Row) throws {
-        if attribute.isExternal, value.marksUnreadable { return }
+        if value.marksUnreadable { return }
         guard attribute.isComposite else { return row[attribute.slot] = try self.value(value, for: attribute) }
         for leaf in attribute.cells { row.setNull(at: leaf.slot) }
         switch value {
