@@ -51,8 +51,9 @@ check-api: packages
 
 # NAMES='fetch walk' runs only those, and NAMES=--growth also runs each with ten times the rows.
 bench:
-	@Scripts/install-packages.sh postgresql
+	@Scripts/install-packages.sh postgresql sqlite3
 	swift build --package-path Benchmarks -c release $(SWIFT_FLAGS)
+	swift build --package-path Benchmarks -c release --product coredata $(SWIFT_FLAGS)
 	POSTGRES_FSYNC=on Scripts/postgres.sh run Benchmarks/.build/release/Bench $(NAMES)
 
 # Ten minutes for each parser. TARGETS='model csv' picks some.

@@ -15,20 +15,27 @@ enum Bench {
     }
 
     private static var workloads: [Workload] {
-        [
-            .create, .fetch, .update, .lookUp, .batchInsert, .batchUpdate, .batchDelete, .walk, .liveEdit,
-            .findOrCreate,
-            .firstRowsOfController, .firstRowsOfFetch, .serverInsert, .serverFetch,
-            .modelCreate, .modelFetch, .modelUpdate, .modelLookUp,
+        let shapes: [[Workload]] = [
+            Shape<Record, RawRecord>().workloads, Shape<Slim, RawSlim>(suffix: "-narrow").workloads,
+            Shape<Wide, RawWide>(suffix: "-wide", rows: 50_000).workloads,
+            Shape<Small, RawSmall>(suffix: "-scattered", rows: 300_000, isScattered: true).workloads,
+            Shape<Record, RawRecord>(suffix: "-large", rows: 1_000_000, isScattered: true).workloads,
         ]
+        return shapes.joined() + [
+            .batchInsert, .batchUpdate, .batchDelete, .walk, .liveEdit, .merge, .saveOne, .findOrCreate,
+            .firstRowsOfController, .firstRowsOfFetch, .mergedModel, .importCSV, .export,
+            .modelCreate, .modelFetch, .modelUpdate, .modelLookUp, .serverInsert, .serverFetch, .serverWriters,
+        ] + Workload.serverSearches
     }
 
     private static var loops: [Loop] { Loop.ordered + Loop.contexts }
 
     static func main() throws {
         let arguments = Array(CommandLine.arguments.dropFirst())
-        if arguments.count == 3, arguments[0] == "--probe", let probe = Probe(rawValue: arguments[1]) {
-            return print(try probe.run(on: URL(fileURLWithPath: arguments[2])))
+        if arguments.count == 3, arguments[0] == "--probe", let probe = Probe(rawValue: arguments[1]),
+            let url = URL(string: arguments[2])
+        {
+            return print(try probe.run(on: url))
         }
         if arguments.count == 2, arguments[0] == "--save", let url = URL(string: arguments[1]) {
             return try Savers.save(to: url)
@@ -39,11 +46,7 @@ enum Bench {
             try report(loop, options)
         }
         for probe in Probe.allCases where options.includes(probe.rawValue) {
-            for size in probe.storeSizes {
-                let store = try probe == .modelSize ? Modelled.store(records: size) : Store(records: size)
-                report(probe.rawValue, try Program.run("Bench", "--probe", probe.rawValue, store.url.path).output)
-                withExtendedLifetime(store) {}
-            }
+            for size in probe.storeSizes { report(probe.rawValue, try probe.finding(records: size)) }
         }
         for count in [1, 2, 4, 8] where options.includes(Savers.name) {
             report(Savers.name, "\(try Savers.savesPerSecond(processes: count)) a second from \(count) processes")
@@ -76,10 +79,14 @@ enum Bench {
 
     private static func report(_ workload: Workload, _ options: Options) throws {
         func ratio(_ value: Double) -> String { value < 0.1 ? "1/\(Int(1 / value))" : String(format: "%.2f×", value) }
-        let (baseline, product) = try workload.measure(scale: options.scale, rounds: options.rounds)
-        var line = String(format: "%9.3f ms against %9.3f ms  ", product * 1000, baseline * 1000)
-        line +=
-            "\(ratio(product / baseline)), \(product / baseline <= workload.limit ? "within" : "MISSES") \(ratio(workload.limit))"
+        let (baseline, product, tuned) = try workload.measure(scale: options.scale, rounds: options.rounds)
+        var line =
+            String(format: "%9.3f ms against %9.3f ms  ", product * 1000, baseline * 1000) + ratio(product / baseline)
+        let goals = [workload.limit.map(ratio), workload.allowance > 0 ? "\(Int(workload.allowance * 1000)) ms" : nil]
+            .compactMap { $0 }
+        let isMet = product <= max(baseline * (workload.limit ?? 0), workload.allowance)
+        if !goals.isEmpty { line += ", \(isMet ? "within" : "MISSES") \(goals.joined(separator: " or "))" }
+        if let tuned { line += String(format: "; with our pragmas %.3f ms, ", tuned * 1000) + ratio(product / tuned) }
         if options.measuresGrowth {
             let large = try workload.measure(scale: options.scale * 10, rounds: options.rounds)
             line += "; grows \(ratio(large.product / product)), and the baseline \(ratio(large.baseline / baseline))"
@@ -109,6 +116,6 @@ enum Bench {
 
     private static func report(_ name: String, _ finding: String) {
         FileHandle.standardOutput.write(
-            Data("\(name.padding(toLength: 22, withPad: " ", startingAt: 0)) \(finding)\n".utf8))
+            Data("\(name.padding(toLength: 24, withPad: " ", startingAt: 0)) \(finding)\n".utf8))
     }
 }

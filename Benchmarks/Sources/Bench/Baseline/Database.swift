@@ -1,14 +1,16 @@
 import Foundation
 import RawSQLite
 
-/// A connection through SQLite's C API, with the pragmas that the product is given. Any error stops the program.
+/// A connection through SQLite's C API, with the durability that the product is given. Any error stops the program.
 final class Database {
     fileprivate var handle: OpaquePointer?
 
-    init(_ url: URL) {
+    /// - Parameter isTuned: Whether it has the cache that the product chooses for itself, and not SQLite's default.
+    init(_ url: URL, isTuned: Bool = false) {
         let status = sqlite3_open_v2(url.path, &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nil)
         precondition(status == SQLITE_OK, "\(url.path) cannot be opened.")
         execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; SELECT 1 FROM Z_PRIMARYKEY")
+        if isTuned { execute("PRAGMA cache_size = -32768") }
     }
 
     deinit { sqlite3_close_v2(handle) }
@@ -47,18 +49,13 @@ final class Statement: ResultRow {
         return false
     }
 
-    func bind(_ value: Int64, _ index: Int32) { sqlite3_bind_int64(handle, index, value) }
+    func bind(_ value: some Bindable, _ index: Int32) { value.bind(to: handle, at: index) }
 
-    func bind(_ value: Double, _ index: Int32) { sqlite3_bind_double(handle, index, value) }
-
-    /// Without a copy. The string must be too long to be held inline, and must outlive the step.
-    func bind(_ value: String, _ index: Int32) {
-        var value = value
-        value.withUTF8 { bytes in
-            bytes.withMemoryRebound(to: CChar.self) {
-                _ = sqlite3_bind_text(handle, index, $0.baseAddress, Int32($0.count), nil)
-            }
-        }
+    /// Binds values in a row. It has no parameter pack, since the compiler would not specialize that.
+    func bind(_ first: some Bindable, _ second: some Bindable, _ third: some Bindable, from index: Int32) {
+        bind(first, index)
+        bind(second, index + 1)
+        bind(third, index + 2)
     }
 
     func integer(_ column: Int32) -> Int64 { sqlite3_column_int64(handle, column) }
@@ -70,5 +67,29 @@ final class Statement: ResultRow {
         return String(
             decoding: UnsafeBufferPointer(start: start, count: Int(sqlite3_column_bytes(handle, column))), as: UTF8.self
         )
+    }
+}
+
+protocol Bindable {
+    func bind(to statement: OpaquePointer?, at index: Int32)
+}
+
+extension Int64: Bindable {
+    func bind(to statement: OpaquePointer?, at index: Int32) { sqlite3_bind_int64(statement, index, self) }
+}
+
+extension Double: Bindable {
+    func bind(to statement: OpaquePointer?, at index: Int32) { sqlite3_bind_double(statement, index, self) }
+}
+
+extension String: Bindable {
+    /// Without a copy. The string must be too long to be held inline, and must outlive the step.
+    func bind(to statement: OpaquePointer?, at index: Int32) {
+        var value = self
+        value.withUTF8 { bytes in
+            bytes.withMemoryRebound(to: CChar.self) {
+                _ = sqlite3_bind_text(statement, index, $0.baseAddress, Int32($0.count), nil)
+            }
+        }
     }
 }

@@ -38,9 +38,11 @@ final class ServerConnection {
             bytes.removeAll(keepingCapacity: true)
             lengths.removeAll(keepingCapacity: true)
             for record in records[start..<start + Self.rowsAtOnce] {
-                for word in [record.key, record.code, record.first, record.second, record.third] { put(word) }
+                for word in [record.key, record.code, record.first] { put(word) }
+                put(record.note)
+                for word in [record.second, record.third] { put(word) }
                 for real in [record.width, record.height] { put(Int64(bitPattern: real.bitPattern)) }
-                for text in [record.name, record.city, record.street, record.note] { put(text) }
+                for text in [record.name, record.city, record.street] { put(text) }
             }
             bytes.withUnsafeBytes { buffer in
                 var next = buffer.assumingMemoryBound(to: CChar.self).baseAddress

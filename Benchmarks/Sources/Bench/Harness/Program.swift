@@ -15,6 +15,18 @@ enum Program {
         return (output.trimmingCharacters(in: .newlines), childrensTime - start)
     }
 
+    /// Runs a command line with the programs beside this one on its path, and hides its messages.
+    static func shell(_ command: String) throws {
+        let line = "PATH='\(Bundle.main.bundlePath)':$PATH; \(command) 2> /dev/null"
+        let (process, end) = (Process(), DispatchSemaphore(value: 0))
+        (process.executableURL, process.arguments) = (URL(fileURLWithPath: "/bin/sh"), ["-c", line])
+        // `waitUntilExit()` polls, which would add to the time.
+        process.terminationHandler = { _ in end.signal() }
+        try process.run()
+        end.wait()
+        guard process.terminationStatus == 0 else { fatalError("\(command) failed.") }
+    }
+
     /// The bytes of this process that are in memory now, or that were at the most.
     static func residentBytes(atPeak: Bool = false) throws -> Int {
         let status = String(

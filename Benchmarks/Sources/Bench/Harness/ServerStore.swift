@@ -15,7 +15,7 @@ final class ServerStore {
         self.url = url
         try Store.withContext(at: url) { _ in }
         guard count > 0 else { return }
-        ServerConnection(url).insert((0..<count).map(RawRecord.init))
+        ServerConnection(url).insert((0..<count).map { RawRecord($0) })
         ServerConnection(url).execute("VACUUM ANALYZE ZRECORD")
     }
 

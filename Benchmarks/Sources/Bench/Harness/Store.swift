@@ -10,7 +10,7 @@ final class Store {
     init(records count: Int = 0) throws {
         try FileManager.default.createDirectory(at: folder, withIntermediateDirectories: false)
         try withContext { _ in }
-        RawRecord.insert((0..<count).lazy.map(RawRecord.init), into: Database(url))
+        RawRecord.insert((0..<count).lazy.map { RawRecord($0) }, into: Database(url))
     }
 
     init(copying other: Store) throws { try FileManager.default.copyItem(at: other.folder, to: folder) }
@@ -19,21 +19,16 @@ final class Store {
 
     var url: URL { folder.appendingPathComponent("Store.sqlite") }
 
-    /// Of everything in the table of records, for work that writes.
-    var checksum: Int64 {
-        let records = RawRecord.selection(in: Database(url))
-        var sum: Int64 = 0
-        while records.step() { sum &+= RawRecord(records).checksum }
-        return sum
-    }
+    var checksum: Int64 { RawRecord.checksum(of: self) }
 
     /// Runs the body on a new stack, whose connections are open already.
     static func withContext<Result>(
-        type: NSPersistentStore.StoreType = .sqlite, at url: URL, _ body: (NSManagedObjectContext) throws -> Result
+        type: NSPersistentStore.StoreType = .sqlite, at url: URL, options: [String: Any] = options,
+        _ body: (NSManagedObjectContext) throws -> Result
     ) throws -> Result {
         let coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
         let store = try coordinator.addPersistentStore(
-            type: url.isFileURL ? type : .postgreSQL, at: url, options: url.isFileURL ? options : [:])
+            type: type, at: url, options: url.isFileURL ? options : [:])
         defer { try? coordinator.remove(store) }
         let context = NSManagedObjectContext(.privateQueue)
         context.persistentStoreCoordinator = coordinator

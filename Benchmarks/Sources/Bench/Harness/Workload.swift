@@ -5,23 +5,38 @@ struct Workload {
     /// Sets up, has the stopwatch time the work, and gives a checksum of the result.
     typealias Side = (Stopwatch) throws -> Int64
 
+    struct Sides {
+        let baseline: Side
+        let product: Side
+        /// The baseline again, with the pragmas that the product chooses for itself.
+        let tuned: Side?
+
+        init(_ baseline: @escaping Side, _ product: @escaping Side, tuned: Side? = nil) {
+            (self.baseline, self.product, self.tuned) = (baseline, product, tuned)
+        }
+    }
+
     let name: String
     /// The largest ratio of the product's time to the baseline's that is aimed for.
-    let limit: Double
-    /// Whether the time is that on the wall, because a server does part of the work. Otherwise it is CPU time.
-    var usesServer: Bool = false
+    var limit: Double?
+    /// The seconds that meet the goal whatever the ratio.
+    var allowance: Double = 0
+    /// Whether the time is that on the wall, because a server, a disk or a process does part of the work. Otherwise it is CPU time.
+    var isOnWall: Bool = false
     /// Is given the factor for the number of rows.
-    let make: (Double) throws -> (baseline: Side, product: Side)
+    let make: (Double) throws -> Sides
 
-    /// The best time of each side, in seconds. The two take turns.
-    func measure(scale: Double, rounds: Int) throws -> (baseline: Double, product: Double) {
+    /// The best time of each side, in seconds. They take turns.
+    func measure(scale: Double, rounds: Int) throws -> (baseline: Double, product: Double, tuned: Double?) {
         let sides = try make(scale)
-        let (baseline, product) = (Stopwatch(isOnWall: usesServer), Stopwatch(isOnWall: usesServer))
-        for _ in 0..<rounds {
-            let (expected, found) = (try sides.baseline(baseline), try sides.product(product))
-            guard found == expected else { fatalError("\(name): the checksum is \(found), not \(expected).") }
+        let runs = ([sides.baseline, sides.product] + [sides.tuned].compactMap { $0 }).map {
+            ($0, Stopwatch(isOnWall: isOnWall))
         }
-        return (baseline.best, product.best)
+        for _ in 0..<rounds {
+            let checksums = try runs.map { try $0($1) }
+            guard Set(checksums).count == 1 else { fatalError("\(name): the checksums differ: \(checksums).") }
+        }
+        return (runs[0].1.best, runs[1].1.best, runs.dropFirst(2).first?.1.best)
     }
 }
 

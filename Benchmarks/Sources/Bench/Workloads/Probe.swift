@@ -8,6 +8,7 @@ enum Probe: String, CaseIterable {
     case longImport = "long-import"
     case lightweight = "lightweight-migration"
     case mapping = "mapping-migration"
+    case serverSearch = "postgres-memory"
 
     /// The numbers of records that the store starts with, for one run each.
     var storeSizes: [Int] {
@@ -16,7 +17,18 @@ enum Probe: String, CaseIterable {
         case .longImport: [0]
         case .lightweight: [1_000_000]
         case .mapping: [100_000, 1_000_000]
+        case .serverSearch: [50_000, 500_000]
         }
+    }
+
+    /// Makes the store, and runs the probe on it in another process.
+    func finding(records: Int) throws -> String {
+        func run(_ url: URL) throws -> String {
+            try Program.run("Bench", "--probe", rawValue, url.absoluteString).output
+        }
+        if self == .serverSearch { return try withExtendedLifetime(ServerStore(records: records)) { try run($0.url) } }
+        return try withExtendedLifetime(self == .modelSize ? Modelled.store(records: records) : Store(records: records))
+        { try run($0.url) }
     }
 
     func run(on url: URL) throws -> String {
@@ -29,6 +41,12 @@ enum Probe: String, CaseIterable {
             }
         case .longImport: try Store.withContext(at: url, Self.longImport)
         case .lightweight, .mapping: try migrate(url)
+        case .serverSearch:
+            try Store.withContext(at: url) { context in
+                for search in Search.allCases { _ = try search.run(in: context) }
+                return
+                    "\(try Self.megabytes(atPeak: true)) at the peak for \(try context.count(for: Record.request())) rows"
+            }
         }
     }
 

@@ -3,7 +3,7 @@ import CoreData
 extension Workload {
     static var batchInsert: Workload {
         writing("batch-insert", limit: 1.3, startsEmpty: true) { database, count in
-            RawRecord.insert((0..<count).lazy.map(RawRecord.init), into: database)
+            RawRecord.insert((0..<count).lazy.map { RawRecord($0) }, into: database)
         } product: { context, count in
             var numbers = (0..<count).makeIterator()
             let request = NSBatchInsertRequest(entityName: "Record") { (object: NSManagedObject) in

@@ -56,7 +56,7 @@ extension Workload {
         Workload(name: name, limit: 1.3) { scale in
             let count = scale.of(rows)
             let original = try Modelled.store(records: startsEmpty ? 0 : count)
-            return (
+            return Sides(
                 { stopwatch in
                     let store = try Store(copying: original)
                     let model = NSManagedObjectModel.makeManagedObjectModel(for: Modelled.Record.self) ?? .init()
@@ -99,17 +99,16 @@ extension Workload {
     }
 
     static var modelUpdate: Workload {
-        func change(_ record: some RecordValues) {
-            record.first += 1
-            record.note = Sample.text(Int(record.code) + 9)
-        }
-        return comparing("model-update") { context, count in
-            try context.fetch(Record.request(NSPredicate(format: "code < %d", count / 10))).forEach(change)
+        comparing("model-update") { context, count in
+            for record in try context.fetch(Record.request(NSPredicate(format: "code < %d", count / 10))) {
+                record.change()
+            }
             try context.save()
             return 0
         } modelled: { context, count in
             let end = Int64(count / 10)
-            try context.fetch(FetchDescriptor<Modelled.Record>(predicate: #Predicate { $0.code < end })).forEach(change)
+            let wanted = FetchDescriptor<Modelled.Record>(predicate: #Predicate { $0.code < end })
+            for record in try context.fetch(wanted) { record.change() }
             try context.save()
             return 0
         }

@@ -4,26 +4,29 @@ extension Workload {
     static let rows: Int = 200_000
 
     /// Work that changes the records. Each round gets a copy of the store, and is judged by what that then holds.
-    static func writing(
-        _ name: String, limit: Double, startsEmpty: Bool = false, baseline: @escaping (Database, Int) -> Void,
-        product: @escaping (NSManagedObjectContext, Int) throws -> Void
+    static func writing<Object, Raw>(
+        _ name: String, on shape: Shape<Object, Raw> = Shape<Record, RawRecord>(), limit: Double,
+        startsEmpty: Bool = false,
+        baseline: @escaping (Database, Int) -> Void, product: @escaping (NSManagedObjectContext, Int) throws -> Void
     ) -> Workload {
-        Workload(name: name, limit: limit) { scale in
-            let count = scale.of(rows)
-            let original = try Store(records: startsEmpty ? 0 : count)
-            return (
+        Workload(name: name + shape.suffix, limit: limit) { scale in
+            let count = scale.of(shape.rows)
+            let original = try shape.store(rows: startsEmpty ? 0 : count)
+            func raw(isTuned: Bool) -> Side {
                 { stopwatch in
                     let store = try Store(copying: original)
-                    let database = Database(store.url)
+                    let database = Database(store.url, isTuned: isTuned)
                     stopwatch.time { baseline(database, count) }
-                    return store.checksum
-                },
+                    return Raw.checksum(of: store)
+                }
+            }
+            return Sides(
+                raw(isTuned: false),
                 { stopwatch in
                     let store = try Store(copying: original)
                     try store.withContext { context in try stopwatch.time { try product(context, count) } }
-                    return store.checksum
-                }
-            )
+                    return Raw.checksum(of: store)
+                }, tuned: raw(isTuned: true))
         }
     }
 
@@ -35,93 +38,138 @@ extension Workload {
     ) -> Workload {
         Workload(name: name, limit: limit) { scale in
             let store = try make(scale)
-            return (
+            func raw(isTuned: Bool) -> Side {
                 { stopwatch in
-                    let database = Database(store.url)
+                    let database = Database(store.url, isTuned: isTuned)
                     return stopwatch.time { baseline(database, scale) }
+                }
+            }
+            return Sides(
+                raw(isTuned: false),
+                { stopwatch in try store.withContext { context in try stopwatch.time { try product(context, scale) } }
                 },
-                { stopwatch in try store.withContext { context in try stopwatch.time { try product(context, scale) } } }
-            )
+                tuned: raw(isTuned: true))
         }
     }
 
-    static var create: Workload {
-        writing("create", limit: 1.8, startsEmpty: true) { database, count in
-            RawRecord.insert((0..<count).map(RawRecord.init), into: database)
+    /// The baseline is the product itself: as many look-ups of saved objects, and then the same creations.
+    static var findOrCreate: Workload {
+        Workload(name: "find-or-create", limit: 1) { scale in
+            let count = scale.of(100_000)
+            let (empty, full) = (try Store(), try Store(records: count))
+            // Every second code has been seen before.
+            let codes = (0..<2 * count).lazy.map { $0.isMultiple(of: 2) ? $0 / 2 : $0 / 4 }
+            func isMissing(_ code: Int, in context: NSManagedObjectContext) throws -> Bool {
+                let request = Record.request(NSPredicate(format: "code == %d", code))
+                request.fetchLimit = 1
+                return try context.fetch(request).isEmpty
+            }
+            func side(on store: Store, _ work: @escaping (NSManagedObjectContext) throws -> Void) -> Side {
+                { stopwatch in
+                    try store.withContext { context in
+                        try stopwatch.time { try work(context) }
+                        return Int64(context.insertedObjects.count)
+                    }
+                }
+            }
+            return Sides(
+                side(on: full) { context in
+                    for code in codes { _ = try isMissing(code, in: context) }
+                    for code in 0..<count { Record(context: context).fill(code) }
+                },
+                side(on: empty) { context in
+                    for code in codes where try isMissing(code, in: context) { Record(context: context).fill(code) }
+                })
+        }
+    }
+
+    /// With the default durability, so most of it is waiting for the disk.
+    static var saveOne: Workload {
+        Workload(name: "save-one", isOnWall: true) { scale in
+            let count = scale.of(300)
+            return Sides(
+                { stopwatch in
+                    let store = try Store()
+                    let database = Database(store.url)
+                    database.execute("PRAGMA synchronous = FULL")
+                    let statements = RawRecord.insertion(into: database)
+                    stopwatch.time(repeats: count) {
+                        for number in 0..<count {
+                            RawRecord.insert([RawRecord(number)], into: database, with: statements)
+                        }
+                    }
+                    return store.checksum
+                },
+                { stopwatch in
+                    let store = try Store()
+                    try Store.withContext(at: store.url, options: [:]) { context in
+                        try stopwatch.time(repeats: count) {
+                            for number in 0..<count {
+                                Record(context: context).fill(number)
+                                try context.save()
+                            }
+                        }
+                    }
+                    return store.checksum
+                })
+        }
+    }
+}
+
+extension Shape {
+    var workloads: [Workload] { [create, fetch, update, lookUp] }
+
+    private var create: Workload {
+        .writing("create", on: self, limit: 1.2, startsEmpty: true) { database, count in
+            Raw.insert(Array(raw(count)), into: database)
         } product: { context, count in
-            for number in 0..<count { Record(context: context).fill(number) }
+            for number in 0..<count { Object(context: context).fill(number, code: code(of: number, among: count)) }
             try context.save()
         }
     }
 
-    static var fetch: Workload {
-        reading("fetch", limit: 1.8, store: { try Store(records: $0.of(rows)) }) { database, _ in
-            RawRecord.all(from: RawRecord.selection(in: database)).reduce(0) { $0 &+ $1.checksum }
+    private var fetch: Workload {
+        .reading("fetch" + suffix, limit: 1.2, store: { try store(rows: $0.of(rows)) }) { database, _ in
+            Raw.all(from: Raw.selection(in: database)).reduce(0) { $0 &+ $1.checksum }
         } product: { context, _ in
-            try context.fetch(Record.request()).reduce(0) { $0 &+ $1.checksum }
+            try context.fetch(Object.request()).reduce(0) { $0 &+ $1.checksum }
         }
     }
 
-    static var update: Workload {
-        func change(_ record: some RecordValues) {
-            record.first += 1
-            record.note = Sample.text(Int(record.code) + 9)
-        }
-        return writing("update", limit: 2.2) { database, count in
-            let records = RawRecord.all(from: RawRecord.selection("WHERE ZCODE < \(count / 10)", in: database))
-            records.forEach(change)
+    private var update: Workload {
+        .writing("update", on: self, limit: 1.3) { database, count in
+            let records = Raw.all(from: Raw.selection("WHERE ZCODE < \(count / 10)", in: database))
+            for record in records { record.change() }
             let statement = Statement(
-                "UPDATE ZRECORD SET ZFIRST = ?, ZNOTE = ?, Z_OPT = Z_OPT + 1 WHERE Z_PK = ?", in: database)
+                "UPDATE \(Raw.table) SET ZFIRST = ?, ZNOTE = ?, Z_OPT = Z_OPT + 1 WHERE Z_PK = ?", in: database)
             database.transaction {
                 for record in records {
-                    statement.bind(record.first, 1)
-                    statement.bind(record.note, 2)
-                    statement.bind(record.key, 3)
+                    statement.bind(record.first, record.note, record.key, from: 1)
                     statement.step()
                 }
             }
         } product: { context, count in
-            try context.fetch(Record.request(NSPredicate(format: "code < %d", count / 10))).forEach(change)
+            for record in try context.fetch(Object.request(NSPredicate(format: "code < %d", count / 10))) {
+                record.change()
+            }
             try context.save()
         }
     }
 
-    static var lookUp: Workload {
+    private var lookUp: Workload {
         func codes(_ scale: Double) -> some Sequence<Int64> {
             (0..<scale.of(10_000)).lazy.map { Int64($0 * 7919 % scale.of(rows)) }
         }
-        return reading("look-up", limit: 4, store: { try Store(records: $0.of(rows)) }) { database, scale in
-            let statement = RawRecord.selection("WHERE ZCODE = ?", in: database)
+        return .reading("look-up" + suffix, limit: 1.8, store: { try store(rows: $0.of(rows)) }) { database, scale in
+            let statement = Raw.selection("WHERE ZCODE = ?", in: database)
             return codes(scale).reduce(0) { sum, code in
                 statement.bind(code, 1)
-                return sum &+ RawRecord.all(from: statement)[0].checksum
+                return sum &+ Raw.all(from: statement)[0].checksum
             }
         } product: { context, scale in
             try codes(scale).reduce(0) { sum, code in
-                try sum &+ context.fetch(Record.request(NSPredicate(format: "code == %lld", code)))[0].checksum
+                try sum &+ context.fetch(Object.request(NSPredicate(format: "code == %lld", code)))[0].checksum
             }
-        }
-    }
-
-    /// The baseline is the product itself, with a tenth of the objects.
-    static var findOrCreate: Workload {
-        Workload(name: "find-or-create", limit: 12) { scale in
-            func side(_ count: Int) -> Side {
-                { stopwatch in
-                    try Store().withContext { context in
-                        try stopwatch.time {
-                            // Every second code has been seen before.
-                            for number in (0..<2 * count).lazy.map({ $0.isMultiple(of: 2) ? $0 / 2 : $0 / 4 }) {
-                                let request = Record.request(NSPredicate(format: "code == %d", number))
-                                request.fetchLimit = 1
-                                if try context.fetch(request).isEmpty { Record(context: context).fill(number) }
-                            }
-                        }
-                        return Int64(context.insertedObjects.count - count)
-                    }
-                }
-            }
-            return (side(scale.of(10_000)), side(scale.of(100_000)))
         }
     }
 }

@@ -18,7 +18,7 @@ extension Workload {
     }
 
     static var walk: Workload {
-        reading("walk", limit: 2.5, store: families) { database, _ in
+        reading("walk", limit: 1.6, store: families) { database, _ in
             let join = Statement(
                 """
                 SELECT p.Z_PK, p.ZNAME, c.Z_PK, c.ZNAME, c.ZVALUE FROM ZPARENT p \

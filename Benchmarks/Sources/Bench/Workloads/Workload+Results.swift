@@ -14,10 +14,10 @@ extension Workload {
 
     /// Each edit moves a row, and is saved. The time is that of one.
     static var liveEdit: Workload {
-        Workload(name: "live-edit", limit: 1.0 / 500) { scale in
+        Workload(name: "live-edit", limit: 1.0 / 1000) { scale in
             let (count, edits) = (scale.of(100_000), 500)
             let original = try Store(records: count)
-            return (
+            return Sides(
                 { stopwatch in
                     let statement = RawRecord.selection("ORDER BY ZCODE", in: Database(original.url))
                     return stopwatch.time { Int64(RawRecord.all(from: statement).count + edits) }
@@ -41,6 +41,43 @@ extension Workload {
         }
     }
 
+    /// Another context has changed every row that a results controller shows. The baseline reads the rows again.
+    static var merge: Workload {
+        Workload(name: "merge") { scale in
+            let original = try Store(records: scale.of(10_000))
+            return Sides(
+                { stopwatch in
+                    let statement = RawRecord.selection("ORDER BY ZCODE", in: Database(original.url))
+                    return stopwatch.time { RawRecord.all(from: statement).reduce(0) { $0 &+ $1.checksum &+ 1 } }
+                },
+                { stopwatch in
+                    try Store(copying: original).withContext { context in
+                        let (results, listener) = (controller(Record.request(isSorted: true), in: context), Listener())
+                        results.delegate = listener
+                        try results.performFetch()
+                        let (shown, other) = (results.fetchedObjects ?? [], NSManagedObjectContext(.privateQueue))
+                        _ = shown.map(\.checksum)
+                        other.persistentStoreCoordinator = context.persistentStoreCoordinator
+                        nonisolated(unsafe) var saved: [Notification] = []
+                        let observer = NotificationCenter.default.addObserver(
+                            forName: .NSManagedObjectContextDidSave, object: other, queue: nil
+                        ) {
+                            saved.append($0)
+                        }
+                        defer { NotificationCenter.default.removeObserver(observer) }
+                        try other.performAndWait {
+                            for record in try other.fetch(Record.request()) { record.first += 1 }
+                            try other.save()
+                        }
+                        return stopwatch.time {
+                            saved.forEach(context.mergeChanges(fromContextDidSave:))
+                            return withExtendedLifetime((results, listener)) { shown.reduce(0) { $0 &+ $1.checksum } }
+                        }
+                    }
+                })
+        }
+    }
+
     static var firstRowsOfController: Workload {
         firstRows("first-rows-controller", limit: 1.5) { request, context in
             let results = controller(request, in: context)
@@ -50,7 +87,7 @@ extension Workload {
     }
 
     static var firstRowsOfFetch: Workload {
-        firstRows("first-rows-fetch", limit: 3.5) { request, context in Array(try context.fetch(request).prefix(50)) }
+        firstRows("first-rows-fetch", limit: 3) { request, context in Array(try context.fetch(request).prefix(50)) }
     }
 
     private static func firstRows(
