@@ -1,11 +1,24 @@
-/// Makes a class a model: its stored properties are saved, and can be observed.
+/// Makes a class a `PersistentModel`, whose stored properties a model context saves and Observation can track.
 ///
-///     @Model final class Book {
-///         @Attribute(.unique) var isbn: String
-///         var author: Author?
+/// A property whose type is a model, or an array of models, is a relationship. Numbers, strings, dates and other
+/// `Codable` values are attributes. Adjust them with `@Attribute` and `@Relationship`, and leave a property out of the
+/// store with `@Transient`. A subclass of a model needs `@Model` too.
 ///
-///         init(isbn: String) { self.isbn = isbn }
-///     }
+/// ```swift
+/// @Model final class Series {
+///     @Attribute(.unique) var name: String
+///     @Relationship(deleteRule: .cascade) var volumes: [Book] = []
+///     @Transient var isSelected: Bool = false
+///
+///     init(name: String) { self.name = name }
+/// }
+/// ```
+///
+/// A new instance is in no context until you insert it, or link it to a model that is in one. From then on, use it only
+/// on the thread or actor that uses its context. Models are not `Sendable`, so pass a `persistentModelID` instead.
+///
+/// It is a compile-time error to apply the macro to anything but a class, to a generic class, or to a class with no
+/// initializer in its body. So is a property of a type that cannot be stored.
 @attached(
     member, conformances: Observable, PersistentModel,
     names: named(_$layout), named(_$backingData), named(_modelLayout), named(_modelStorage), named(_takeParts),

@@ -3,13 +3,27 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// Adds objects to the store, in one transaction and without a context tracking or validating them.
+/// Inserts many objects straight into a store, in one transaction, without a context tracking or validating them.
 ///
-///     try context.execute(NSBatchInsertRequest(entityName: "Book", objects: [["title": "Emma"]]))
+/// Give the values as dictionaries, or from a handler. A handler is called until it returns true, and that last call
+/// inserts nothing. Attributes that are left out get their default values, and relationships cannot be set. Contexts
+/// are not told of the new objects until you merge their IDs:
 ///
-/// Attributes that are left out get their defaults, and relationships cannot be set. A handler is called until it
-/// returns true, and what it was given in that last call is not inserted. The context's merge policy says whether a
-/// clash under a uniqueness constraint fails the batch, updates the row that is there, or leaves it.
+/// ```swift
+/// let insert = NSBatchInsertRequest(entityName: "Book", objects: [["title": "Emma"], ["title": "Ulysses"]])
+/// insert.resultType = .objectIDs
+/// let ids = (try context.execute(insert) as? NSBatchInsertResult)?.result as? [NSManagedObjectID] ?? []
+/// NSManagedObjectContext.mergeChanges(fromRemoteContextSave: [NSInsertedObjectsKey: ids], into: [context])
+/// ```
+///
+/// Execute the request on the context's queue. Handlers run there too, before the transaction starts. The context's
+/// merge policy decides whether a duplicate of a unique value fails the batch, updates the stored row, or is skipped.
+///
+/// When `execute(_:)` throws, nothing has been inserted. The usual codes are:
+///
+/// - `NSCoreDataError`: an entity or key is unknown, a key is a relationship, or a value has the wrong type.
+/// - `NSManagedObjectConstraintMergeError`: the batch would break a uniqueness constraint.
+/// - `NSFileWriteNoPermissionError`: the store is read-only.
 open class NSBatchInsertRequest: NSPersistentStoreRequest {
     /// The entity of the new objects.
     open private(set) var entityName: String = ""

@@ -12,10 +12,31 @@ public enum NSManagedObjectContextConcurrencyType: UInt, Sendable {
     case mainQueueConcurrencyType = 2
 }
 
-/// A scratch pad of managed objects: it fetches them, keeps one instance of each, tracks their changes and saves them.
+/// Fetches managed objects, keeps one instance of each, and tracks their changes until you save or discard them.
 ///
-/// Use it on its own queue, through `perform`. It is `Sendable` so that it can be handed there; nothing else about it
-/// is safe to call from two threads.
+/// A context reads from and saves to either a persistent store coordinator or a parent context. Objects that it has
+/// already read do not show another context's save until it merges that save or refreshes them.
+///
+/// ```swift
+/// let context = container.newBackgroundContext()
+/// try await context.perform {
+///     let book = Book(context: context)
+///     book.title = "Emma"
+///     try context.save()
+/// }
+/// ```
+///
+/// Use a context and its objects only on the context's queue: inside `perform` or `performAndWait`, or directly on the
+/// main queue for a main-queue context. The class is `@unchecked Sendable` only so that you can pass it to those
+/// blocks. With `COREDATA_CONCURRENCY_DEBUG=1` in the environment, fetching or saving on the wrong queue stops the
+/// program.
+///
+/// When `save()` throws, the changes stay pending, so you can correct them or call `rollback()`. The usual codes are:
+///
+/// - A validation error. Several come as one `NSValidationMultipleErrorsError`, listed under `NSDetailedErrorsKey`.
+/// - `NSManagedObjectMergeError`: another writer has changed or deleted an object. See `NSMergePolicy`.
+/// - `NSManagedObjectConstraintMergeError`: the save would break a uniqueness constraint.
+/// - `NSFileWriteNoPermissionError`: the store is read-only.
 open class NSManagedObjectContext: NSObject, @unchecked Sendable {
     /// The queue of a new context, for `init(_:)`.
     public struct ConcurrencyType: RawRepresentable, Hashable, Sendable {

@@ -32,14 +32,28 @@ open class NSPersistentHistoryResult: NSPersistentStoreResult {
     }
 }
 
-/// Fetches or deletes history, in each of its `affectedStores` that has some.
+/// Fetches or deletes persistent history, the record of the saves and batch requests that have changed a store.
 ///
-///     let request = NSPersistentHistoryChangeRequest.fetchHistory(after: lastToken)
-///     let result = try context.execute(request) as? NSPersistentHistoryResult
-///     for transaction in result?.result as? [NSPersistentHistoryTransaction] ?? [] {
-///         context.mergeChanges(fromContextDidSave: transaction.objectIDNotification())
-///         lastToken = transaction.token
-///     }
+/// A SQLite or PostgreSQL store records history once it has been opened with `NSPersistentHistoryTrackingKey`. To catch
+/// up with other writers, keep the token of the last transaction that you handled, and fetch what came after it.
+/// History grows until you execute one of the `deleteHistory(before:)` requests.
+///
+/// ```swift
+/// let request = NSPersistentHistoryChangeRequest.fetchHistory(after: lastToken)
+/// let result = try context.execute(request) as? NSPersistentHistoryResult
+/// for transaction in result?.result as? [NSPersistentHistoryTransaction] ?? [] {
+///     context.mergeChanges(fromContextDidSave: transaction.objectIDNotification())
+///     lastToken = transaction.token
+/// }
+/// ```
+///
+/// Execute the request on the context's queue. It covers each of its `affectedStores` that has history. The
+/// transactions, changes and tokens that it returns are `Sendable`, so you can pass them to other queues.
+///
+/// `execute(_:)` throws `NSPersistentStoreUnsupportedRequestTypeError` if none of those stores has history. It throws
+/// `NSPersistentHistoryTokenExpiredError` if the transaction after the token has been deleted, or if the token is of
+/// another store. In that case, fetch your objects again and continue from the coordinator's
+/// `currentPersistentHistoryToken(fromStores:)`.
 open class NSPersistentHistoryChangeRequest: NSPersistentStoreRequest {
     /// Where a fetch starts or a deletion ends.
     enum Bound {

@@ -27,10 +27,26 @@ public var NSRollbackMergePolicy: AnyObject { NSMergePolicy.rollback }
 /// Holds a failed save's conflicts in the error's `userInfo`, as does the key `"conflictList"`.
 public let NSPersistentStoreSaveConflictsErrorKey: String = "NSPersistentStoreSaveConflictsErrorKey"
 
-/// What a save does when another writer has changed an object, or a uniqueness constraint would be broken.
+/// Decides what a save does when another writer has changed an object, or a uniqueness constraint would be broken.
 ///
-/// A subclass may change the conflicts' objects, and call `super` for the rest. Its methods run on the saving
-/// context's queue.
+/// A context starts with the policy `error`, which fails the save. The other standard policies resolve the conflict and
+/// let the save continue. With `mergeByPropertyObjectTrump`, saving a duplicate of a unique value updates the stored
+/// object that has the value:
+///
+/// ```swift
+/// context.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
+/// let book = Book(context: context)
+/// book.setValuesForKeys(["isbn": "9780141439587", "title": "Emma"])  // The model makes "isbn" unique.
+/// try context.save()
+/// ```
+///
+/// For a rule of your own, override a `resolve` method, change the objects of the conflicts that you handle, and call
+/// `super` with the rest. A save calls these methods on its context's queue. The standard policies have no state, so
+/// all contexts can share them.
+///
+/// Under `error`, the save throws `NSManagedObjectMergeError` for another writer's change, and
+/// `NSManagedObjectConstraintMergeError` for a duplicate. The error's `userInfo` lists the conflicts under
+/// `NSPersistentStoreSaveConflictsErrorKey`. Duplicates of different entities fail under every standard policy.
 open class NSMergePolicy: NSObject {
     // Safe to share, because a plain policy has no state but its type.
     private nonisolated(unsafe) static let standard: [NSMergePolicy] = (0...4).compactMap(NSMergePolicyType.init)

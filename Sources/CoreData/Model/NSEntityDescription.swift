@@ -2,10 +2,29 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
-/// A kind of managed object: its name, class, properties and place in a hierarchy.
+/// Describes one kind of managed object: its name, its class, its properties and its place in an inheritance hierarchy.
 ///
-/// An entity can be edited until a coordinator uses its model. After that, only `managedObjectClassName` and
-/// `userInfo` may change. An entity does not keep its model, its parent or its relationships' destinations alive.
+/// Entities usually come from a model file, and you find them in the model's `entitiesByName`. You can also build them
+/// in code. Keep a reference to the model: an entity does not retain its model, its superentity or the destinations of
+/// its relationships.
+///
+/// ```swift
+/// let title = NSAttributeDescription()
+/// title.name = "title"
+/// title.attributeType = .stringAttributeType
+/// let book = NSEntityDescription()
+/// book.name = "Book"
+/// book.properties = [title]
+/// let model = NSManagedObjectModel()
+/// model.entities = [book]
+/// ```
+///
+/// Edit an entity on one thread, before a coordinator uses its model. From then on any thread may read it, and setting
+/// anything but `managedObjectClassName` or `userInfo` stops the program. Call `insertNewObject(forEntityName:into:)`
+/// on the context's queue.
+///
+/// An invalid entity is reported when a store is added. For a name that the model lacks, `entity(forEntityName:in:)`
+/// returns nil, and `insertNewObject(forEntityName:into:)` stops the program.
 open class NSEntityDescription: NSObject, NSCopying {
     /// The settings that are plain values. Its `parent` stands in while `parent` is nil.
     private var plain = EntityDefinition(name: "") {

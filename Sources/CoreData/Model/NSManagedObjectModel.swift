@@ -2,10 +2,24 @@ import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
-/// The entities of an app's data, with their configurations and fetch request templates.
+/// The schema of an app's data: its entities, with their configurations and fetch request templates.
 ///
-/// Load one with `init(validatingContentsOf:)`, or build one in code. A model can be edited until a coordinator uses
-/// it. From then on it may be read from any thread, and an edit that would affect stores traps; edit a `copy()`.
+/// Load a model from an `.xcdatamodeld`, `.xcdatamodel`, `.momd` or `.mom`, or build one in code from
+/// `NSEntityDescription` objects. A store records the version hashes of the model that wrote it, and needs a migration
+/// before it opens with a model whose hashes differ.
+///
+/// ```swift
+/// let model = try NSManagedObjectModel(validatingContentsOf: modelURL)
+/// print(model.entitiesByName.keys.sorted())
+/// let container = NSPersistentContainer(name: "Library", managedObjectModel: model)
+/// ```
+///
+/// Edit a model on one thread, before you give it to a coordinator or a container. From then on any thread may read it,
+/// and an edit that would affect stores stops the program. Edit a `copy()` instead.
+///
+/// If a file cannot be read, `init(validatingContentsOf:)`, which is an addition to Apple's API, throws an error that
+/// names it. `init(contentsOf:)` returns nil instead, and writes the cause to standard error. A model that was built in
+/// code is checked when a coordinator takes it. If it is invalid, adding a store throws the reason.
 open class NSManagedObjectModel: NSObject, NSCopying {
     /// Unchecked because it is immutable, and so are the descriptions of a frozen model.
     private struct Frozen: @unchecked Sendable {

@@ -3,9 +3,27 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// An object of a model's entity, whose values a context loads, tracks and saves.
+/// One instance of an entity, whose attributes and relationships a managed object context loads, tracks and saves.
 ///
-/// Use it only on its context's queue. `objectID` and `entity` may be read from anywhere.
+/// Use this class directly through key-value coding, or subclass it. A subclass with `@NSManaged` properties needs
+/// `CoreDataPlugin` on its target. Setting one side of a relationship updates the inverse at once. A fetched object is
+/// usually a fault, which fills in its values when you first use a property.
+///
+/// ```swift
+/// let author = NSEntityDescription.insertNewObject(forEntityName: "Author", into: context)
+/// author.setValue("Jane Austen", forKey: "name")
+/// let book = NSEntityDescription.insertNewObject(forEntityName: "Book", into: context)
+/// book.setValue(author, forKey: "author")
+/// try context.save()
+/// ```
+///
+/// Use an object only on its context's queue. Any thread may read `objectID` and `entity`. To work with the object in
+/// another context, pass its `objectID` to that context's `existingObject(with:)`.
+///
+/// Accessors cannot throw. An unknown key or a value of the wrong type stops the program. A value that breaks the
+/// model's rules is accepted, and the next save throws a validation error. If a stored value cannot be read, the
+/// property gives nil or an empty value, the cause goes to standard error, and the context's saves throw that cause, so
+/// that the empty value is never written. A fault whose row has been deleted acts as a deleted object by default.
 nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _ManagedObjectInitializable {
     // Every accessor uses several of these, so the ones that hold none of the app's objects go without Swift's check of
     // exclusive access. No code of the app's, not even a `deinit`, can run while one of them is being changed.

@@ -1,12 +1,25 @@
 import Foundation
 import OpenCoreDataFoundation
 
-/// Says which objects to fetch, in what order and in what form.
+/// Describes a search of one entity: which objects to fetch, in what order, and in what form.
 ///
-///     let request = NSFetchRequest<NSManagedObject>(entityName: "Book")
-///     request.predicate = NSPredicate(format: "year >= %d", 2000)
-///     request.sortDescriptors = [NSSortDescriptor(key: "title", ascending: true)]
-///     let books = try context.fetch(request)
+/// A request returns managed objects unless `resultType` asks for object IDs, dictionaries or a count. By default the
+/// results reflect the context's unsaved changes, except for dictionaries, which come from the store alone. A fetch
+/// does not overwrite objects that the context has already read, unless you set `shouldRefreshRefetchedObjects`.
+///
+/// ```swift
+/// let request = NSFetchRequest<Book>(entityName: "Book")
+/// request.predicate = NSPredicate(format: "year >= %d", 2000)
+/// request.sortDescriptors = [NSSortDescriptor(key: "title", ascending: true)]
+/// request.fetchLimit = 20
+/// let books = try context.fetch(request)
+/// ```
+///
+/// A request belongs to no context and has no lock, so use it on one thread at a time. Call `fetch(_:)` or
+/// `count(for:)` on the context's queue, and use the fetched objects only there.
+///
+/// A request is checked when it runs. The fetch throws `NSCoreDataError` for an unknown entity or key, for a negative
+/// limit, offset or batch size, and for results that are not of `ResultType`. It also throws the store's own errors.
 open class NSFetchRequest<ResultType: NSFetchRequestResult>: _FetchRequest {
     private(set) final var settings = FetchSettings()
 

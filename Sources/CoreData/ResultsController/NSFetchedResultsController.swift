@@ -2,15 +2,27 @@ import Foundation
 import Observation
 import OpenCoreDataFoundation
 
-/// The results of a fetch request in sections, kept up to date for a list on screen.
+/// Keeps the results of a fetch request in sections, and reports how they change, so that a list can stay up to date.
 ///
-///     let controller = NSFetchedResultsController(
-///         fetchRequest: request, managedObjectContext: context, sectionNameKeyPath: "genre", cacheName: nil)
-///     controller.delegate = self
-///     try controller.performFetch()
+/// After `performFetch()`, the controller follows its context's unsaved edits, undo and merges for as long as it has a
+/// delegate, a stream from `changes()`, or `alwaysTracksChanges` set. To see another context's save, its own context
+/// has to merge that save. Dictionary results are not tracked.
 ///
-/// Use it on its context's queue. It follows unsaved edits, undo and merges while it has a delegate, a stream of
-/// `changes()`, or `alwaysTracksChanges` set.
+/// ```swift
+/// let request = NSFetchRequest<Book>(entityName: "Book")
+/// request.sortDescriptors = ["genre", "title"].map { NSSortDescriptor(key: $0, ascending: true) }
+/// let controller = NSFetchedResultsController(
+///     fetchRequest: request, managedObjectContext: context, sectionNameKeyPath: "genre", cacheName: nil)
+/// controller.delegate = delegate
+/// try controller.performFetch()
+/// for section in controller.sections ?? [] { print(section.name, section.numberOfObjects) }
+/// ```
+///
+/// Use the controller only on its context's queue. It calls its delegate on that queue, when the context processes its
+/// pending changes. It does not retain the delegate.
+///
+/// `performFetch()` throws the errors of the fetch, and `NSCoreDataError` if the first sort descriptor does not keep
+/// each section together. `object(at:)` stops the program for an index path outside the results.
 open class NSFetchedResultsController<ResultType: NSFetchRequestResult>: NSObject, Observable {
     /// A change to it takes effect with the next `performFetch()`.
     open private(set) var fetchRequest: NSFetchRequest<ResultType>

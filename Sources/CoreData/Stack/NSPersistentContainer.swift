@@ -1,9 +1,28 @@
 import Foundation
 import OpenCoreDataFoundation
 
-/// A whole stack: a model, a coordinator with its stores, and contexts.
+/// Sets up a Core Data stack: a managed object model, a persistent store coordinator, and the contexts that use them.
 ///
-/// Unchecked because, as on Apple's platforms, the descriptions are set before the container is shared.
+/// Most programs make one container at launch and load its stores once. By default it has one SQLite store, named after
+/// the container, in `defaultDirectoryURL()`. For other stores, set `persistentStoreDescriptions` before loading.
+///
+/// ```swift
+/// let container = NSPersistentContainer(name: "Library")
+/// container.loadPersistentStores { _, error in
+///     if let error { fatalError(error.localizedDescription) }
+/// }
+/// let count = try await container.performBackgroundTask { context in
+///     try context.count(for: NSFetchRequest<Book>(entityName: "Book"))
+/// }
+/// ```
+///
+/// Set the descriptions and load the stores on one thread. After that, any thread may use the container, which is why
+/// it is `@unchecked Sendable`. Use `viewContext` on the main queue, and a background context inside its `perform`
+/// blocks. `viewContext` merges the other contexts' saves only if you set its `automaticallyMergesChangesFromParent`.
+///
+/// The initializers do not throw. The completion handler of `loadPersistentStores(completionHandler:)` is called once
+/// for each description, and receives the error if the model is missing or invalid, or if that store cannot be opened
+/// or migrated. `NSPersistentStoreCoordinator` lists the usual codes.
 open class NSPersistentContainer: NSObject, @unchecked Sendable {
     /// It names the default store, and for `init(name:)` the model.
     open var name: String { stack.name }

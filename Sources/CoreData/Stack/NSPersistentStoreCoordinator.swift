@@ -25,9 +25,27 @@ extension Notification.Name {
         "NSPersistentStoreCoordinatorWillRemoveStoreNotification")
 }
 
-/// Joins a model to the stores that its contexts read and write as one.
+/// Opens the persistent stores of one managed object model, and presents them to its contexts as a single store.
 ///
-/// It may be used from any thread: the model is frozen, and the rest is behind locks.
+/// `NSPersistentContainer` makes a coordinator for you. Use one directly to build a stack by hand, or to copy, move or
+/// destroy a store. Unlike a container, it migrates a store only if the options ask for that.
+///
+/// ```swift
+/// let coordinator = NSPersistentStoreCoordinator(managedObjectModel: model)
+/// try coordinator.addPersistentStore(type: .sqlite, at: url)
+/// let context = NSManagedObjectContext(.privateQueue)
+/// context.persistentStoreCoordinator = coordinator
+/// ```
+///
+/// Any thread may call a coordinator, without `perform`. It is `@unchecked Sendable` because its model can no longer be
+/// edited, and locks protect the rest of its state.
+///
+/// A store that fails to open is left as it was, and the error names the file and the cause. The usual codes are:
+///
+/// - `NSPersistentStoreIncompatibleVersionHashError`: the store was written with another version of the model.
+/// - `NSPersistentStoreTimeoutError`: another writer held the store's lock for longer than the timeout.
+/// - `NSPersistentStoreOpenError`: the coordinator already has this store, or a copy of it.
+/// - `NSFileReadCorruptFileError`: the file is not a Core Data store, is damaged, or needs an encryption key.
 open class NSPersistentStoreCoordinator: NSObject, @unchecked Sendable {
     /// It can no longer be edited.
     open private(set) var managedObjectModel: NSManagedObjectModel

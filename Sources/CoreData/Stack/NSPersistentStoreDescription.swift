@@ -2,7 +2,27 @@ import Foundation
 import OpenCoreDataSQL
 import OpenCoreDataSQLite
 
-/// The type, place and options of a store to be opened.
+/// The type, URL, configuration and options with which a container or a coordinator opens one persistent store.
+///
+/// A new description is for a SQLite store that migrates automatically. Unless you give it a URL, it has `/dev/null`,
+/// which opens a private store in memory and so suits tests.
+///
+/// ```swift
+/// let description = NSPersistentStoreDescription(url: url)
+/// description.timeout = 5
+/// description.setOption(true as NSNumber, forKey: NSPersistentHistoryTrackingKey)
+/// container.persistentStoreDescriptions = [description]
+/// container.loadPersistentStores { _, error in
+///     if let error { fatalError(error.localizedDescription) }
+/// }
+/// ```
+///
+/// A description belongs to no queue and has no lock, so change it on one thread at a time. The coordinator copies it
+/// when it adds the store, and later changes do not affect that store.
+///
+/// The setters check nothing. Mistakes are reported to the completion handler when the store is added: for example, an
+/// option that is not supported gives `NSFeatureUnsupportedError`. The handler runs before the call returns, or on a
+/// background queue if `shouldAddStoreAsynchronously` is set.
 open class NSPersistentStoreDescription: NSObject, NSCopying {
     /// `NSSQLiteStoreType` at first. A `postgres://` URL opens a PostgreSQL store all the same.
     open var type: String = NSSQLiteStoreType

@@ -1,8 +1,27 @@
 import Foundation
 
-/// A condition that fetches and filters test objects against.
+/// A condition that selects objects, either in a fetch request or in memory with `evaluate(with:)`.
 ///
-///     NSPredicate(format: "%K BEGINSWITH[cd] %@ AND population > %d", "name", prefix, 1_000_000)
+/// In a format, `%K` stands for a key path and `%@` for a value. Pass values as arguments, so that they need no
+/// quoting. A SQLite store runs the predicate as SQL. Parts that need objects, such as a block, are tested in memory.
+///
+/// ```swift
+/// request.predicate = NSPredicate(format: "%K BEGINSWITH[cd] %@ AND year < %d", "author.name", "emile", 1900)
+/// let books = try context.fetch(request)
+///
+/// let hasAuthor = NSPredicate(format: "author != nil")
+/// print(hasAuthor.evaluate(with: book))
+/// ```
+///
+/// Nil compares differently in the two places. `title != 'Emma'` does not fetch an object with no title from a SQLite
+/// store, but it is true of that object in `evaluate(with:)` and in the in-memory store.
+///
+/// A predicate is immutable and belongs to no queue. Evaluating it reads the object's properties, so evaluate it
+/// against a managed object only on the queue of that object's context.
+///
+/// `init(format:_:)` stops the program if the format is malformed. For text that an end user typed, use
+/// `init(validating:arguments:)`, which throws. An unknown key makes a fetch throw `NSCoreDataError`, and makes
+/// `evaluate(with:)` stop the program.
 open class NSPredicate: NSObject, NSCopying {
     /// Nil when only a subclass's code can answer.
     let storedTree: PredicateTree?

@@ -1,8 +1,26 @@
 import Foundation
 
-/// An order on objects by one of their properties. Nil comes first in ascending order.
+/// Orders objects by the value at one key path, in a fetch request or in memory.
 ///
-///     NSSortDescriptor(key: "name", ascending: true, selector: Selector("localizedStandardCompare:"))
+/// In an array of descriptors, each one breaks the ties of those before it. Nil comes first in ascending order. Strings
+/// sort by their UTF-8 bytes, so "Z" comes before "a", unless you pass a selector that compares them otherwise.
+///
+/// ```swift
+/// request.sortDescriptors = [
+///     NSSortDescriptor(key: "year", ascending: false),
+///     NSSortDescriptor(key: "title", ascending: true, selector: Selector("localizedStandardCompare:")),
+/// ]
+/// let books = try context.fetch(request)
+/// ```
+///
+/// A store can sort by a stored attribute with the selectors that `init(key:ascending:selector:)` lists. With a
+/// comparator, or a transient or computed key, the fetch loads all matching objects and sorts them in memory.
+///
+/// A descriptor is immutable and belongs to no queue. Comparing reads the objects' properties, so compare managed
+/// objects only on their context's queue.
+///
+/// The key is not checked until the descriptor is used. An unknown key makes a fetch throw `NSCoreDataError`.
+/// `compare(_:to:)` stops the program if the key or the selector is unknown, or if the values have no order.
 open class NSSortDescriptor: NSObject, NSCopying {
     private enum Subject: Hashable {
         /// Nil stands for the object itself.

@@ -1,8 +1,26 @@
 import CoreData
 
-/// A scratch pad of models: it fetches them, keeps one instance of each, tracks their changes and saves them.
+/// Fetches models, keeps one instance of each, and tracks their changes until you save or discard them.
 ///
-/// Use it and its models from one thread or actor at a time. Its models keep it alive.
+/// A container's `mainContext` saves automatically. Any other context saves only when you call `save()`, unless you set
+/// `autosaveEnabled`. Each context merges the saves of its container's other contexts, at the latest before its next
+/// fetch, and keeps its own unsaved changes on top. A model keeps its context alive.
+///
+/// ```swift
+/// let context = ModelContext(container)
+/// context.insert(Book(title: "Emma", year: 1815))
+/// try context.delete(model: Book.self, where: #Predicate { $0.year < 1800 })
+/// try context.save()
+/// let books = try context.fetch(FetchDescriptor<Book>())
+/// ```
+///
+/// Use a context and its models from one thread or actor at a time. To work with a saved model in another context, pass
+/// its `persistentModelID` to that context's `model(for:)`. Inserting a model that belongs to another context stops the
+/// program, and so does inserting one whose class is not in the container's schema.
+///
+/// `save()` throws Core Data's validation and store errors, and the changes then stay pending. A failed autosave writes
+/// its error to standard error. A duplicate of a unique value is not an error: the save updates the model that has the
+/// value.
 public class ModelContext: Equatable {
     /// The keys in the user info of `didSave`. Each of the first three has an array of `PersistentIdentifier`.
     public enum NotificationKey: String, Sendable {

@@ -1,8 +1,27 @@
 import Foundation
 
-/// Which models to fetch, and in what order.
+/// Describes a search for models of one class and its subclasses: which to fetch, in what order, and how many.
 ///
-/// Unchecked because key paths are immutable.
+/// Pass it to a model context's `fetch(_:)`, `fetchCount(_:)` or `fetchIdentifiers(_:)`. The results reflect the
+/// context's unsaved changes, unless you turn off `includePendingChanges`.
+///
+/// ```swift
+/// var descriptor = FetchDescriptor<Book>(
+///     predicate: #Predicate { $0.year > 1815 && $0.author?.name == "Jane Austen" },
+///     sortBy: [SortDescriptor(\.year, order: .reverse)])
+/// descriptor.fetchLimit = 20
+/// let books = try context.fetch(descriptor)
+/// ```
+///
+/// The store runs as much of the predicate and the sort as it can. The rest, such as a test of a computed property,
+/// runs on the models in memory, which is slower but is not an error.
+///
+/// You can pass a descriptor between threads and actors. It is `@unchecked Sendable` because its key paths are
+/// immutable. The fetched models belong to the thread or actor that uses their context.
+///
+/// A fetch throws if the class is not in the container's schema, if the limit or the offset is negative, or if the
+/// store cannot be read. It also passes on an error from the predicate, except that force-unwrapping nil only fails to
+/// match.
 public struct FetchDescriptor<T: PersistentModel>: @unchecked Sendable {
     /// Nil for all. What the store cannot answer of it is answered in memory.
     public var predicate: Predicate<T>?

@@ -1,6 +1,23 @@
 import CoreData
 
-/// A schema with its open stores. It may be used from any thread.
+/// Opens the stores for a schema of `@Model` classes, and shares them among its model contexts.
+///
+/// Most programs make one container at launch. It creates each store that does not exist, and migrates one that has an
+/// earlier schema. With no `ModelConfiguration`, it uses `default.store` in the program's folder under `$XDG_DATA_HOME`
+/// or `~/.local/share`.
+///
+/// ```swift
+/// let container = try ModelContainer(for: Author.self, Book.self, configurations: ModelConfiguration(url: url))
+/// container.mainContext.insert(Author(name: "Jane Austen"))
+/// try container.mainContext.save()
+/// ```
+///
+/// Any thread or actor may use a container, but `mainContext` belongs to the main actor. For work elsewhere, pass the
+/// container there and make a `ModelContext` from it, or give it to a `@ModelActor`.
+///
+/// The initializers throw a `SwiftDataError` whose description names the cause. It equals `loadIssueModelContainer` if
+/// the schema is invalid, or if a store cannot be opened or migrated, and `duplicateConfiguration` if two
+/// configurations name one store. A store that could not be opened is left as it was.
 public class ModelContainer: Equatable, @unchecked Sendable {
     let stack: Stack
     /// Unchecked because only the main actor uses this, and the rest is immutable.

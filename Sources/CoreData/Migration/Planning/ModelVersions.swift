@@ -3,10 +3,28 @@ import OpenCoreDataFoundation
 import OpenCoreDataSQL
 import OpenCoreDataSchema
 
-/// The versions of a model and the mapping models between them, which together take any old store to a later
-/// version. This is an addition to Apple's API.
+/// The versions of a model and the mapping models between them, which together migrate a store from any old version.
 ///
-///     try ModelVersions(named: "Staff").migrateStore(at: url)
+/// This is an addition to Apple's API. A container migrates a store as it opens it. Use this type before opening the
+/// store to see the plan, to report progress, or to choose the version. `migrateStore(at:to:options:progress:)` plans
+/// and migrates in one call.
+///
+/// ```swift
+/// let plan = try ModelVersions(named: "Staff").plan(forStoreAt: url)
+/// print(plan)  // Shows each step, and the data that it drops.
+/// try plan.run { fraction in print(fraction) }  // Throw from the closure to cancel.
+/// ```
+///
+/// It needs no context or queue, and a migration blocks the calling thread until it has finished. Other writers to the
+/// store wait meanwhile, up to their timeout.
+///
+/// All steps run in one transaction, so an error or a cancellation leaves the store at its old version. The usual codes
+/// are:
+///
+/// - `NSMigrationMissingSourceModelError`: the store's version of the model cannot be found.
+/// - `NSMigrationMissingMappingModelError`: a step has no mapping model, and none can be inferred.
+/// - `NSMigrationError`: the stored data do not allow a change, or a mapping or its policy failed.
+/// - `NSMigrationConstraintViolationError`: two objects break a new uniqueness constraint.
 public struct ModelVersions {
     /// The names of the mapping models to take where there are several for one step. If more than one is named for a
     /// step, they all run, in this order.

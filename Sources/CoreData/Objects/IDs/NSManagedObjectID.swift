@@ -3,9 +3,26 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
 
-/// Names one object across contexts, threads and, through its URI, launches.
+/// Identifies one managed object, so that another context, thread or process can find it.
 ///
-/// Unchecked because it is immutable.
+/// A new object has a temporary ID until it is saved to a store or passed to `obtainPermanentIDs(for:)`. The permanent
+/// ID that it gets then is not equal to the temporary one. To refer to an object in a later launch, keep the
+/// `uriRepresentation()` of its permanent ID. A migration with a mapping model gives all objects new IDs.
+///
+/// ```swift
+/// try context.save()
+/// let id = book.objectID
+/// try await container.performBackgroundTask { background in
+///     background.delete(try background.existingObject(with: id))
+///     try background.save()
+/// }
+/// ```
+///
+/// Any thread may use an ID. It is `@unchecked Sendable` because it is immutable.
+///
+/// An ID does not prove that its object still exists. If it does not, a context's `existingObject(with:)` throws
+/// `NSManagedObjectReferentialIntegrityError`, while `object(with:)` returns an object that acts as deleted. A
+/// coordinator's `managedObjectID(forURIRepresentation:)` returns nil for the URI of a store that it does not have.
 open class NSManagedObjectID: NSObject, NSCopying, NSFetchRequestResult, @unchecked Sendable {
     private static let scheme: String = "x-coredata"
     /// Keeps the URI of a temporary ID from meaning something in another process.
