@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Type-check every Swift example of the README and the manual against CoreData, in Swift 6 mode.
+"""Type-check every Swift example of the README, the manual and the doc comments, in Swift 6 mode.
 
 Each example becomes the body of a function, unless it declares a type or an extension. The names that the examples take
-for granted are in Tests/Manual. Parts of package manifests, and SwiftData's examples, are left to check-manual.sh.
+for granted are in Tests/Manual. Parts of package manifests, and the manual's SwiftData, are left to check-manual.sh.
 """
 import argparse
 import re
@@ -14,13 +14,17 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^```swift\n(.*?)^```", re.M | re.S)
 CHECKED_ELSEWHERE = re.compile(r"import SwiftData|\.package\(|import PackageDescription|// coredata-adapt:")
-DECLARATION = re.compile(r"(final class|class|struct|extension) ")
+DECLARATION = re.compile(r"(@Model|final class|class|struct|extension) ")
+DOC_COMMENT_PREFIX = re.compile(r"^ */// ?", re.M)
+SURROUNDINGS = {"CoreData": "Surroundings.swift", "SwiftData": "SwiftDataSurroundings.swift"}
 
 
-def examples():
-    """Each example with its page, and the number of its first line."""
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        text = page.read_text(encoding="utf-8")
+def examples(module):
+    """Each example for a module with its file, and the number of its first line."""
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("Sources/**/*.swift"))]:
+        if module != ("SwiftData" if ROOT / "Sources/SwiftData" in page.parents else "CoreData"):
+            continue
+        text = DOC_COMMENT_PREFIX.sub("", page.read_text(encoding="utf-8"))
         for block in BLOCK.finditer(text):
             if not CHECKED_ELSEWHERE.search(block[1]):
                 yield page, text.count("\n", 0, block.start(1)) + 1, block[1]
@@ -32,21 +36,27 @@ def wrapped(number, page, line, code):
     return located if DECLARATION.match(code) else f"@MainActor func example{number}() async throws {{\n{located}}}\n"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("build", type=Path, help="a folder in which CoreData was built, such as .build/debug")
-    build = parser.parse_args().build
-    parts = [wrapped(number, *example) for number, example in enumerate(examples())]
+def check(module, build):
+    """Whether the module has examples, and all of them type-check."""
+    parts = [wrapped(number, *example) for number, example in enumerate(examples(module))]
     with tempfile.TemporaryDirectory() as scratch:
         source = Path(scratch, "Examples.swift")
-        source.write_text("import CoreData\nimport Observation\n" + "".join(parts), encoding="utf-8")
+        source.write_text(f"import {module}\nimport Observation\n" + "".join(parts), encoding="utf-8")
         # An example may end with a value that it has not used yet.
         command = ["swiftc", "-typecheck", "-wmo", "-parse-as-library", "-swift-version", "6", "-suppress-warnings"]
         command += ["-I", build / "Modules", *(f"-I{path.parent}" for path in ROOT.glob("Sources/*/module.modulemap"))]
-        if subprocess.run([*command, source, *ROOT.glob("Tests/Manual/*.swift")]).returncode:
-            return 1
-    print(f"{len(parts)} examples of the manual type-check")
-    return 0 if parts else 1
+        command += ["-load-plugin-executable", f"{build.resolve()}/OpenCoreDataMacros-tool#OpenCoreDataMacros"]
+        if subprocess.run([*command, source, ROOT / "Tests/Manual" / SURROUNDINGS[module]]).returncode:
+            return False
+    print(f"{len(parts)} examples of {module} type-check")
+    return bool(parts)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="a folder in which the package was built, such as .build/debug")
+    build = parser.parse_args().build
+    return 0 if all([check(module, build) for module in SURROUNDINGS]) else 1
 
 
 if __name__ == "__main__":

@@ -1,4 +1,5 @@
-// What the manual's examples take for granted. `Scripts/check-snippets.py` type-checks them beside it; nothing runs.
+// What the examples of the manual and the doc comments take for granted. `Scripts/check-snippets.py` type-checks them
+// beside it; nothing runs.
 import CoreData
 
 func given<Value>() -> Value { fatalError("The examples are not run.") }
@@ -9,6 +10,8 @@ var description: NSPersistentStoreDescription { given() }
 var context: NSManagedObjectContext { given() }
 var other: NSManagedObjectContext { given() }
 var request: NSFetchRequest<Book> { given() }
+var delegate: any NSFetchedResultsControllerDelegate { given() }
+var model: NSManagedObjectModel { given() }
 var old: NSManagedObjectModel { given() }
 var new: NSManagedObjectModel { given() }
 
@@ -33,7 +36,10 @@ func show(_ books: [Book]) {}
 
 final class Author: NSManagedObject { var name: String? }
 
-final class Book: NSManagedObject { var author: Author? }
+final class Book: NSManagedObject {
+    var title: String?
+    var author: Author?
+}
 
 final class Photo: NSManagedObject { var title: String? }
 
