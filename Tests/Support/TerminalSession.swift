@@ -91,6 +91,12 @@ public final class TerminalSession: Sendable {
         try tmux(["send-keys", "-H"] + text.utf8.map { String($0 == 0x0A ? 0x0D : $0, radix: 16) })
     }
 
+    /// Pastes text, between markers if the program has asked for them and `allowingMarkers` is true.
+    public func paste(_ text: String, allowingMarkers: Bool = true) throws {
+        try text.write(toFile: path("paste"), atomically: false, encoding: .utf8)
+        try tmux(["load-buffer", path("paste"), ";", "paste-buffer"] + (allowingMarkers ? ["-p"] : []))
+    }
+
     public func press(_ keys: Key...) throws { try tmux(["send-keys"] + keys.map(\.rawValue)) }
 
     public func press(control letter: Character) throws { try tmux("send-keys", "C-\(letter)") }
@@ -168,6 +174,18 @@ public final class TerminalSession: Sendable {
         try property("#{alternate_on} #{cursor_flag} #{keypad_cursor_flag} #{keypad_flag}") == "0 1 0 0"
             && Self.run(["stty", "-g", "-F", property("#{pane_tty}")])
                 == String(contentsOfFile: path("modes"), encoding: .utf8)
+    }
+
+    /// Whether the program has left the marking of pastes on. This pastes, and reads the echo, so the program must have
+    /// stopped or ended.
+    public func marksPastes() async throws -> Bool {
+        try paste("§")
+        var screen = ""
+        try await wait("the echo of a paste") {
+            screen = try lines().joined()
+            return screen.contains("§")
+        }
+        return screen.contains("[200~§")
     }
 
     // MARK: Plumbing

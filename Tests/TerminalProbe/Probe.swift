@@ -5,6 +5,7 @@ import Foundation
 @main
 final class Probe: TableViewController, TableViewDataSource {
     private var notes: [String] = []
+    private var drawings: Int = 0
 
     static func main() async {
         let probe = Probe(title: "Probe")
@@ -26,8 +27,15 @@ final class Probe: TableViewController, TableViewDataSource {
             KeyCommand("o", "Overflow") { self.status = String(self.depth()) },
             KeyCommand("x", "Exit") { exit(3) },
             KeyCommand("f", "Fail") { Application.shared.fail(with: POSIXError(.ENOSPC)) },
+            KeyCommand("d", "Drawings") { self.status = "\(self.drawings) drawings" },
+            KeyCommand("h", "Hang") {
+                try "Hung".write(toFile: CommandLine.arguments[1], atomically: true, encoding: .utf8)
+                while true { sleep(1) }
+            },
         ]
     }
+
+    override func viewWillLayout(textWidth: Int) { drawings += 1 }
 
     func tableView(_ tableView: TableView, numberOfRowsInSection section: Int) -> Int { notes.count }
 

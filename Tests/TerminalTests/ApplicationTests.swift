@@ -31,6 +31,7 @@ import Testing
         #expect(try await session.waitForExit() == 0 && session.isRestored())
         #expect(try session.lines().filter { !$0.isEmpty } == ["Printed meanwhile"])
         #expect(saved == "Milk,from afar")
+        #expect(try await !session.marksPastes())
     }
 
     @Test(arguments: [SIGINT, SIGTERM, SIGHUP]) func aSignalSavesAndEndsTheProgram(signal: Int32) async throws {
@@ -75,6 +76,7 @@ import Testing
         #expect(try await session.waitForExit() != 0 && session.isRestored())
         try await session.wait(for: message)
         #expect(saved == nil)
+        #expect(try await !session.marksPastes())
     }
 
     @Test func suspendingGivesTheTerminalBackUntilResumed() async throws {
@@ -91,6 +93,14 @@ import Testing
         try await session.wait(for: "  Eggs")
         try session.press(.down)
         try await session.wait(for: "> Eggs")
+    }
+
+    /// As under `make`, which stops at once and so lets the shell take the terminal.
+    @Test func suspendingWorksUnderAParentProcess() async throws {
+        let session = try TerminalSession("sh", ["-c", #""$@"; exit"#, "sh", program, directory.file("notes").path])
+        try await session.wait(for: "q Quit")
+        try await session.suspend()
+        #expect(try session.isRestored())
     }
 
     /// As a shell's `kill` does it.
@@ -120,6 +130,49 @@ import Testing
         let session = try await start()
         try session.type("\u{1B}[99;9c\u{1B}[1;2xaEggs\n")
         try await session.wait(for: "  Eggs")
+    }
+
+    /// The paste has the keys that crash, interrupt, suspend and quit.
+    @Test(arguments: [true, false]) func aPasteIsText(hasMarkers: Bool) async throws {
+        let session = try TerminalSession(
+            program, [directory.file("notes").path], environment: hasMarkers ? [:] : ["TERM": "screen", "TMUX": ""])
+        try await session.wait(for: "q Quit")
+        let text = "c\u{3}\u{1A}\u{1C}\u{7F}\u{1B}[A\nx\t枕\n"
+        try session.paste(text, allowingMarkers: hasMarkers)
+        try await session.wait(for: "The paste was ignored")
+        try session.type("a")
+        try await session.wait(for: "Note:")
+        try session.paste(text, allowingMarkers: hasMarkers)
+        try await session.wait(for: "Note: c x 枕")
+        try session.type("\nq")
+        #expect(try await session.waitForExit() == 0)
+        #expect(saved == "c x 枕")
+    }
+
+    @Test func pastesAreMarkedOnlyWhileTheAppHasTheTerminal() async throws {
+        let session = try await start()
+        try await session.suspend()
+        #expect(try await !session.marksPastes())
+        try session.resume()
+        try await session.wait(for: "> Milk")
+        try session.paste("x")
+        try await session.wait(for: "The paste was ignored")
+    }
+
+    @Test func queuedTextIsNotDrawnKeyByKey() async throws {
+        let session = try await start()
+        try session.type("a" + String(repeating: "n", count: 150) + "\nd")
+        let screen = try await session.wait(for: " drawings")
+        let count = screen.compactMap { $0.wholeMatch(of: #/(\d+) drawings/#) }.first.flatMap { Int($0.1) }
+        #expect(try #require(count) < 50)
+    }
+
+    @Test func controlBackslashEndsAHungApp() async throws {
+        let session = try await start()
+        try session.type("h")
+        try await session.wait { _ in saved == "Hung" }
+        try session.type("\u{1C}")
+        #expect(try await session.waitForExit() == 128 + SIGQUIT && session.isRestored())
     }
 
     @Test func aTinyTerminalDoesNoHarm() async throws {

@@ -12,6 +12,7 @@ final class Rows: TableViewController, TableViewDataSource {
 
     var sections: [Section]
     var commands: [KeyCommand] = []
+    var question: String?
     private(set) var cellsMade: Int = 0
     private(set) var events: [String] = []
 
@@ -27,6 +28,8 @@ final class Rows: TableViewController, TableViewDataSource {
     var selection: String? { tableView.indexPathForSelectedRow.map { sections[$0.section].rows[$0.row] } }
 
     override var keyCommands: [KeyCommand] { commands }
+
+    override var questionBeforeLeaving: String? { question }
 
     override func viewWillAppear() { events.append("appear") }
 

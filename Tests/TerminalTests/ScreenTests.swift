@@ -95,6 +95,45 @@ import Testing
         #expect(seen == ["ab", "", "a"] && root.activePrompt == nil)
     }
 
+    @Test func aPasteIsOneEditAtTheCursor() {
+        var seen: [String] = []
+        root.prompt("Find", text: "ad", onChange: { seen.append($0) }, completion: { _ in })
+        press(.left)
+        stack.paste("bc")
+        #expect(seen == ["abcd"])
+    }
+
+    @Test func aPathKeepsItsEnd() {
+        (root.title, root.keepsEndOfTitle) = ("Books › 枕草子", true)
+        #expect(
+            [15, 14, 8, 7, 2].map { shown(width: $0)[0] } == [" Books › 枕草子", " …oks › 枕草子", " …枕草子", " …草子", " …"])
+    }
+
+    @Test func aScreenWithADraftAsksBeforeItIsLeft() {
+        var ends = 0
+        stack.quit = { _ in ends += 1 }
+        let form = Rows("cd")
+        form.question = "Discard?"
+        stack.pushViewController(form)
+        press(.escape, .down, .enter, "q")
+        stack.paste("y")
+        #expect(shown().suffix(2) == ["Discard?", "y Yes  n No  Esc No"] && form.selection == "c")
+        press(.escape, "q", "n")
+        #expect(stack.topViewController === form && ends == 0)
+
+        // Quitting asks for a covered screen too.
+        stack.pushViewController(Rows("e"))
+        press("q")
+        #expect(ends == 0)
+        press("y")
+        stack.interrupt { ends += 1 }
+        #expect(ends == 1)
+        stack.interrupt { ends += 1 }
+        #expect(ends == 2)
+        press("n", .escape, .escape, "y")
+        #expect(stack.topViewController === root)
+    }
+
     @Test func aPickerReturnsItsChoiceOrNothing() {
         var chosen: [Int] = []
         for last in [Key.escape, .enter] {

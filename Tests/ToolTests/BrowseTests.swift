@@ -89,6 +89,17 @@ import Testing
         try await session.wait { $0.contains("Predicate: year > 1000 AND") && $0.joined().contains("parse") }
     }
 
+    @Test func itTakesAPasteAsText() async throws {
+        let session = try await openBooks()
+        try session.paste("q\n")
+        try await session.wait(for: "The paste was ignored")
+        try session.type("f")
+        try session.paste("year > 1000\nAND year < 1850\n")
+        try await session.wait(for: "Predicate: year > 1000 AND year < 1850")
+        try session.press(.enter)
+        try await session.wait(for: "1 of 1 where")
+    }
+
     @Test func itFollowsRelationshipsAndGoesBack() async throws {
         let session = try await openBooks()
         try session.press(.enter)

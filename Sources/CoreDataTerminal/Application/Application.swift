@@ -8,6 +8,8 @@ import OpenCoreDataCommandLine
 ///
 /// It waits for keys on the main queue, so main-queue contexts, merges and tasks run meanwhile. However the program
 /// ends or is suspended, short of SIGKILL, the terminal is put back. What it prints meanwhile appears after that.
+///
+/// Pasted text goes into the open prompt as one line, and never runs commands.
 @MainActor
 public final class Application {
     /// The only application, since a process has one terminal.

@@ -9,6 +9,8 @@ public enum Key: Hashable, Sendable, ExpressibleByExtendedGraphemeClusterLiteral
     /// The key that types the character.
     public init(extendedGraphemeClusterLiteral character: Character) { self = .character(character) }
 
+    var character: Character? { if case .character(let character) = self { character } else { nil } }
+
     /// What the list of commands calls the key.
     var name: String {
         switch self {

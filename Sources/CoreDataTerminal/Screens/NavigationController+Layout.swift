@@ -9,7 +9,9 @@ extension NavigationController {
         screen.viewWillLayout(textWidth: TableViewCell.textWidth(in: width))
         var footer = messageLines(width: width, limit: max(1, height / 3))
         var cursor: (line: Int, column: Int)?
-        if let (line, column) = screen.activePrompt?.layout(width: width) {
+        if let question {
+            footer.append([Span(question.text.fitted(to: width), .bold)])
+        } else if let (line, column) = screen.activePrompt?.layout(width: width) {
             cursor = (footer.count, column)
             footer.append(line)
         } else if footer.isEmpty {
@@ -17,7 +19,9 @@ extension NavigationController {
         }
         footer = Array((footer + commandLines(width: width)).prefix(max(0, height - 2)))
 
-        var frame = Frame(lines: [[Span((" " + screen.title).fitted(to: width).padded(to: width), .reversed)]])
+        let title =
+            screen.keepsEndOfTitle ? " " + screen.title.fittedKeepingEnd(to: width - 1) : " " + screen.title
+        var frame = Frame(lines: [[Span(title.fitted(to: width).padded(to: width), .reversed)]])
         frame.lines += screen.tableView.layout(width: width, height: max(0, height - 1 - footer.count))
         if let cursor, cursor.line < footer.count { frame.cursor = (frame.lines.count + cursor.line, cursor.column) }
         frame.lines += footer

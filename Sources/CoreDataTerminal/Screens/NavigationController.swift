@@ -7,6 +7,8 @@ public final class NavigationController {
     public private(set) var viewControllers: [TableViewController]
 
     private(set) var message: String?
+    /// A question of yes or no. It takes every key until it is answered.
+    private(set) var question: (text: String, onYes: @MainActor () -> Void)?
     var setNeedsDisplay: () -> Void = {}
     var quit: (_ despiteFailure: Bool) -> Void = { _ in }
     /// Whether the message says why the app has not quit.
@@ -53,6 +55,7 @@ public final class NavigationController {
 
     func showTop(insteadOf former: TableViewController? = nil) {
         former?.activePrompt = nil
+        question = nil
         // In this order, so that the calls still alternate for a screen that pops itself as it appears.
         former?.viewDidDisappear()
         showingErrors(of: topViewController.viewWillAppear)
@@ -61,12 +64,26 @@ public final class NavigationController {
 
     /// The commands that apply now, one for each key.
     var keyCommands: [KeyCommand] {
+        if let question {
+            let yes = KeyCommand("y", "Yes") {
+                self.question = nil
+                question.onYes()
+            }
+            return [
+                yes, KeyCommand("n", "No") { self.question = nil }, KeyCommand(.escape, "No") { self.question = nil },
+            ]
+        }
         let screen = topViewController
         if let prompt = screen.activePrompt { return prompt.keyCommands(in: screen) }
         var commands = screen.keyCommands
-        if viewControllers.count > 1 { commands.append(KeyCommand(.escape, "Back") { self.popViewController() }) }
+        if viewControllers.count > 1 {
+            commands.append(KeyCommand(.escape, "Back") { self.leave([screen], by: self.popViewController) })
+        }
         let insists = hasRefusedToQuit
-        commands.append(KeyCommand("q", insists ? "Quit anyway" : "Quit") { self.quit(insists) })
+        commands.append(
+            KeyCommand("q", insists ? "Quit anyway" : "Quit") {
+                self.leave(self.viewControllers) { self.quit(insists) }
+            })
         var taken: Set<Key> = []
         return commands.filter { taken.insert($0.key).inserted }
     }
@@ -77,12 +94,32 @@ public final class NavigationController {
         showingErrors {
             if let command {
                 try command.action()
+            } else if question != nil {
+                return
             } else if let prompt = topViewController.activePrompt {
                 try prompt.handle(key)
             } else {
                 topViewController.tableView.handle(key)
             }
         }
+    }
+
+    func paste(_ text: String) {
+        (message, hasRefusedToQuit) = (nil, false)
+        guard question == nil, let prompt = topViewController.activePrompt else {
+            return show(message: "The paste was ignored, since nothing here takes text.")
+        }
+        showingErrors { try prompt.paste(text) }
+    }
+
+    /// Control-C asks as Q does, unless a question is open already. So pressing it twice always ends the app.
+    func interrupt(by end: @escaping @MainActor () -> Void) {
+        if question == nil { leave(viewControllers, by: end) } else { end() }
+    }
+
+    private func leave(_ screens: [TableViewController], by action: @escaping @MainActor () -> Void) {
+        guard let text = screens.compactMap(\.questionBeforeLeaving).last else { return action() }
+        question = (text, action)
     }
 
     private func showingErrors(of body: () throws -> Void) {

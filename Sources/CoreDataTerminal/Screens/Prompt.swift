@@ -42,6 +42,8 @@ final class Prompt {
 
     func handle(_ key: Key) throws { try edit { $0.handle(key) } }
 
+    func paste(_ text: String) throws { try edit { $0.insert(text) } }
+
     func layout(width: Int) -> (line: Line, cursor: Int) {
         let label = "\(label): ".fitted(to: width * 2 / 3)
         let (text, cursor) = field.layout(width: width - label.displayWidth)

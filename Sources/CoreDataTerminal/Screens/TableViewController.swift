@@ -14,6 +14,8 @@ open class TableViewController {
 
     /// What the bar at the top of the screen says.
     public var title: String { didSet { navigationController?.setNeedsDisplay() } }
+    /// Whether a title that is too long loses its start instead of its end, as suits a path.
+    public var keepsEndOfTitle: Bool = false { didSet { navigationController?.setNeedsDisplay() } }
     /// What the status line says when there is no message or prompt, such as a count or the progress of an import.
     public var status: String = "" { didSet { navigationController?.setNeedsDisplay() } }
 
@@ -30,6 +32,14 @@ open class TableViewController {
     ///
     /// Escape goes back, Q quits and the table has the keys that scroll, unless a command takes the key.
     open var keyCommands: [KeyCommand] { [] }
+
+    /// Whether a prompt is waiting for its answer. Pushing or popping a screen would drop what was typed.
+    public var isPrompting: Bool { activePrompt != nil }
+
+    /// What to ask before Escape, Q or Control-C drops work that only this screen has, such as "Discard the draft?".
+    ///
+    /// The default is nil, for a screen that has nothing to lose. A signal from another process cannot wait for an answer.
+    open var questionBeforeLeaving: String? { nil }
 
     /// Called before the screen comes on top, by a push or a pop. An error is shown on the status line.
     open func viewWillAppear() throws {}

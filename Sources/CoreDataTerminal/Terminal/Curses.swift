@@ -12,6 +12,14 @@ struct TerminalError: LocalizedError {
 /// The terminal's screen, through ncurses.
 @MainActor
 final class Curses {
+    private static let bracketedPaste: (on: String, off: String) = ("\u{1B}[?2004h", "\u{1B}[?2004l")
+
+    /// Whether the terminal is known to mark its pastes. Every terminal is asked to, since its type may not tell.
+    let bracketsPastes: Bool
+    /// The signal for each byte that the user's settings give one, such as Control-C. They are read like other keys,
+    /// since the kernel would also act on them inside a paste.
+    let signalKeys: [Int32: Int32]
+
     private let window: CursesWindow
     /// A duplicate of standard output, which itself is held back while the screen is in use.
     private let descriptor: Int32
@@ -22,7 +30,8 @@ final class Curses {
             throw TerminalError("This needs a terminal, and its input or output is not one.")
         }
         Self.chooseLocale()
-        let type = ProcessInfo.processInfo.environment["TERM"] ?? ""
+        let environment = ProcessInfo.processInfo.environment
+        let type = environment["TERM"] ?? ""
         let problem = type.isEmpty ? "TERM is not set" : "The terminal type \"\(type)\" cannot show a full screen"
         descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
         TerminalRescue.rememberModes(of: descriptor)
@@ -39,14 +48,18 @@ final class Curses {
         nodelay(window, true)
         set_escdelay(50)
         typeahead(-1)
-        // Otherwise Control-S would seem to hang the program.
+        define_key("\u{1B}[200~", InputDecoder.pasteStart)
+        bracketsPastes =
+            Self.capability("BE") != nil || type.hasPrefix("xterm") || environment["TMUX", default: ""] != ""
         var modes = termios()
         tcgetattr(descriptor, &modes)
+        // Otherwise Control-S would seem to hang the program.
         modes.c_iflag &= ~tcflag_t(IXON)
+        signalKeys = Self.takeSignalKeys(from: &modes)
         tcsetattr(descriptor, TCSANOW, &modes)
         def_prog_mode()
         let farewell = ["sgr0", "cnorm", "rmkx"].compactMap(Self.capability) + [Self.capability("rmcup") ?? "\r\n"]
-        TerminalRescue.install(resetSequence: farewell.joined())
+        TerminalRescue.install(resetSequence: Self.bracketedPaste.off + farewell.joined())
     }
 
     /// False while a shell has the program in the background.
@@ -63,6 +76,7 @@ final class Curses {
     func enter() {
         TerminalRescue.arm()
         reset_prog_mode()
+        send(Self.bracketedPaste.on)
         var size = winsize()
         if ioctl(descriptor, UInt(TIOCGWINSZ), &size) == 0, size.ws_row > 0, size.ws_col > 0 {
             resize_term(Int32(size.ws_row), Int32(size.ws_col))
@@ -72,9 +86,19 @@ final class Curses {
 
     /// Gives the terminal back as it was, and writes what the program printed meanwhile.
     func leave() {
+        send(Self.bracketedPaste.off)
         endwin()
         fflush(nil)
         TerminalRescue.disarm()
+    }
+
+    /// While the program is too busy to read keys, the kernel has to act on Control-\, the way out of a hang.
+    func setBusy(_ isBusy: Bool) {
+        var modes = termios()
+        guard let key = signalKeys.first(where: { $0.value == SIGQUIT })?.key, tcgetattr(descriptor, &modes) == 0
+        else { return }
+        withUnsafeMutableBytes(of: &modes.c_cc) { $0[Int(VQUIT)] = isBusy ? cc_t(key) : 0 }
+        tcsetattr(descriptor, TCSANOW, &modes)
     }
 
     /// The next byte or key code, or nil if none is waiting.
@@ -96,6 +120,20 @@ final class Curses {
         wmove(window, Int32(frame.cursor?.line ?? size.height - 1), Int32(frame.cursor?.column ?? 0))
         wrefresh(window)
         curs_set(frame.cursor == nil ? 0 : 1)
+    }
+
+    private func send(_ sequence: String) { write(descriptor, sequence, sequence.utf8.count) }
+
+    /// Turns off the keys that send signals, and returns them. A key of 0 is one that is off.
+    private static func takeSignalKeys(from modes: inout termios) -> [Int32: Int32] {
+        withUnsafeMutableBytes(of: &modes.c_cc) { keys in
+            var signals: [Int32: Int32] = [:]
+            for (index, signal) in [(VINTR, SIGINT), (VSUSP, SIGTSTP), (VQUIT, SIGQUIT)] where keys[Int(index)] != 0 {
+                signals[Int32(keys[Int(index)])] = signal
+                keys[Int(index)] = 0
+            }
+            return signals
+        }
     }
 
     /// The text in a form that fills the cells that layout gave it.
@@ -131,6 +169,8 @@ final class Curses {
 
     /// A control sequence of this terminal, without the delays that only ncurses can carry out.
     private static func capability(_ name: String) -> String? {
-        tigetstr(name).map { String(cString: $0).replacing(#/\$<[^>]*>/#, with: "") }
+        // The address -1 stands for a name that the terminal's description does not know.
+        guard let text = tigetstr(name), Int(bitPattern: text) != -1 else { return nil }
+        return String(cString: text).replacing(#/\$<[^>]*>/#, with: "")
     }
 }

@@ -17,10 +17,9 @@ struct KeyDecoder {
 
     private var state: mbstate_t = mbstate_t()
 
-    /// - Parameter codes: All the bytes and key codes that were waiting.
-    mutating func keys(from codes: [Int32]) -> [Key] {
+    mutating func keys(from codes: ArraySlice<Int32>) -> [Key] {
         var keys: [Key] = []
-        var rest = codes[...]
+        var rest = codes
         while let code = rest.popFirst() {
             if code == Self.escape, rest.first == 0x5B || rest.first == 0x4F {
                 // A sequence that ncurses does not know. Its letters must not run commands.

@@ -10,6 +10,8 @@ struct TextField {
 
     var text: String { before + after }
 
+    mutating func insert(_ text: String) { before += text }
+
     mutating func handle(_ key: Key) {
         switch key {
         case .character(let character): before.append(character)
@@ -30,9 +32,9 @@ struct TextField {
     /// The part of the text around the cursor that fits, and the cursor's column in it.
     func layout(width: Int) -> (text: String, cursor: Int) {
         // The cursor needs a cell, and what follows it is worth seeing too.
-        let tail = after.escapedForTerminal
+        let tail = String(after.unicodeScalars.prefix(width * 16)).escapedForTerminal
         let reserved = max(1, min(tail.displayWidth, width / 3))
-        let head = String(before.escapedForTerminal.reversed().prefix(cells: width - reserved).reversed())
+        let head = before.escapedTail(cells: width - reserved)
         return (head + tail.prefix(cells: width - head.displayWidth), head.displayWidth)
     }
 }
