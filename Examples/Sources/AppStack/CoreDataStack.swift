@@ -8,7 +8,11 @@ public final class CoreDataStack {
     /// Posted when `save()` fails, with the cause under `NSUnderlyingErrorKey`. The changes stay in the main context.
     public static let saveFailedNotification: Notification.Name = .init("CoreDataStackSaveFailed")
 
+    /// The steps that were taken to open the store. There are none if it was new or up to date.
+    public let migration: MigrationPlan
+
     private let container: NSPersistentContainer
+    private var follower: HistoryFollower?
 
     /// Opens `<name>.sqlite` with the model `<name>.momd`, after migrating it from any older version. A store that
     /// cannot be migrated or opened is left as it is.
@@ -17,10 +21,10 @@ public final class CoreDataStack {
     ///   - name: The name of the model and of the store.
     ///   - bundle: The bundle that has the model and its mapping models.
     ///   - directory: The default is the app's own folder under `$XDG_DATA_HOME`, which only the user can read.
-    ///   - options: The keys of further store options to turn on.
+    ///   - followsOtherCopies: Whether what other processes save appears in the main context.
     public init(
         name: String, bundle: Bundle, directory: URL = NSPersistentContainer.defaultDirectoryURL(),
-        options: [String] = []
+        followsOtherCopies: Bool = false
     ) throws {
         guard let modelURL = bundle.url(forResource: name, withExtension: "momd") else {
             throw AppError("The model \(name) is missing from \(bundle.bundlePath).")
@@ -29,11 +33,13 @@ public final class CoreDataStack {
         let description = NSPersistentStoreDescription(url: url)
         // ModelVersions migrates the store below, with the mapping models of this bundle only.
         description.shouldMigrateStoreAutomatically = false
-        for key in options { description.setOption(true as NSNumber, forKey: key) }
+        for key in followsOtherCopies ? HistoryFollower.storeOptions : [] {
+            description.setOption(true as NSNumber, forKey: key)
+        }
 
         let versions = try ModelVersions(contentsOf: modelURL, mappingFolders: [bundle.bundleURL])
         do {
-            try versions.migrateStore(at: url, options: description.options)
+            migration = try versions.migrateStore(at: url, options: description.options)
         } catch {
             throw AppError(cannotOpen: url, because: error)
         }
@@ -46,6 +52,8 @@ public final class CoreDataStack {
 
         mainContext.mergePolicy = NSMergePolicy.mergeByPropertyObjectTrump
         mainContext.automaticallyMergesChangesFromParent = true
+        // Before anything is read, so that no change can come between the reading and the following.
+        if followsOtherCopies { follower = try HistoryFollower(context: mainContext) }
     }
 
     /// The context for what is on screen.

@@ -26,12 +26,7 @@ final class ToDosViewController: ResultsViewController<ToDo> {
                 toDo.isDone.toggle()
                 self.stack.save()
             },
-            KeyCommand("e", "Edit") {
-                self.prompt("Name", text: toDo.name) {
-                    toDo.name = try $0.asName()
-                    self.stack.save()
-                }
-            },
+            KeyCommand("e", "Edit") { self.prompt("Name", text: toDo.name) { try self.rename(toDo, to: $0) } },
             KeyCommand("d", "Delete") {
                 self.context.delete(toDo)
                 self.stack.save()
@@ -45,5 +40,12 @@ final class ToDosViewController: ResultsViewController<ToDo> {
         toDo.name = name
         stack.save()
         rows.select(toDo)
+    }
+
+    private func rename(_ toDo: ToDo, to text: String) throws {
+        // If another copy has deleted it while the prompt was open, a new to-do keeps what was typed.
+        guard toDo.managedObjectContext != nil, !toDo.isDeleted else { return try add(text) }
+        toDo.name = try text.asName()
+        stack.save()
     }
 }

@@ -27,12 +27,8 @@ extension Item {
         try oldList?.renumber(page: oldPage)
     }
 
-    /// Deletes the item with its subtree, and closes the gap.
-    func remove(using trash: Trash) throws {
-        let (oldList, oldPage) = (parent, page)
-        try trash.delete(self)
-        try oldList?.renumber(page: oldPage)
-    }
+    /// Numbers the item's siblings as if it had left the list.
+    func closeGap() throws { try parent?.renumber(page: page, without: self) }
 
     func swapPlaces(with sibling: Item) throws {
         // Two copies of the app may have given out the same number, and swapping those would change nothing.
@@ -47,9 +43,9 @@ extension Item {
         return last.order < Self.pageSize - 1 ? (last.page, last.order + 1) : (last.page + 1, 0)
     }
 
-    private func renumber(page: Int64) throws {
+    private func renumber(page: Int64, without leaver: Item? = nil) throws {
         let request = Self.request(NSPredicate(format: "parent == %@ AND page == %lld", self, page))
-        let items = try managedObjectContext?.fetch(request) ?? []
+        let items = try managedObjectContext?.fetch(request).filter { $0 != leaver } ?? []
         for (order, item) in zip(Int16(0)..., items) where item.order != order { item.order = order }
     }
 }

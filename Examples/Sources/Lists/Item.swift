@@ -35,6 +35,15 @@ final class Item: NSManagedObject {
         return try self.root(in: context)
     }
 
+    /// Every deletion comes here while the item still has its parent, and what changes here joins its undo step.
+    override func prepareForDeletion() {
+        super.prepareForDeletion()
+        // In a cascade the siblings go too.
+        guard parent?.isDeleted == false else { return }
+        // This method cannot throw. A gap keeps the order, and the page's next renumbering closes it.
+        try? closeGap()
+    }
+
     /// Matches the children.
     var isParent: NSPredicate { NSPredicate(format: "parent == %@", self) }
 

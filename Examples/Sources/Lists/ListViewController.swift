@@ -15,6 +15,7 @@ final class ListViewController: ResultsViewController<Item> {
         request.fetchBatchSize = 50
         super.init(title: list.title, request: request, context: outline.context)
         tableView.placeholder = "No items"
+        keepsEndOfTitle = true
     }
 
     override func cell(for item: Item) -> TableViewCell {
@@ -37,12 +38,37 @@ final class ListViewController: ResultsViewController<Item> {
         changes = nil
     }
 
+    override func viewWillLayout(textWidth: Int) {
+        // A deleted list stays on screen until its prompt has closed.
+        if !isPrompting, list.path.isEmpty { Task { followList() } }
+    }
+
     /// An undo or another copy of the app can rename, move or delete the list that is on screen.
     private func followList() {
         guard navigationController?.topViewController === self else { return }
         let path = list.path
-        title = path.map(\.title).joined(separator: " › ")
-        if path.isEmpty { navigationController?.popViewController() }
+        if !path.isEmpty {
+            title = path.map(\.title).joined(separator: " › ")
+        } else if !isPrompting {
+            navigationController?.popViewController()
+        }
+    }
+
+    private func open(_ item: Item) {
+        navigationController?.pushViewController(ListViewController(list: item, outline: outline))
+    }
+
+    /// Goes to the list that an item is in, if it is in one, and selects it.
+    private func reveal(_ item: Item?) {
+        guard let navigation = navigationController, let path = item?.path, !path.isEmpty else { return }
+        let lists = navigation.viewControllers.map { ($0 as? ListViewController)?.list }
+        let shared = max(1, zip(lists, path.dropLast()).prefix { $0 == $1 }.count)
+        for _ in shared..<lists.count { navigation.popViewController() }
+        for step in path.dropFirst(shared) {
+            let screen = navigation.topViewController as? ListViewController
+            screen?.rows.select(step)
+            if step != item { screen?.open(step) }
+        }
     }
 
     // MARK: Commands
@@ -56,9 +82,7 @@ final class ListViewController: ResultsViewController<Item> {
 
     private func commands(for item: Item) -> [KeyCommand] {
         [
-            KeyCommand(.enter, "Open") {
-                self.navigationController?.pushViewController(ListViewController(list: item, outline: self.outline))
-            },
+            KeyCommand(.enter, "Open") { self.open(item) },
             KeyCommand("e", "Rename") {
                 self.prompt("Name", text: item.title) { try self.outline.rename(item, to: $0) }
             },
@@ -78,13 +102,17 @@ final class ListViewController: ResultsViewController<Item> {
             try self.outline.move(item, to: self.list)
             self.rows.select(item)
         }
-        return [put]
+        // Escape cancels, so another key has to go back.
+        let back = KeyCommand(.left, "Back") { self.navigationController?.popViewController() }
+        let cancel = KeyCommand(.escape, "Cancel move") { self.outline.carriedItem = nil }
+        return list == outline.root ? [put, cancel] : [put, back, cancel]
     }
 
     private var undoCommands: [KeyCommand] {
         let manager = outline.undoManager
-        return (manager.canUndo ? [KeyCommand("u", manager.undoMenuItemTitle, action: outline.undo)] : [])
-            + (manager.canRedo ? [KeyCommand("r", manager.redoMenuItemTitle, action: outline.redo)] : [])
+        let undo = KeyCommand("u", manager.undoMenuItemTitle) { self.reveal(try self.outline.undo()) }
+        let redo = KeyCommand("r", manager.redoMenuItemTitle) { self.reveal(try self.outline.redo()) }
+        return (manager.canUndo ? [undo] : []) + (manager.canRedo ? [redo] : [])
     }
 
     private func shift(_ item: Item, by distance: Int) throws {

@@ -12,59 +12,71 @@ final class Outline {
     var carriedItem: Item?
 
     private let stack: CoreDataStack
-    private let follower: HistoryFollower
+    /// The item of the step that was last undone or redone.
+    private var replayedItem: Item?
 
     init(stack: CoreDataStack) throws {
         self.stack = stack
         context = stack.mainContext
         trash = Trash(context: context)
-        // Before anything is read, so that no change can come between the reading and the following.
-        follower = try HistoryFollower(context: context)
         root = try Item.root(in: context)
         context.undoManager = undoManager
     }
 
     func add(_ title: String, to list: Item) throws -> Item {
+        guard !list.path.isEmpty else { throw AppError("The list has been deleted.") }
         let item = try list.addChild(title.asName(), in: context)
-        finish("add", item.title)
+        finish("add", item)
         return item
     }
 
     func rename(_ item: Item, to title: String) throws {
         guard !item.path.isEmpty else { throw AppError("The item has been deleted.") }
-        let oldTitle = item.title
-        item.title = try title.asName()
-        finish("rename", oldTitle)
+        let (oldTitle, newTitle) = (item.title, try title.asName())
+        guard newTitle != oldTitle else { return }
+        item.title = newTitle
+        finish("rename", item, title: oldTitle)
     }
 
     func swap(_ item: Item, with sibling: Item) throws {
         try item.swapPlaces(with: sibling)
-        finish("reorder", item.title)
+        finish("reorder", item)
     }
 
     func move(_ item: Item, to list: Item) throws {
         guard !list.path.contains(item) else { throw AppError("An item cannot be moved into itself.") }
         try item.move(to: list)
         carriedItem = nil
-        finish("move", item.title)
+        finish("move", item)
     }
 
     func delete(_ item: Item) throws {
-        try item.remove(using: trash)
-        finish("delete", item.title)
+        try trash.delete(item)
+        finish("delete", item)
     }
 
-    func undo() throws { try replay(undoManager.undo, otherwise: undoManager.redo) }
+    /// Returns the item that the step is about, as `redo()` does.
+    func undo() throws -> Item? { try replay(undoManager.undo, otherwise: undoManager.redo) }
 
-    func redo() throws { try replay(undoManager.redo, otherwise: undoManager.undo) }
+    func redo() throws -> Item? { try replay(undoManager.redo, otherwise: undoManager.undo) }
 
-    private func finish(_ verb: String, _ title: String) {
-        undoManager.setActionName("\(verb) item \"\(title)\"")
+    private func finish(_ verb: String, _ item: Item, title: String? = nil) {
+        remember(item)
+        undoManager.setActionName("\(verb) item \"\(title ?? item.title)\"")
         stack.save()
     }
 
+    /// Adds an action to the step, beside the context's own. It registers itself again, and so serves the redo too.
+    private func remember(_ item: Item) {
+        undoManager.registerUndo(withTarget: self) { outline in
+            outline.replayedItem = item
+            outline.remember(item)
+        }
+    }
+
     /// After another copy's edits, an old step could put an item into a deleted list, or into its own subtree.
-    private func replay(_ step: () -> Void, otherwise takeBack: () -> Void) throws {
+    private func replay(_ step: () -> Void, otherwise takeBack: () -> Void) throws -> Item? {
+        defer { replayedItem = nil }
         step()
         let changed = context.insertedObjects.union(context.updatedObjects).compactMap { $0 as? Item }
         guard changed.allSatisfy({ $0.isDiscarded || !$0.path.isEmpty }) else {
@@ -72,5 +84,6 @@ final class Outline {
             throw AppError("That step no longer fits, because another copy of Lists has changed these lists.")
         }
         stack.save()
+        return replayedItem
     }
 }

@@ -18,6 +18,7 @@ final class Trash {
 
     func delete(_ item: Item) throws {
         guard try isLarge(item) else { return context.delete(item) }
+        try item.closeGap()
         let now = Date.now
         (item.parent, item.discardDate) = (nil, now)
         discardDates.append(now)

@@ -43,17 +43,57 @@ import Testing
         try await lists.wait(for: #"u Undo delete item "Milk""#)
         try lists.type("u")
         try await lists.wait(for: #"r Redo delete item "Milk""#)
-        try await lists.wait(forRows: "Milk 1 ›", "> Tea")
+        try await lists.wait(forRows: "> Milk 1 ›", "Tea")
 
         // Undoing the list that is on screen leaves it.
-        try lists.press(.up, .enter)
+        try lists.press(.enter)
         try lists.type("uuu")
         try await lists.wait { $0.first == " Lists" && $0.contains("  No items") }
-        try lists.type("rrr")
-        try await lists.wait(forRows: "> Milk 1 ›", "Tea")
+        try lists.type("rr")
+        try await lists.wait { $0.starts(with: [" Lists › Milk", "> Oat"]) }
+        try lists.type("r")
+        try await lists.wait(forRows: "Milk 1 ›", "> Tea")
         try await lists.terminate()
         #expect(
             try await app.sql("SELECT ZTITLE, ZORDER FROM ZITEM ORDER BY 1") == ["Lists|0", "Milk|0", "Oat|0", "Tea|1"])
+    }
+
+    @Test func undoGoesToWhatItRestored() async throws {
+        let lists = try await app.open()
+        try lists.type("aWork\naShop\n\naDairy\n\naMilk\naEggs\naCream\n")
+        try lists.press(.up)
+        try lists.type("d")
+        try await lists.wait(forRows: "Milk", "> Cream")
+        #expect(try await app.sql("SELECT ZORDER FROM ZITEM WHERE ZTITLE = 'Cream'") == ["1"])
+        try await lists.escape(to: "> Dairy")
+        try await lists.escape(to: "> Shop")
+        try lists.press(.up, .enter)
+        try lists.type("u")
+        try await lists.wait { $0.starts(with: [" Lists › Shop › Dairy", "  Milk", "> Eggs", "  Cream"]) }
+        #expect(try await app.sql("SELECT ZORDER FROM ZITEM WHERE ZTITLE = 'Cream'") == ["2"])
+        try lists.resize(columns: 16, rows: 24)
+        try await lists.wait { $0.first == " …› Shop › Dairy" }
+    }
+
+    @Test func escapeCancelsAMove() async throws {
+        let lists = try await app.open()
+        try lists.type("aMilk\nmaShop\n\n")
+        try await lists.wait { $0.first == " Lists › Shop" && $0.joined().contains("Esc Cancel move") }
+        try await lists.escape(to: "Esc Back")
+        try lists.type("paTea\n")
+        try await lists.wait { $0.starts(with: [" Lists › Shop", "> Tea", ""]) }
+    }
+
+    @Test func keepsWhatIsBeingTypedIntoAListThatAnotherCopyDeletes() async throws {
+        let (first, second) = (try await app.open(), try await app.open())
+        try first.type("aShop\n\naMilk\naTea")
+        try await second.wait(forRows: "> Shop 1 ›")
+        try second.type("d")
+        try await first.wait(for: "No items")
+        try first.type("\n")
+        try await first.wait { $0.contains("The list has been deleted.") && $0.contains("New item: Tea") }
+        try first.press(.escape)
+        try await first.wait { $0.first == " Lists" }
     }
 
     @Test func refusesToMoveAnItemIntoItsSubtree() async throws {
@@ -93,8 +133,7 @@ import Testing
     @Test func refusesAnUndoThatAnotherCopyHasMadeCircular() async throws {
         let (first, second) = (try await app.open(), try await app.open())
         try first.type("aOuter\n\naInner\nm")
-        try await first.wait(for: "press p")
-        try await first.escape(to: "> Outer")
+        try first.press(.left)
         try first.type("p")
         try await second.wait(forRows: "> Outer", "Inner")
         try second.type("m")

@@ -1,9 +1,14 @@
 import CoreData
 import CoreDataTerminal
 
-/// Merges what other processes save into a main-queue context. The store needs history and remote-change notifications.
+/// Merges what other processes save into a main-queue context.
 @MainActor
 final class HistoryFollower {
+    /// The options that the store needs.
+    static let storeOptions: [String] = [
+        NSPersistentHistoryTrackingKey, NSPersistentStoreRemoteChangeNotificationPostOptionKey,
+    ]
+
     private let context: NSManagedObjectContext
     /// Tells this copy's transactions from those of the others.
     private let author: String = UUID().uuidString
@@ -39,7 +44,7 @@ final class HistoryFollower {
             }
         } catch {
             Application.shared.navigationController?.show(
-                message: "Restart Lists to see what other copies have changed. \(error.localizedDescription)")
+                message: "Restart the app to see what other copies have changed. \(error.localizedDescription)")
         }
     }
 }
