@@ -23,6 +23,11 @@ final class PhotoLibrary: UIManagedDocument {
         guard exists ? await open() : await save(to: fileURL, for: .forCreating) else { throw lastError }
     }
 
+    /// Saving a context only passes its changes on. This puts them on the disk.
+    func saveNow() async throws {
+        guard await autosave() else { throw lastError }
+    }
+
     func saveAndClose() async throws {
         guard await close() else { throw lastError }
     }

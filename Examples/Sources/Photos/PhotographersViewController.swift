@@ -3,12 +3,14 @@ import CoreData
 import CoreDataTerminal
 
 final class PhotographersViewController: SearchViewController<Photographer> {
+    private let library: PhotoLibrary
     private var showsOnlyRecent: Bool = false
     private var isImporting: Bool = false
 
-    init(context: NSManagedObjectContext) {
+    init(library: PhotoLibrary) {
+        self.library = library
         super.init(
-            title: "Photographers", request: Photographer.sortedByName(), context: context,
+            title: "Photographers", request: Photographer.sortedByName(), context: library.managedObjectContext,
             searchKey: #keyPath(Photographer.name))
         tableView.placeholder = "No photographers"
     }
@@ -17,6 +19,8 @@ final class PhotographersViewController: SearchViewController<Photographer> {
         guard showsOnlyRecent else { return super.scope }
         return NSPredicate(format: "ANY photos.date > %@", Date.now - 24 * 60 * 60 as NSDate)
     }
+
+    override var questionBeforeLeaving: String? { isImporting ? "An import is running. Quit without waiting?" : nil }
 
     override func cell(for photographer: Photographer) -> TableViewCell {
         let count = photographer.photoCount
@@ -50,10 +54,21 @@ final class PhotographersViewController: SearchViewController<Photographer> {
             defer { (isImporting, status) = (false, "") }
             do {
                 let count = try await PhotoImporter(into: context).run(url) { status = "Importing: \($0) of \($1)" }
-                show(message: "Imported \(count) from \(url.lastPathComponent).")
+                await save(thenSay: "Imported \(count) from \(url.lastPathComponent).")
             } catch {
                 show(message: "Nothing was imported. \(error.localizedDescription)")
             }
+        }
+    }
+
+    /// After a failure the document keeps the changes, and tries again by itself.
+    private func save(thenSay message: String) async {
+        status = "Saving…"
+        do {
+            try await library.saveNow()
+            show(message: message)
+        } catch {
+            show(message: "Not saved yet. \(error.localizedDescription)")
         }
     }
 }

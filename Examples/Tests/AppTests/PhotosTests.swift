@@ -58,6 +58,29 @@ import Testing
         #expect(try await app.sql("SELECT count(*) FROM ZPHOTO; SELECT count(*) FROM ZPHOTOGRAPHER") == ["8", "4"])
     }
 
+    @Test func saysThatItImportedOnlyOnceThatIsOnDisk() async throws {
+        let photos = try await app.open()
+        try await app.sql("CREATE TRIGGER refuse BEFORE INSERT ON ZPHOTO BEGIN SELECT RAISE(ABORT, 'refused'); END")
+        try photos.type("i\n")
+        try await photos.wait(for: "Not saved yet.")
+        try await app.sql("DROP TRIGGER refuse")
+        try photos.type("i\n")
+        try await photos.wait(for: "Imported 8")
+        try photos.send(signal: SIGKILL)
+        #expect(try await app.sql("SELECT count(*) FROM ZPHOTO") == ["8"])
+    }
+
+    @Test func asksBeforeQuittingDuringAnImport() async throws {
+        // Reading a pipe that nobody writes to keeps the import waiting.
+        let pipe = app.home.file("pipe").path
+        try #require(mkfifo(pipe, 0o600) == 0)
+        let photos = try await app.open()
+        try photos.type("i\(pipe)\nq")
+        try await photos.wait(for: "An import is running.")
+        try photos.type("y")
+        #expect(try await photos.waitForExit() == 0)
+    }
+
     private func openWithSample() async throws -> TerminalSession {
         let photos = try await app.open()
         try photos.type("i\n")
