@@ -39,6 +39,16 @@ struct DraftedMappingTests {
             to: "Staff.xcdatamodeld/Staff 4.xcdatamodel", employees + [.init(destination: "Department")])
     }
 
+    @Test func theStaffExamplesSecondMappingIsCurrent() throws {
+        let departments = MappingDraft.Entity(
+            source: "Department", destination: "Department",
+            fields: ["migrationpolicyclassname": "Staff.UniqueDepartmentPolicy"])
+        try check(
+            "Examples/Sources/Staff/Staff4To5.xcmappingmodel", from: "Staff.xcdatamodeld/Staff 4.xcdatamodel",
+            to: "Staff.xcdatamodeld/Staff 5.xcdatamodel",
+            [departments, .init(source: "Employee", destination: "Employee")])
+    }
+
     @Test func thePortedAppsMappingIsCurrent() throws {
         let item = MappingDraft.Entity(
             source: "Item", destination: "Item",

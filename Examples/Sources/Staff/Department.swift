@@ -5,7 +5,7 @@ final class Department: NSManagedObject {
     @NSManaged var name: String
     @NSManaged var employees: Set<Employee>
 
-    /// Finds it, or else makes it.
+    /// Finds it, or else makes it. If another copy of the app does the same, the constraint on `name` joins the two.
     static func named(_ name: String, in context: NSManagedObjectContext) throws -> Department {
         let request = NSFetchRequest<Department>(entityName: "Department")
         request.predicate = NSPredicate(format: "name == %@", name)

@@ -11,11 +11,13 @@ final class Employee: NSManagedObject {
 
     static let dayFormat: Date.ISO8601FormatStyle = .iso8601.year().month().day()
 
-    /// The first sort descriptor keeps each section together.
+    /// The first sort descriptor keeps each section together, and puts "Bay 2" before "bay 10" and "Étage" before "Yard".
     static func sortedByHeightInSections() -> NSFetchRequest<Employee> {
         let request = NSFetchRequest<Employee>(entityName: "Employee")
         request.sortDescriptors = [
-            NSSortDescriptor(key: #keyPath(Employee.department.name), ascending: true),
+            NSSortDescriptor(
+                key: #keyPath(Employee.department.name), ascending: true,
+                selector: #selector(NSString.localizedStandardCompare(_:))),
             NSSortDescriptor(keyPath: \Employee.height, ascending: true),
         ]
         return request

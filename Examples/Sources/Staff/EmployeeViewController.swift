@@ -6,6 +6,7 @@ import CoreDataTerminal
 final class EmployeeViewController: TableViewController, TableViewDataSource {
     private let draftContext: NSManagedObjectContext = NSManagedObjectContext(.mainQueue)
     private let draft: Employee
+    private let firstTexts: [String]
     private let completion: (Employee) -> Void
 
     /// - Parameters:
@@ -18,6 +19,7 @@ final class EmployeeViewController: TableViewController, TableViewDataSource {
         draftContext.parent = context
         let existing = try employee.map { [draftContext] in try draftContext.existingObject(with: $0.objectID) }
         draft = existing as? Employee ?? Employee(context: draftContext)
+        firstTexts = Field.texts(in: draft)
         self.completion = completion
         super.init(title: employee?.name ?? "New employee")
         tableView.dataSource = self
@@ -30,6 +32,11 @@ final class EmployeeViewController: TableViewController, TableViewDataSource {
         return TableViewCell(text: field.rawValue, detail: field.text(in: draft))
     }
 
+    /// The context's `hasChanges` would also count a new employee in whom nothing has been entered.
+    override var questionBeforeLeaving: String? {
+        Field.texts(in: draft) == firstTexts ? nil : "Discard the changes in this form?"
+    }
+
     override var keyCommands: [KeyCommand] {
         let field = Field.allCases[tableView.indexPathForSelectedRow?.row ?? 0]
         return [
@@ -37,7 +44,6 @@ final class EmployeeViewController: TableViewController, TableViewDataSource {
                 self.prompt(field.rawValue, text: field.text(in: self.draft)) { try field.set($0, in: self.draft) }
             },
             KeyCommand("o", "OK", action: accept),
-            KeyCommand(.escape, "Cancel") { self.navigationController?.popViewController() },
         ]
     }
 

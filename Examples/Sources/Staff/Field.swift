@@ -8,6 +8,8 @@ enum Field: String, CaseIterable {
     case birthday = "Birthday"
     case department = "Department"
 
+    static func texts(in employee: Employee) -> [String] { allCases.map { $0.text(in: employee) } }
+
     func text(in employee: Employee) -> String {
         switch self {
         case .name: employee.name

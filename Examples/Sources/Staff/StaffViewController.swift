@@ -6,6 +6,8 @@ import CoreDataTerminal
 final class StaffViewController: ResultsViewController<Employee> {
     private let stack: CoreDataStack
     private var saves: MainObserver?
+    /// The stored employees whose changes the last save was to write, with their names.
+    private var edits: [(employee: Employee, name: String)] = []
 
     init(stack: CoreDataStack) {
         self.stack = stack
@@ -14,7 +16,7 @@ final class StaffViewController: ResultsViewController<Employee> {
             sectionKey: #keyPath(Employee.department.name))
         tableView.placeholder = "No employees"
         saves = MainObserver(CoreDataStack.didSaveNotification, from: stack) { [weak self] _ in
-            self?.show(message: "Saved.")
+            self?.reportSave()
         }
     }
 
@@ -29,12 +31,29 @@ final class StaffViewController: ResultsViewController<Employee> {
             commands.append(KeyCommand(.enter, "Edit") { try self.edit(employee) })
             commands.append(KeyCommand("d", "Delete") { self.context.delete(employee) })
         }
-        if context.hasChanges { commands.append(KeyCommand("s", "Save", action: stack.save)) }
+        if context.hasChanges { commands.append(KeyCommand("s", "Save", action: save)) }
         return commands
     }
 
+    private func save() {
+        edits = context.updatedObjects.compactMap { $0 as? Employee }.map { ($0, $0.name) }
+        stack.save()
+    }
+
+    /// Another copy's deletion beats an edit, and the save succeeds all the same.
+    private func reportSave() {
+        let lost = edits.filter { $0.employee.managedObjectContext == nil }.map(\.name).sorted().joined(separator: ", ")
+        show(message: lost.isEmpty ? "Saved." : "Saved, except for \(lost), whom another copy has deleted.")
+    }
+
     private func edit(_ employee: Employee?) throws {
-        let form = try EmployeeViewController(editing: employee, in: context) { [weak self] in self?.rows.select($0) }
-        navigationController?.pushViewController(form)
+        do {
+            let form = try EmployeeViewController(editing: employee, in: context) { [weak self] in self?.rows.select($0)
+            }
+            navigationController?.pushViewController(form)
+        } catch let error as NSError where error.code == NSManagedObjectReferentialIntegrityError {
+            try rows.performFetch()
+            throw AppError("Another copy has deleted that employee.")
+        }
     }
 }

@@ -15,6 +15,15 @@ import Testing
         #expect(folder[.posixPermissions] as? Int == 0o700)
     }
 
+    @Test(arguments: apps) func explainsItselfWithoutMakingAStore(name: String) async throws {
+        let app = try App(name)
+        let (help, mistake) = (try app.start("--help"), try app.start("--halp"))
+        #expect(try await help.waitForExit() == 0 && help.lines()[0].hasPrefix("Usage: \(name) ["))
+        #expect(try await mistake.waitForExit() == 2)
+        #expect(try mistake.lines()[0] == #"\#(name): There is no option "--halp". See \#(name) --help."#)
+        #expect(!FileManager.default.fileExists(atPath: app.home.file(name).path))
+    }
+
     @Test(arguments: apps) func keepsAStoreThatItCannotOpen(name: String) async throws {
         let app = try App(name)
         let contents = Data(String(repeating: "This is no database. ", count: 100).utf8)

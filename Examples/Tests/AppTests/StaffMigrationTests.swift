@@ -20,7 +20,7 @@ import Testing
     }
 
     @Test func version4TurnsSectionsIntoDepartments() throws {
-        let context = try versions.rehearse(from: "Staff 3") { old in
+        let context = try versions.rehearse(from: "Staff 3", to: "Staff 4") { old in
             for (name, section) in ["Welder": "Yard", "Rigger": "Yard", "Clerk": "Office", "Trainee": "General"] {
                 old.add("Employee", ["name": name, "height": 160, "sectionName": section])
             }
@@ -30,6 +30,39 @@ import Testing
                 "Clerk 160 Office", "Rigger 160 Yard", "Trainee 160 nil", "Welder 160 Yard",
             ])
         #expect(try context.rows(of: "Department", "name", "employees.@count") == ["Office 1", "Yard 2"])
+    }
+
+    @Test func version5JoinsDepartmentsOfOneName() throws {
+        let context = try versions.rehearse(from: "Staff 4") { old in
+            let departments = [
+                ("Yard", ["Welder", "Rigger"]), ("Office", ["Clerk"]), ("Yard", ["Painter"]), ("Yard", []),
+            ]
+            for (name, members) in departments {
+                let department = old.add("Department", ["name": name])
+                for member in members {
+                    old.add("Employee", ["name": member, "height": 160, "department": department])
+                }
+            }
+            old.add("Employee", ["name": "Trainee", "birthday": Date(timeIntervalSince1970: 0)])
+        }
+        #expect(
+            try context.rows(of: "Employee", "name", "height", "birthday", "department.name") == [
+                "Clerk 160 nil Office", "Painter 160 nil Yard", "Rigger 160 nil Yard",
+                "Trainee 170 1970-01-01 00:00:00 +0000 nil", "Welder 160 nil Yard",
+            ])
+        #expect(try context.rows(of: "Department", "name", "employees.@count") == ["Office 1", "Yard 3"])
+    }
+
+    @Test func triesTheMigrationOnAStoreOfItsOwn() async throws {
+        let app = try App("Staff")
+        for _ in 1...2 {
+            let staff = try app.start("--try-migration")
+            try await staff.wait(for: "Staff 4 to Staff 5, with the mapping Staff4To5")
+            try await staff.wait(forRows: "> Ada born 1985-12-10 165 cm", "Émile born 1990-04-02 178 cm")
+            try staff.type("d")
+            try await staff.quit()
+        }
+        #expect(!FileManager.default.fileExists(atPath: app.store.path))
     }
 
     @Test func startsOnAStoreOfVersion1() async throws {
@@ -42,7 +75,7 @@ import Testing
 
     @Test func keepsAStoreThatItCannotMigrate() async throws {
         let app = try appWithFirstVersion()
-        // Only the last step validates objects, so the two before it have to be undone.
+        // Only a mapping validates objects, so the two inferred steps before it have to be undone.
         try await app.sql("UPDATE ZPERSON SET ZNAME = '' WHERE ZHEIGHT = 160")
         let before = try Data(contentsOf: app.store)
         let staff = try app.start()
@@ -72,9 +105,11 @@ import Testing
 }
 
 extension NSManagedObjectContext {
-    fileprivate func add(_ entity: String, _ values: [String: Any]) {
+    @discardableResult
+    fileprivate func add(_ entity: String, _ values: [String: Any]) -> NSManagedObject {
         let object = NSEntityDescription.insertNewObject(forEntityName: entity, into: self)
         for (key, value) in values { object.setValue(value, forKey: key) }
+        return object
     }
 
     /// A line of values for each object, sorted.
