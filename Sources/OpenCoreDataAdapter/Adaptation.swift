@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataSchema
 
 struct AdapterOptions {
     let module: String
@@ -34,10 +35,11 @@ struct Adaptation {
         let sources = inputs.map(\.file)
         self.sources = sources
         lazy var index = TargetIndex(sources.map(Document.init))
+        var resources: [String: Data] = [:]
         for model in port.models {
             guard let compiled = CompiledModel(model, options: options, diagnostics: &diagnostics) else { continue }
             models.append(compiled)
-            files.merge(compiled.files) { _, new in new }
+            resources.merge(compiled.files) { _, new in new }
             let generator = ClassGenerator(schema: compiled.schema, module: options.module) { type, property in
                 index.members(of: type).contains { $0.name == property }
             }
@@ -49,12 +51,21 @@ struct Adaptation {
         }
         let mappings = MappingResources(versions: models.flatMap(\.versions))
         for mapping in port.mappings {
-            files[mapping.resource] = mappings.contents(of: mapping, diagnostics: &diagnostics)
+            resources[mapping.resource] = mappings.contents(of: mapping, diagnostics: &diagnostics)
         }
         let adapter = SourceAdapter(
             files: inputs.map(\.file), models: models.map(\.schema), importableModules: options.importableModules,
             dependencyFolders: options.dependencyFolders, inheritsCombine: options.inheritsCombine)
-        let (texts, shared, findings) = adapter.adapt()
+        files.merge(resources) { _, new in new }
+        var embedding: [String] = []
+        do {
+            embedding = try resources.sorted { $0.key < $1.key }.map { path, contents in
+                "NSManagedObjectModel._embed(\"\(try EmbeddedFiles.literal(for: contents))\", at: \("\(options.module)/\(path)".literal))"
+            }
+        } catch {
+            diagnostics.append(Diagnostic(error, inModel: output))
+        }
+        let (texts, shared, findings) = adapter.adapt(runningAtLoad: embedding)
         files[PortedTarget.exports] = Data(shared.utf8)
         for (input, text) in zip(inputs, texts) { files[input.name] = Data(text.utf8) }
         diagnostics += findings

@@ -21,8 +21,10 @@ package final class Output {
         return ioctl(handle.fileDescriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : nil
     }
 
-    package func write(_ text: String) throws {
-        buffer += text.utf8
+    package func write(_ text: String) throws { try write(bytes: text.utf8) }
+
+    package func write(bytes: some Collection<UInt8>) throws {
+        buffer += bytes
         if buffer.count >= Self.capacity { try flush() }
     }
 

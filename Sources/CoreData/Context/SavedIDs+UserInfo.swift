@@ -3,12 +3,15 @@ import Foundation
 /// The form that the IDs of a save have in a notification.
 extension SavedIDs {
     var userInfo: [AnyHashable: Any] {
-        let sets = [
-            NSInsertedObjectIDsKey: areInsertsDistinct ? Set(distinct: inserted) : Set(inserted),
-            NSUpdatedObjectIDsKey: Set(updated), NSDeletedObjectIDsKey: Set(deleted),
-            NSRefreshedObjectIDsKey: Set(refreshed),
-        ]
-        return sets.filter { !$1.isEmpty }
+        var userInfo: [AnyHashable: Any] = [:]
+        func add(_ ids: [NSManagedObjectID], for key: String, areDistinct: Bool = false) {
+            if !ids.isEmpty { userInfo[key] = areDistinct ? Set(distinct: ids) : Set(ids) }
+        }
+        add(inserted, for: NSInsertedObjectIDsKey, areDistinct: areDistinct)
+        add(updated, for: NSUpdatedObjectIDsKey, areDistinct: areDistinct)
+        add(deleted, for: NSDeletedObjectIDsKey)
+        add(refreshed, for: NSRefreshedObjectIDsKey)
+        return userInfo
     }
 
     /// Reads collections of objects, IDs or URIs under either form of each key.

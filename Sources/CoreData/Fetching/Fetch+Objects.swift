@@ -5,7 +5,7 @@ import OpenCoreDataStorage
 
 extension Fetch {
     func objects(from preloaded: [Match]? = nil) throws -> [NSManagedObject] {
-        let routes = try (settings.relationshipKeyPathsForPrefetching ?? []).map(route)
+        let routes = try settings.relationshipKeyPathsForPrefetching?.map(route) ?? []
         if settings.fetchBatchSize > 0, !needsObjects, preloaded == nil {
             return try batchedObjects(prefetching: routes)
         }
@@ -14,8 +14,9 @@ extension Fetch {
             asksIncrementalStore ? settings.shouldRefreshRefetchedObjects : settings.includesPropertyValues
         let wantsRows = bringsValues || !settings.returnsObjectsAsFaults || !routes.isEmpty
         let objects =
-            try needsObjects
-            ? residualObjects() : preloaded.map(objects(of:)) ?? objects(of: query, wantsRows: wantsRows)
+            if needsObjects { try residualObjects() } else if let preloaded { objects(of: preloaded) } else {
+                try objects(of: query, wantsRows: wantsRows)
+            }
         try graph.prefetch(routes, from: objects)
         if !settings.returnsObjectsAsFaults {
             for object in objects { object.fireFreshFault() }

@@ -59,7 +59,7 @@ struct Fetch {
         guard settings.propertiesToGroupBy?.isEmpty ?? true, settings.havingPredicate == nil else {
             throw ErrorCode.general.error("Grouping a fetch of \(name) needs the result type .dictionaryResultType.")
         }
-        try bind(settings.sortDescriptors ?? [])
+        if let descriptors = settings.sortDescriptors, !descriptors.isEmpty { try bind(descriptors) }
     }
 
     /// - Parameter preloaded: What the query finds, with its rows, if that has been read already.
@@ -115,10 +115,12 @@ struct Fetch {
     /// The store gets every part of a conjunction that it can answer.
     private mutating func bind(_ predicate: PredicateTree) throws {
         var binder = binder
-        var totals = Query(entity: entity)
-        binder.reduceEntity = { [unfiltered = self] in
-            totals.orderings.append(Ordering($0))
-            return try unfiltered.total($0)
+        var totals: [Ordering] = []
+        binder.reduceEntity = { [settings, graph] in
+            totals.append(Ordering($0))
+            let unfiltered = settings.copy()
+            (unfiltered.predicate, unfiltered.sortDescriptors) = (nil, nil)
+            return try Fetch(unfiltered, in: graph).total($0)
         }
         var conditions: [Condition] = []
         var parts = [predicate]
@@ -134,8 +136,10 @@ struct Fetch {
             }
         }
         query.condition = conditions.count > 1 ? .and(conditions) : conditions.first
-        guard !totals.orderings.isEmpty else { return }
-        let related = Dependencies(totals).reads.keys.compactMap(\.last).map(binder.schema.destination)
+        guard !totals.isEmpty else { return }
+        var reading = Query(entity: entity)
+        reading.orderings = totals
+        let related = Dependencies(reading).reads.keys.compactMap(\.last).map(binder.schema.destination)
         hiddenRoots.formUnion(([entity] + related).map(\.root))
     }
 

@@ -25,7 +25,9 @@ struct ModelFiles: Sendable {
             let folder = part.current.url.deletingLastPathComponent()
             let model = ["momd", "xcdatamodeld"].contains(folder.pathExtension) ? folder : part.current.url
             let name = model.deletingPathExtension().lastPathComponent + "Model"
-            let table = Bundle(url: model.deletingLastPathComponent())?.url(forResource: name, withExtension: "strings")
+            let home = model.deletingLastPathComponent()
+            let bundle = Bundle(url: home) ?? .resources(ofModule: home.lastPathComponent[...])
+            let table = bundle?.url(forResource: name, withExtension: "strings")
             return table.flatMap {
                 try? PropertyListSerialization.propertyList(from: Data(contentsOf: $0), format: nil)
             }

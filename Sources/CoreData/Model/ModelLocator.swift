@@ -4,7 +4,8 @@ import OpenCoreDataSchema
 
 /// Finds the models that ship with a program.
 ///
-/// SwiftPM puts each target's resources in a folder beside the executable, where `Bundle.main` does not look.
+/// SwiftPM puts each target's resources in a folder beside the executable, where `Bundle.main` does not look. The models
+/// that the plugin compiles are also inside the program. Those come first, since the folder may be missing or outdated.
 struct ModelLocator {
     /// Compiled forms first: beside its source, a compiled model is the one that the build chose.
     private static let extensions: [String] = ["momd", "mom", "xcdatamodeld", "xcdatamodel"]
@@ -18,7 +19,11 @@ struct ModelLocator {
             self.init(programFolders: [Bundle.main.resourceURL, Bundle.main.executableURL?.deletingLastPathComponent()])
             return
         }
-        self.init(folders: bundles.flatMap(\.searched).map { $0.resourceURL ?? $0.bundleURL })
+        self.init(
+            folders: bundles.flatMap { bundle in
+                if let module = bundle.moduleWithoutResources { return [EmbeddedFiles.folder(of: module)] }
+                return bundle.searched.map { $0.resourceURL ?? $0.bundleURL }
+            })
     }
 
     /// Searches the folders, then the resource bundles in them.
@@ -43,17 +48,42 @@ struct ModelLocator {
 
     private init(folders: [URL]) {
         var seen: Set<String> = []
-        self.folders = folders.filter { seen.insert($0.resolvingSymlinksInPath().path).inserted }
+        self.folders = folders.flatMap { Self.embeddedFolders(for: $0) + [$0] }.filter {
+            seen.insert($0.resolvingSymlinksInPath().path).inserted
+        }
+    }
+
+    /// The folders inside the program that stand for a folder on disk: all of them for the program's own, and a module's for its resources.
+    private static func embeddedFolders(for folder: URL) -> [URL] {
+        let modules = EmbeddedFiles.modules
+        guard !modules.isEmpty else { return [] }
+        let isProgramFolder = folder.path == Bundle.main.bundlePath
+        return (isProgramFolder ? modules : [ProgramFolder.target(of: folder, among: modules)].compactMap(\.self)).map(
+            EmbeddedFiles.folder)
+    }
+
+    /// Whether the program has a model or a mapping model inside it that takes the place of this file.
+    static func isReplaced(_ file: URL) -> Bool {
+        let kinds = extensions.contains(file.pathExtension) ? extensions : MappingFile.extensions
+        return embeddedFolders(for: file.deletingLastPathComponent()).flatMap {
+            contents(of: $0, withExtensions: kinds)
+        }
+        .contains { name(of: $0) == name(of: file) }
     }
 
     /// The program's model of this name, given without an extension.
-    static func url(forModelNamed name: String) -> URL? { ModelLocator(bundles: nil).url(forModelNamed: name) }
+    static func url(forModelNamed name: String) -> URL? {
+        let embedded = EmbeddedFiles.modules.flatMap {
+            contents(of: EmbeddedFiles.folder(of: $0), withExtensions: extensions)
+        }
+        return embedded.first { Self.name(of: $0) == name } ?? ModelLocator(bundles: nil).url(forModelNamed: name)
+    }
 
     static func requireURL(forModelNamed name: String) throws -> URL {
         guard let url = url(forModelNamed: name) else {
             throw ErrorCode.fileReadNoSuchFile.error(
-                "The program's resources have no model named \"\(name)\". Add it to the target's resources, "
-                    + "or load it from its URL.")
+                "The program has no model named \"\(name)\". Let the target's plugin compile it, or load it from its URL. "
+                    + "A model that is only a resource needs its .resources folder beside the program.")
         }
         return url
     }
@@ -64,7 +94,7 @@ struct ModelLocator {
             ["momd", "xcdatamodeld"].contains($0.pathExtension) ? $0.deletingLastPathComponent() : $0
         }
         return ModelLocator(folders: homes + ModelLocator(bundles: nil).folders).folders
-            .filter { FileManager.default.isReadableFile(atPath: $0.path) }
+            .filter { (try? $0.visibleNames()) != nil }
     }
 
     func url(forModelNamed name: String) -> URL? { models.first { Self.name(of: $0) == name } }
@@ -78,7 +108,7 @@ struct ModelLocator {
             let files = Self.contents(of: folder, withExtensions: extensions)
             var names: Set<String> = []
             return extensions.flatMap { suffix in files.filter { $0.pathExtension == suffix } }
-                .filter { names.insert(Self.name(of: $0)).inserted }
+                .filter { names.insert(Self.name(of: $0)).inserted && !Self.isReplaced($0) }
         }
     }
 
@@ -89,9 +119,7 @@ struct ModelLocator {
         return contents(of: folder) { suffixes.contains(where: $0.hasSuffix) }
     }
 
-    /// Hidden files are left out: archives made on a Mac hold a `._` companion for each file.
     private static func contents(of folder: URL, where isWanted: (String) -> Bool) -> [URL] {
-        let names = (try? FileManager.default.contentsOfDirectory(atPath: folder.path)) ?? []
-        return names.filter { !$0.hasPrefix(".") && isWanted($0) }.sorted().map(folder.appendingPathComponent)
+        ((try? folder.visibleNames()) ?? []).filter(isWanted).map(folder.appendingPathComponent)
     }
 }

@@ -37,7 +37,9 @@ open class NSManagedObjectModel: NSObject, NSCopying {
 
     private var listed: [NSEntityDescription] = []
     private var members: [String: [NSEntityDescription]] = [:]
-    private var templates: [String: NSFetchRequest<any NSFetchRequestResult>] = [:]
+    /// These two may be set while the model is in use, so they have locks.
+    private let lockedTemplates: Lock<[String: NSFetchRequest<any NSFetchRequestResult>]> = Lock([:])
+    private let localizations: Lock<[String: String]??> = Lock(nil)
     private let state = Lock<Frozen?>(nil)
     /// Held throughout `freeze()`, which reads `state` on its way.
     private let freezing = NSLock()
@@ -65,7 +67,10 @@ open class NSManagedObjectModel: NSObject, NSCopying {
         let versions = ModelLocator(bundles: bundles).models.flatMap { url in
             Log.failure { try ModelFile(at: url).versions } ?? []
         }
-        let models = versions.compactMap { NSManagedObjectModel(contentsOf: $0.url) }
+        let stored = entityHashes(inStoreMetadata: metadata) ?? [:]
+        let models = versions.filter { KnownHashes.of($0).allSatisfy { stored[$0] == $1 } }.compactMap {
+            NSManagedObjectModel(contentsOf: $0.url)
+        }
         return NSManagedObjectModel(byMerging: models, forStoreMetadata: metadata)
     }
 
@@ -116,6 +121,11 @@ open class NSManagedObjectModel: NSObject, NSCopying {
 
     // MARK: Fetch request templates
 
+    private var templates: [String: NSFetchRequest<any NSFetchRequestResult>] {
+        get { lockedTemplates.withLock { $0 } }
+        set { lockedTemplates.withLock { $0 = newValue } }
+    }
+
     /// The stored requests by name.
     open var fetchRequestTemplatesByName: [String: NSFetchRequest<any NSFetchRequestResult>] { templates }
 
@@ -128,7 +138,7 @@ open class NSManagedObjectModel: NSObject, NSCopying {
     open func setFetchRequestTemplate(
         _ fetchRequestTemplate: NSFetchRequest<any NSFetchRequestResult>?, forName name: String
     ) {
-        templates[name] = fetchRequestTemplate
+        lockedTemplates.withLock { $0[name] = fetchRequestTemplate }
     }
 
     /// A copy of a stored request, with values in place of its predicate's `$variables`. Use `NSNull` for nil.
@@ -178,7 +188,15 @@ open class NSManagedObjectModel: NSObject, NSCopying {
     ///
     /// At first it is the table `NAMEModel.strings` of the bundle that holds the model `NAME`, if there is one. The
     /// messages of errors do not use it.
-    open lazy var localizationDictionary: [String: String]? = files.localizations
+    open var localizationDictionary: [String: String]? {
+        get {
+            localizations.withLock { known in
+                if known == nil { known = .some(files.localizations) }
+                return known ?? nil
+            }
+        }
+        set { localizations.withLock { $0 = .some(newValue) } }
+    }
 
     // MARK: Copying and comparing
 

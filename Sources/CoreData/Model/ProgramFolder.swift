@@ -30,10 +30,13 @@ struct ProgramFolder {
     }
 
     /// A bundle of unknown origin counts as this program's: a merged model that lacked it would drop its entities.
-    func isOwn(_ bundle: URL) -> Bool {
-        let name = Self.plain(bundle.deletingPathExtension().lastPathComponent)
-        let target = own.union(foreign).filter { name.hasSuffix("_" + $0) }.max { $0.count < $1.count }
-        return target.map(own.contains) ?? true
+    func isOwn(_ bundle: URL) -> Bool { Self.target(of: bundle, among: own.union(foreign)).map(own.contains) ?? true }
+
+    /// The module whose resources these are, if it is one of those given.
+    static func target(of bundle: URL, among modules: some Sequence<String>) -> String? {
+        guard ["resources", "bundle"].contains(bundle.pathExtension) else { return nil }
+        let name = plain(bundle.deletingPathExtension().lastPathComponent)
+        return modules.filter { name.hasSuffix("_" + $0) }.max { $0.count < $1.count }
     }
 
     /// From the list of object files that SwiftPM gave the linker. Each lies in a folder `Target.build`.

@@ -1,4 +1,6 @@
 import Foundation
+import OpenCoreDataFoundation
+import OpenCoreDataSchema
 
 /// What adapted source calls in place of `Bundle`'s own members.
 ///
@@ -26,7 +28,22 @@ extension Bundle {
 
     /// The resource in this bundle. The main bundle also looks in every target's resources.
     public func _url(forResource name: String?, withExtension suffix: String?, subdirectory: String? = nil) -> URL? {
-        searched.lazy.compactMap { $0.url(forResource: name, withExtension: suffix, subdirectory: subdirectory) }.first
+        let url = searched.lazy.compactMap {
+            $0.url(forResource: name, withExtension: suffix, subdirectory: subdirectory)
+        }.first
+        let path = [subdirectory, [name, suffix].compactMap(\.self).joined(separator: ".")].compactMap(\.self).joined(
+            separator: "/")
+        if url == nil, name != nil,
+            let module = EmbeddedFiles.modules.first(where: {
+                (try? EmbeddedFiles.folder(of: $0).appendingPathComponent(path).status()) != nil
+            }),
+            Self.resources(ofModule: module[...])?.moduleWithoutResources != nil
+        {
+            Log.error(
+                "\(path) has no URL, because the resources folder of \(module) is not beside the program. Copy the .resources folders from "
+                    + "the build folder, or use NSPersistentContainer(name:) or mergedModel(from:), which need none.")
+        }
+        return url
     }
 
     /// Gives `URL`s, as on Apple's platforms, where Linux's Foundation gives `NSURL`s.
@@ -56,7 +73,7 @@ extension Bundle {
     ).compactMap(Bundle.init(url:))
 
     /// The folder is named `Package_Target.resources`.
-    private static func resources(ofModule module: Substring) -> Bundle? {
+    static func resources(ofModule module: Substring) -> Bundle? {
         func plain(_ name: some StringProtocol) -> String {
             String(name.lowercased().map { $0.isLetter || $0.isNumber ? $0 : "_" })
         }
@@ -64,5 +81,20 @@ extension Bundle {
             plain($0.bundleURL.deletingPathExtension().lastPathComponent).hasSuffix("_" + plain(module))
         }
         .min { $0.bundlePath.count < $1.bundlePath.count }
+            ?? standIns.first { plain($0.key) == plain(module) }?.value
     }
+
+    /// One for each module with models inside the program, for when its resources folder is missing. Each acts as the main
+    /// bundle, but has only that module's models.
+    private static let standIns: [String: Bundle] = EmbeddedFiles.modules.reduce(into: [:]) {
+        $0[$1] = Bundle(path: main.bundlePath)
+    }
+
+    /// Nil unless this is one of the `standIns`.
+    var moduleWithoutResources: String? { Self.standIns.first { $0.value === self }?.key }
+}
+
+extension NSManagedObjectModel {
+    /// Adapted modules call it for each file of their compiled models, when the program is loaded.
+    public static func _embed(_ contents: StaticString, at path: String) { EmbeddedFiles.add(contents, at: path) }
 }

@@ -95,7 +95,14 @@ extension ResultsCore {
                 new.map { .insert(offset: $0, element: id, associatedWith: formerID == nil ? old : nil) },
             ].compactMap { $0 }
         }
-        guard let difference = CollectionDifference(edits) else {
+        // The initializer sorts them into this order, which is very slow unless they are nearly in it.
+        let ordered = edits.map { edit in
+            switch edit {
+            case .remove(let offset, _, _): (offset - .max, edit)
+            case .insert(let offset, _, _): (offset, edit)
+            }
+        }.sorted { $0.0 < $1.0 }
+        guard let difference = CollectionDifference(ordered.map(\.1)) else {
             preconditionFailure("A step names each index once.")
         }
         delegate.controller(controller, didChangeContentWith: difference)

@@ -68,12 +68,14 @@ struct SaveCommit {
     }
 
     private func replaceKeys() {
-        graph.identityMap.reserve(saved.inserted.count { $0.key.isTemporary })
-        for object in [saved.inserted, saved.updated].joined() {
-            if !reserved.isEmpty { reserved.apply(to: &object.row) }
-            result.keys.apply(to: &object.row)
+        func replaceKeys(in row: inout Row) {
+            if !reserved.isEmpty { reserved.apply(to: &row) }
+            if !result.keys.isEmpty { result.keys.apply(to: &row) }
         }
+        graph.identityMap.reserve(saved.inserted.count)
+        for object in saved.updated { replaceKeys(in: &object.row) }
         for object in saved.inserted {
+            replaceKeys(in: &object.row)
             let (former, key) = (object.key, object.row.key)
             // An object whose deletion was undone has come back under its key.
             if former == key, !key.isTemporary, object.origin != nil { continue }

@@ -144,7 +144,7 @@ final class SaveOperation: ActiveSave {
         hooks.didSave(
             SavedIDs(
                 inserted: saved.inserted.map(id), updated: saved.updated.map(id), deleted: saved.deleted.map(id),
-                areInsertsDistinct: true))
+                areDistinct: true))
         if graph.events.trackersHaveChanges { hooks.processPendingChanges() }
     }
 }

@@ -20,6 +20,10 @@ struct ModelRules {
 
     func breaches(of property: Property, in row: Row) -> [Breach] {
         guard property.hasCell || !property.elements.isEmpty else { return [] }
+        // Spares making a string of every text.
+        if property.type == .string, row.kind(at: property.slot) == .text, property.definition.validationRules.isEmpty {
+            return []
+        }
         guard !Self.isNil(property, in: row) else {
             return property.definition.isOptional || property.isDerived ? [] : [(property, "is a required value")]
         }

@@ -104,8 +104,7 @@ struct StoreComparison {
         let (before, after) = (match.old.map { oldRow[$0.slot] } ?? .null, match.new.map { newRow[$0.slot] } ?? .null)
         guard try !areEqual(before, after), let name = (match.new ?? match.old)?.name else { return nil }
         func field(_ value: Value, of property: Property?, in row: Row, _ source: Source) -> Field {
-            var fields = source.fields
-            fields.readsFiles = true
+            let fields = FieldReader(store: source.fields.store, decodes: source.fields.decodes, readsFiles: true)
             return property.map { fields.field(value, of: $0, in: row.key) } ?? .null
         }
         return ObjectChange.Difference(

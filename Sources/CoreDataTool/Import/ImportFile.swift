@@ -3,7 +3,7 @@ import OpenCoreDataFoundation
 
 /// The file that is being imported. Each stage reads it anew, a page at a time, and notes its problems here.
 final class ImportFile {
-    private static let pageRecords: Int = 1000
+    private static let pageRecords: Int = 1024
     private static let pageBytes: Int = 1 << 20
     private static let problemLimit: Int = 10
 

@@ -46,6 +46,8 @@ final class ImportRun {
     var hasRenumbered: Bool = false
     var oddities: Oddities = Oddities()
     var skippedCount: Int = 0
+    /// False for as long as the rows that were written show that the objects are valid. The file is then not read again.
+    var needsChecking: Bool
     /// The identities of the file's objects. They are gathered on first use, once all are written.
     private(set) lazy var added: Set<ObjectKey> = identities { isNew[$0] }
     private(set) lazy var updated: Set<ObjectKey> = identities { !isNew[$0] }
@@ -54,6 +56,9 @@ final class ImportRun {
     private init(file: ImportFile, survey: Survey, options: Options, transaction: any StoreTransaction) {
         (self.file, self.survey, self.options, self.transaction) = (file, survey, options, transaction)
         (reader, schema) = (transaction.reader, transaction.reader.schema)
+        needsChecking =
+            survey.hasLinks
+            || schema.properties.contains { $0.isDerived || $0.kind == .toMany && ModelRules.limits($0) }
     }
 
     /// Imports everything or nothing. After a refusal it starts again and writes that page record by record, to name
@@ -105,6 +110,14 @@ final class ImportRun {
         if survey.hasLinks {
             try file.forEachPage("Writing links", isAlone: isAlone(in: .links)) { try links.write($0) }
         }
+        if needsChecking { try check(&links) }
+        let newCount = isNew.count { $0 }
+        return Summary(
+            added: newCount, updated: keys.count - newCount, hasRenumbered: hasRenumbered, oddities: oddities,
+            skippedCount: skippedCount)
+    }
+
+    private func check(_ links: inout LinkStage) throws {
         let checks = CheckStage(run: self)
         let stamps = try Derivations(schema).all.filter { $0.operand == nil }.map(\.attribute)
         try file.forEachPage("Checking") { page in
@@ -114,10 +127,6 @@ final class ImportRun {
             for stamp in stamps { try restore(stamp, in: page) }
         }
         if options.validates { try checks.check(sideEffects: links.sideEffects) }
-        let newCount = isNew.count { $0 }
-        return Summary(
-            added: newCount, updated: keys.count - newCount, hasRenumbered: hasRenumbered, oddities: oddities,
-            skippedCount: skippedCount)
     }
 
     private func identities(where includes: (Int) -> Bool) -> Set<ObjectKey> {

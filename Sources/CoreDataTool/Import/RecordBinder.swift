@@ -36,6 +36,7 @@ final class RecordBinder {
         let identifier = try label(ObjectReader.identifierKey, in: record)
         let entity = try entity(of: record, identifier: identifier)
         var (attributes, links) = ([ImportItem.Entry](), [ImportItem.Entry]())
+        attributes.reserveCapacity(record.cells.count)
         for (column, cell) in zip(try columns(of: record, in: entity), record.cells) {
             switch column {
             case .property(let path) where path.property.kind == .attribute: attributes.append((path, cell))
@@ -57,7 +58,7 @@ final class RecordBinder {
         func isKey(_ name: String) -> Bool {
             name.utf8.first == UInt8(ascii: "$") && name.utf8.count == key.utf8.count && name.lowercased() == key
         }
-        guard !ignored.contains(key), let cell = record.cells.first(where: { isKey($0.name) }), !cell.value.isNull
+        guard let cell = record.cells.first(where: { isKey($0.name) }), !ignored.contains(key), !cell.value.isNull
         else { return nil }
         guard let text = cell.value.label else { throw InputProblem("\(cell.value.shown) is not a name.", in: cell) }
         return (text, cell)
@@ -86,8 +87,9 @@ final class RecordBinder {
     }
 
     private func columns(of record: Record, in entity: Entity) throws -> [Column] {
-        let names = record.cells.map(\.name)
-        if let last = known[entity.index], last.names == names { return last.columns }
+        if let last = known[entity.index], last.names.elementsEqual(record.cells, by: { $0 == $1.name }) {
+            return last.columns
+        }
         var taken: Set<Property> = []
         let columns = try record.cells.map { cell in
             let column = try column(for: cell, in: entity)
@@ -99,7 +101,7 @@ final class RecordBinder {
             taken.formUnion(filled)
             return column
         }
-        known[entity.index] = (names, columns)
+        known[entity.index] = (record.cells.map(\.name), columns)
         return columns
     }
 

@@ -81,6 +81,10 @@ struct ColumnBinder {
             $0.merge(try reader.membersByOwner(of: $1, among: rows.map(\.key))) { first, _ in first }
         }
         func property(of row: Row) -> Property? { step.first { schema.owner(of: $0).subtree.contains(row.key.entity) } }
+        if steps.count == 1, step.count == 1, case let only = step[0], only.kind != .toMany {
+            let owners = schema.owner(of: only).subtree
+            return { [fields] in owners.contains($0.key.entity) ? fields.field(of: only, in: $0) : nil }
+        }
         guard steps.count > 1 else {
             return { row in
                 if let keys = members[row.key] { return .members(keys.map(schema.identifier)) }

@@ -20,6 +20,7 @@ enum FormulaGuard {
 
     /// An apostrophe that guards nothing, as in `'Tis`, is part of the text.
     static func removing(from cell: String) -> String {
+        guard cell.containsByte(where: { $0 == UInt8(ascii: "'") }) else { return cell }
         var text = cell
         if cell.utf8.first == UInt8(ascii: "'"), case let rest = String(cell.unicodeScalars.dropFirst()),
             startNeedsGuard(rest)

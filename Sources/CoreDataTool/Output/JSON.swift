@@ -16,56 +16,56 @@ enum JSON {
     init(_ strings: [String]) { self = .array(strings.map(JSON.string)) }
 
     /// On one line.
-    var compact: String {
-        var text = ""
-        append(to: &text, indent: nil)
-        return text
-    }
+    var compact: String { text(indent: nil) }
 
-    var indented: String {
-        var text = ""
-        append(to: &text, indent: "\n")
-        return text
+    var indented: String { text(indent: "\n") }
+
+    private func text(indent: String?) -> String {
+        var bytes: [UInt8] = []
+        append(to: &bytes, indent: indent)
+        return String(decoding: bytes, as: UTF8.self)
     }
 
     /// - Parameter indent: What starts a line at this depth, or nil to stay on one.
-    private func append(to text: inout String, indent: String?) {
+    func append(to bytes: inout [UInt8], indent: String? = nil) {
         switch self {
-        case .null: text += "null"
-        case .boolean(let flag): text += flag ? "true" : "false"
-        case .number(let digits): text += digits
-        case .string(let string): Self.append(string, to: &text)
+        case .null: bytes.append(text: "null")
+        case .boolean(let flag): bytes.append(text: flag ? "true" : "false")
+        case .number(let digits): bytes.append(text: digits)
+        case .string(let string): Self.append(string, to: &bytes)
         case .array(let items):
-            Self.append(items.lazy.map { (nil, $0) }, between: ("[", "]"), to: &text, indent: indent)
+            Self.append(items.lazy.map { (nil, $0) }, between: ("[", "]"), to: &bytes, indent: indent)
         case .object(let pairs):
-            Self.append(pairs.lazy.map { ($0, $1) }, between: ("{", "}"), to: &text, indent: indent)
+            Self.append(pairs.lazy.map { ($0, $1) }, between: ("{", "}"), to: &bytes, indent: indent)
         }
     }
 
     private static func append(
-        _ members: some Collection<(String?, JSON)>, between brackets: (String, String), to text: inout String,
+        _ members: some Collection<(String?, JSON)>, between brackets: (String, String), to bytes: inout [UInt8],
         indent: String?
     ) {
         let inner = indent.map { $0 + "  " }
-        text += brackets.0
+        bytes.append(text: brackets.0)
         for (position, (key, value)) in members.enumerated() {
-            if position > 0 { text += "," }
-            text += inner ?? ""
+            if position > 0 { bytes.append(text: ",") }
+            bytes.append(text: inner ?? "")
             if let key {
-                append(key, to: &text)
-                text += indent == nil ? ":" : ": "
+                append(key, to: &bytes)
+                bytes.append(text: indent == nil ? ":" : ": ")
             }
-            value.append(to: &text, indent: inner)
+            value.append(to: &bytes, indent: inner)
         }
-        if !members.isEmpty { text += indent ?? "" }
-        text += brackets.1
+        if !members.isEmpty { bytes.append(text: indent ?? "") }
+        bytes.append(text: brackets.1)
     }
 
     /// Escapes more than JSON demands, so that the text is also safe to show in a terminal.
-    private static func append(_ string: String, to text: inout String) {
-        text += "\""
-        text += string.escaping { $0 == "\"" || $0 == "\\" || $0.steersTerminal }
-        text += "\""
+    private static func append(_ string: String, to bytes: inout [UInt8]) {
+        let quote = UInt8(ascii: "\"")
+        let isPlain = !string.containsByte { $0 < 0x20 || $0 > 0x7E || $0 == quote || $0 == UInt8(ascii: "\\") }
+        bytes.append(quote)
+        bytes.append(text: isPlain ? string : string.escaping { $0 == "\"" || $0 == "\\" || $0.steersTerminal })
+        bytes.append(quote)
     }
 }
 

@@ -21,10 +21,20 @@ struct Listing {
         switch format {
         case .table: try writeTable(to: output, log: log)
         case .jsonl:
+            let keys = columns.map { Array((JSON.string($0.title).compact + ":").utf8) }
+            var line: [UInt8] = []
             try forEachRecord { record in
                 try log.check(record)
-                let pairs = zip(columns, record).compactMap { column, field in field.map { (column.title, $0.json) } }
-                try output.write(line: JSON.object(pairs).compact)
+                line.removeAll(keepingCapacity: true)
+                line.append(UInt8(ascii: "{"))
+                for index in record.indices {
+                    guard let field = record[index] else { continue }
+                    if line.count > 1 { line.append(UInt8(ascii: ",")) }
+                    line += keys[index]
+                    field.json.append(to: &line)
+                }
+                line.append(text: "}\n")
+                try output.write(bytes: line)
             }
         case .csv:
             let table = try CSV(header: columns.map(\.title), to: output)

@@ -14,7 +14,7 @@ struct RegistrationWriter {
     let index: TargetIndex
 
     /// - Returns: What the module declares once.
-    func write() -> [String] {
+    func write(adding others: [String]) -> [String] {
         var functions: [String] = []
         let scopes = Dictionary(grouping: index.scopes.filter(isNameable)) { ObjectIdentifier($0.document) }
         for document in index.documents {
@@ -45,7 +45,8 @@ struct RegistrationWriter {
             let body = statements.map { "    " + $0 }.joined(separator: "\n")
             document.appendix.append("nonisolated func \(function)() {\n\(body)\n}")
         }
-        guard !functions.isEmpty else { return [] }
+        let calls = functions.map { "\($0)()" } + others
+        guard !calls.isEmpty else { return [] }
         // Once a function of the user's has an error, the compiler rejects every `@section` that it comes to later.
         // So there is only one, in the first file.
         return [
@@ -55,7 +56,7 @@ struct RegistrationWriter {
             }
 
             private nonisolated func _registerClasses() {
-            \(functions.map { "    \($0)()" }.joined(separator: "\n"))
+            \(calls.map { "    " + $0 }.joined(separator: "\n"))
             }
             """
         ]

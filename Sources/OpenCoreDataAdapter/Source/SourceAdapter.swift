@@ -35,7 +35,11 @@ package struct SourceAdapter {
     }
 
     /// One text for each file, in order, and one more with what the module needs once.
-    package func adapt() -> (texts: [String], shared: String, diagnostics: [Diagnostic]) {
+    ///
+    /// - Parameter statements: What else the module does when the program is loaded.
+    package func adapt(runningAtLoad statements: [String] = []) -> (
+        texts: [String], shared: String, diagnostics: [Diagnostic]
+    ) {
         let documents = files.map(Document.init)
         let index = TargetIndex(documents)
         let dependencies = DependencyTypes(folders: dependencyFolders)
@@ -53,7 +57,9 @@ package struct SourceAdapter {
         DefaultsWriter(index: index).write()
         XCTestWriter(index: index).write()
         let combine = CombineWriter(index: index, importableModules: importableModules, isInherited: inheritsCombine)
-        let shared = ["@_exported import CoreData"] + combine.write() + RegistrationWriter(index: index).write()
+        let shared =
+            ["@_exported import CoreData"] + combine.write()
+            + RegistrationWriter(index: index).write(adding: statements)
         ManagedPropertyChecker(index: index, models: models).check()
         return (documents.map(\.output), shared.joined(separator: "\n\n") + "\n", documents.flatMap(\.diagnostics))
     }

@@ -64,7 +64,7 @@ package struct Catalog: Sendable {
 
 extension Layout {
     /// The names that an existing store has for a schema, if it has them. The catalog's columns are not looked at.
-    package init(expecting schema: Schema, in catalog: Catalog) throws {
+    package convenience init(expecting schema: Schema, in catalog: Catalog) throws {
         try self.init(
             schema, numbers: catalog.numbers(for: schema),
             order: AttributeOrder(of: schema, modelCache: catalog.modelCache))
@@ -74,7 +74,7 @@ extension Layout {
     ///
     /// - Parameter entityNames: The entities that the store must hold, or nil for all.
     /// - Throws: An error that names an entity, table or column that the store lacks.
-    package init(reading catalog: Catalog, schema: Schema, entityNames: Set<String>? = nil) throws {
+    package convenience init(reading catalog: Catalog, schema: Schema, entityNames: Set<String>? = nil) throws {
         try self.init(expecting: schema, in: catalog)
         let relationships = schema.properties.filter { $0.isStored && $0.isRelationship }
         for toOne in relationships where toOne.kind == .toOne {
@@ -107,7 +107,7 @@ extension Layout {
     }
 
     /// Takes a to-many's names from the catalog. Returns a description of what is missing, if anything is.
-    private mutating func fit(_ toMany: Property, to catalog: Catalog) -> String? {
+    private func fit(_ toMany: Property, to catalog: Catalog) -> String? {
         guard let predicted = memberships[toMany.id] else { return nil }
         let inverse = schema.storedInverse(of: toMany)
         if let inverse, predicted.isJoinTable {
@@ -125,7 +125,7 @@ extension Layout {
         return required.first { !catalog.has($0, in: found.table) }.map { "the column \(found.table).\($0)" }
     }
 
-    private mutating func findJoinTable(of side: Property, inverse: Property, in catalog: Catalog) -> Bool {
+    private func findJoinTable(of side: Property, inverse: Property, in catalog: Catalog) -> Bool {
         for namer in [side, inverse] {
             let table = joinTable(of: namer)
             guard let keys = catalog.columns[table]?.filter({ !$0.hasPrefix("Z_FOK_") }), keys.count == 2 else {

@@ -1,7 +1,9 @@
 import OpenCoreDataSchema
 
 /// Where a schema's objects live: Apple's tables, columns and entity numbers.
-package struct Layout: Sendable {
+///
+/// A class, since every query passes it on several times. Unchecked because it is changed only while it is being made.
+package final class Layout: @unchecked Sendable {
     package struct Column: Sendable {
         package let name: String
         package let type: AttributeType
@@ -94,7 +96,9 @@ package struct Layout: Sendable {
     /// - Parameters:
     ///   - numbers: By the entity's name.
     ///   - cells: By `Entity.property`, as are the memberships.
-    package init(_ schema: Schema, numbers: [String: Int64], cells: [String: Cell], memberships: [String: Membership]) {
+    package convenience init(
+        _ schema: Schema, numbers: [String: Int64], cells: [String: Cell], memberships: [String: Membership]
+    ) {
         self.init(empty: schema, numbers: schema.entities.map { numbers[$0.name] ?? 0 }, order: AttributeOrder())
         let names = schema.properties.map(schema.qualifiedName)
         self.cells = names.map { cells[$0] }

@@ -64,7 +64,7 @@ extension Layout {
     /// The join table's column for this side's members, before any number that tells repeats apart.
     func memberColumn(of side: Property) -> String { "Z_\(numbers[side.destination])\(side.name.uppercased())" }
 
-    mutating func read(_ side: Property, from table: String, owner: String, member: String) {
+    func read(_ side: Property, from table: String, owner: String, member: String) {
         memberships[side.id] = Membership(
             form: side.inverse == side.id ? .symmetric : .joinTable, table: table,
             owner: Cell(column: owner, orderColumn: side.isOrdered ? Self.orderColumn(beside: member) : nil),

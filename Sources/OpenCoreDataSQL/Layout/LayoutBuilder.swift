@@ -5,13 +5,14 @@ extension Layout {
     /// The layout that Core Data gives a new store.
     ///
     /// - Throws: An error when two entities would share a table.
-    package init(predicting schema: Schema) throws {
+    package convenience init(predicting schema: Schema) throws {
         try self.init(schema, numbers: schema.entities.map { Int64($0.index + 1) }, order: AttributeOrder())
     }
 
-    init(_ schema: Schema, numbers: [Int64], order: AttributeOrder) throws {
-        var builder = LayoutBuilder(Layout(empty: schema, numbers: numbers, order: order))
-        self = try builder.build()
+    convenience init(_ schema: Schema, numbers: [Int64], order: AttributeOrder) throws {
+        self.init(empty: schema, numbers: numbers, order: order)
+        var builder = LayoutBuilder(self)
+        try builder.build()
     }
 }
 
@@ -34,7 +35,7 @@ package struct NamePool {
 /// Derives tables, columns and indexes in the order in which Core Data does, since that order decides their names.
 struct LayoutBuilder {
     let schema: Schema
-    var layout: Layout
+    let layout: Layout
     var indexNames: NamePool = NamePool()
     /// The to-many that is read through each to-one's cell.
     private var readers: [Property: Property] = [:]
@@ -43,7 +44,7 @@ struct LayoutBuilder {
 
     init(_ empty: Layout) { (schema, layout) = (empty.schema, empty) }
 
-    mutating func build() throws -> Layout {
+    mutating func build() throws {
         pairRelationships()
         var roots: [String: Entity] = [:]
         for root in schema.entities where root.parent == nil {
@@ -56,7 +57,6 @@ struct LayoutBuilder {
             for entity in schema.entities[root.subtree] { addDeclaredIndexes(of: entity) }
         }
         addJoinTables()
-        return layout
     }
 
     /// A to-one's cell can hold only one to-many. Any other that names it as its inverse gets a column of its own.
@@ -142,7 +142,7 @@ struct LayoutBuilder {
 }
 
 extension Layout {
-    mutating func read(_ toMany: Property, through toOne: Property) {
+    func read(_ toMany: Property, through toOne: Property) {
         var owner = cell(of: toOne)
         if !toMany.isOrdered { owner.orderColumn = nil }
         memberships[toMany.id] = .init(form: .inverseCell, table: tableNames[toOne.owner], owner: owner, member: "Z_PK")

@@ -40,6 +40,7 @@ extension QueryCompiler {
     /// Nil when every row of the table passes. A row of no known entity counts as the root.
     func entityTest(_ source: Source, isIn entities: some Collection<Int>) -> SQL? {
         let root = schema.root(of: source.entity)
+        if root.subtree.count == 1, entities.contains(root.index) { return nil }
         let includesRoot = entities.contains(root.index)
         let numbers: [SQL] = root.subtree.filter { entities.contains($0) != includesRoot }
             .flatMap(layout.allNumbers).map { "\(literal: $0)" }

@@ -96,9 +96,12 @@ struct ChangeWriter {
     private func updateGroups(_ updates: [ChangeSet.Update]) -> [UpdateGroup] {
         var groups: [UpdateGroup] = []
         var positions: [Shape: Int] = [:]
+        var last: (shape: Shape, position: Int)?
         for update in updates {
             let shape = Shape(entity: update.row.key.entity, slots: update.slots)
-            if let position = positions[shape] {
+            // Most updates are like the one before, and comparing is quicker than hashing.
+            if let position = last?.shape == shape ? last?.position : positions[shape] {
+                last = (shape, position)
                 groups[position].rows.append(update.row)
                 continue
             }

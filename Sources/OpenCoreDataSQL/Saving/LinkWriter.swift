@@ -149,11 +149,12 @@ struct LinkWriter {
                 let toOne = schema.inverse(of: relationship)
             else { continue }
             let holders = schema.owner(of: toOne).subtree
-            let updated = changes.updates.lazy.filter { $0.slots.contains(toOne.slot) }.map(\.row)
-            for row in changes.inserts + updated where holders.contains(row.key.entity) {
-                guard let owner = row.object(at: toOne.slot) else { continue }
+            func note(_ row: Row) {
+                guard holders.contains(row.key.entity), let owner = row.object(at: toOne.slot) else { return }
                 noteArrival(Pair(owner: keys[owner], member: keys[row.key]), in: relationship)
             }
+            for row in changes.inserts { note(row) }
+            for update in changes.updates where update.slots.contains(toOne.slot) { note(update.row) }
         }
     }
 

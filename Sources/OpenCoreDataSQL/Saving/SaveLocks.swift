@@ -25,11 +25,10 @@ struct SaveLocks {
 
         // The members of an ordered to-many, or of one without an inverse, have that link in their own rows.
         let members = changes.links.filter { reader.layout.membership(of: $0.relationship)?.isJoinTable == false }
-            .flatMap { $0.added + $0.removed + ($0.order ?? []) }
+            .flatMap { [$0.added, $0.removed, $0.order ?? []].joined() }
         let holders = try derivations.holders(readingFrom: changes, in: reader)
-        let keys = (changes.updates.map(\.row.key) + changes.deletions.map(\.key) + members + holders).filter {
-            !$0.isTemporary
-        }
+        let written: [[ObjectKey]] = [changes.updates.map(\.row.key), changes.deletions.map(\.key), members, holders]
+        let keys = written.joined().filter { !$0.isTemporary }
         guard keys.count > 1 || !holders.isEmpty else { return }
         let byRoot = Dictionary(grouping: Set(keys.map(schema.identity)), by: \.entity)
         // By name, since two releases of a model may number their entities differently.

@@ -52,8 +52,9 @@ struct TranslatingTransaction: SQLTransaction {
     private func translate(_ changes: ChangeSet) throws -> ChangeSet {
         let rows = changes.inserts + changes.updates.map(\.row)
         let linked = rows.flatMap { row in (0..<row.cellCount).compactMap(row.object) }
-        let named = changes.links.flatMap { [$0.owner] + $0.added + $0.removed + ($0.order ?? []) }
-        let key = try laterKeys(rows.map(\.key) + linked + named + changes.deletions.map(\.key))
+        let named: [ObjectKey] = changes.links.flatMap { [[$0.owner], $0.added, $0.removed, $0.order ?? []].joined() }
+        let keys: [[ObjectKey]] = [rows.map(\.key), linked, named, changes.deletions.map(\.key)]
+        let key = try laterKeys(Array(keys.joined()))
         var result = changes
         result.inserts = changes.inserts.map { row(for: $0, key: key, isNew: true) }
         result.updates = changes.updates.map { update in

@@ -48,7 +48,10 @@ extension SQL: ExpressibleByStringInterpolation {
     package struct StringInterpolation: StringInterpolationProtocol {
         fileprivate var sql: SQL = SQL(verbatim: "")
 
-        package init(literalCapacity: Int, interpolationCount: Int) {}
+        /// Growing a string step by step takes much of the time of a small fetch. A short one needs no memory of its own.
+        package init(literalCapacity: Int, interpolationCount: Int) {
+            if literalCapacity > 4 { sql.text.reserveCapacity(literalCapacity + 48 * interpolationCount) }
+        }
 
         package mutating func appendLiteral(_ literal: String) { sql.text += literal }
 
@@ -71,6 +74,7 @@ extension SQL: ExpressibleByStringInterpolation {
 
 extension [SQL] {
     package func joined(by separator: SQL) -> SQL {
+        if count == 1 { return self[0] }
         var result: SQL = ""
         for (index, part) in enumerated() {
             if index > 0 { result += separator }

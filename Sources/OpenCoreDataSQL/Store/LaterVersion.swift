@@ -37,7 +37,7 @@ struct LaterVersion: Sendable {
 
     var layout: Layout {
         let tables = host.layout
-        var layout = Layout(empty: schema, numbers: entities.map { tables.numbers[$0.index] }, order: AttributeOrder())
+        let layout = Layout(empty: schema, numbers: entities.map { tables.numbers[$0.index] }, order: AttributeOrder())
         layout.cells = properties.map { $0.flatMap { tables.cells[$0.id] } }
         layout.memberships = properties.map { $0.flatMap(tables.membership) }
         layout.indexed = Set(tables.indexed.compactMap(own))

@@ -37,15 +37,15 @@ extension SQLReader {
     }
 
     /// Checks the results of a query, in their final order.
-    func check<Result>(_ results: [Result], of query: Query, number: (Result) -> Int64) throws {
+    @inline(__always) func check<Result>(_ results: [Result], of query: Query, number: (Result) -> Int64) throws {
         guard dialect.canMissRows else { return }
         // A page that was written over another shows its rows twice.
+        let numbers = results.map(number)
         let isSound =
             query.orderings.isEmpty
-            ? results.indices.dropFirst().allSatisfy { number(results[$0 - 1]) < number(results[$0]) }
-            : results.map(number).areDistinct
+            ? numbers.indices.dropFirst().allSatisfy { numbers[$0 - 1] < numbers[$0] } : numbers.areDistinct
         guard isSound else { throw damage(in: query.entity) }
-        try checkSearches(of: query, found: results.lazy.map(number))
+        try checkSearches(of: query, found: numbers)
     }
 
     /// Checks the primary keys that a query searches for, as in `SELF IN %@` or the next page's `SELF > %@`.

@@ -62,7 +62,8 @@ extension SQLiteConnection: SQLConnection {
     @discardableResult func execute(_ plan: RowStatement, rows: ArraySlice<Row>, keys: KeyAssignment) throws -> [Int] {
         // Text and data are bound in place, so the rows must outlive the bindings.
         defer { withExtendedLifetime(rows) {} }
-        return try withStatement(plan.text) { statement in
+        let text = try plan.rowCount > 1 && rows.count > 256 ? withoutJournal(plan.text) : plan.text
+        return try withStatement(text) { statement in
             try stride(from: rows.startIndex, to: rows.endIndex, by: plan.rowCount).filter { first in
                 var index: Int32 = 0
                 for row in rows[first..<first + plan.rowCount] {
@@ -71,9 +72,17 @@ extension SQLiteConnection: SQLConnection {
                         try check(bind(parameter, of: row, plan: plan, keys: keys, to: statement, at: index))
                     }
                 }
-                return try !change(with: statement, text: plan.text)
+                return try !change(with: statement, text: text)
             }
         }
+    }
+
+    /// To take back a many-row `INSERT` that fails, SQLite copies every page that it touches. That is needless, since the whole
+    /// transaction is rolled back then. But `OR FAIL` would also override the conflict clauses in triggers.
+    private func withoutJournal(_ insertion: String) throws -> String {
+        let triggers: SQL =
+            "SELECT 1 FROM (SELECT type FROM sqlite_master UNION SELECT type FROM sqlite_temp_master) WHERE type = 'trigger'"
+        return try integers(triggers).isEmpty ? "INSERT OR FAIL" + insertion.dropFirst("INSERT".count) : insertion
     }
 
     // A writer has the whole database to itself.

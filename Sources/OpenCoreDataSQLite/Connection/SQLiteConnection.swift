@@ -44,6 +44,7 @@ final class SQLiteConnection: @unchecked Sendable {
     private let trace: (@Sendable (String) -> Void)?
     private var statements: [String: CachedStatement] = [:]
     private var clock: Int = 0
+    private var hasLargeCache: Bool = false
 
     /// Opening reads nothing, so the first statement is the one that finds a bad file.
     ///
@@ -98,6 +99,7 @@ final class SQLiteConnection: @unchecked Sendable {
     /// Runs `body` in a transaction, and commits unless it throws.
     func transaction<Result>(forWriting: Bool, _ body: () throws -> Result) throws -> Result {
         try execute(forWriting ? "BEGIN IMMEDIATE" : "BEGIN")
+        defer { if hasLargeCache { trimCache() } }
         do {
             // Destroying or replacing the file needs the write lock too, so the file stays in place until the commit.
             if forWriting { try checkFileIsInPlace() }
@@ -110,6 +112,18 @@ final class SQLiteConnection: @unchecked Sendable {
             if isInTransaction { try? execute("ROLLBACK") }
             throw error
         }
+    }
+
+    /// With SQLite's 2 MB, a large save writes the pages of an index again and again. The memory is held only during one.
+    func enlargeCache() throws {
+        try execute("PRAGMA cache_size = -32768")
+        hasLargeCache = true
+    }
+
+    private func trimCache() {
+        var (used, peak): (Int32, Int32) = (0, 0)
+        sqlite3_db_status(handle, SQLITE_DBSTATUS_CACHE_USED, &used, &peak, 0)
+        if used > 4 << 20 { sqlite3_db_release_memory(handle) }
     }
 
     /// Writes the transaction's pages to the file, so that a busy lock or a full disk fails now instead of at the

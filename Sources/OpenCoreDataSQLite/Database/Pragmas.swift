@@ -85,6 +85,7 @@ struct Pragmas: Sendable {
 
     func apply(_ scope: Scope, to connection: SQLiteConnection) throws {
         try apply(to: connection) { Self.rules[$0]?.scope == scope }
+        if scope == .writer, values["cache_size"] == nil { try connection.enlargeCache() }
     }
 
     /// Only those that leave no mark on the file, and let other connections read it.

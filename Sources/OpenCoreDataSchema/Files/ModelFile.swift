@@ -13,9 +13,11 @@ package struct ModelFile: Sendable {
         package var isXcode3Binary: Bool { source?.lastPathComponent == "elements" }
 
         /// The file that holds the model.
-        fileprivate var source: URL? {
-            [url, url.appendingPathComponent("contents"), url.appendingPathComponent("elements")]
-                .first { $0.fileType == .typeRegular }
+        package var source: URL? {
+            if url.fileType == .typeRegular { return url }
+            return ["contents", "elements"].lazy.map { url.appendingPathComponent($0, isDirectory: false) }.first {
+                $0.fileType == .typeRegular
+            }
         }
 
         fileprivate init(_ url: URL) {
@@ -51,7 +53,7 @@ package struct ModelFile: Sendable {
     package init(at url: URL) throws {
         guard url.isFileURL else { throw ErrorCode.fileReadUnknown.error("A model can be read only from a file URL.") }
         let url = Self.modelURL(for: url)
-        let type = try url.reading("The model") { try url.targetAttributes()[.type] as? FileAttributeType }
+        let type = try url.reading("The model", url.status).type
         if Version(url).source != nil {
             current = Version(url)
             versions = [current]
@@ -85,9 +87,8 @@ package struct ModelFile: Sendable {
     }
 
     private static func versions(in bundle: URL) throws -> [Version] {
-        let names = try bundle.reading("The model") { try FileManager.default.contentsOfDirectory(atPath: bundle.path) }
-        // Archives made on macOS add a hidden `._` file beside each file, and version control leaves empty folders.
-        return names.filter { !$0.hasPrefix(".") }.sorted()
+        // Version control leaves empty folders.
+        try bundle.reading("The model", bundle.visibleNames)
             .map { Version(bundle.appendingPathComponent($0, isDirectory: false)) }
             .filter { ["xcdatamodel", "mom"].contains($0.url.pathExtension.lowercased()) && !$0.url.isEmptyShell }
             .sorted { $0.name.compare($1.name, options: [.numeric, .caseInsensitive]) == .orderedAscending }

@@ -27,7 +27,7 @@ package struct MappingFile: Sendable {
         }
         // Without a trailing slash, which would keep a plain file from being found.
         let given = URL(fileURLWithPath: url.absoluteURL.path, isDirectory: false)
-        let type = try given.reading(Self.subject) { try given.targetAttributes()[.type] as? FileAttributeType }
+        let type = try given.reading(Self.subject, given.status).type
         let file = type == .typeDirectory ? given.appendingPathComponent(Self.documentName, isDirectory: false) : given
         guard file.fileType == .typeRegular else {
             throw ErrorCode.fileReadCorrupt.error(

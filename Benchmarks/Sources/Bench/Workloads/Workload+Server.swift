@@ -111,7 +111,7 @@ enum Search: String, CaseIterable {
         switch self {
         case .contains: request.predicate = NSPredicate(format: "name CONTAINS[cd] 'NÚMBER 100001'")
         case .rare: request.predicate = NSPredicate(format: "name CONTAINS[cd] 'nowhere'")
-        case .like: request.predicate = NSPredicate(format: "name LIKE 'text*10001?7'")
+        case .like: request.predicate = NSPredicate(format: "name LIKE 'text*1?7'")
         case .arithmetic: request.predicate = NSPredicate(format: "second * 2 + 1 == 999")
         case .sort:
             request.sortDescriptors = [

@@ -22,6 +22,8 @@ final class PendingIndex {
     private(set) var objects: [NSManagedObject] = []
     /// Those of them that have no row in the store.
     private(set) var unsaved: [NSManagedObject] = []
+    /// False until a fetch asks. All objects count as unindexed till then, and need no list.
+    private var isInUse: Bool = false
     private var unindexed: [NSManagedObject] = []
     private var indexes: [IndexKey: Index] = [:]
     /// The stored objects by what changed in them, with the deleted ones under nil. Nil until a fetch asks.
@@ -34,7 +36,9 @@ final class PendingIndex {
         if !object.state.isStored { unsaved.append(object) }
     }
 
-    func noteChange(of object: NSManagedObject) { unindexed.append(object) }
+    func noteChange(of object: NSManagedObject) {
+        if isInUse { unindexed.append(object) }
+    }
 
     func dropValueIndexes() { indexes = [:] }
 
@@ -103,7 +107,7 @@ final class PendingIndex {
     }
 
     private func catchUp() {
-        for object in unindexed {
+        for object in exchange(&isInUse, with: true) ? unindexed : objects {
             object.state.didIndex()
             for (key, index) in indexes { file(object, in: index, key: key) }
             if storedByChange != nil { fileByChange(object) }

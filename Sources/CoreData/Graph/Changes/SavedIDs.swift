@@ -14,8 +14,8 @@ package struct SavedIDs: Sendable {
     package var deleted: [NSManagedObjectID] = []
     /// After a merge, those of `updated` whose objects had been read.
     var refreshed: [NSManagedObjectID] = []
-    /// Whether it is known that `inserted` has no ID twice.
-    var areInsertsDistinct: Bool = false
+    /// Whether it is known that `inserted` and `updated` have no ID twice.
+    var areDistinct: Bool = false
 
     var isEmpty: Bool { inserted.isEmpty && updated.isEmpty && deleted.isEmpty }
 }

@@ -40,9 +40,11 @@ struct NamedMapping {
 
     private static func files(in folder: URL, searchesDeep: Bool) throws -> [URL] {
         if MappingFile.extensions.contains(folder.pathExtension) { return [folder] }
-        let names = try FileManager.default.contentsOfDirectory(atPath: folder.path).filter { !$0.hasPrefix(".") }
-        return try names.sorted().map(folder.appendingPathComponent).flatMap { url in
-            if MappingFile.extensions.contains(url.pathExtension) { return [url] }
+        return try folder.visibleNames().map(folder.appendingPathComponent).flatMap { url -> [URL] in
+            // Only folders that the app has named are searched deep, and their files are the ones that it wants.
+            if MappingFile.extensions.contains(url.pathExtension) {
+                return searchesDeep || !ModelLocator.isReplaced(url) ? [url] : []
+            }
             // A link could lead back up.
             let type = try? FileManager.default.attributesOfItem(atPath: url.path)[.type] as? FileAttributeType
             return searchesDeep && type == .typeDirectory ? try files(in: url, searchesDeep: true) : []

@@ -86,16 +86,19 @@ struct CSVRecords: RecordSource {
                 "The row ends before the column \(names[missing].quoted).", at: cells[cells.count - 1].offset,
                 column: missing + 1)
         }
-        return try cells.enumerated().compactMap { index, cell in
+        var named: [Record.Cell] = []
+        named.reserveCapacity(cells.count)
+        for (index, cell) in cells.enumerated() {
             guard index < names.count, !names[index].isEmpty else {
-                if cell.text.isEmpty { return nil }
+                if cell.text.isEmpty { continue }
                 throw InputProblem(
                     "\(cell.text.quoted) is in a column without a name. A cell that holds the separator needs quotes.",
                     at: cell.offset, column: index + 1)
             }
             let value: JSON = isBlank(cell) ? .null : .string(FormulaGuard.removing(from: cell.text))
-            return Record.Cell(name: names[index], value: value, offset: cell.offset, column: index + 1)
+            named.append(Record.Cell(name: names[index], value: value, offset: cell.offset, column: index + 1))
         }
+        return named
     }
 
     /// A spreadsheet's row of sums could pass for an object.

@@ -11,6 +11,8 @@ struct CSVScanner {
     let bytes: UnsafeRawBufferPointer
     let separator: UInt8
     var position: Int = 0
+    /// The number of cells in the last row.
+    var width: Int = 0
 
     var isAtEnd: Bool { position >= bytes.count }
 
@@ -18,6 +20,8 @@ struct CSVScanner {
         // Files that were joined have a byte-order mark at the start of each.
         while bytes.hasByteOrderMark(at: position) { position += 3 }
         var cells: [Cell] = []
+        cells.reserveCapacity(width)
+        defer { width = cells.count }
         while true {
             cells.append(try cell(number: cells.count + 1))
             guard !isAtEnd, bytes[position] == separator else { break }
@@ -43,7 +47,7 @@ struct CSVScanner {
         skipSpaces()
         let start = position
         guard !isAtEnd, bytes[position] == Self.quote else {
-            while !isAtCellEnd { position += 1 }
+            position = bytes[start...].firstIndex { [separator] in $0 == separator || $0.isLineEnd } ?? bytes.count
             var end = position
             while end > start, bytes[end - 1] == 0x20 { end -= 1 }
             return Cell(text: bytes.text(start..<end), isQuoted: false, offset: start)

@@ -38,6 +38,7 @@ struct ObjectStage {
         }
         let stored = try run.reader.rowsByIdentity(for: matches.compactMap(\.key))
         var (changes, keys) = (ChangeSet(), [ObjectKey]())
+        let rules = ModelRules(store: run.survey.parser.store)
         for (item, key) in matches {
             let old = key.flatMap { stored[schema.identity(of: $0)] }
             var row = old ?? newRow(for: item)
@@ -47,6 +48,9 @@ struct ObjectStage {
                 try run.file.note(item.problem("\(name) is abstract. Name a sub-entity with --entity or $entity."))
             }
             try assignAttributes(of: item, to: &row, isNew: old == nil, isRestored: isRestored)
+            if !run.needsChecking, run.options.validates {
+                run.needsChecking = !rules.breaches(in: row, of: schema.entities[row.key.entity]).isEmpty
+            }
             run.isRestored.append(isRestored)
             keys.append(row.key)
             run.isNew.append(old == nil)
@@ -74,7 +78,9 @@ struct ObjectStage {
 
     private mutating func defaultRow(of entity: Entity) -> Row {
         if let row = defaults[entity.index] { return row }
-        var row = Row(key: ObjectKey(entity: entity.index, number: -1), cellCount: entity.cells.count)
+        let room = 24 * entity.cells.count { $0.type.isText }
+        var row = Row(
+            key: ObjectKey(entity: entity.index, number: -1), cellCount: entity.cells.count, byteCapacity: room)
         for attribute in entity.cells where attribute.kind == .attribute {
             row[attribute.slot] = schema.storedDefault(of: attribute)
         }
@@ -87,7 +93,7 @@ struct ObjectStage {
         parser.isRestoring = isRestored
         for (path, cell) in item.attributes where !path.property.isDerived {
             let attribute = path.property
-            if attribute.isExternal, cell.value.marksUnreadable { run.skippedCount += 1 }
+            if cell.value.marksUnreadable { run.skippedCount += 1 }
             // A table cannot leave a cell out, so an empty one keeps the default where nil is not allowed.
             if isNew, !isRestored, cell.column != nil, cell.value.isNull, !attribute.definition.isOptional,
                 attribute.container == nil, run.options.validates

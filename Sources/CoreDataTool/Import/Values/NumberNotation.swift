@@ -5,20 +5,31 @@ struct NumberNotation {
     var mark: NumberSpelling.Mark?
     /// In JSON and between commas, `1.234` is what it looks like to a programmer.
     var prefersPoint: Bool = true
-    private var provenMarks: Set<NumberSpelling.Mark> = []
+    private var provenMarks: [NumberSpelling.Mark] = []
 
     init(mark: NumberSpelling.Mark? = nil) { self.mark = mark }
 
     mutating func learn(from text: String) {
-        guard mark == nil, !text.utf8.allSatisfy(\.isDigit), let proven = NumberSpelling(text)?.provenMark else {
-            return
+        guard mark == nil, !isPlain(text), let proven = NumberSpelling(text)?.provenMark, !provenMarks.contains(proven)
+        else { return }
+        provenMarks.append(proven)
+    }
+
+    /// Whether it is a number as a program writes it, and can mean nothing else here. Most are, and need no study.
+    func isPlain(_ text: String) -> Bool {
+        var (text, mayHavePoint) = (
+            text, mark.map { $0 == .point } ?? (provenMarks.count == 1 && provenMarks[0] == .point)
+        )
+        return text.withUTF8 { bytes in
+            let digits = bytes.dropFirst(bytes.first == UInt8(ascii: "-") ? 1 : 0)
+            return digits.last?.isDigit == true
+                && digits.allSatisfy { $0.isDigit || $0 == UInt8(ascii: ".") && exchange(&mayHavePoint, with: false) }
         }
-        provenMarks.insert(proven)
     }
 
     /// The number as `Double.init` takes it, or nil for text that is none.
     func plain(_ text: String, isWhole: Bool) throws(BadValue) -> String? {
-        if !text.isEmpty, text.utf8.allSatisfy(\.isDigit) { return text }
+        if isPlain(text) { return text }
         guard let number = NumberSpelling(text) else { return nil }
         if let mark {
             guard let reading = number.reading(with: mark) else {

@@ -77,6 +77,7 @@ struct ValueParser {
     }
 
     private func value(_ spelling: String, of type: AttributeType) throws(BadValue) -> Value? {
+        if type.isNumeric, type != .boolean, numbers.isPlain(spelling) { return try number(spelling, of: type) }
         let isPadded = spelling.first?.isWhitespace == true || spelling.last?.isWhitespace == true
         let text = isPadded ? spelling.trimmingCharacters(in: .whitespacesAndNewlines) : spelling
         if type == .uri { return .text(text) }
@@ -116,7 +117,7 @@ struct ValueParser {
         if type.isInteger, let integer = Int64(plain) { return .integer(integer) }
         guard let real = Double(plain) else { return nil }
         if real.isNaN { return .null }
-        let isSpeltOut = plain.last?.isLetter == true
+        let isSpeltOut = plain.utf8.last.map { $0 > UInt8(ascii: "9") } == true
         guard real.isFinite || isSpeltOut else {
             throw BadValue("\(plain.quoted) is outside the range of \(type.name).")
         }
