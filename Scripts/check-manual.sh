@@ -1,8 +1,8 @@
 #!/bin/sh
 # Follows the manual as a user would, with packages that depend on a copy of this repository by its git URL:
-#   readme     builds and runs the README's example, against a tag
-#   swiftdata  builds and runs the examples of docs/swiftdata.md
-#   porting    ports Tests/PortedApp by the steps of docs/porting.md, and tests it in debug and in release
+#   readme     builds and runs the README's samples with its manifests, and runs each program away from its build folder
+#   swiftdata  builds and runs the examples of docs/swiftdata.md, against a tag
+#   porting    ports Tests/PortedApp by the steps of docs/porting.md, tests it in debug and in release, and ships the release
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -44,7 +44,7 @@ new_package() {
 run_example() {
     block "$1" swift 1 >Sources/App/main.swift
     cat >Package.swift <<MANIFEST
-// swift-tools-version: 6.2
+// swift-tools-version: 6.3
 import PackageDescription
 
 let package = Package(
@@ -69,19 +69,42 @@ add_rival_syntax() {
     done
 }
 
+# Runs a copy of a program that has nothing beside it.
+run_alone() {
+    rm -rf "$work/server" "$XDG_DATA_HOME"
+    mkdir "$work/server"
+    cp "$1" "$work/server/"
+    "$work/server/$(basename "$1")"
+}
+
+# Takes the numbers of the sample and of its manifest, the sample's file, and the name of its store.
+run_sample() {
+    block README.md swift "$1" >"Sources/App/$3"
+    block README.md swift "$2" | sed "s|<URL>|file://$work|" >Package.swift
+    run "swift build"
+    actual=$(run_alone .build/debug/App)
+    [ "$actual" = "$(sed -n 's|.*// Prints ||p' "Sources/App/$3")" ] || fail "Sample $1 of the README printed '$actual'."
+    [ -f "$XDG_DATA_HOME/App/$4" ] || fail "Sample $1 of the README did not make $4."
+}
+
 readme() {
     new_package
-    mkdir -p Sources/App
-    run_example README.md CoreData
+    mkdir -p Sources/App/Notes.xcdatamodeld/Notes.xcdatamodel
+    block README.md xml 1 >Sources/App/Notes.xcdatamodeld/Notes.xcdatamodel/contents
+    echo '// coredata-adapt: .' >Sources/App/Linux.swift
+    run_sample 2 4 Notes.swift Notes.sqlite
     ! find .build/ -name 'SwiftData.swiftmodule' -o -name 'OpenCoreDataMacros-tool' | grep . ||
         fail "A user of CoreData alone has built SwiftData."
+    new_package
+    mkdir -p Sources/App
+    run_sample 1 3 main.swift default.store
 }
 
 swiftdata() {
     new_package
     mkdir -p Sources/App
     block docs/swiftdata.md swift 2 >Sources/App/Additions.swift
-    echo '// swift-tools-version: 6.2
+    echo '// swift-tools-version: 6.3
 import PackageDescription
 let package = Package(name: "App")' >Package.swift
     add_rival_syntax
@@ -113,6 +136,10 @@ MANIFEST
 
     run "swift test -c release -debug-info-format none"
     runs_app release
+    # It also asks a bundle for its model's URL, which alone needs the resources.
+    actual=$(run_alone .build/release/PantryApp 2>"$work/log")
+    [ "$actual" = '["Honey in a jar"] volume false' ] && grep -q 'resources folder of PantryKit' "$work/log" ||
+        fail "Without its resources, PantryApp printed '$actual' and '$(cat "$work/log")'."
 }
 
 # Runs a command, and shows its output only if it fails or warns. The manual names the one warning that is expected.

@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BLOCK = re.compile(r"^```swift\n(.*?)^```", re.M | re.S)
-CHECKED_ELSEWHERE = re.compile(r"import SwiftData|\.package\(|import PackageDescription|// coredata-adapt:")
+CHECKED_ELSEWHERE = re.compile(r"import SwiftData|\.package\(|import PackageDescription|// coredata-adapt:|^@main ", re.M)
 DECLARATION = re.compile(r"(@Model|final class|class|struct|extension) ")
 DOC_COMMENT_PREFIX = re.compile(r"^ */// ?", re.M)
 SURROUNDINGS = {"CoreData": "Surroundings.swift", "SwiftData": "SwiftDataSurroundings.swift"}

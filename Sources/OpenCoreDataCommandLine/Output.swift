@@ -21,9 +21,9 @@ package final class Output {
         return ioctl(handle.fileDescriptor, UInt(TIOCGWINSZ), &size) == 0 && size.ws_col > 0 ? Int(size.ws_col) : nil
     }
 
-    package func write(_ text: String) throws { try write(bytes: text.utf8) }
+    package func write(_ text: String) throws { try write(bytes: Array(text.utf8)) }
 
-    package func write(bytes: some Collection<UInt8>) throws {
+    package func write(bytes: [UInt8]) throws {
         buffer += bytes
         if buffer.count >= Self.capacity { try flush() }
     }

@@ -12,12 +12,12 @@ extension ObjectGraph {
             if object.state.isOutdated { hooks?.refresh(object, mergeChanges: true) }
             return
         }
-        let name = object.runtime.entity.name
+        var name: String { object.runtime.entity.name }
         guard object.graph == nil else { fatalError("This \(name) belongs to another context.") }
         guard !object.state.isGone else {
             fatalError("This \(name) was deleted, rolled back or reset, and cannot be inserted again. Make a new one.")
         }
-        guard object.runtime.schema === requiredRuntime.schema else {
+        guard object.runtime.schema === runtime?.schema ?? requiredRuntime.schema else {
             fatalError("This \(name) was made with another model than the context's.")
         }
         object.row.key = object.key

@@ -27,7 +27,11 @@ package final class ObjectGraph: @unchecked Sendable {
     /// Nil only once the context is released, which an object's accessor on another thread may outlast.
     weak var hooks: (any ContextHooks)?
     /// Nil without a coordinator, or with an invalid model.
-    var runtime: ModelRuntime?
+    var runtime: ModelRuntime? {
+        didSet { lastEntity = nil }
+    }
+    /// Objects are mostly made in runs of one class, and the model's table of classes needs a lock.
+    private var lastEntity: (type: NSManagedObject.Type, entity: EntityRuntime)?
     /// The stores that the stored objects came from. See `currentStores()`.
     var attachedStores: StoreList?
     var journal: UndoJournal?
@@ -79,6 +83,18 @@ package final class ObjectGraph: @unchecked Sendable {
         } catch {
             fatalError(error.localizedDescription)
         }
+    }
+
+    func entity(for type: NSManagedObject.Type) -> EntityRuntime {
+        if let lastEntity, lastEntity.type == type { return lastEntity.entity }
+        let entity = requiredRuntime.entity(for: type)
+        if runtime != nil { lastEntity = (type, entity) }
+        return entity
+    }
+
+    /// Nil unless it describes the entity that was last asked for.
+    func lastEntity(describedBy description: NSEntityDescription) -> EntityRuntime? {
+        lastEntity?.entity.description === description ? lastEntity?.entity : nil
     }
 
     func usableRuntime() throws -> ModelRuntime { try runtime ?? requiredHooks().modelRuntime() }

@@ -61,7 +61,7 @@ nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _Managed
 
     /// Inserts an object of the entity that this class represents in the context's model.
     public required convenience init(context: NSManagedObjectContext) {
-        self.init(entity: context.graph.requiredRuntime.entity(for: Self.self).description, insertInto: context)
+        self.init(entity: context.graph.entity(for: Self.self).description, insertInto: context)
     }
 
     /// Makes an object in no context, as a placeholder. It has properties only if a model in use names its class.

@@ -96,5 +96,5 @@ extension Bundle {
 
 extension NSManagedObjectModel {
     /// Adapted modules call it for each file of their compiled models, when the program is loaded.
-    public static func _embed(_ contents: StaticString, at path: String) { EmbeddedFiles.add(contents, at: path) }
+    public static func _embed(_ contents: String, at path: String) { EmbeddedFiles.add(contents, at: path) }
 }

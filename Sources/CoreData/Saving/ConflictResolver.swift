@@ -21,7 +21,12 @@ struct ConflictResolver {
     }
 
     private func resolveVersions(of keys: [ObjectKey]) throws {
-        let conflicts = try keys.compactMap(graph.registeredObject).compactMap(mergeConflict)
+        let objects = keys.compactMap(graph.registeredObject)
+        let reader = try graph.upstream.reader()
+        let rows = try reader.rowsByIdentity(for: objects.map(\.key))
+        let conflicts = try objects.compactMap {
+            try mergeConflict(of: $0, stored: rows[reader.schema.identity(of: $0.key)])
+        }
         guard !conflicts.isEmpty else { return }
         try hooks.resolve(conflicts: conflicts)
         graph.pending.resolved.objects += conflicts.map(\.sourceObject)
@@ -47,8 +52,7 @@ struct ConflictResolver {
     }
 
     /// Another writer that changed only to-many relationships is no conflict, and the object just takes its version.
-    private func mergeConflict(of object: NSManagedObject) throws -> NSMergeConflict? {
-        let stored = try graph.upstream.reader().rows(for: [object.key]).first
+    private func mergeConflict(of object: NSManagedObject, stored: Row?) throws -> NSMergeConflict? {
         // The app did not edit this object; resolving another conflict did. So its old values must not win.
         if stored != nil, !edited.contains(ObjectIdentifier(object)), object.isLive {
             hooks.refresh(object, mergeChanges: true)

@@ -30,8 +30,10 @@ struct SaveCommit {
         graph.readFailures = ReadFailures()
         tellDescendants(of: outcome)
         raiseVersions()
-        replaceKeys()
-        updateStates()
+        commitObjects()
+        graph.events.tellTrackers { $0.noteNewKeys(of: saved.inserted) }
+        graph.events.tellTrackers { $0.noteSave() }
+        finishDeletions()
         graph.upstream.didCommit(saved)
         return saved
     }
@@ -67,15 +69,21 @@ struct SaveCommit {
         for object in result.versioned { object.row.version += 1 }
     }
 
-    private func replaceKeys() {
+    /// Gives the objects their permanent keys, and makes their current values the saved ones.
+    private func commitObjects() {
         func replaceKeys(in row: inout Row) {
             if !reserved.isEmpty { reserved.apply(to: &row) }
             if !result.keys.isEmpty { result.keys.apply(to: &row) }
         }
         graph.identityMap.reserve(saved.inserted.count)
-        for object in saved.updated { replaceKeys(in: &object.row) }
+        for object in saved.updated {
+            replaceKeys(in: &object.row)
+            object.commitChanges()
+        }
         for object in saved.inserted {
             replaceKeys(in: &object.row)
+            object.commitChanges()
+            object.state.didSaveInsertion()
             let (former, key) = (object.key, object.row.key)
             // An object whose deletion was undone has come back under its key.
             if former == key, !key.isTemporary, object.origin != nil { continue }
@@ -86,14 +94,7 @@ struct SaveCommit {
         }
     }
 
-    private func updateStates() {
-        for object in saved.inserted {
-            object.commitChanges()
-            object.state.didSaveInsertion()
-        }
-        for object in saved.updated { object.commitChanges() }
-        graph.events.tellTrackers { $0.noteNewKeys(of: saved.inserted) }
-        graph.events.tellTrackers { $0.noteSave() }
+    private func finishDeletions() {
         graph.unregister(discarded)
         // They keep their context and their links for `didSave` and the notification, but take no more changes.
         for object in saved.deleted { object.state.didSaveDeletion() }

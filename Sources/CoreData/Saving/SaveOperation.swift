@@ -1,4 +1,3 @@
-import Foundation
 import OpenCoreDataFoundation
 import OpenCoreDataSchema
 import OpenCoreDataStorage
@@ -45,7 +44,9 @@ final class SaveOperation: ActiveSave {
         graph.activeSave = self
         defer { graph.activeSave = nil }
         unprepared = pending.changed
-        for _ in 0..<ObjectGraph.roundLimit {
+        var turn: RetryTurn?
+        defer { withExtendedLifetime(turn) {} }
+        for attempt in 0..<ObjectGraph.roundLimit {
             try prepareAndValidate()
             let outcome: (ObjectChanges, SaveResult)? = try graph.upstream.withStableKeys {
                 // An ancestor's merge policy has overruled an earlier save of these objects.
@@ -54,6 +55,8 @@ final class SaveOperation: ActiveSave {
                     let result = try graph.upstream.save(pending)
                     return (SaveCommit(graph: graph, stores: stores, result: result).run(), result)
                 } catch let conflict as SaveConflict {
+                    // One conflict is ordinary, as for an insertion that becomes an update.
+                    if attempt == 1, !graph.upstream.hasUnsavedRows { turn = RetryTurn(for: stores) }
                     try resolve(conflict)
                     return nil
                 }
@@ -94,13 +97,13 @@ final class SaveOperation: ActiveSave {
 
     /// False if no object was left that has changes.
     private func callWillSave() -> Bool {
-        var round = exchange(&unprepared, with: [])
-        round.removeAll { !$0.hasChanges }
-        for object in round {
+        var hasCalled = false
+        for object in exchange(&unprepared, with: []) where object.hasChanges {
             object.state.didPrepare()
             object.willSave()
+            hasCalled = true
         }
-        return !round.isEmpty
+        return hasCalled
     }
 
     private func validate() throws {
@@ -133,7 +136,7 @@ final class SaveOperation: ActiveSave {
 
     private func notify(of saved: ObjectChanges, result: SaveResult, in stores: StoreList) {
         graph.advanceRevision()
-        for object in [saved.inserted, saved.updated, saved.deleted].joined() { object.didSave() }
+        for objects in [saved.inserted, saved.updated, saved.deleted] { for object in objects { object.didSave() } }
         hooks.didSave(saved, transactions: result.transactions)
         graph.unregister(saved.deleted)
         func id(of object: NSManagedObject) -> NSManagedObjectID {

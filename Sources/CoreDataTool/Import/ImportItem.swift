@@ -3,7 +3,10 @@ import OpenCoreDataSchema
 
 /// A record whose entity and properties are known.
 struct ImportItem {
-    typealias Entry = (path: ColumnPath, cell: Record.Cell)
+    struct Entry {
+        let path: ColumnPath
+        let cell: Record.Cell
+    }
 
     /// Its place among the file's records.
     let ordinal: Int

@@ -39,9 +39,10 @@ final class RecordBinder {
         attributes.reserveCapacity(record.cells.count)
         for (column, cell) in zip(try columns(of: record, in: entity), record.cells) {
             switch column {
-            case .property(let path) where path.property.kind == .attribute: attributes.append((path, cell))
+            case .property(let path) where path.property.kind == .attribute:
+                attributes.append(.init(path: path, cell: cell))
             case .property(let path) where path.property.kind == .toOne || !cell.value.isNull:
-                links.append((path, cell))
+                links.append(.init(path: path, cell: cell))
             case .foreign where !cell.value.isNull:
                 throw InputProblem(
                     "This object is of the entity \(entity.name), which has no such property. "

@@ -41,6 +41,7 @@ package final class RowPlan: Sendable {
     package let columnCount: Int
     /// The columns, read from the first alias of a statement.
     let selection: SQL
+    let lookUps: LookUpCache = LookUpCache()
     private let cellsByEntity: [[Cell]]
     private let firstEntity: Int
 

@@ -38,6 +38,12 @@ package struct SQL: Equatable, Sendable {
         return value
     }
 
+    func withFirstBinding(_ value: Value) -> SQL {
+        var sql = self
+        sql.bindings[0] = .value(value)
+        return sql
+    }
+
     package static func += (left: inout SQL, right: SQL) {
         left.text += right.text
         if !right.bindings.isEmpty { left.bindings += right.bindings }

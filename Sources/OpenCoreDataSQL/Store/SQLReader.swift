@@ -15,7 +15,9 @@ struct SQLReader: StoreReader {
     func rows(matching query: Query) throws -> [Row] {
         try answer {
             let plan = plans[query.entity.index]
-            let sql = try compile(for: query.entity) { try $0.objects(plan.selection, query) }
+            let sql = try plan.lookUps.statement(for: query) {
+                try compile(for: query.entity) { try $0.objects(plan.selection, query) }
+            }
             let found = try connection.rows(sql, plan: plan).rows
             let rows = query.isSortedByReader ? found.sorted(byUnique: \.key.number) : found
             try check(rows, of: query) { $0.key.number }

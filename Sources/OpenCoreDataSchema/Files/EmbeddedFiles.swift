@@ -8,7 +8,7 @@ import OpenCoreDataFoundation
 package enum EmbeddedFiles {
     private static let root: String = "/proc/self/exe/"
     /// By the path below the root.
-    private static let files: Lock<[String: StaticString]> = Lock([:])
+    private static let files: Lock<[String: String]> = Lock([:])
 
     /// The form that contents have in the program's source.
     package static func literal(for contents: Data) throws -> String {
@@ -16,7 +16,7 @@ package enum EmbeddedFiles {
     }
 
     /// It runs before `main`, so it only notes where the contents are.
-    package static func add(_ literal: StaticString, at path: String) { files.withLock { $0[path] = literal } }
+    package static func add(_ literal: String, at path: String) { files.withLock { $0[path] = literal } }
 
     /// The modules that have any, in order.
     package static var modules: [String] { names(below: "") }
@@ -39,7 +39,7 @@ package enum EmbeddedFiles {
     }
 
     static func contents(at path: String) throws -> Data {
-        guard let packed = files.withLock({ $0[path] })?.withUTF8Buffer({ Data(base64Encoded: Data($0)) }) else {
+        guard let packed = files.withLock({ $0[path] }).flatMap({ Data(base64Encoded: $0) }) else {
             throw CocoaError(.fileReadNoSuchFile)
         }
         return try Deflate.decompress(packed, limit: ModelLimits.fileSize)

@@ -20,7 +20,8 @@ final class PendingIndex {
     }
 
     private(set) var objects: [NSManagedObject] = []
-    /// Those of them that have no row in the store.
+    private(set) var storedCount: Int = 0
+    /// Those of the objects that have no row in the store, once `isInUse`.
     private(set) var unsaved: [NSManagedObject] = []
     /// False until a fetch asks. All objects count as unindexed till then, and need no list.
     private var isInUse: Bool = false
@@ -29,11 +30,9 @@ final class PendingIndex {
     /// The stored objects by what changed in them, with the deleted ones under nil. Nil until a fetch asks.
     private var storedByChange: [Property?: MemberList]?
 
-    var storedCount: Int { objects.count - unsaved.count }
-
     func add(_ object: NSManagedObject) {
         objects.append(object)
-        if !object.state.isStored { unsaved.append(object) }
+        if object.state.isStored { storedCount += 1 } else if isInUse { unsaved.append(object) }
     }
 
     func noteChange(of object: NSManagedObject) {
@@ -107,7 +106,8 @@ final class PendingIndex {
     }
 
     private func catchUp() {
-        for object in exchange(&isInUse, with: true) ? unindexed : objects {
+        if !exchange(&isInUse, with: true) { (unindexed, unsaved) = (objects, objects.filter { !$0.state.isStored }) }
+        for object in unindexed {
             object.state.didIndex()
             for (key, index) in indexes { file(object, in: index, key: key) }
             if storedByChange != nil { fileByChange(object) }

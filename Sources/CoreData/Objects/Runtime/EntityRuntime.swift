@@ -94,7 +94,7 @@ final class EntityRuntime: @unchecked Sendable {
     @inline(__always)
     static func of(_ description: NSEntityDescription, in graph: ObjectGraph?) -> EntityRuntime {
         if graph == nil, let runtime = maker.current.runtime, runtime.description === description { return runtime }
-        return find(description, in: graph)
+        return graph?.lastEntity(describedBy: description) ?? find(description, in: graph)
     }
 
     private static func find(_ description: NSEntityDescription, in graph: ObjectGraph?) -> EntityRuntime {

@@ -23,9 +23,9 @@ struct ObjectMatcher {
         guard !names.isEmpty else { return nil }
         if isByIdentifier { return isFresh ? nil : try matchIdentifier(of: item) }
         let entries = try keyEntries(of: item)
-        let values = try entries.map { path, cell in
-            let value = try cell.locating { try survey.parser.value(cell.value, for: path.property) }
-            guard !value.isNull else { throw InputProblem("The key is empty.", in: cell) }
+        let values = try entries.map { entry in
+            let value = try entry.cell.locating { try survey.parser.value(entry.cell.value, for: entry.path.property) }
+            guard !value.isNull else { throw InputProblem("The key is empty.", in: entry.cell) }
             return value
         }
         func refuseRepeat(of offset: Int?) throws {

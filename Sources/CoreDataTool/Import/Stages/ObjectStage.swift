@@ -91,8 +91,8 @@ struct ObjectStage {
     private func assignAttributes(of item: ImportItem, to row: inout Row, isNew: Bool, isRestored: Bool) throws {
         var parser = run.survey.parser
         parser.isRestoring = isRestored
-        for (path, cell) in item.attributes where !path.property.isDerived {
-            let attribute = path.property
+        for entry in item.attributes where !entry.path.property.isDerived {
+            let (attribute, cell) = (entry.path.property, entry.cell)
             if cell.value.marksUnreadable { run.skippedCount += 1 }
             // A table cannot leave a cell out, so an empty one keeps the default where nil is not allowed.
             if isNew, !isRestored, cell.column != nil, cell.value.isNull, !attribute.definition.isOptional,

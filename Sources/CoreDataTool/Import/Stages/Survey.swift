@@ -20,7 +20,7 @@ struct Survey {
         (schema, self.parser) = (parser.store.schema, parser)
         try file.forEachPage("Reading") { page in
             for item in page {
-                for (path, cell) in item.attributes { self.parser.learn(from: cell.value, for: path.property) }
+                for entry in item.attributes { self.parser.learn(from: entry.cell.value, for: entry.path.property) }
                 hasLinks = hasLinks || !item.links.isEmpty
                 guard let (text, cell) = item.identifier, !add(text, of: item) else { continue }
                 try file.note(InputProblem("An earlier object has the ID \(text.quoted) too.", in: cell))
