@@ -38,6 +38,12 @@ import Testing
         #expect(try workspace.run(query + ["--format=csv"]).lines.joined().contains(record))
     }
 
+    @Test func aCompositeOfOneElementStandsForThatElement() throws {
+        let count = ["query", workspace.store, "Shop", "--count", "--where"]
+        #expect(try workspace.run(count + ["place.point == 1.5"]).lines == ["1"])
+        #expect(try workspace.run(count + ["place == 'Ely'"]).messages.contains("such as place.town"))
+    }
+
     @Test func infoNamesTheElements() throws {
         #expect(try workspace.run("info", workspace.model).lines.contains { $0.contains("point.x: Double") })
     }

@@ -36,7 +36,8 @@ struct MissingAPI {
 
     static let appleModules: Set<String> = undroppedModules.union(SourceAdapter.appleOnlyModules)
 
-    static let fence: String = "put the code under #if !os(Linux), or leave the file out in the port file."
+    static let fence: String =
+        "put the code under #if !os(Linux), or leave the file out with // coredata-adapt: !PATH in Linux.swift."
 
     /// What Core Data lacks is not here: it is marked unavailable, and so the compiler explains it.
     static let all: [MissingAPI] = [

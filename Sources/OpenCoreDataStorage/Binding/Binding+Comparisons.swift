@@ -111,7 +111,9 @@ extension Binding {
         if isEquality, case .entity(let path, let isName) = left, case .constant(let constant) = right {
             return signed(.isEntity(path, try entities([constant], byName: isName)))
         }
-        if isEquality, case .composite(let path, let composite) = left, case .constant(let constant) = right {
+        if isEquality, case .composite(let path, let composite) = left, case .constant(let constant) = right,
+            constant == .null || Value.natural(constant) == nil
+        {
             let tests = try schema.parts(of: constant.publicValue, for: composite).filter(\.property.hasCell).map {
                 try compare(.value(.attribute(path, $0)), .equal, .constant(Constant($1)), options)
             }

@@ -57,7 +57,9 @@ extension Binding {
                 return .constant(.object(key), .objectID)
             }
             throw failure("\(Self.kind(of: constant)) is used where a single stored value is needed.")
-        case .composite(_, let composite):
+        case .composite(let path, let composite):
+            // SwiftData stores an enum's raw value so.
+            if binder.isTyped, composite.cells.count == 1 { return .attribute(path, composite.cells[0]) }
             let example = composite.cells.first.map { ", such as \($0.name)" } ?? ""
             throw failure(
                 "\(schema.qualifiedName(of: composite)) is a composite attribute, but a single value is needed. "

@@ -29,7 +29,8 @@ struct StatementCountTests {
         for rank in 0..<640 { context.add("Item", "new", ["rank": rank]) }
         let statements = try trace.statements { try context.save() }
         let verbs = statements.map { $0.prefix { $0 != " " } }.filter { $0 != "PRAGMA" }
-        #expect(verbs == ["BEGIN", "SELECT", "UPDATE"] + Array(repeating: "INSERT", count: 10) + ["COMMIT"])
+        // The second SELECT looks for triggers.
+        #expect(verbs == ["BEGIN", "SELECT", "UPDATE", "SELECT"] + Array(repeating: "INSERT", count: 10) + ["COMMIT"])
     }
 
     @Test func aSaveWritesOnlyTheChangedColumnsAndReadsNothing() throws {
