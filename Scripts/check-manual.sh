@@ -1,6 +1,6 @@
 #!/bin/sh
 # Follows the manual as a user would, with packages that depend on a copy of this repository by its git URL:
-#   readme     builds and runs the README's samples with its manifests, and runs each program away from its build folder
+#   readme     builds and runs the README's samples with its manifests, and runs each program alone, also linked statically
 #   swiftdata  builds and runs the examples of docs/swiftdata.md, against a tag
 #   porting    ports Tests/PortedApp by the steps of docs/porting.md, tests it in debug and in release, and ships the release
 set -eu
@@ -77,13 +77,27 @@ run_alone() {
     "$work/server/$(basename "$1")"
 }
 
+# Links App's objects again with Swift's own libraries inside, as --static-swift-stdlib would after compiling all anew.
+link_statically() {
+    mkdir -p "$work/static"
+    libraries="Foundation FoundationXML FoundationEssentials FoundationInternationalization CoreFoundation _FoundationICU
+        _FoundationCollections _FoundationCShims _CFXMLInterface xml2 swiftSynchronization"
+    # shellcheck disable=SC2046,SC2086
+    swiftc -static-stdlib @.build/debug/App.product/Objects.LinkFileList -o "$work/static/App" -Xlinker --defsym=main=App_main \
+        -Xlinker --start-group $(printf ' -Xlinker -l%s' $libraries) -Xlinker --end-group >"$work/log" 2>&1 ||
+        { cat "$work/log" && fail "The static link failed."; }
+}
+
 # Takes the numbers of the sample and of its manifest, the sample's file, and the name of its store.
 run_sample() {
     block README.md swift "$1" >"Sources/App/$3"
     block README.md swift "$2" | sed "s|<URL>|file://$work|" >Package.swift
     run "swift build"
-    actual=$(run_alone .build/debug/App)
-    [ "$actual" = "$(sed -n 's|.*// Prints ||p' "Sources/App/$3")" ] || fail "Sample $1 of the README printed '$actual'."
+    link_statically
+    for program in .build/debug/App "$work/static/App"; do
+        actual=$(run_alone "$program")
+        [ "$actual" = "$(sed -n 's|.*// Prints ||p' "Sources/App/$3")" ] || fail "Sample $1 of the README printed '$actual'."
+    done
     [ -f "$XDG_DATA_HOME/App/$4" ] || fail "Sample $1 of the README did not make $4."
 }
 

@@ -52,8 +52,10 @@ struct RegistrationWriter {
         return [
             """
             private nonisolated enum _Registration {
-                @section(".init_array") @used static let run: @convention(c) () -> Void = _registerClasses
+                @section(".init_array") @used static let run: @convention(c) () -> Void = _loadModule
             }
+
+            private nonisolated func _loadModule() { _ObjectiveC.load(_registerClasses) }
 
             private nonisolated func _registerClasses() {
             \(calls.map { "    " + $0 }.joined(separator: "\n"))

@@ -17,6 +17,14 @@ public enum _ObjectiveC {
 
     private static let state: Lock<State> = Lock(State())
 
+    private static var registered: Lock<State> {
+        Registrations.finish()
+        return state
+    }
+
+    /// Runs a module's function that calls the others here, as early as it can.
+    public static func load(_ register: @escaping @convention(c) () -> Void) { Registrations.add(register) }
+
     /// Notes a class, its `@objc(name)` if it has one, and how to make it if it is a value transformer.
     public static func register(
         _ type: AnyClass, name: String? = nil, transformer: (@Sendable () -> ValueTransformer)? = nil
@@ -65,35 +73,35 @@ public enum _ObjectiveC {
     }
 
     /// The registered classes, oldest first.
-    package static var classes: [AnyClass] { state.withLock { $0.classes } }
+    package static var classes: [AnyClass] { registered.withLock { $0.classes } }
 
-    package static var classCount: Int { state.withLock { $0.classes.count } }
+    package static var classCount: Int { registered.withLock { $0.classes.count } }
 
     /// The class with this `@objc(name)`.
-    package static func `class`(named name: String) -> AnyClass? { state.withLock { $0.classesByName[name] } }
+    package static func `class`(named name: String) -> AnyClass? { registered.withLock { $0.classesByName[name] } }
 
     /// A class's `@objc(name)`.
-    package static func name(of type: AnyClass) -> String? { state.withLock { $0.names[ObjectIdentifier(type)] } }
+    package static func name(of type: AnyClass) -> String? { registered.withLock { $0.names[ObjectIdentifier(type)] } }
 
     static func makeTransformer(named name: String) -> ValueTransformer? {
-        let make = state.withLock { $0.transformers[name] }
+        let make = registered.withLock { $0.transformers[name] }
         return make?()
     }
 
     /// The members of a class, inherited ones included.
     package static func members(of type: AnyClass) -> MemberTable {
         let id = ObjectIdentifier(type)
-        if let table = state.withLock({ $0.tables[id] }) { return table }
+        if let table = registered.withLock({ $0.tables[id] }) { return table }
         // A subclass inherits the conformance, and leaves the describing to the class that declares it.
         if let generic = type as? any _GenericClass.Type, !(_getSuperclass(type) is any _GenericClass.Type),
-            state.withLock({ $0.descriptions[id] == nil })
+            registered.withLock({ $0.descriptions[id] == nil })
         {
             generic._describeGeneric()
         }
-        let descriptions = state.withLock { $0.descriptions[id] ?? [] }
+        let descriptions = registered.withLock { $0.descriptions[id] ?? [] }
         let inherited = _getSuperclass(type).map(members) ?? MemberTable()
         let table = descriptions.reduce(inherited) { $0.adding($1()) }
-        state.withLock { $0.tables[id] = table }
+        registered.withLock { $0.tables[id] = table }
         return table
     }
 
@@ -110,7 +118,7 @@ public enum _ObjectiveC {
     static func name(of keyPath: AnyKeyPath) -> String? {
         let keys = PropertyNames.keys(of: keyPath) { ($0 as? AnyClass).map { members(of: $0).names } }
         return keys.map { $0.isEmpty ? "self" : $0.joined(separator: ".") }
-            ?? state.withLock { $0.keyPathNames[keyPath] }
+            ?? registered.withLock { $0.keyPathNames[keyPath] }
     }
 }
 

@@ -18,8 +18,11 @@ package enum EmbeddedFiles {
     /// It runs before `main`, so it only notes where the contents are.
     package static func add(_ literal: String, at path: String) { files.withLock { $0[path] = literal } }
 
-    /// The modules that have any, in order.
-    package static var modules: [String] { names(below: "") }
+    /// The modules that have any, in order. Every search for a file starts here.
+    package static var modules: [String] {
+        Registrations.finish()
+        return names(below: "")
+    }
 
     package static func folder(of module: String) -> URL { URL(fileURLWithPath: root + module, isDirectory: true) }
 
