@@ -26,7 +26,7 @@ block() {
 snapshot() {
     mkdir "$work/OpenCoreData"
     cd "$work/OpenCoreData"
-    cp -R "$root/Package.swift" "$root/Plugins" "$root/Scripts" "$root/Sources" "$root/Tests" .
+    tar -C "$root" --exclude .build -cf - Package.swift Plugins Scripts Sources Tests | tar -xf -
     git init -q -b main
     git add -A
     git -c user.name=check -c user.email=check@example.invalid commit -qm Snapshot
