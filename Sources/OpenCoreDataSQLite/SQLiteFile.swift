@@ -47,12 +47,12 @@ package enum SQLiteFile {
             let readers = ReaderPool(files, options: options, pragmas: pragmas)
             (contents, pool) = (try readers.read(readContents), readers)
         } else {
-            let connection = try connectWriter(files, schema: schema, options: options)
+            let (connection, earlier) = try connectWriter(files, schema: schema, options: options)
             if options.createsIfMissing || files.isNullDevice {
                 try connection.initializeIfEmpty(schema: schema, pragmas: pragmas, lineage: options.lineage)
             }
             let (found, isOutdated) = try connection.transaction(forWriting: false) {
-                let found = try StoreContents(of: connection, schema: schema, options: options)
+                let found = try StoreContents(of: connection, schema: schema, options: options, earlier: earlier)
                 return (found, try connection.upgrade(for: found, options: options) != nil)
             }
             if isOutdated { try SQLiteConnection.upgrade(files, schema: schema, options: options) }
@@ -61,7 +61,8 @@ package enum SQLiteFile {
             try pragmas.apply(.everyConnection, to: connection)
             try pragmas.apply(.writer, to: connection)
             if options.tracksHistory { try connection.addHistoryTables(for: schema) }
-            try connection.muteUnknownTriggers(among: contents.triggers, layout: contents.layout, for: derivations)
+            try connection.muteUnknownTriggers(
+                among: contents.catalog.triggers, layout: contents.layout, for: derivations)
             try connection.maintainRTrees(of: contents.layout)
             try connection.touch()
             connection.sweepMigrationFolder(of: files)
@@ -147,8 +148,9 @@ package enum SQLiteFile {
     /// Opens the write connection, after the checks that have to run before one exists.
     private static func connectWriter(
         _ files: StoreFiles, schema: Schema, options: SQLiteOptions
-    ) throws -> SQLiteConnection {
-        if files.isNullDevice { return try SQLiteConnection(files.url, access: .memory, options: options) }
+    ) throws -> (SQLiteConnection, checked: StoreContents?) {
+        if files.isNullDevice { return (try SQLiteConnection(files.url, access: .memory, options: options), nil) }
+        var checked: StoreContents?
         if !options.createsIfMissing { try files.requireContent() }
         if try !files.checkLocation() {
             try files.requireFolder()
@@ -158,7 +160,7 @@ package enum SQLiteFile {
             // that we refuse.
             try ReaderPool.inspect(files, options: options) { connection in
                 if try !connection.isEmpty() || !options.createsIfMissing {
-                    _ = try StoreContents(of: connection, schema: schema, options: options)
+                    checked = try StoreContents(of: connection, schema: schema, options: options)
                 }
             }
         }
@@ -167,6 +169,6 @@ package enum SQLiteFile {
             throw ErrorCode.fileWriteNoPermission.error(
                 file: files.url, "The file cannot be written. Open it read-only.")
         }
-        return connection
+        return (connection, checked)
     }
 }

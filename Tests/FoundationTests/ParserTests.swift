@@ -37,6 +37,34 @@ struct ParserTests {
         #expect(NSExpression(format: "%@", list).description == "{1, 2}")
     }
 
+    /// A format that has been seen is not parsed again, but one in parentheses always is.
+    @Test(arguments: [
+        "a == %@", "a.b IN[cd] %@", "ANY a > %lld", "NONE a == %@", "a == 1 + %@", "a == -%@", "a == %@.b", "%@ == a",
+        "a == %1$@", "a == 'x'", "a == 1 OR b == %@", "a[%@] == 1", "a.in == %@", "'%' == %@", "a == b.in[c] + %@",
+        "%K == %@", "%K.c BEGINSWITH %@", "%K == %K", "%K == %1$@", "%K == 1", "%K == %s", "a == %s",
+    ])
+    func aRepeatedFormatTakesItsNewArguments(format: String) {
+        "text".withCString { characters in
+            let values: [Any?] = [1, "b", nil, [2, 3], NSExpression(forKeyPath: "c"), characters, "d", 2]
+            for (key, value) in zip(["a", "a", "a", "b.c", "a", "a", "a", "d"], values) {
+                let arguments = format.hasPrefix("%K") ? [key, value] : [value]
+                let expected = try? PredicateTree(parsing: "(\(format))", arguments: arguments).format
+                #expect((try? PredicateTree(parsing: format, arguments: arguments))?.format == expected)
+            }
+            #expect((try? PredicateTree(parsing: "a == %s", arguments: [characters]))?.format == #"a == "text""#)
+        }
+    }
+
+    @Test func aRepeatedFormatKeepsNoArgument() throws {
+        weak var kept: NSObject?
+        do {
+            let argument = NSObject()
+            kept = argument
+            _ = try PredicateTree(parsing: "onlyHere == %@", arguments: [argument])
+        }
+        #expect(kept == nil)
+    }
+
     @Test(arguments: spellings) func spellsAsApple(format: String, expected: String) throws {
         let tree = try PredicateTree(parsing: format)
         #expect(tree.format == expected)

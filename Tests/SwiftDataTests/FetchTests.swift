@@ -49,6 +49,18 @@ extension Book: Titled {}
         #expect(try context.titles(titled("a")) == ["a"])
     }
 
+    @Test func repeatedLookUpsFindTheirOwnValues() throws {
+        context.insert(Book("caf\u{E9}", pages: 7))
+        try context.save()
+        for (pages, title) in [(0, "b10"), (2, "a"), (7, "cafe\u{301}"), (1, "B2")] {
+            #expect(try context.titles(#Predicate { $0.title == title }) == [title])
+            #expect(try context.titles(#Predicate { $0.pages == pages }) == [title])
+        }
+        let (isLong, count) = (true, 1)
+        #expect(try context.titles(#Predicate { $0.isLong == isLong }) == ["b9", "caf\u{E9}"])
+        #expect(try context.titles(#Predicate { $0.title.count == count }) == ["a"])
+    }
+
     @Test func unsavedChangesCountUnlessTheyAreLeftOut() throws {
         context.insert(Book("new"))
         var descriptor = FetchDescriptor<Book>()

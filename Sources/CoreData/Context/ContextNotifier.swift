@@ -1,4 +1,5 @@
 import Foundation
+import OpenCoreDataStorage
 
 /// Posts a context's notifications about objects, with their sets in `userInfo`.
 ///
@@ -7,7 +8,7 @@ import Foundation
 final class ContextNotifier {
     private var isSaving: Bool = false
     /// By the key in `userInfo`.
-    private var lastSets: [String: (objects: [NSManagedObject], set: Set<NSManagedObject>)] = [:]
+    private var lastSets: [String: (members: [ObjectIdentifier], set: Set<NSManagedObject>)] = [:]
 
     func duringSave(_ save: () throws -> Void) rethrows {
         let wasSaving = exchange(&isSaving, with: true)
@@ -42,9 +43,10 @@ final class ContextNotifier {
 
     private func set(of objects: [NSManagedObject], for key: String) -> Set<NSManagedObject> {
         guard isSaving, objects.count > 1 else { return Set(distinct: objects) }
-        if let last = lastSets[key], last.objects.elementsEqual(objects, by: ===) { return last.set }
+        let members = objects.mapBorrowed { ObjectIdentifier($0) }
+        if let last = lastSets[key], last.members == members { return last.set }
         let set = Set(distinct: objects)
-        lastSets[key] = (objects, set)
+        lastSets[key] = (members, set)
         return set
     }
 }

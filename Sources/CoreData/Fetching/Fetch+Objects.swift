@@ -46,6 +46,11 @@ extension Fetch {
     }
 
     private func objects(of matches: [Match]) -> [NSManagedObject] {
+        if !settings.shouldRefreshRefetchedObjects, case let rows = matches.compactMap(\.row),
+            rows.count == matches.count
+        {
+            return graph.objects(for: rows)
+        }
         graph.identityMap.reserve(matches.count)
         return matches.map { match in
             guard let row = match.row else { return graph.object(for: match.key) }

@@ -114,6 +114,8 @@ struct Fetch {
 
     /// The store gets every part of a conjunction that it can answer.
     private mutating func bind(_ predicate: PredicateTree) throws {
+        query.condition = binder.lookUp(predicate)
+        guard query.condition == nil else { return }
         var binder = binder
         var totals: [Ordering] = []
         binder.reduceEntity = { [settings, graph] in

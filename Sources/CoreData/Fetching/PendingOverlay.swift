@@ -60,7 +60,8 @@ struct PendingOverlay {
         wider.limit = query.windowEnd.map { $0 + (changed?.storedCount ?? 0) + affected.count }
         var found = try store.matches(of: wider, wantsRows: wantsRows)
         let evaluator = makeEvaluator()
-        let unsaved = try evaluator.sorted(unsavedMatches(evaluator, found: found), by: query.orderings)
+        var unsaved = try unsavedMatches(evaluator, found: found)
+        if unsaved.count > 1 { unsaved = try evaluator.sorted(unsaved, by: query.orderings) }
         // Placing a few objects reads a few rows; placing many would read most of them one by one.
         if !wantsRows, !query.orderings.isEmpty, unsaved.count > 32, !found.isEmpty {
             found = try store.matches(of: wider, wantsRows: true)
@@ -85,7 +86,7 @@ struct PendingOverlay {
     /// The changed objects that may match.
     private func candidates(found: [Match]) -> [NSManagedObject] {
         guard let changed else { return [] }
-        let condition = Condition.and([query.condition, lookup?.condition].compactMap(\.self))
+        let condition = lookup.map { .and([query.condition, $0.condition].compactMap(\.self)) } ?? query.condition
         if let indexed = changed.candidates(for: condition, lookUp: graph.registeredObject(for:)) {
             return indexed
         }

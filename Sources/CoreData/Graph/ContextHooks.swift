@@ -62,6 +62,16 @@ struct ObjectChanges {
     }
 }
 
+extension ObjectChanges {
+    /// Leaves out the objects whose change is `.none`.
+    @inline(__always)
+    init(_ objects: [NSManagedObject], change: (NSManagedObject) -> ObjectState.Change) {
+        let groups = objects.grouped(into: ObjectState.Change.allCases.count) { Int(change($0).rawValue) }
+        func group(_ change: ObjectState.Change) -> [NSManagedObject] { groups[Int(change.rawValue)] }
+        self.init(inserted: group(.inserted), updated: group(.updated), deleted: group(.deleted))
+    }
+}
+
 /// A graph's way to an `NSIncrementalStore`, whose methods take a context. Its keys have no store tag.
 protocol CustomStoreClient: StoreReader {
     /// The store's own answer to a request for dictionaries.

@@ -6,8 +6,9 @@ import OpenCoreDataStorage
 /// Finds a graph's one object for a key. It does not keep objects alive.
 ///
 /// A weak reference would cost each object another allocation, and slow down every retain. So the table holds
-/// unretained addresses. An object must remove itself before its key changes and before it is freed, or the table keeps
-/// a dangling pointer. Objects may be freed on any thread, hence the lock. Everything else runs on the graph's queue.
+/// unretained addresses. An object must move itself when its key changes and remove itself before it is freed, or the
+/// table keeps a dangling pointer. Objects may be freed on any thread, hence the lock. Everything else runs on the
+/// graph's queue.
 final class IdentityMap {
     private struct Alias {
         weak var object: NSManagedObject?
@@ -17,7 +18,7 @@ final class IdentityMap {
     /// No object may be released under this lock, since its deinitializer would take it again.
     private let addresses: Lock<KeyMap<Address>> = Lock(KeyMap())
     /// Further keys that lead to an object: the temporary one that it had, or the permanent one that it will get.
-    private var aliases: KeyMap<Alias> = KeyMap()
+    @exclusivity(unchecked) private var aliases: KeyMap<Alias> = KeyMap()
     private var aliasLimit: Int = 0
 
     var isEmpty: Bool { count == 0 }
@@ -67,6 +68,16 @@ final class IdentityMap {
             }
             return count
         }
+    }
+
+    /// Files an object under its new key, in place of any other object.
+    func move(_ object: NSManagedObject, from former: ObjectKey) {
+        let (identity, address) = (object.identity, Address(object))
+        addresses.withLock {
+            $0.removeValue(forKey: ObjectKey(entity: identity.entity, number: former.number)) { $0 == address }
+            $0[identity] = address
+        }
+        if !aliases.isEmpty { aliases[identity] = nil }
     }
 
     /// Does nothing if another object has taken its key since.

@@ -32,7 +32,7 @@ extension NSManagedObject {
 
     /// Whether a save has anything to write for this stored object, once its transformables are encoded.
     final var hasChangesToWrite: Bool {
-        if let snapshot, (0..<row.cellCount).contains(where: { !row.hasSameCell(at: $0, as: snapshot) }) { return true }
+        if let snapshot, row.differs(from: snapshot) { return true }
         return zip(attachments, runtime.entity.properties).contains { attachment, property in
             guard case .toMany(let toMany)? = attachment else { return false }
             return property.isStored && toMany.isChanged
@@ -60,6 +60,7 @@ extension NSManagedObject {
     /// Makes the current values the saved ones.
     final func commitChanges() {
         snapshot = nil
+        guard !attachments.isEmpty else { return }
         for attachment in attachments {
             switch attachment {
             case .box(let box): box.commit()

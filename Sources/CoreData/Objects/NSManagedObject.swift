@@ -36,12 +36,12 @@ nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _Managed
     final var attachments: [Attachment?] = []
     /// The faults that load together with this one.
     @exclusivity(unchecked) final var batch: FaultBatch?
-    final var origin: StoreOrigin?
+    @exclusivity(unchecked) final var origin: StoreOrigin?
     final var cachedID: NSManagedObjectID? {
         didSet { if oldValue != nil { PredicateIdentityChanges.note() } }
     }
-    /// The graph's identity map. It stores this object's unretained address under `key`. Remove the object before
-    /// changing `key`, or the map keeps a dangling pointer.
+    /// The graph's identity map. It stores this object's unretained address under `key`. It must be told
+    /// when `key` changes, or it keeps a dangling pointer.
     @exclusivity(unchecked) final private(set) var identityMap: IdentityMap?
     /// Nil unless the object is observed, or its class is `Observable` or overrides the methods around a change.
     final var watchers: Watchers?
@@ -79,8 +79,10 @@ nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _Managed
     }
 
     deinit {
-        identityMap?.remove(self)
-        if identityMap != nil { noteRegistration(false) }
+        if let identityMap {
+            identityMap.remove(self)
+            noteRegistration(false)
+        }
         if !attachments.isEmpty { ReleaseLoop.release(&attachments) }
     }
 
@@ -119,16 +121,16 @@ nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _Managed
     ///
     /// - Returns: Whether its former ID was ever asked for.
     @discardableResult final func assume(_ permanent: ObjectKey, origin: StoreOrigin?) -> Bool {
-        identityMap?.remove(self)
         if identityMap != nil { noteRegistration(false) }
+        let former = key
         defer {
-            identityMap?.add(self)
+            identityMap?.move(self, from: former)
             if identityMap != nil { noteRegistration(true) }
         }
         return runtime.identityLock.withLock { _ in
             defer { if cachedID?.isTemporaryID == true { cachedID = nil } }
             key = permanent
-            self.origin = origin ?? self.origin
+            if let origin { self.origin = origin }
             return cachedID != nil
         }
     }
@@ -480,6 +482,9 @@ nonisolated open class NSManagedObject: NSObject, NSFetchRequestResult, _Managed
         let properties = keys?.map(property(named:)) ?? runtime.entity.topLevelProperties.filter(\.isStored)
         return Dictionary(properties.map { ($0.name, committedValue(of: $0) ?? NSNull()) }) { first, _ in first }
     }
+
+    /// The object's address, since it equals only itself.
+    open override var hash: Int { Int(bitPattern: ObjectIdentifier(self)) }
 
     /// Names the object without loading it or showing its values.
     open override var description: String {

@@ -4,7 +4,7 @@
 /// accessors ask on every read and write. `ObjectGraph.checkInvariants()` compares it with the graph's lists.
 struct ObjectState: Equatable {
     /// What the next save does with the object.
-    enum Change: UInt8 {
+    enum Change: UInt8, CaseIterable {
         case none, inserted, updated, deleted
     }
 

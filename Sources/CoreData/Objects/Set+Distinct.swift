@@ -3,13 +3,18 @@ extension Set {
     ///
     /// - Parameter members: No two may be equal.
     @inline(__always)
-    init(distinct members: some Collection<Element>) {
+    init(distinct members: [Element]) {
         guard members.count > 1 else {
             self.init(members)
             return
         }
         var builder = _SetBuilder<Element>(count: members.count)
-        for member in members { builder.add(member: member) }
+        // Retained beforehand, because an atomic operation in the loop would wait for each write to reach the table.
+        withUnsafeTemporaryAllocation(of: Element.self, capacity: members.count) { retained in
+            for index in 0..<retained.initialize(fromContentsOf: members) {
+                builder.add(member: retained.moveElement(from: index))
+            }
+        }
         self = builder.take()
     }
 }

@@ -21,7 +21,7 @@ extension NSManagedObject {
 
     /// Sets the cells of an object that is in no context yet. A value whose slot is negative is left out.
     package final func setFirstValues(_ values: [Value], at slots: [Int]) {
-        for (value, slot) in zip(values, slots) where slot >= 0 { row[slot] = value }
+        row.set(values, at: slots)
     }
 
     /// Starts an access, which fills a fault.

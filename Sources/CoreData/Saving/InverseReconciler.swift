@@ -1,4 +1,5 @@
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// Makes both ends of each changed link agree before a save.
 ///
@@ -10,7 +11,7 @@ struct InverseReconciler {
     /// Returns whether it changed anything.
     func run() -> Bool {
         var hasMended = false
-        for object in graph.pending.changed {
+        for object in graph.pending.changed.keeping({ !$0.runtime.linksWithToOneInverse.isEmpty }) {
             for (relationship, inverse) in object.runtime.linksWithToOneInverse {
                 let formers =
                     relationship.kind == .toOne

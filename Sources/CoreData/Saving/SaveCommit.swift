@@ -7,20 +7,16 @@ struct SaveCommit {
     private let stores: StoreList
     private let result: SaveResult
     private let reserved: KeyAssignment
-    private var saved: ObjectChanges = ObjectChanges()
+    private let saved: ObjectChanges
     /// Inserted and then deleted, so the upstream never heard of them.
-    private var discarded: [NSManagedObject] = []
+    private let discarded: [NSManagedObject]
 
     init(graph: ObjectGraph, stores: StoreList, result: SaveResult) {
         (self.graph, self.stores, self.result, reserved) = (graph, stores, result, graph.pending.reservedKeys)
-        for object in graph.pending.changed {
-            switch object.change {
-            case .inserted: saved.inserted.append(object)
-            case .updated: saved.updated.append(object)
-            case .deleted where object.state.isStored: saved.deleted.append(object)
-            case .deleted, .none: discarded.append(object)
-            }
-        }
+        var changes = ObjectChanges(graph.pending.changed) { $0.change }
+        discarded = changes.deleted.keeping { !$0.state.isStored }
+        changes.deleted = changes.deleted.keeping { $0.state.isStored }
+        saved = changes
     }
 
     /// Returns what was saved.
@@ -66,7 +62,7 @@ struct SaveCommit {
     }
 
     private func raiseVersions() {
-        for object in result.versioned { object.row.version += 1 }
+        result.versioned.forEachBorrowed { $0.row.version += 1 }
     }
 
     /// Gives the objects their permanent keys, and makes their current values the saved ones.
@@ -76,17 +72,17 @@ struct SaveCommit {
             if !result.keys.isEmpty { result.keys.apply(to: &row) }
         }
         graph.identityMap.reserve(saved.inserted.count)
-        for object in saved.updated {
+        saved.updated.forEachBorrowed { object in
             replaceKeys(in: &object.row)
             object.commitChanges()
         }
-        for object in saved.inserted {
+        saved.inserted.forEachBorrowed { object in
             replaceKeys(in: &object.row)
             object.commitChanges()
             object.state.didSaveInsertion()
             let (former, key) = (object.key, object.row.key)
             // An object whose deletion was undone has come back under its key.
-            if former == key, !key.isTemporary, object.origin != nil { continue }
+            if former == key, !key.isTemporary, object.origin != nil { return }
             // A temporary ID that was handed out goes on finding its object, also as a URI.
             if object.assume(key, origin: stores.origin(of: key)), former != key {
                 graph.identityMap.addAlias(former, for: object)

@@ -85,7 +85,7 @@ final class SaveOperation: ActiveSave {
                 if validates { try validate() }
             } else {
                 try graph.checkCanSave()
-                for object in pending.changed where object.isLive { try object.encodeTransformables() }
+                try pending.changed.forEachBorrowed { if $0.isLive { try $0.encodeTransformables() } }
                 return
             }
         }
@@ -98,7 +98,8 @@ final class SaveOperation: ActiveSave {
     /// False if no object was left that has changes.
     private func callWillSave() -> Bool {
         var hasCalled = false
-        for object in exchange(&unprepared, with: []) where object.hasChanges {
+        exchange(&unprepared, with: []).forEachBorrowed { object in
+            guard object.hasChanges else { return }
             object.state.didPrepare()
             object.willSave()
             hasCalled = true
@@ -108,7 +109,7 @@ final class SaveOperation: ActiveSave {
 
     private func validate() throws {
         var failures: [any Error] = []
-        for object in pending.changed {
+        pending.changed.forEachBorrowed { object in
             do {
                 switch object.change {
                 case .inserted: try object.validateForInsert()
@@ -136,7 +137,7 @@ final class SaveOperation: ActiveSave {
 
     private func notify(of saved: ObjectChanges, result: SaveResult, in stores: StoreList) {
         graph.advanceRevision()
-        for objects in [saved.inserted, saved.updated, saved.deleted] { for object in objects { object.didSave() } }
+        for objects in [saved.inserted, saved.updated, saved.deleted] { objects.forEachBorrowed { $0.didSave() } }
         hooks.didSave(saved, transactions: result.transactions)
         graph.unregister(saved.deleted)
         func id(of object: NSManagedObject) -> NSManagedObjectID {
@@ -146,7 +147,8 @@ final class SaveOperation: ActiveSave {
         }
         hooks.didSave(
             SavedIDs(
-                inserted: saved.inserted.map(id), updated: saved.updated.map(id), deleted: saved.deleted.map(id),
+                inserted: saved.inserted.mapBorrowed(id), updated: saved.updated.mapBorrowed(id),
+                deleted: saved.deleted.mapBorrowed(id),
                 areDistinct: true))
         if graph.events.trackersHaveChanges { hooks.processPendingChanges() }
     }

@@ -104,13 +104,14 @@ final class StoreUpstream: Upstream {
             stores.direct == nil && stores[tag: pending.reservedKeys[object.key].tag]?.store.backing == nil
                 && !pending.reservedKeys[object.key].isTemporary
         }
-        let written = pending.changed.filter {
+        let written = pending.changed.keeping {
             $0.change == .inserted || ($0.change == .updated && $0.hasChangesToWrite)
         }
-        for object in written where object.change == .inserted && object.row.version > 0 && isInCustomStore(object) {
-            object.row.version = 0
+        if stores.direct == nil {
+            for object in written where object.change == .inserted && isInCustomStore(object) { object.row.version = 0 }
         }
-        return written + pending.lockedOnly.filter { !isInCustomStore($0) }
+        let locked = pending.lockedOnly.filter { !isInCustomStore($0) }
+        return locked.isEmpty ? written : written + locked
     }
 
     func didCommit(_ saved: ObjectChanges) {}

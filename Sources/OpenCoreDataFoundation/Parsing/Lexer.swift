@@ -45,6 +45,12 @@ struct Lexer {
         return ErrorCode.formatting.error("The format cannot be parsed \(place) (character \(character)): \(problem)")
     }
 
+    /// Once all is read: whether the specifier at this offset took the last argument, in its turn and unconverted.
+    func isPlainLastArgument(at offset: Int) -> Bool {
+        bytes[offset] == UInt8(ascii: "%") && nextArgument == arguments.count && !bytes.contains(UInt8(ascii: "$"))
+            && !bytes[offset...].contains(UInt8(ascii: "s"))
+    }
+
     var isAtEnd: Bool { position == bytes.count }
 
     /// A byte ahead as a scalar, which is only meaningful for ASCII. NUL beyond the end.

@@ -5,9 +5,7 @@ extension PredicateTree {
     ///
     /// - Throws: An error that says where the format is malformed or lacks an argument.
     package init(parsing format: String, arguments: [Any?] = []) throws {
-        var parser = try Parser(format, arguments: arguments)
-        self = try parser.predicate()
-        try parser.expect(.end, "AND, OR or the end")
+        self = try KnownFormats.predicate(format, arguments)
     }
 }
 
@@ -42,6 +40,15 @@ struct Parser {
     }
 
     var current: Token { tokens[index] }
+
+    /// Whether the format ends with a comparison's operator and then the last argument, which it uses nowhere else and as it is.
+    var endsWithArgument: Bool {
+        let before = tokens.dropLast(2).suffix(4).map(\.kind)
+        let hasOptions = before.suffix(3) == [.openBracket, .name, .closeBracket]
+        guard before.dropLast(hasOptions ? 3 : 0).last?.comparisonOperator != nil, let last = tokens.dropLast().last
+        else { return false }
+        return last.kind == .value && lexer.isPlainLastArgument(at: last.start)
+    }
 
     func peek(_ distance: Int = 0) -> Token.Kind { tokens[min(index + distance, tokens.count - 1)].kind }
 

@@ -6,6 +6,9 @@ package struct TextOptions: OptionSet, Hashable, Sendable {
 
     package init(rawValue: UInt) { self.rawValue = rawValue }
 
+    /// The standard library's would run unspecialized for each `[]` in another module.
+    package init(arrayLiteral options: TextOptions...) { rawValue = options.reduce(0) { $0 | $1.rawValue } }
+
     package static let caseInsensitive = TextOptions(rawValue: 1)
     package static let diacriticInsensitive = TextOptions(rawValue: 2)
     package static let normalized = TextOptions(rawValue: 4)

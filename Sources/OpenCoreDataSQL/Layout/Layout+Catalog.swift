@@ -3,9 +3,9 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// What an existing database says about itself.
-package struct Catalog: Sendable {
+package struct Catalog: Equatable, Sendable {
     /// A row of `Z_PRIMARYKEY`.
-    package struct EntityRecord: Sendable {
+    package struct EntityRecord: Equatable, Sendable {
         package let number: Int64
         package let name: String
         /// The parent's number, or 0.

@@ -26,7 +26,9 @@ struct ChangeWriter {
 
     /// Deletions and vacated values come first, because a unique index is checked row by row.
     func write(_ changes: ChangeSet) throws -> KeyAssignment {
-        let keys = try KeyAssignment(changes.inserts.map(\.key), schema: schema) { try reserveKeys(count: $1, for: $0) }
+        let keys = try KeyAssignment(changes.inserts.mapBorrowed { $0.key }, schema: schema) {
+            try reserveKeys(count: $1, for: $0)
+        }
         if let spent = changes.updates.first(where: { $0.row.version == .max })?.row.key {
             throw ErrorCode.fileReadCorrupt.error(
                 "The store is damaged: the version of \(schema.entities[spent.entity].name)/p\(spent.number) is out of range."
@@ -97,13 +99,12 @@ struct ChangeWriter {
         var groups: [UpdateGroup] = []
         var positions: [Shape: Int] = [:]
         var last: (shape: Shape, position: Int)?
-        for update in updates {
+        updates.forEachBorrowed { update in
             let shape = Shape(entity: update.row.key.entity, slots: update.slots)
             // Most updates are like the one before, and comparing is quicker than hashing.
             if let position = last?.shape == shape ? last?.position : positions[shape] {
-                last = (shape, position)
-                groups[position].rows.append(update.row)
-                continue
+                if last?.position != position { last = (shape, position) }
+                return groups[position].rows.append(update.row)
             }
             let entity = schema.entities[shape.entity]
             // Derived cells are not written here: the object's copy may be stale, or a value that the app has set.
@@ -141,13 +142,8 @@ struct ChangeWriter {
     }
 
     private func insert(_ rows: [Row], keys: KeyAssignment) throws {
-        guard let first = rows.first?.key.entity else { return }
-        var byEntity = [[Row]](repeating: [], count: schema.entities.count)
-        if rows.allSatisfy({ $0.key.entity == first }) {
-            byEntity[first] = rows
-        } else {
-            for row in rows { byEntity[row.key.entity].append(row) }
-        }
+        guard !rows.isEmpty else { return }
+        let byEntity = rows.grouped(into: schema.entities.count) { $0.key.entity }
         for (entity, rows) in zip(schema.entities, byEntity) where !rows.isEmpty {
             guard layout.numbers[entity.index] != 0 else {
                 throw Layout.lacks("a row in Z_PRIMARYKEY", for: entity.name)

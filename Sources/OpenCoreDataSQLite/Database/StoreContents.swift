@@ -8,11 +8,14 @@ import OpenCoreDataStorage
 struct StoreContents {
     let metadata: StoreMetadata
     let layout: Layout
-    let triggers: [String]
+    let catalog: Catalog
     let schemaVersion: Int64
 
     /// Only reads. The caller holds a transaction.
-    init(of connection: SQLiteConnection, schema: Schema, options: SQLiteOptions) throws {
+    ///
+    /// - Parameter earlier: A reading with the same schema and options, whose layout serves again if the tables are the same.
+    init(of connection: SQLiteConnection, schema: Schema, options: SQLiteOptions, earlier: StoreContents? = nil) throws
+    {
         try connection.requireStore()
         metadata = try connection.metadata()
         if !options.ignoresVersionHashes,
@@ -22,10 +25,11 @@ struct StoreContents {
                 file: connection.url, mismatch, userInfo: ["metadata": metadata.values])
         }
         let catalog = try connection.catalog()
+        let known = options.inferredLayout ?? (earlier?.catalog == catalog ? earlier?.layout : nil)
         layout = try naming(connection.url) {
-            try options.inferredLayout ?? Layout(reading: catalog, schema: schema, entityNames: options.entityNames)
+            try known ?? Layout(reading: catalog, schema: schema, entityNames: options.entityNames)
         }
-        triggers = catalog.triggers
+        self.catalog = catalog
         schemaVersion = try connection.schemaVersion()
     }
 }

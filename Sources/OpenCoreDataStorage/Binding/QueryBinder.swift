@@ -45,6 +45,18 @@ package struct QueryBinder {
         return try binding.condition(predicate)
     }
 
+    /// A quick `condition(_:)` for a look-up, which apps run in long loops. Nil unless the predicate says that an
+    /// attribute equals an integer, a string or a UUID, and the attribute is of that type.
+    package func lookUp(_ predicate: PredicateTree) -> Condition? {
+        guard case .comparison(let test) = predicate, test.operator == .equal, test.quantifier == .direct,
+            !test.options.folds, case .keyPath(.evaluatedObject, let keys) = test.left, keys.count == 1,
+            case .constant(let constant) = test.right, let (value, type) = Value.natural(constant),
+            let attribute = entity.property(named: keys[0]), attribute.hasCell,
+            type == .integer64 ? attribute.type.isInteger : type == attribute.type && (type == .string || type == .uuid)
+        else { return nil }
+        return .compare(.attribute(Path(), attribute), .equal, .constant(value, type), [])
+    }
+
     package func ordering(_ key: SortKey) throws -> Ordering { try ordering(by: column(.path(key.keyPath)), as: key) }
 
     package func ordering(by operand: Operand, as key: SortKey) throws -> Ordering {

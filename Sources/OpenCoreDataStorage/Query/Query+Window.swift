@@ -11,6 +11,7 @@ extension Query {
 
     /// The part of a whole, ordered result that the offset and limit select.
     package func window<Element>(of elements: [Element]) -> [Element] {
-        offset == 0 && limit == nil ? elements : Array(elements.dropFirst(offset).prefix(limit ?? .max))
+        offset == 0 && elements.count <= limit ?? .max
+            ? elements : Array(elements.dropFirst(offset).prefix(limit ?? .max))
     }
 }

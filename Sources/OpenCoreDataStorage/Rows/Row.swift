@@ -86,12 +86,12 @@ import OpenCoreDataSchema
         storage.append(bytes, kind: kind, at: slot)
     }
 
-    @inlinable mutating func set(_ kind: Kind, word: Int64, at slot: Int) {
+    @inlinable @inline(__always) mutating func set(_ kind: Kind, word: Int64, at slot: Int) {
         prepareToWrite(byteCount: 0)
         storage.set(kind, word: word, at: slot)
     }
 
-    @inlinable mutating func prepareToWrite(byteCount: Int) {
+    @inlinable @inline(__always) mutating func prepareToWrite(byteCount: Int) {
         if !isKnownUniquelyReferenced(&storage) || storage.spareBytes < byteCount {
             storage = storage.copy(adding: byteCount)
         }
@@ -127,6 +127,18 @@ extension Row {
         }
     }
 
+    /// A value whose slot is negative is left out.
+    package mutating func set(_ values: [Value], at slots: [Int]) {
+        for index in 0..<min(values.count, slots.count) where slots[index] >= 0 {
+            switch values[index] {
+            case .integer(let integer): setInteger(integer, at: slots[index])
+            case .real(let real): setReal(real, at: slots[index])
+            case .text(let text): setText(text, at: slots[index])
+            case let other: self[slots[index]] = other
+            }
+        }
+    }
+
     package func hasSameCell(at slot: Int, as other: Row) -> Bool {
         let kind = kind(at: slot)
         guard kind == other.kind(at: slot) else { return false }
@@ -140,6 +152,8 @@ extension Row {
             }
         }
     }
+
+    package func differs(from other: Row) -> Bool { (0..<cellCount).contains { !hasSameCell(at: $0, as: other) } }
 
     /// The slots whose cells differ from those of another row of the same entity, in order.
     package func changedSlots(since other: Row) -> [Int] {

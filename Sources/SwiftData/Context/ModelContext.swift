@@ -50,6 +50,7 @@ public class ModelContext: Equatable {
     let inbox: Inbox = Inbox()
     /// How often the inbox has overflowed. Live results have to be fetched again after each time.
     var overflowCount: Int = 0
+    var lookUpPaths: LookUpPaths = LookUpPaths()
     /// Nil for the main context, which its container holds.
     private var retainedContainer: ModelContainer?
     private var postponedDrafts: [(draft: Draft, group: DraftGroup?)] = []

@@ -4,22 +4,24 @@ import CoreData
 final class ModelRequest<Model: PersistentModel> {
     private let descriptor: FetchDescriptor<Model>
     private let context: ModelContext
+    private let layout: _ModelLayout
     /// The first error of a predicate that ran in memory, where it could not be thrown.
     private var predicateError: (any Error)?
 
     init(_ descriptor: FetchDescriptor<Model>, in context: ModelContext) throws {
-        _ = try context.stack.binding(of: Model._modelLayout)
+        layout = try context.stack.binding(of: Model._modelLayout).layout
         (self.descriptor, self.context) = (descriptor, context)
     }
 
     func make<Row>() -> NSFetchRequest<Row> {
-        let request = NSFetchRequest<Row>(entityName: Model._modelLayout.name)
-        request.predicate = descriptor.predicate.map(predicate)
-        request.sortDescriptors = descriptor.sortBy.map(sortDescriptor)
+        let request = NSFetchRequest<Row>(entityName: layout.name)
+        if let test = descriptor.predicate { request.predicate = predicate(test) }
+        if !descriptor.sortBy.isEmpty { request.sortDescriptors = descriptor.sortBy.map(sortDescriptor) }
         (request.fetchLimit, request.fetchOffset) = (descriptor.fetchLimit ?? 0, descriptor.fetchOffset ?? 0)
         request.includesPendingChanges = descriptor.includePendingChanges
+        guard !descriptor.relationshipKeyPathsForPrefetching.isEmpty else { return request }
         request.relationshipKeyPathsForPrefetching = descriptor.relationshipKeyPathsForPrefetching.compactMap {
-            StoredPath($0, from: .model(Model._modelLayout))?.keys.joined(separator: ".")
+            StoredPath($0, from: .model(layout))?.keys.joined(separator: ".")
         }
         .filter { !$0.isEmpty }
         return request
@@ -31,7 +33,12 @@ final class ModelRequest<Model: PersistentModel> {
 
     /// The store narrows the search as far as it can. Unless that is the whole predicate, the models decide.
     private func predicate(_ predicate: Predicate<Model>) -> NSPredicate {
-        let reader = PredicateReader(context, input: predicate.variable.key, of: Model._modelLayout)
+        let input = predicate.variable.key
+        if let condition = (predicate.expression as? any LookUp)?.condition(of: input, as: layout, &context.lookUpPaths)
+        {
+            return NSPredicate.make(condition)
+        }
+        let reader = PredicateReader(context, input: input, of: layout)
         let (condition, isExact) = reader.necessaryCondition(predicate.expression)
         let stored = NSPredicate.make(condition)
         guard !isExact else { return stored }
@@ -49,7 +56,7 @@ final class ModelRequest<Model: PersistentModel> {
 
     private func sortDescriptor(_ sort: SortDescriptor<Model>) -> NSSortDescriptor {
         let (isAscending, collation) = (sort.order == .forward, sort.stringComparator?.collation ?? .localizedStandard)
-        if let path = sort.keyPath.flatMap({ StoredPath($0, from: .model(Model._modelLayout)) }),
+        if let path = sort.keyPath.flatMap({ StoredPath($0, from: .model(layout)) }),
             case .value(let coder) = path.end, coder.isOrderedAsStored
         {
             let isText = coder.unwrapped.storedType == String.self

@@ -159,8 +159,7 @@ struct PredicateReader {
             .flatMap(\.spellings)
         case .members, .opaque: throw Term.Unsupported()
         }
-        if constants.count == 1 { return subject.compared(.equal, to: .constant(constants[0])) }
-        return constants.isEmpty ? .constant(false) : subject.compared(.in, to: .constant(.array(constants)))
+        return subject.isAny(of: constants)
     }
 
     /// Nil for a model or an identifier that names nothing here.
@@ -178,7 +177,7 @@ struct PredicateReader {
 
 extension PlainValue {
     /// What the store may hold for an equal value. Swift's strings are equal whether or not their accents are composed.
-    fileprivate var spellings: [Constant] {
+    var spellings: [Constant] {
         switch constant {
         case .double(let number) where number.isNaN: []
         case .string(let text) where !text.utf8.allSatisfy({ $0 < 0x80 }):

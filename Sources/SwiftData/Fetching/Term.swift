@@ -88,6 +88,11 @@ extension ExpressionTree {
         .comparison(Comparison(self, test, other, options: options))
     }
 
+    func isAny(of constants: [Constant]) -> PredicateTree {
+        if constants.count == 1 { return compared(.equal, to: .constant(constants[0])) }
+        return constants.isEmpty ? .constant(false) : compared(.in, to: .constant(.array(constants)))
+    }
+
     var isNotNil: PredicateTree { !compared(.equal, to: .constant(.null)) }
 
     var isEmpty: PredicateTree { appending(["@count"]).compared(.equal, to: .constant(.integer(0))) }

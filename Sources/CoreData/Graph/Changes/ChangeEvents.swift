@@ -89,20 +89,14 @@ final class ChangeEvents {
     /// - Parameter finish: Runs last, while `canPost` is still false.
     func post(_ notify: (ObjectChanges) -> Void, then finish: () -> Void) {
         let objects = exchange(&touched, with: [])
-        var changes = ObjectChanges(
-            refreshed: exchange(&refreshed, with: []), invalidated: exchange(&invalidated, with: []))
         posting = (objects, nil, formerValues.take())
         defer { _ = posting.take() }
+        var changes = ObjectChanges(objects) { $0.state.didAnnounce() }
+        (changes.refreshed, changes.invalidated) = (exchange(&refreshed, with: []), exchange(&invalidated, with: []))
         // A fault that was made for the ID of a deleted object turns out deleted too, and is not listed beside it.
         var deletedKeys = KeyMap<Bool>()
-        for object in objects {
-            switch object.state.didAnnounce() {
-            case .inserted: changes.inserted.append(object)
-            case .updated: changes.updated.append(object)
-            case .deleted where deletedKeys.insert(true, forKey: object.runtime.schema.identity(of: object.key)):
-                changes.deleted.append(object)
-            case .deleted, .none: break
-            }
+        changes.deleted = changes.deleted.keeping {
+            deletedKeys.insert(true, forKey: $0.runtime.schema.identity(of: $0.key))
         }
         tellTrackers { [objects, changes.refreshed, changes.invalidated].forEach($0.note) }
         tellTrackers { if $0.hasChangesToDeliver { $0.deliverChanges() } }

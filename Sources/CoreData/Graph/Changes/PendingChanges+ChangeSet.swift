@@ -5,7 +5,7 @@ extension PendingChanges {
     func changeSet() -> ChangeSet {
         var changes = ChangeSet()
         var (lastRank, isInOrder) = (Int64.min, true)
-        for object in changed {
+        changed.forEachBorrowed { object in
             switch object.change {
             case .inserted:
                 changes.inserts.append(object.row)
@@ -16,9 +16,9 @@ extension PendingChanges {
                 changes.updates.append(ChangeSet.Update(row: object.row, slots: slots))
             case .deleted where object.state.isStored && !object.isInaccessible:
                 changes.deletions.append(ChangeSet.Deletion(key: object.key, version: object.row.version))
-                continue
+                return
             default:
-                continue
+                return
             }
             if !object.attachments.isEmpty { changes.links += links(of: object) }
         }

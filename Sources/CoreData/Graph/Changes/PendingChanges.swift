@@ -20,7 +20,7 @@ final class PendingChanges {
     var resolved: ResolvedConflicts = ResolvedConflicts()
     /// In the order of their first change. One whose change was taken back stays listed.
     private var listed: [NSManagedObject] = []
-    /// By root entity.
+    /// By root entity. Empty until a fetch asks, since most saves come without one.
     private var indexes: [PendingIndex?] = []
     /// The sets that have been asked for. They are kept current from then on, so a loop that reads one stays linear.
     private var sets: [ObjectState.Change: Set<NSManagedObject>] = [:]
@@ -48,7 +48,10 @@ final class PendingChanges {
     }
 
     /// The changed objects of an entity's hierarchy, or nil when there are none.
-    func index(of entity: Entity) -> PendingIndex? { entity.root < indexes.count ? indexes[entity.root] : nil }
+    func index(of entity: Entity) -> PendingIndex? {
+        if indexes.isEmpty { listed.forEach(addToIndex) }
+        return entity.root < indexes.count ? indexes[entity.root] : nil
+    }
 
     func setChange(_ change: ObjectState.Change, of object: NSManagedObject) {
         let former = object.change
@@ -60,6 +63,10 @@ final class PendingChanges {
         }
         guard needsListing else { return }
         listed.append(object)
+        if !indexes.isEmpty { addToIndex(object) }
+    }
+
+    private func addToIndex(_ object: NSManagedObject) {
         let root = object.runtime.entity.root
         if indexes.isEmpty { indexes = Array(repeating: nil, count: object.runtime.schema.entities.count) }
         if indexes[root] == nil { indexes[root] = PendingIndex() }
@@ -68,7 +75,7 @@ final class PendingChanges {
 
     /// Tells the indexes that a changed object's values are no longer the ones that they saw.
     func noteChange(of object: NSManagedObject) {
-        if object.state.markUnindexed() { index(of: object.runtime.entity)?.noteChange(of: object) }
+        if object.state.markUnindexed(), !indexes.isEmpty { index(of: object.runtime.entity)?.noteChange(of: object) }
     }
 
     /// For when keys in the rows have changed, which the indexes have as values.
@@ -79,7 +86,7 @@ final class PendingChanges {
     func removeAll() {
         // Objects are released only once all is in order again, since their deinitializers are the app's code.
         withExtendedLifetime((listed, locked, resolved)) {
-            for object in listed { object.state.didLeavePendingChanges() }
+            listed.forEachBorrowed { $0.state.didLeavePendingChanges() }
             (count, listed, indexes, sets) = (0, [], [], [:])
             (locked, resolved, reservedKeys) = (MemberList(), ResolvedConflicts(), KeyAssignment())
         }

@@ -25,7 +25,7 @@ struct CellChecks {
         checks.allSatisfy { check in
             switch row.kind(at: check.slot) {
             case .null: allowingNil || !check.isRequired
-            case .integer: Value.integer(row.integer(at: check.slot)).fits(check.type)
+            case .integer: check.type == .integer64 || Value.integer(row.integer(at: check.slot)).fits(check.type)
             case .real:
                 Value.real(row.real(at: check.slot)).fits(check.type)
                     && !(check.isRequired && row.real(at: check.slot).isNaN)

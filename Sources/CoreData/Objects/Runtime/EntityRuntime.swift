@@ -8,7 +8,7 @@ import Synchronization
 ///
 /// Unchecked because the model is frozen before this is made.
 final class EntityRuntime: @unchecked Sendable {
-    private final class ResolvedClass {
+    private struct ResolvedClass {
         let type: NSManagedObject.Type
         let validators: [KeyValidator]
 
@@ -18,12 +18,8 @@ final class EntityRuntime: @unchecked Sendable {
         }
     }
 
-    /// The entity whose objects a thread is making.
-    private final class Maker {
-        var runtime: EntityRuntime?
-    }
-
-    private static let maker: ThreadLocal<Maker> = ThreadLocal { Maker() }
+    /// For each thread, the unretained address of the entity whose objects it is making.
+    private static let making: pthread_key_t = makeThreadKey(releasing: false)
 
     /// Keeps the description's model alive for as long as an object or an ID needs it.
     let model: NSManagedObjectModel
@@ -47,7 +43,7 @@ final class EntityRuntime: @unchecked Sendable {
     let furtherValidatedProperties: [Property]
     /// Guards the key and the lazily made ID of the entity's objects, which any thread may read.
     let identityLock: Lock<Void> = Lock(())
-    private let resolved: AtomicLazyReference<ResolvedClass> = AtomicLazyReference()
+    private let resolved: Lock<ResolvedClass?> = Lock(nil)
     private let lacksValidators: Atomic<Bool> = Atomic(false)
     /// The last `ClassRegistry.version` at which the class was not found.
     private let missedVersion: Atomic<Int> = Atomic(-1)
@@ -93,7 +89,10 @@ final class EntityRuntime: @unchecked Sendable {
 
     @inline(__always)
     static func of(_ description: NSEntityDescription, in graph: ObjectGraph?) -> EntityRuntime {
-        if graph == nil, let runtime = maker.current.runtime, runtime.description === description { return runtime }
+        if graph == nil, let address = pthread_getspecific(making) {
+            let runtime = Unmanaged<EntityRuntime>.fromOpaque(address).takeUnretainedValue()
+            if runtime.description === description { return runtime }
+        }
         return graph?.lastEntity(describedBy: description) ?? find(description, in: graph)
     }
 
@@ -126,19 +125,23 @@ final class EntityRuntime: @unchecked Sendable {
     var mayHaveValidators: Bool { !lacksValidators.load(ordering: .relaxed) }
 
     private var resolvedClass: ResolvedClass? {
-        if let known = resolved.load() { return known }
+        if let known = resolved.withLock({ $0 }) { return known }
         let version = ClassRegistry.version
         guard missedVersion.load(ordering: .relaxed) != version else { return nil }
         guard let type = model.objectClass ?? ClassRegistry.class(named: description.managedObjectClassName) else {
             missedVersion.store(version, ordering: .relaxed)
             return nil
         }
-        let known = resolved.storeIfNil(ResolvedClass(type, for: entity))
+        let found = ResolvedClass(type, for: entity)
+        let known = resolved.withLock {
+            $0 = $0 ?? found
+            return $0 ?? found
+        }
         lacksValidators.store(known.validators.isEmpty, ordering: .relaxed)
         return known
     }
 
-    var objectClass: NSManagedObject.Type { namedClass ?? NSManagedObject.self }
+    var objectClass: NSManagedObject.Type { resolved.withLock { $0?.type } ?? namedClass ?? NSManagedObject.self }
 
     /// Asked for each new object, so the answer for the entity's usual class is kept.
     func traits(of type: NSManagedObject.Type) -> ClassTraits {
@@ -158,9 +161,9 @@ final class EntityRuntime: @unchecked Sendable {
     /// An initializer that runs in the body finds this runtime on its thread, and need not search the models for it.
     @inline(__always)
     func instantiating<Result>(_ body: () -> Result) -> Result {
-        let maker = Self.maker.current
-        let outer = exchange(&maker.runtime, with: self)
-        defer { maker.runtime = outer }
-        return body()
+        let outer = pthread_getspecific(Self.making)
+        pthread_setspecific(Self.making, Unmanaged.passUnretained(self).toOpaque())
+        defer { pthread_setspecific(Self.making, outer) }
+        return withExtendedLifetime(self, body)
     }
 }
