@@ -4,19 +4,28 @@ import OpenCoreDataSchema
 import OpenCoreDataStorage
 
 /// Turns a store's refusal of a save into Apple's conflict objects, and has the merge policy decide them.
-struct ConflictResolver {
-    let graph: ObjectGraph
-    let hooks: any ContextHooks
+final class ConflictResolver {
+    private let graph: ObjectGraph
+    private let hooks: any ContextHooks
     /// The objects that the save was to write before it met any conflict.
-    let edited: Set<ObjectIdentifier>
-    /// Whether any object has changed since the save last prepared them.
-    let hasNewChanges: () -> Bool
+    private let edited: Set<ObjectIdentifier>
+    /// How many more refusals in a row may name a duplicate that cannot be found.
+    private var patience: Int = ConflictResolver.fullPatience
+    private static let fullPatience: Int = 5
+
+    /// Make it at the save's first conflict.
+    init(_ graph: ObjectGraph, hooks: any ContextHooks) {
+        (self.graph, self.hooks, edited) = (graph, hooks, Set(graph.pending.checked.map(ObjectIdentifier.init)))
+    }
 
     /// Changes the objects so that the next attempt to write gets further, or throws the conflict's error.
-    func resolve(_ conflict: SaveConflict) throws {
+    ///
+    /// - Parameter hasNewChanges: Whether any object has changed since the save last prepared them.
+    func resolve(_ conflict: SaveConflict, hasNewChanges: () -> Bool) throws {
         switch conflict {
         case .versions(let keys): try resolveVersions(of: keys)
-        case .uniqueness(let entity, let properties): try resolveDuplicates(on: properties, of: entity)
+        case .uniqueness(let entity, let properties):
+            try resolveDuplicates(on: properties, of: entity, hasNewChanges: hasNewChanges)
         }
     }
 
@@ -34,9 +43,12 @@ struct ConflictResolver {
         try NSMergeConflict.resolve(conflicts, by: .mergeByPropertyObjectTrumpMergePolicyType)
     }
 
-    private func resolveDuplicates(on properties: [Property], of entity: Entity) throws {
+    private func resolveDuplicates(on properties: [Property], of entity: Entity, hasNewChanges: () -> Bool) throws {
         let conflicts = try NSConstraintConflict.all(on: properties, of: entity, in: graph)
+        patience = conflicts.isEmpty ? patience - 1 : Self.fullPatience
         guard !conflicts.isEmpty else {
+            // Another writer may have freed the value since the refusal. Or its holder is hidden, as by row security.
+            if patience > 0 { return }
             throw ErrorCode.constraintConflict.error(
                 "Two objects of \(entity.name) would have the same "
                     + "\(properties.map(\.name).joined(separator: " and ")), which must be unique.")
@@ -47,7 +59,10 @@ struct ConflictResolver {
         }
         // A policy that has done nothing would meet the same conflict for ever.
         guard !hasNewChanges() else { return }
+        // A conflict that another writer has caused meanwhile is left for the next attempt.
+        let decided = Set(conflicts.flatMap(\.conflictingObjects))
         let remaining = try NSConstraintConflict.all(on: properties, of: entity, in: graph)
+            .filter { !decided.isDisjoint(with: $0.conflictingObjects) }
         guard remaining.isEmpty else { throw NSConstraintConflict.error(remaining) }
     }
 

@@ -13,8 +13,7 @@ final class SaveOperation: ActiveSave {
     /// The objects whose `willSave` is due.
     private var unprepared: [NSManagedObject] = []
     private var hasPostedWillSave: Bool = false
-    /// The objects that the save was to write before it met its first conflict.
-    private var edited: Set<ObjectIdentifier>?
+    private lazy var resolver: ConflictResolver = ConflictResolver(graph, hooks: hooks)
 
     private var pending: PendingChanges { graph.pending }
 
@@ -129,10 +128,9 @@ final class SaveOperation: ActiveSave {
     // MARK: After writing
 
     private func resolve(_ conflict: SaveConflict) throws {
-        let edited = edited ?? Set(pending.checked.map(ObjectIdentifier.init))
-        self.edited = edited
-        let resolver = ConflictResolver(graph: graph, hooks: hooks, edited: edited) { !self.unprepared.isEmpty }
-        try graph.withoutUndo { try graph.events.dueWatchers.holding { try resolver.resolve(conflict) } }
+        try graph.withoutUndo {
+            try graph.events.dueWatchers.holding { try resolver.resolve(conflict) { !unprepared.isEmpty } }
+        }
     }
 
     private func notify(of saved: ObjectChanges, result: SaveResult, in stores: StoreList) {

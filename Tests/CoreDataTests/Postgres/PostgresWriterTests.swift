@@ -34,6 +34,32 @@ import Testing
         }
     }
 
+    @Test(arguments: [(1, true), (4, true), (1000, false)])
+    func aSaveTriesAgainIfTheHolderOfItsUniqueValueHasGone(refusals: Int, isSaved: Bool) throws {
+        let model = ModelBuilder.items.entity("Item") { $0.uniquenessConstraints = [["name"]] }.build()
+        let peer = try Peer(TestServer.newURL(), model: model, [:])
+        // The trigger's rival is rolled back with the save, so it is gone when the context looks for it.
+        try serverSQL(
+            peer.url,
+            """
+            CREATE SEQUENCE attempts;
+            CREATE FUNCTION rival() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN
+                IF nextval(''attempts'') <= \(refusals) THEN
+                    INSERT INTO zitem (z_pk, z_ent, z_opt, zname) VALUES (-1, NEW.z_ent, 1, NEW.zname);
+                END IF;
+                RETURN NEW;
+            END';
+            CREATE TRIGGER rival BEFORE INSERT ON zitem FOR EACH ROW WHEN (NEW.z_pk > 0) EXECUTE FUNCTION rival()
+            """)
+        if isSaved {
+            try peer.edit { $0.add("Item", "a") }
+        } else {
+            #expect(
+                try cocoaError { try peer.edit { $0.add("Item", "a") } }.code == NSManagedObjectConstraintMergeError)
+        }
+        #expect(try peer.edit { try $0.all("Item").labels } == (isSaved ? ["a"] : []))
+    }
+
     @Test func derivedValuesStayRightUnderManyWriters() async throws {
         try await onOwnThread {
             let model = ModelBuilder.owners().link(.init("Firm", "owners", .many), .init("Owner", "firm", .one))
