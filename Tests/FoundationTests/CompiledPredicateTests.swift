@@ -2,6 +2,8 @@ import Foundation
 import Synchronization
 import Testing
 
+@testable import OpenCoreDataFoundation
+
 /// A predicate keeps its compiled form, and must answer each time as a new one would.
 struct CompiledPredicateTests {
     /// Equal by a number that can change.
@@ -31,9 +33,14 @@ struct CompiledPredicateTests {
     func aListIsHashedOnce(format: String) {
         let members = (0..<10).map { _ in Identifier() }
         let predicate = NSPredicate(format: format, members)
-        #expect(predicate.evaluate(with: members[0]))
-        let counts = members.dropFirst().map(\.hashCount)
-        #expect(predicate.evaluate(with: members[0]) && !predicate.evaluate(with: Identifier()))
+        var (changes, counts) = (0, [Int]())
+        // The list is rightly hashed again when another test has saved an object meanwhile.
+        repeat {
+            changes = PredicateIdentityChanges.count
+            #expect(predicate.evaluate(with: members[0]))
+            counts = members.dropFirst().map(\.hashCount)
+            #expect(predicate.evaluate(with: members[0]) && !predicate.evaluate(with: Identifier()))
+        } while changes != PredicateIdentityChanges.count
         #expect(members.dropFirst().map(\.hashCount) == counts)
     }
 
