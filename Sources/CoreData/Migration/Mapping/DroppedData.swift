@@ -39,7 +39,7 @@ struct DroppedData {
             return ["every \(entity.name)\(rest)\(caveat)"]
         }
         let filters = keeping.compactMap(Self.filter)
-        let objects = "each \(entity.name) that fails \(filters.joined(separator: " and "))"
+        let objects = "each \(entity.name) that fails \(filters.joined(separator: " and fails "))"
         let properties = entity.topLevelProperties.flatMap { unread($0, of: entity) }
         return (filters.count == keeping.count ? [objects] : [])
             + properties.map { "\(entity.name).\($0.name)\(caveat)" }
