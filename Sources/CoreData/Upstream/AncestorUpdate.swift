@@ -88,15 +88,11 @@ extension ObjectGraph {
 }
 
 extension NSManagedObject {
-    /// A family's contexts share rows, and rewrite them at the same time. Holding the former rows forces each to copy.
-    /// The last one would otherwise write in place, which is safe, but which the thread sanitizer reports as a race.
     fileprivate func rewriteRows(_ rewrite: (inout Row) -> Void) {
-        withExtendedLifetime((row, snapshot)) {
-            rewrite(&row)
-            if var stored = snapshot {
-                rewrite(&stored)
-                snapshot = stored
-            }
+        rewrite(&row)
+        if var stored = snapshot {
+            rewrite(&stored)
+            snapshot = stored
         }
     }
 }

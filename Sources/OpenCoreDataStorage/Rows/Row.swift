@@ -92,10 +92,18 @@ import OpenCoreDataSchema
     }
 
     @inlinable @inline(__always) mutating func prepareToWrite(byteCount: Int) {
-        if !isKnownUniquelyReferenced(&storage) || storage.spareBytes < byteCount {
+        if Self.alwaysCopies || !isKnownUniquelyReferenced(&storage) || storage.spareBytes < byteCount {
             storage = storage.copy(adding: byteCount)
         }
     }
+
+    #if DEBUG
+        /// True under the thread sanitizer. It cannot see reference counts, so it would report a race when a row is
+        /// written in place after another context has read and dropped it.
+        @usableFromInline static let alwaysCopies: Bool = dlsym(nil, "__tsan_init") != nil
+    #else
+        @inlinable static var alwaysCopies: Bool { false }
+    #endif
 }
 
 extension Row {

@@ -9,7 +9,7 @@ import Testing
             for seed in 0..<Rounds.times(25) { try await RandomQueueTests.play(seed: UInt64(seed)) }
         }
         let complaints = String(decoding: result?.standardErrorContent ?? [], as: UTF8.self)
-        #expect(!complaints.contains("Fatal error"))
+        #expect(!complaints.contains("Fatal error") && !complaints.contains("ThreadSanitizer"), "\(complaints)")
     }
 
     private enum Action: CaseIterable {
