@@ -21,18 +21,18 @@ struct CoreDataPlugin: BuildToolPlugin {
                 && (try? PortFile.find(in: URL(path: dependency.directoryURL.path))) != nil
         }
         let watch = PlanWatch(workFolder: output)
+        // One at a time, since the compiler takes seconds to type-check them as one sum, in every user's first build.
+        var arguments = [
+            folder.path, "--module", module.moduleName, "--output", output.path, "--plan", watch.plan.path,
+        ]
+        let importable: [String] = dependencies(of: target).map { "\($0.moduleName)=\($0.directoryURL.path)" }
+        for entry in importable.sorted() { arguments += ["--importable", entry] }
+        if inheritsCombine { arguments.append("--inherits-combine") }
         return [
             try watch.command(watching: port),
             .buildCommand(
                 displayName: "Adapting \(target.name) for Core Data",
-                executable: try context.tool(named: "CoreDataAdapt").url,
-                arguments: [
-                    folder.path, "--module", module.moduleName, "--output", output.path, "--plan", watch.plan.path,
-                ]
-                    + dependencies(of: target).map { "\($0.moduleName)=\($0.directoryURL.path)" }.sorted().flatMap {
-                        ["--importable", $0]
-                    }
-                    + (inheritsCombine ? ["--inherits-combine"] : []),
+                executable: try context.tool(named: "CoreDataAdapt").url, arguments: arguments,
                 inputFiles: inputs(of: port, in: module), outputFiles: outputs(of: port, in: module).map(output.child)),
         ]
     }
