@@ -21,7 +21,7 @@ struct CoreDataPlugin: BuildToolPlugin {
                 && (try? PortFile.find(in: URL(path: dependency.directoryURL.path))) != nil
         }
         let watch = PlanWatch(workFolder: output)
-        // One at a time, since the compiler takes seconds to type-check them as one sum, in every user's first build.
+        // Joining these arrays with + in one expression takes seconds to type-check, in every user's first build.
         var arguments = [
             folder.path, "--module", module.moduleName, "--output", output.path, "--plan", watch.plan.path,
         ]

@@ -102,6 +102,7 @@ import OpenCoreDataSchema
         /// written in place after another context has read and dropped it.
         @usableFromInline static let alwaysCopies: Bool = dlsym(nil, "__tsan_init") != nil
     #else
+        /// Release builds do not look for the sanitizer, since that would add a check to every write.
         @inlinable static var alwaysCopies: Bool { false }
     #endif
 }

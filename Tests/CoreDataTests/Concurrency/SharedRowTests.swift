@@ -8,7 +8,7 @@ import Testing
 
 /// Contexts share a row until one of them writes to it. The thread sanitizer must not take that for a race.
 @Suite(.endsEventually) struct SharedRowTests {
-    /// The sanitizer takes no order from `isDropped`, as it takes none from a reference count.
+    /// Its atomics are used with relaxed ordering, so that the sanitizer cannot see the two threads take turns.
     private final class Reader: @unchecked Sendable {
         var row: Row?
         let seen: Atomic<Int64> = Atomic(0)
