@@ -76,6 +76,8 @@ final class PostgresDatabase: SQLDatabase {
                     inDoubt.take() == nil ? PostgresFailure.isDeadlock(error) && !isFinal : beforeCommit == nil
                 guard mayRepeat, retries < Self.retryLimit else { throw error }
                 (retries, isFinal) = (retries + 1, false)
+                // The winner of a deadlock needs a moment to take the rows that this write has let go.
+                Thread.sleep(forTimeInterval: 0.01 * Double(retries))
             }
         }
     }

@@ -144,36 +144,44 @@ import Testing
         #expect(try peer.context.history().flatMap { $0.changes ?? [] }.map(\.changeType) == [.insert, .delete])
     }
 
-    /// Saves cannot deadlock each other, so plain SQL takes two rows in the other order.
+    /// Saves cannot deadlock each other, so a rival in plain SQL takes the last row and then the first. The server looks
+    /// for a deadlock only once in each wait, so a gate holds the save at the middle row until the rival is waiting.
     @Test func theVictimOfADeadlockRunsAgain() async throws {
         let url = try TestServer.newURL()
-        let begins = Lock(0)
-        let trace: @Sendable (String) -> Void = { if $0.hasSuffix("READ COMMITTED") { begins.withLock { $0 += 1 } } }
+        try Peer(url, model: ModelBuilder.items.build()).save("a", "b", "c")
+        let (begins, rivalEnded) = (Lock(0), DispatchSemaphore(value: 0))
+        let trace: @Sendable (String) -> Void = { statement in
+            guard statement.hasSuffix("READ COMMITTED") else { return }
+            begins.withLock { $0 += 1 }
+            // On a busy machine, the second attempt could take the first row before the rival wakes, and deadlock again.
+            if begins.withLock({ $0 }) == 2 { rivalEnded.wait() }
+        }
         let peer = try Peer(url, model: ModelBuilder.items.build(), [StoreRequest.traceOption: trace])
-        try peer.save("a", "b")
         let context = peer.newContext()
-        async let other: Void = onOwnThread {
-            try serverSQL(
-                url,
-                """
-                SET deadlock_timeout = '1h'; SELECT FROM zitem WHERE zname = 'b' FOR UPDATE;
-                DO $$ BEGIN
-                    WHILE NOT EXISTS (SELECT FROM pg_locks WHERE pg_backend_pid() = ANY (pg_blocking_pids(pid)))
-                    LOOP PERFORM pg_sleep(0.01); END LOOP;
-                END $$;
-                SELECT FROM zitem WHERE zname = 'a' FOR UPDATE
-                """)
+        @Sendable func locking(_ name: String) -> String { "SELECT FROM zitem WHERE zname = '\(name)' FOR UPDATE;" }
+        @Sendable func awaiting(_ query: String) -> String {
+            "DO $$ BEGIN WHILE NOT EXISTS (\(query)) LOOP PERFORM pg_sleep(0.01); END LOOP; END $$;"
+        }
+        let lockedRows = "SELECT zname FROM zitem WHERE xmax <> 0"
+        let waitingRivals = """
+            SELECT FROM pg_locks rival, unnest(pg_blocking_pids(rival.pid)) save
+            WHERE pg_backend_pid() = ANY (pg_blocking_pids(save))
+            """
+        async let gate: Void = onOwnThread { try serverSQL(url, locking("b") + awaiting(waitingRivals)) }
+        async let rival: Void = onOwnThread {
+            defer { rivalEnded.signal() }
+            let deadlock = locking("c") + awaiting(lockedRows + " AND zname = 'a'") + locking("a")
+            try serverSQL(url, "SET LOCAL deadlock_timeout = '1h';" + deadlock)
         }
         try await onOwnThread {
-            while try serverSQL(url, "SELECT zname FROM zitem FOR UPDATE SKIP LOCKED").count > 1 { usleep(10_000) }
-            begins.withLock { $0 = 0 }
+            while try serverSQL(url, lockedRows).count < 2 { usleep(10_000) }
             try context.performAndWait {
                 for item in try context.all("Item") { item["rank"] = 1 }
                 try context.save()
             }
         }
-        try await other
+        _ = try await (gate, rival)
         #expect(begins.withLock { $0 } == 2)
-        #expect(try peer.edit { try $0.all("Item", where: "rank == 1").labels } == ["a", "b"])
+        #expect(try peer.edit { try $0.all("Item", where: "rank == 1").labels } == ["a", "b", "c"])
     }
 }
