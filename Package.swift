@@ -115,3 +115,30 @@ let package = Package(
         .testTarget(name: "FoundationTests", dependencies: ["OpenCoreDataFoundation", "OpenCoreDataTestSupport"]),
     ]
 )
+
+// SwiftPM compiles a module again only when one that it names itself has changed. But its code also holds the layouts of
+// types from further down, so after an update it could be stale, and crash. Each target and product therefore names them all.
+extension Package {
+    /// The Swift libraries that these targets need, directly or not.
+    func libraries(below names: [String]) -> Set<String> {
+        let direct: [String] = targets.filter { names.contains($0.name) }.flatMap(\.dependencyNames)
+        let found = targets.filter { $0.type == .regular && direct.contains($0.name) }.map(\.name)
+        return direct.isEmpty ? [] : libraries(below: direct).union(found)
+    }
+}
+
+extension Target {
+    var dependencyNames: [String] {
+        dependencies.compactMap { if case .byNameItem(let name, _) = $0 { name } else { nil } }
+    }
+}
+
+for target in package.targets where target.type != .plugin {
+    let missing = package.libraries(below: [target.name]).subtracting(target.dependencyNames)
+    target.dependencies += missing.sorted().map { .target(name: $0) }
+}
+package.products = package.products.map { product in
+    guard let library = product as? Product.Library else { return product }
+    return .library(
+        name: library.name, targets: package.libraries(below: library.targets).union(library.targets).sorted())
+}

@@ -93,6 +93,10 @@ run_sample() {
     block README.md swift "$1" >"Sources/App/$3"
     block README.md swift "$2" | sed "s|<URL>|file://$work|" >Package.swift
     run "swift build"
+    for module in App CoreData; do
+        grep -A2 "^  \"C\.$module-.*\.module\":" .build/debug.yaml | grep 'inputs:.*/OpenCoreDataSchema.swiftmodule' >/dev/null ||
+            fail "An update of a lower module would not have $module compiled again."
+    done
     link_statically
     for program in .build/debug/App "$work/static/App"; do
         actual=$(run_alone "$program")
