@@ -3,6 +3,8 @@ import OpenCoreDataFoundation
 
 /// The file that is being imported. Each stage reads it anew, a page at a time, and notes its problems here.
 final class ImportFile {
+    private typealias Page = (items: [ImportItem], byteCount: Int)
+
     private static let pageRecords: Int = 1024
     private static let pageBytes: Int = 1 << 20
     private static let problemLimit: Int = 10
@@ -36,25 +38,28 @@ final class ImportFile {
 
     /// - Parameter isAlone: Whether the record of this ordinal must have a page to itself.
     /// - Throws: An error that lists the problems, if there were any.
-    func forEachPage(_ label: String, isAlone: (Int) -> Bool = { _ in false }, _ body: ([ImportItem]) throws -> Void)
-        throws
-    {
+    func forEachPage(
+        _ label: String, isAlone: @escaping @Sendable (Int) -> Bool = { _ in false },
+        _ body: ([ImportItem]) throws -> Void
+    ) throws {
         try tally.start(label, total: text.data.count)
-        var (page, ordinal, start, end) = ([ImportItem](), 0, 0, 0)
-        func flush() throws {
-            if !page.isEmpty { try body(page) }
-            try tally.advance(by: end - start)
-            (page, start) = ([], end)
-        }
         let source: any RecordSource = table ?? JSONRecords(data: text.data)
-        try noting {
+        let pages: ReadAhead<Page>.Producer = { [binder] yield in
+            var (binder, items, ordinal, start, end) = (binder, [ImportItem](), 0, 0, 0)
+            func flush() throws { try yield((exchange(&items, with: []), end - exchange(&start, with: end))) }
             try source.forEachRecord { record in
-                page.append(try binder.item(for: record, ordinal: ordinal))
+                items.append(try binder.item(for: record, ordinal: ordinal))
                 end = record.span.upperBound
-                if page.count == Self.pageRecords || end - start > Self.pageBytes || isAlone(ordinal) { try flush() }
+                if items.count == Self.pageRecords || end - start > Self.pageBytes || isAlone(ordinal) { try flush() }
                 ordinal += 1
             }
             try flush()
+        }
+        try noting {
+            try ReadAhead.forEach(from: pages) { page in
+                if !page.items.isEmpty { try body(page.items) }
+                try tally.advance(by: page.byteCount)
+            }
         }
         try requireNoProblems()
     }

@@ -99,7 +99,7 @@ final class ImportRun {
     }
 
     private func run(refused: [RefusedPage]) throws -> Summary {
-        func isAlone(in stage: Stage) -> (Int) -> Bool {
+        func isAlone(in stage: Stage) -> @Sendable (Int) -> Bool {
             { ordinal in refused.contains { $0.stage == stage && $0.ordinals.contains(ordinal) } }
         }
         do {

@@ -2,7 +2,7 @@ import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 /// Finds the entity of each record, and the property of each of its cells.
-final class RecordBinder {
+struct RecordBinder {
     private enum Column {
         case skipped
         case property(ColumnPath)
@@ -17,7 +17,8 @@ final class RecordBinder {
     private let ignored: Set<String>
     /// By entity. Records mostly have the names of the one before.
     private var known: [Int: (names: [String], columns: [Column])] = [:]
-    private var paths: [Int: [ColumnPath]] = [:]
+    /// By root.
+    private var families: [Int: [ColumnPath]] = [:]
 
     /// - Parameter entity: What every record is, or is a sub-entity of.
     init(schema: Schema, entity: Entity?, ignored: [String]) {
@@ -32,7 +33,7 @@ final class RecordBinder {
         return Set((names + [ObjectReader.identifierKey, Self.entityKey]).map(ColumnPath.simplified))
     }
 
-    func item(for record: Record, ordinal: Int) throws -> ImportItem {
+    mutating func item(for record: Record, ordinal: Int) throws -> ImportItem {
         let identifier = try label(ObjectReader.identifierKey, in: record)
         let entity = try entity(of: record, identifier: identifier)
         var (attributes, links) = ([ImportItem.Entry](), [ImportItem.Entry]())
@@ -87,7 +88,7 @@ final class RecordBinder {
         return found
     }
 
-    private func columns(of record: Record, in entity: Entity) throws -> [Column] {
+    private mutating func columns(of record: Record, in entity: Entity) throws -> [Column] {
         if let last = known[entity.index], last.names.elementsEqual(record.cells, by: { $0 == $1.name }) {
             return last.columns
         }
@@ -106,12 +107,13 @@ final class RecordBinder {
         return columns
     }
 
-    private func column(for cell: Record.Cell, in entity: Entity) throws -> Column {
+    private mutating func column(for cell: Record.Cell, in entity: Entity) throws -> Column {
         let simple = ColumnPath.simplified(cell.name)
         if ignored.contains(simple) || simple == ObjectReader.identifierKey || simple == Self.entityKey {
             return .skipped
         }
-        let family = paths(under: schema.root(of: entity))
+        let family = families[entity.root] ?? paths(under: schema.root(of: entity))
+        families[entity.root] = family
         let own = family.filter { schema.owner(of: $0.property).subtree.contains(entity.index) }
         if let path = ColumnPath.named(cell.name, among: own) { return .property(path) }
         if ColumnPath.named(cell.name, among: family) != nil { return .foreign }
@@ -120,11 +122,8 @@ final class RecordBinder {
     }
 
     private func paths(under entity: Entity) -> [ColumnPath] {
-        if let found = paths[entity.index] { return found }
-        let found = schema.entities[entity.subtree].flatMap { member in
+        schema.entities[entity.subtree].flatMap { member in
             ColumnPath.all(of: member, in: schema).filter { member === entity || $0.property.owner == member.index }
         }
-        paths[entity.index] = found
-        return found
     }
 }

@@ -25,7 +25,7 @@ struct Record {
 }
 
 /// A file of records, which can be read again and again.
-protocol RecordSource {
+protocol RecordSource: Sendable {
     func forEachRecord(_ body: (Record) throws -> Void) throws
 }
 
