@@ -95,18 +95,19 @@ package struct BinaryPropertyListReader {
         case 0x6:
             let units = try sizes(at: &position, count: count, width: 2).map { UInt16($0) }
             return .string(String(decoding: units, as: UTF16.self))
-        case 0xA: return .array(try members(at: &position, count: count, depth: depth))
+        case 0xA:
+            let members = try sizes(at: &position, count: count, width: referenceSize)
+            return .array(try members.map { try object($0, depth: depth + 1) })
         case 0xD:
-            let keys = try members(at: &position, count: count, depth: depth).compactMap(\.string)
-            guard keys.count == count else { throw damage }
-            let values = try members(at: &position, count: count, depth: depth)
-            return .dictionary(Dictionary(zip(keys, values)) { _, last in last })
+            let keys = try sizes(at: &position, count: count, width: referenceSize)
+            var entries = [String: PropertyList](minimumCapacity: count)
+            for key in keys {
+                guard let name = try object(key, depth: depth + 1).string else { throw damage }
+                entries[name] = try object(size(at: &position, width: referenceSize), depth: depth + 1)
+            }
+            return .dictionary(entries)
         default: throw damage
         }
-    }
-
-    private mutating func members(at position: inout Int, count: Int, depth: Int) throws -> [PropertyList] {
-        try sizes(at: &position, count: count, width: referenceSize).map { try object($0, depth: depth + 1) }
     }
 
     /// A count of 15 or more follows its marker as an integer object.

@@ -1,7 +1,8 @@
 import OpenCoreDataFoundation
 
 package struct PropertyDefinition: Hashable, Sendable {
-    package enum Kind: Hashable, Sendable {
+    /// Indirect, because definitions are copied often, and these are large.
+    package indirect enum Kind: Hashable, Sendable {
         case attribute(AttributeDefinition)
         case relationship(RelationshipDefinition)
         case fetched(FetchDefinition)
