@@ -15,7 +15,7 @@ extension SQLiteConnection: SQLConnection {
     func values(_ sql: SQL, as kinds: [ValueKind]) throws -> [[Value]] {
         var results: [[Value]] = []
         try forEachResult(of: sql) { statement in
-            results.append(kinds.enumerated().map { Self.column($0, of: statement).value(as: $1) })
+            results.append(kinds.enumerated().map { Self.column($0, of: statement).result(as: $1) })
         }
         return results
     }
@@ -141,12 +141,7 @@ extension SQLiteConnection: SQLConnection {
             cells: UnsafeBufferPointer(rebasing: found[..<cells.count]))
         guard hasOthers else { return row }
         for (slot, cell) in cells.enumerated() where cell.target == nil && row.kind(at: slot) == .null {
-            let stored = column(cell.column, of: statement)
-            let value = stored.value(as: cell.kind)
-            let isNaN =
-                cell.kind == .decimal && value.isNull
-                && stored.text.lowercased() == StoredDecimal.notANumber.lowercased()
-            row[slot] = isNaN ? .decimal(.nan) : value
+            row[slot] = column(cell.column, of: statement).result(as: cell.kind)
         }
         return row
     }

@@ -60,6 +60,13 @@ struct SQLiteValue {
         }
     }
 
+    /// The same conversion for a result, which also keeps a decimal's NaN.
+    func result(as kind: ValueKind) -> Value {
+        let value = value(as: kind)
+        let isNaN = kind == .decimal && value.isNull && text.lowercased() == StoredDecimal.notANumber.lowercased()
+        return isNaN ? .decimal(.nan) : value
+    }
+
     /// The same conversion for a row, which borrows the bytes. Nil where only `value(as:)` can do it.
     @inline(__always)
     func cell(as kind: ValueKind) -> RowCell? {

@@ -6,7 +6,7 @@ import OpenCoreDataSchema
 enum StoredDecimal {
     private static let shortLimit: Decimal = 1_000_000_000_000_000
 
-    /// How Apple's framework stores NaN. A row keeps it, and functions and totals take it for nil.
+    /// How Apple's framework stores NaN. Rows and groups keep it, and functions and totals take it for nil.
     static let notANumber: String = "NaN"
 
     /// Of two decimals, the greater never gets the smaller number. Searches by an index rely on that.

@@ -98,6 +98,14 @@ import Testing
         #expect(try [workspace.exported(imported), workspace.exported(rebuilt)] == [exported, exported])
     }
 
+    @Test func aDecimalThatIsNotANumberHasAGroupOfItsOwn() throws {
+        try workspace.load(#"{"price":1} {"price":2} {"price":null}"#)
+        try workspace.execute("UPDATE ZNOTE SET ZPRICE = 'NaN' WHERE Z_PK = 1")
+        let groups = try workspace.run(
+            "query", workspace.store, "Note", "--group-by=price", "--sort=price", "--format=csv")
+        #expect(groups.lines == ["price,'@count", ",1", "2,1", "NaN,1"])
+    }
+
     private func loseFiles(_ count: Int) throws {
         let records = repeatElement(#"{"title":"big","data":"\#(Workspace.photo)"}"#, count: count).joined()
         try workspace.load(records + #"{"title":"small","data":"AQID"}"#)
