@@ -71,8 +71,11 @@ import Testing
 
     @Test func thePoolIsBounded() async throws {
         try await onOwnThread {
+            // The timeout also bounds waits for locks, and every commit takes one that is shared by the whole server.
+            let server = try OwnServer()
+            defer { withExtendedLifetime(server) {} }
             let peer = try Peer(
-                TestServer.newURL(), [NSPostgreSQLMaximumConnectionsOption: 1, NSPersistentStoreTimeoutOption: 0.2])
+                server.newURL(), [NSPostgreSQLMaximumConnectionsOption: 1, NSPersistentStoreTimeoutOption: 0.2])
             try peer.save("a")
             let pinned = NSManagedObjectContext(.privateQueue)
             pinned.persistentStoreCoordinator = peer.coordinator

@@ -113,6 +113,7 @@ final class NotificationLog: @unchecked Sendable {
 }
 
 extension Trait where Self == TimeLimitTrait {
-    /// Turns a hang into a failure. It is long because a suspended test waits behind all the others for a thread.
-    static var endsEventually: TimeLimitTrait { .timeLimit(.minutes(15)) }
+    /// Turns a hang into a failure. A suspended test waits behind all the others for a thread, so the limit must be well
+    /// above the time of the whole run.
+    static var endsEventually: TimeLimitTrait { .timeLimit(.minutes(30)) }
 }
