@@ -116,8 +116,9 @@ let package = Package(
     ]
 )
 
-// SwiftPM compiles a module again only when one that it names itself has changed. But its code also holds the layouts of
-// types from further down, so after an update it could be stale, and crash. Each target and product therefore names them all.
+// SwiftPM rebuilds a module only when one of its direct dependencies changes. But compiled code also relies on the memory
+// layout of types from indirect dependencies, so a module that is not rebuilt after an update can crash. The rest of this
+// file therefore makes every indirect dependency a direct one, for each target and each library product.
 extension Package {
     /// The Swift libraries that these targets need, directly or not.
     func libraries(below names: [String]) -> Set<String> {

@@ -46,7 +46,10 @@ final class ImportFile {
         let source: any RecordSource = table ?? JSONRecords(data: text.data)
         let pages: ReadAhead<Page>.Producer = { [binder] yield in
             var (binder, items, ordinal, start, end) = (binder, [ImportItem](), 0, 0, 0)
-            func flush() throws { try yield((exchange(&items, with: []), end - exchange(&start, with: end))) }
+            func flush() throws {
+                try yield((items, byteCount: end - start))
+                (items, start) = ([], end)
+            }
             try source.forEachRecord { record in
                 items.append(try binder.item(for: record, ordinal: ordinal))
                 end = record.span.upperBound

@@ -30,9 +30,9 @@ final class ReadAhead<Element: Sendable>: Sendable {
     private func send(_ result: Result<Element?, any Error>) throws {
         guard !isStopped.withLock({ $0 }) else { throw CancellationError() }
         wanted.wait()
-        // The last element is freed here, after the caller has the next one to work on.
-        let last = next.withLock { exchange(&$0, with: result) }
-        withExtendedLifetime(last) { _ = ready.signal() }
+        // The previous element is freed on this thread, and only after the signal, so that the caller need not wait for that.
+        let previous = next.withLock { exchange(&$0, with: result) }
+        withExtendedLifetime(previous) { _ = ready.signal() }
     }
 
     private func receive() throws -> Element? {

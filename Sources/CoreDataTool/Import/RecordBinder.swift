@@ -17,7 +17,7 @@ struct RecordBinder {
     private let ignored: Set<String>
     /// By entity. Records mostly have the names of the one before.
     private var known: [Int: (names: [String], columns: [Column])] = [:]
-    /// By root.
+    /// The columns that any entity of a hierarchy can have, by the index of its root entity.
     private var families: [Int: [ColumnPath]] = [:]
 
     /// - Parameter entity: What every record is, or is a sub-entity of.

@@ -1,7 +1,7 @@
 import OpenCoreDataFoundation
 
 package struct PropertyDefinition: Hashable, Sendable {
-    /// Indirect, because definitions are copied often, and these are large.
+    /// Indirect, because its cases are large, and loading a model copies each definition many times.
     package indirect enum Kind: Hashable, Sendable {
         case attribute(AttributeDefinition)
         case relationship(RelationshipDefinition)

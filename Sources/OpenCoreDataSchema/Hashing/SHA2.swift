@@ -7,7 +7,7 @@ enum SHA2 {
         let bytes = padded(message, blockSize: 64)
         let constants = roundConstants256
         var state = initialState256
-        var words = [64 of UInt32](repeating: 0)
+        var words = [UInt32](repeating: 0, count: 64)
         var position = 0
         while position < bytes.count {
             var (a, b, c, d, e, f, g, h) = (
@@ -35,8 +35,7 @@ enum SHA2 {
                 (a, b, c, d, e, f, g, h) = (first &+ second, a, b, c, d &+ first, e, f, g)
                 round += 1
             }
-            let sums: [8 of UInt32] = [a, b, c, d, e, f, g, h]
-            for index in 0..<8 { state[index] &+= sums[index] }
+            state = zip(state, [a, b, c, d, e, f, g, h]).map(&+)
         }
         return bigEndianBytes(state)
     }
@@ -74,9 +73,7 @@ enum SHA2 {
         var bytes = [UInt8](repeating: 0, count: blocks * blockSize)
         bytes.replaceSubrange(0..<message.count, with: message)
         bytes[message.count] = 0x80
-        for index in 0..<8 {
-            bytes[bytes.count - 1 - index] = UInt8(truncatingIfNeeded: (message.count * 8) >> (8 * index))
-        }
+        bytes.replaceSubrange(bytes.count - 8..<bytes.count, with: bigEndianBytes([UInt64(message.count) * 8]))
         return bytes
     }
 
