@@ -59,6 +59,43 @@ private enum Level: Int, Codable {
     init() {}
 }
 
+private struct Address: Codable, Equatable {
+    var street: String?
+    var city: String?
+}
+
+private struct Reading: Codable, Equatable {
+    var value: Double = 0
+    var price: Decimal = 0
+    var site: Address?
+}
+
+private enum Gauge: Codable, Equatable {
+    case level(Double?)
+    case off
+}
+
+private typealias Count = Int?
+
+@Model private final class Station {
+    var address: Address?
+    var first = Reading()
+    var last: Reading?
+    var gauge: Gauge?
+    var prices: [Decimal] = []
+    var notes: [String] = []
+    var count: Count?
+
+    init(address: Address? = nil) { self.address = address }
+}
+
+@Model private final class Meter {
+    var reading: Reading? = Reading(value: .nan)
+    var prices: [Decimal] = [.nan]
+
+    init() {}
+}
+
 private final class Word {
     let text: String
 
@@ -151,6 +188,79 @@ private enum Lenient {
         sample.either = .other(1)
         try context.save()
         #expect(try context.fresh.all(Sample.self)[0].either == .other(1))
+    }
+
+    @Test(arguments: 0..<6) func aValueThatWouldBeLostIsNotSaved(index: Int) throws {
+        let edits: [(name: String, edit: (Station) -> Void)] = [
+            ("gauge", { $0.gauge = .level(nil) }), ("gauge", { $0.gauge = .level(.nan) }),
+            ("last", { $0.last = Reading(value: .nan, price: 1) }), ("last", { $0.last = Reading(price: .nan) }),
+            ("first", { $0.first.value = .nan }), ("prices", { $0.prices = [1, .nan] }),
+        ]
+        let context = try ModelContainer.inMemory(Station.self).newContext()
+        edits[index].edit(context.add(Station()))
+        let error = #expect(throws: (any Error).self, performing: context.save)
+        #expect(error?.localizedDescription.contains("Station.\(edits[index].name) cannot be stored") == true)
+    }
+
+    @Test func anInitialValueThatCannotBeStoredMayBeReplaced() throws {
+        let context = try ModelContainer.inMemory(Meter.self).newContext()
+        let meter = context.add(Meter())
+        meter.reading?.value = 2
+        meter.prices[0] = 3
+        try context.save()
+        #expect(try context.fresh.all(Meter.self).map { $0.reading?.value == 2 && $0.prices == [3] } == [true])
+    }
+
+    @Test(arguments: [false, true]) func anEmptyStructCanBeFilledIn(savesBetween: Bool) throws {
+        let directory = try TemporaryDirectory()
+        let context = try ModelContainer.at(directory.file("s.store"), Station.self).newContext()
+        let station = context.add(Station(address: Address()))
+        station.first.site = Address()
+        if savesBetween {
+            try context.save()
+            #expect(try context.all(Station.self) == [station])
+        }
+        station.address?.city = "Bath"
+        station.first.site?.city = "York"
+        station.address?.city = nil
+        station.address?.street = "Gay Street"
+        try context.save()
+        let read = try context.fresh.all(Station.self)[0]
+        #expect(read.address == Address(street: "Gay Street") && read.first.site == Address(city: "York"))
+    }
+
+    @Test func aStructThatWasSetFollowsLaterChanges() throws {
+        let context = try ModelContainer.inMemory(Station.self).newContext()
+        let station = context.add(Station())
+        try context.save()
+        station.address = Address()
+        context.rollback()
+        #expect(station.address == nil)
+
+        context.undoManager = UndoManager()
+        station.address = Address()
+        context.processPendingChanges()
+        context.undoManager?.undo()
+        #expect(station.address == nil)
+
+        station.address = Address(city: "Bath")
+        let other = context.fresh
+        try other.transaction { try other.all(Station.self)[0].address = Address(street: "Gay Street") }
+        try context.save()
+        #expect(try station.address == context.fresh.all(Station.self)[0].address)
+
+        try other.transaction { try other.all(Station.self)[0].address = nil }
+        #expect(try context.all(Station.self).map(\.address) == [nil])
+    }
+
+    @Test func anOptionalOfAnOptionalAndTheTextNaNComeBack() throws {
+        let context = try ModelContainer.inMemory(Station.self).newContext()
+        let station = context.add(Station())
+        #expect(station.count == nil)
+        (station.count, station.notes) = (3, ["NaN"])
+        try context.save()
+        let read = try context.fresh.all(Station.self)[0]
+        #expect(read.count == 3 && read.notes == ["NaN"])
     }
 
     @Test func anEnumCanDecodeAnUnknownCaseItself() throws {

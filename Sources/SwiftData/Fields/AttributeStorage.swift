@@ -18,13 +18,14 @@ enum AttributeStorage {
         self = coder.unwrapped is any WholeValueCoder ? .archive(coder) : .cells(coder)
     }
 
-    /// Without the options of `@Attribute`.
-    func definition(of field: _Field) throws -> PropertyDefinition {
+    /// Without the options of `@Attribute`. An initial value that cannot be stored gives no default, and is no error
+    /// yet, since the app may replace it before it saves.
+    func definition(of field: _Field) -> PropertyDefinition {
         var attribute = AttributeDefinition(type: .transformable)
         switch self {
         case .cells(let coder):
             var definition = coder.definition(named: field.name, isOptional: false)
-            if var cells = try field.initial.map({ try coder.cells(of: $0())[...] }) {
+            if var cells = try? field.initial.map({ try coder.cells(of: $0())[...] }) {
                 definition.setDefault(taking: &cells)
                 // An enum that was optional has the same hash, so no migration fills its rows. They read as the default.
                 if coder is any CaseCoder { definition.isOptional = true }
@@ -34,7 +35,7 @@ enum AttributeStorage {
             attribute.transformerName = NSValueTransformerName.secureUnarchiveFromDataTransformerName.rawValue
             attribute.valueClassName = "\(unwrapped(field.valueType))"
             attribute.defaultValue =
-                try field.initial.map { try coder.cells(of: $0())[0].constant(as: .binary) } ?? .null
+                field.initial.flatMap { try? coder.cells(of: $0())[0].constant(as: .binary) } ?? .null
         case .transformer(let name):
             attribute.transformerName = name()
         }

@@ -127,7 +127,7 @@ final class Draft: ValueHolder {
             for (index, value) in values { made.write(value, of: layout.fields[index]) }
         }
         if let extras = extras.take() {
-            extras.unstorable = made.extras?.unstorable ?? [:]
+            (extras.unstorable, extras.decoded) = (made.extras?.unstorable ?? [:], made.extras?.decoded ?? [:])
             made.extras = extras
         }
         (object, self.context, made.reference) = (made, context, reference)

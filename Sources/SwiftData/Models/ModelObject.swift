@@ -46,6 +46,12 @@ final class ModelObject: NSManagedObject, ValueHolder {
         do {
             try field.storage?.write(value, of: field, to: self)
             extras?.unstorable[field.index] = nil
+            // An optional struct that has only nils would read as nil, and `address?.city = "Bath"` would do nothing.
+            if case let property = property(for: field.key), property.isComposite, flattened(value) != nil,
+                property.cells.contains(where: { storedValue(of: $0).isNull })
+            {
+                requiredExtras.decoded[field.index] = value
+            }
         } catch {
             // A setter cannot throw, so the next save does.
             willChangeValue(forKey: field.name)

@@ -29,6 +29,12 @@ extension PersistentModel {
         }
     }
 
+    /// An optional of such an optional, which is stored as JSON. The compiler would otherwise read it with the above.
+    public subscript<Value: _ManagedValue>(_field field: _Field) -> Value?? {
+        get { get(field) }
+        set { set(field, to: newValue) }
+    }
+
     /// Any other type.
     @_disfavoredOverload
     public subscript<Value>(_field field: _Field) -> Value {

@@ -11,7 +11,8 @@ protocol ValueHolder: AnyObject {
 final class Extras {
     /// The properties that are not stored.
     var memory: [Int: Any] = [:]
-    /// Collections as they were last read, since decoding them is slow.
+    /// Collections as they were last read, since decoding them is slow. Also composites as they were last set, where
+    /// the cells may not give the same value back.
     var decoded: [Int: Any] = [:]
     /// The values that could not be encoded. The model cannot be saved while it has one.
     var unstorable: [Int: (value: Any, error: any Error)] = [:]

@@ -97,7 +97,7 @@ extension _Field {
         var property: PropertyDefinition
         switch kind {
         case .memory: return nil
-        case .attribute(let storage): property = try storage.definition(of: self)
+        case .attribute(let storage): property = storage.definition(of: self)
         case .relationship:
             guard settings.inverse == nil || namedInverse?.destination.map(owner.descends) == true else {
                 throw ErrorCode.general.error(

@@ -16,7 +16,12 @@ struct JSONCoder<Stored: Codable>: ValueCoder, WholeValueCoder {
         encoder.outputFormatting = .sortedKeys
         encoder.nonConformingFloatEncodingStrategy = .convertToString(
             positiveInfinity: "inf", negativeInfinity: "-inf", nan: "nan")
-        cells.append(.bytes(try encoder.encode(value)))
+        let data = try encoder.encode(value)
+        // The encoder writes a Decimal's NaN as a bare word, which no decoder reads.
+        if data.range(of: Data("NaN".utf8)) != nil, (try? decode([.bytes(data)])) == nil {
+            throw ErrorCode.general.error("It has a Decimal that is NaN, which JSON cannot hold.")
+        }
+        cells.append(.bytes(data))
     }
 
     func decode(_ cells: ArraySlice<Value>) throws -> Stored {

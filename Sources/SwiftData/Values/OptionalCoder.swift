@@ -1,3 +1,4 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
 
 protocol OptionalValue: ExpressibleByNilLiteral {
@@ -25,6 +26,10 @@ struct OptionalCoder<Base: ValueCoder>: ValueCoder, WrappingCoder {
     func encode(_ value: Base.Stored?, into cells: inout [Value]) throws {
         guard let value else { return cells += repeatElement(.null, count: cellCount) }
         try base.encode(value, into: &cells)
+        guard cells.suffix(cellCount).allSatisfy(\.isNull), base is any NamingCoder else { return }
+        throw ErrorCode.general.error(
+            "This case of \(Base.Stored.self) has only nil values, and would be read as nil. "
+                + "Give the case a value that is not optional.")
     }
 
     func decode(_ cells: ArraySlice<Value>) throws -> Base.Stored? {

@@ -1,4 +1,6 @@
+import OpenCoreDataFoundation
 import OpenCoreDataSchema
+import OpenCoreDataStorage
 
 /// A struct or a tuple, as a composite with one element for each stored member.
 struct StructCoder<Stored>: ValueCoder, MemberwiseCoder {
@@ -60,7 +62,13 @@ extension [CodedMember] {
     }
 
     func encode(at address: UnsafeRawPointer, into cells: inout [Value]) throws {
-        for member in self { try member.coder.encode(at: address + member.offset, into: &cells) }
+        for member in self {
+            try member.coder.encode(at: address + member.offset, into: &cells)
+            // NaN is stored as nil, and without a required member none of the others could be read.
+            if cells.last?.isNotANumber == true { cells[cells.count - 1] = .null }
+            guard cells.last?.isNull == true, member.coder.storedType is any PlainValue.Type else { continue }
+            throw ErrorCode.general.error("Its \(member.name) is required, and NaN would be stored as nil.")
+        }
     }
 
     func decode(_ cells: ArraySlice<Value>, to address: UnsafeMutableRawPointer) throws {
