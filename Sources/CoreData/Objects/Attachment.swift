@@ -8,6 +8,9 @@ enum Attachment {
     case destination(NSManagedObject)
     case toMany(ToMany)
     case box(ValueBox)
+    /// A composite was set to a dictionary with no values. Its cells are those of nil, but until the save it reads as
+    /// empty, or `place?["town"] = "Ely"` would do nothing.
+    case emptyComposite
 }
 
 /// Releases a dying object's attachments in a loop, since a long chain of linked objects would overflow the stack.

@@ -6,7 +6,9 @@ import OpenCoreDataStorage
 extension NSManagedObject {
     final func attributeValue(_ attribute: Property) -> Any? {
         guard attribute.hasCell else {
-            return attribute.isComposite ? attribute.assemble(attributeValue) : box(for: attribute).value
+            guard attribute.isComposite else { return box(for: attribute).value }
+            if let values = attribute.assemble(attributeValue) { return values }
+            return self[attachment: attribute] == nil ? nil : [String: Any]()
         }
         guard attribute.type == .transformable || attribute.isExternal else {
             return row[attribute.slot].publicValue(as: attribute.type)
@@ -84,9 +86,13 @@ extension NSManagedObject {
         for element in composite.elements {
             setAttribute(element, to: values[element.definition.name], isTracked: isTracked)
         }
-        guard !composite.isStored else { return }
+        let isCleared = Constant(value) == .null
+        guard !composite.isStored else {
+            self[attachment: composite] = !isCleared && isNil(composite) ? .emptyComposite : nil
+            return
+        }
         if isTracked { prepareChange(of: composite) }
-        setBoxed(composite, to: values.isEmpty ? nil : values, isTracked: isTracked)
+        setBoxed(composite, to: isCleared ? nil : values, isTracked: isTracked)
         if isTracked { noteChange() } else { noteUntrackedChange() }
     }
 

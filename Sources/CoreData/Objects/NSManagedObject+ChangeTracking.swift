@@ -61,11 +61,11 @@ extension NSManagedObject {
     final func commitChanges() {
         snapshot = nil
         guard !attachments.isEmpty else { return }
-        for attachment in attachments {
-            switch attachment {
+        for index in attachments.indices {
+            switch attachments[index] {
             case .box(let box): box.commit()
-            case .toMany(let toMany):
-                toMany.commit()
+            case .toMany(let toMany): toMany.commit()
+            case .emptyComposite: attachments[index] = nil
             case .destination, nil: break
             }
         }
@@ -79,7 +79,7 @@ extension NSManagedObject {
             switch attachments[index] {
             case .box(let box) where runtime.entity.properties[index].isTransient: box.rollBack()
             case .toMany(let toMany): toMany.rollBack()
-            case .box, .destination, nil: attachments[index] = nil
+            case .box, .destination, .emptyComposite, nil: attachments[index] = nil
             }
         }
     }

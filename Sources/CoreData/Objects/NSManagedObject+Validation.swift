@@ -62,7 +62,7 @@ extension NSManagedObject {
         try NSError.throwValidation(failures.errors)
     }
 
-    private func isNil(_ property: Property) -> Bool {
+    final func isNil(_ property: Property) -> Bool {
         if property.hasCell { return row.kind(at: property.slot) == .null }
         return property.isComposite ? property.elements.allSatisfy(isNil) : box(for: property).value == nil
     }

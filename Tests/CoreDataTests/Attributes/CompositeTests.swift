@@ -37,7 +37,7 @@ extension Behaviour {
                 #expect(item.composite("home") == "{name: flat, point: {x: 1, y: 2.5}}")
                 #expect(item.composite("work") == "{point: {x: 3}}")
                 #expect(item.value(forKeyPath: "home.point.y") as? Double == 2.5)
-                #expect(try scene.context.one("Item", "b")["home"] == nil)
+                #expect(try scene.context.one("Item", "b").composite("home") == (state == .unsaved ? "{}" : "nil"))
 
                 item.setValue(7, forKeyPath: "home.point.x")
                 item["work"] = ["name": "mill"]
@@ -59,6 +59,42 @@ extension Behaviour {
                 #expect((item[_managed: key] as NSDictionary?)?["name"] as? String == "flat")
                 item[_managed: key] = nil as [String: Any]?
                 #expect(item["home"] == nil)
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func anEmptyDictionaryCanBeFilledIn(kind: StoreKind) throws {
+            try kind.run(.places) { scene throws in
+                let (item, key) = (scene.context.add("Item", "a"), _ManagedKey("home"))
+                var home: [String: Any]? {
+                    get { item[_managed: key] }
+                    set { item[_managed: key] = newValue }
+                }
+                home = [:]
+                home?["name"] = "flat"
+                home?["name"] = nil
+                home?["point"] = ["x": 1]
+                try scene.reopen()
+                #expect(try scene.context.one("Item", "a").composite("home") == "{point: {x: 1}}")
+            }
+        }
+
+        @Test(arguments: StoreKind.allCases) func anEmptyDictionaryIsAnUnsavedChange(kind: StoreKind) throws {
+            try kind.run(.places) { scene throws in
+                let (context, manager) = (scene.context, UndoManager())
+                let item = context.add("Item", "a")
+                try context.save()
+                context.undoManager = manager
+                let endings: [() throws -> Void] = [
+                    manager.undo, { item["home"] = nil }, context.rollback, context.save,
+                    { context.refresh(item, mergeChanges: false) },
+                ]
+                for end in endings {
+                    item["home"] = [String: Any]()
+                    context.processPendingChanges()
+                    #expect(item.composite("home") == "{}")
+                    try end()
+                    #expect(item["home"] == nil)
+                }
             }
         }
 

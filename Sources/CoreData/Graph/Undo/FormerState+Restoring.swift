@@ -7,6 +7,8 @@ extension FormerState {
         object.fireFault()
         guard object.state.hasRow, !object.isInaccessible else { return }
         for (attribute, value) in attributes {
+            let whole = object.runtime.schema.topLevel(of: attribute)
+            if whole.isComposite { object[attachment: whole] = nil }
             switch value {
             case .cell(let cell): object.setCell(cell, of: attribute)
             case .file(let name, _) where object.row[attribute.slot] == .external(name): break
