@@ -11,11 +11,6 @@ extension NSManagedObjectContext {
     /// Merges what another context of the same coordinator has saved. Call it where the context may be used.
     package final func merge(_ saved: SavedIDs) { merge(saved, isFromFamily: false, mayLackNullifications: false) }
 
-    /// An object of the entity at this index of the schema, which has yet to be inserted.
-    package final func makeObject(ofEntityAt index: Int) -> NSManagedObject {
-        graph.requiredRuntime.entities[index].makeObject()
-    }
-
     /// Nil if the model has no such entity. The address of another store gives an ID that names no object.
     package final func objectID(for address: ObjectAddress) -> NSManagedObjectID? {
         let model = graph.requiredRuntime

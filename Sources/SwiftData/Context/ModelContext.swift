@@ -126,11 +126,11 @@ public class ModelContext: Equatable {
     /// A model of another context, or of a class that the schema lacks, stops the program.
     public func insert<T: PersistentModel>(_ model: T) {
         // From then on the model keeps this context alive, and not its draft's group.
-        defer { model._join() }
         if case .draft(let draft) = model.backing() {
-            draft.insert(into: self)
+            model._modelStorage = _ModelStorage(object: draft.insert(into: self), owner: self)
             return
         }
+        defer { model._join() }
         guard let owner = model.modelContext, let object = model.backing().object else {
             model.requiredDraft().insert(into: self)
             return
@@ -207,13 +207,6 @@ public class ModelContext: Equatable {
             object.reference.target = model
             return model
         }
-    }
-
-    func makeObject(of layout: _ModelLayout) -> (ModelObject, EntityBinding) {
-        let binding = trappingErrors { try stack.binding(of: layout) }
-        let object = unsafeDowncast(managed.makeObject(ofEntityAt: binding.index), to: ModelObject.self)
-        object.binding = binding
-        return (object, binding)
     }
 
     /// The model's object in this context. A model that is in none is inserted.

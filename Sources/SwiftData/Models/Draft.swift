@@ -120,7 +120,8 @@ final class Draft: ValueHolder {
     /// Inserts its attributes alone. Its model finds the object when it is next used.
     @discardableResult
     func makeObject(in context: ModelContext) -> ModelObject {
-        let (made, binding) = context.makeObject(of: layout)
+        let binding = trappingErrors { try context.stack.binding(of: layout) }
+        let made = binding.makeObject()
         if let issuedAddress { made.assumeTemporaryNumber(issuedAddress.number) }
         made.setFirstValues(exchange(&cells, with: []), at: binding.plainSlots)
         if let values = values.take() {

@@ -28,8 +28,11 @@ final class Stack: Sendable {
         (self.coordinator, self.schema, self.configurations, self.plan) = (coordinator, schema, configurations, plan)
         coordinator.managedObjectModel.objectClass = ModelObject.self
         let (compiled, layouts) = (try coordinator.managedObjectModel.freeze(), schema.layouts)
-        bindings = compiled.entities.flatMap { entity in
-            layouts.filter { $0.name == entity.name }.map { EntityBinding($0, to: entity, of: compiled) }
+        bindings = try compiled.entities.flatMap { entity in
+            let maker = try coordinator.objectMaker(forEntityAt: entity.index)
+            return layouts.filter { $0.name == entity.name }.map {
+                EntityBinding($0, to: entity, of: compiled, maker: maker)
+            }
         }
         oneWayLinks = compiled.properties.filter { $0.kind == .toOne && $0.inverse == nil && $0.definition.isOptional }
             .map { (compiled.owner(of: $0).name, $0.name, compiled.destination(of: $0).subtree) }
@@ -97,13 +100,24 @@ final class EntityBinding: Sendable {
     let fieldsByProperty: [_Field?]
     /// By `_Field.index`, the cell of each field that `isPlain`, and -1 for the others.
     let plainSlots: [Int]
+    private let maker: @Sendable () -> NSManagedObject
 
-    init(_ layout: _ModelLayout, to entity: Entity, of schema: OpenCoreDataSchema.Schema) {
-        (self.layout, index) = (layout, entity.index)
+    init(
+        _ layout: _ModelLayout, to entity: Entity, of schema: OpenCoreDataSchema.Schema,
+        maker: @escaping @Sendable () -> NSManagedObject
+    ) {
+        (self.layout, index, self.maker) = (layout, entity.index, maker)
         plainSlots = layout.fields.map { $0.isPlain ? entity.property(named: $0.name)?.slot ?? -1 : -1 }
         fieldsByProperty = entity.properties.map { property in
             layout.fields.first { $0.name == schema.topLevel(of: property).name }
         }
+    }
+
+    /// An object that has yet to be inserted.
+    func makeObject() -> ModelObject {
+        let object = unsafeDowncast(maker(), to: ModelObject.self)
+        object.binding = self
+        return object
     }
 }
 
