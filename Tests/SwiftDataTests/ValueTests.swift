@@ -261,6 +261,10 @@ private enum Lenient {
         try context.save()
         let read = try context.fresh.all(Station.self)[0]
         #expect(read.count == 3 && read.notes == ["NaN"])
+        for count in [.some(nil), nil] as [Count?] {
+            try context.transaction { station.count = count }
+            #expect(try context.fresh.all(Station.self).map(\.count) == [count])
+        }
     }
 
     @Test func anEnumCanDecodeAnUnknownCaseItself() throws {

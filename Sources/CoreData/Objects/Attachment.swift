@@ -8,8 +8,8 @@ enum Attachment {
     case destination(NSManagedObject)
     case toMany(ToMany)
     case box(ValueBox)
-    /// A composite was set to a dictionary with no values. Its cells are those of nil, but until the save it reads as
-    /// empty, or `place?["town"] = "Ely"` would do nothing.
+    /// Marks a composite that was set to an empty dictionary, which has the same cells as nil. It reads as empty until
+    /// the save, so that `place = [:]` can be followed by `place?["town"] = "Ely"`.
     case emptyComposite
 }
 

@@ -125,7 +125,7 @@ public class ModelContext: Equatable {
     ///
     /// A model of another context, or of a class that the schema lacks, stops the program.
     public func insert<T: PersistentModel>(_ model: T) {
-        // From then on the model keeps this context alive, and not its draft's group.
+        // Once it is inserted, the model has to keep this context alive in place of its draft's group.
         if case .draft(let draft) = model.backing() {
             model._modelStorage = _ModelStorage(object: draft.insert(into: self), owner: self)
             return

@@ -46,7 +46,8 @@ final class ModelObject: NSManagedObject, ValueHolder {
         do {
             try field.storage?.write(value, of: field, to: self)
             extras?.unstorable[field.index] = nil
-            // An optional struct that has only nils would read as nil, and `address?.city = "Bath"` would do nothing.
+            // An optional struct whose members are all nil has the same cells as nil. Keep the value itself, so that
+            // `address = Address()` can be followed by `address?.city = "Bath"`.
             if case let property = property(for: field.key), property.isComposite, flattened(value) != nil,
                 property.cells.contains(where: { storedValue(of: $0).isNull })
             {

@@ -29,7 +29,8 @@ extension PersistentModel {
         }
     }
 
-    /// An optional of such an optional, which is stored as JSON. The compiler would otherwise read it with the above.
+    /// A double optional, such as `Int??`. Without this overload the compiler would pick the one for `Int?`, which
+    /// cannot read the JSON that is stored.
     public subscript<Value: _ManagedValue>(_field field: _Field) -> Value?? {
         get { get(field) }
         set { set(field, to: newValue) }

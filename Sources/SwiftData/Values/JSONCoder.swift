@@ -33,5 +33,9 @@ struct JSONCoder<Stored: Codable>: ValueCoder, WholeValueCoder {
     }
 }
 
+extension Decodable where Self: Encodable {
+    static var jsonCoder: any ValueCoder { JSONCoder<Self>() }
+}
+
 /// The store cannot look into such a coder's values.
 protocol WholeValueCoder {}

@@ -64,10 +64,11 @@ extension [CodedMember] {
     func encode(at address: UnsafeRawPointer, into cells: inout [Value]) throws {
         for member in self {
             try member.coder.encode(at: address + member.offset, into: &cells)
-            // NaN is stored as nil, and without a required member none of the others could be read.
+            // Stores keep NaN as nil. In a member that is not optional, that would make the whole value unreadable.
             if cells.last?.isNotANumber == true { cells[cells.count - 1] = .null }
-            guard cells.last?.isNull == true, member.coder.storedType is any PlainValue.Type else { continue }
-            throw ErrorCode.general.error("Its \(member.name) is required, and NaN would be stored as nil.")
+            if cells.last?.isNull == true, member.coder.storedType is any PlainValue.Type {
+                throw ErrorCode.general.error("Its \(member.name) is required, and NaN would be stored as nil.")
+            }
         }
     }
 

@@ -53,8 +53,11 @@ enum ValueCoders {
 
     /// Nil if the type is not `Codable`. One that cannot be taken apart is stored whole, as JSON.
     static func coder(for type: Any.Type) -> (any ValueCoder)? {
-        if let optional = type as? any OptionalValue.Type, !(optional.wrappedType is any OptionalValue.Type) {
-            return coder(for: optional.wrappedType)?.optional
+        if let wrapped = (type as? any OptionalValue.Type)?.wrappedType {
+            // Empty cells can stand for only one nil, so in a type such as `Int??` the inner optional is JSON.
+            let base =
+                wrapped is any OptionalValue.Type ? (wrapped as? any Codable.Type)?.jsonCoder : coder(for: wrapped)
+            return base?.optional
         }
         if let plain = type as? any PlainValue.Type { return plain.coder }
         guard let codable = type as? any Codable.Type else { return nil }

@@ -7,8 +7,9 @@ extension FormerState {
         object.fireFault()
         guard object.state.hasRow, !object.isInaccessible else { return }
         for (attribute, value) in attributes {
-            let whole = object.runtime.schema.topLevel(of: attribute)
-            if whole.isComposite { object[attachment: whole] = nil }
+            // Undo records only a composite's cells, so the mark of an empty dictionary has to be dropped here.
+            let topLevel = object.runtime.schema.topLevel(of: attribute)
+            if topLevel.isComposite { object[attachment: topLevel] = nil }
             switch value {
             case .cell(let cell): object.setCell(cell, of: attribute)
             case .file(let name, _) where object.row[attribute.slot] == .external(name): break
